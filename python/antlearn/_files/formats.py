@@ -1,0 +1,62 @@
+"""From a path to the reader of its format."""
+
+import gzip
+import os
+import re
+import zlib
+from pathlib import Path
+
+import pandas as pd
+
+from antlearn._files.arff_table import read_arff
+from antlearn._files.csv_table import CsvTable
+from antlearn._files.table import ReadOptions, Table, TableError
+
+_OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".parquet", ".feather", ".json", ".zip", ".bz2", ".xz"}
+_ARFF_START = re.compile(r"(?:\s|%.*\n)*+@relation\s", re.IGNORECASE)
+
+
+def open_table(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Table:
+    """Open an ARFF or delimited text file, which is gzipped if its name ends in ``.gz``."""
+    path, options = Path(path), options or ReadOptions()
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix in _OTHER_FORMATS:
+        raise TableError(f"{suffix} files are not supported; save the table as CSV or ARFF")
+    text = _read_text(path, options.encoding)
+    if suffix == ".arff" or _ARFF_START.match(text):
+        return read_arff(text, options)
+    return CsvTable(text, options)
+
+
+def read_table(
+    path: str | os.PathLike[str], options: ReadOptions | None = None, *, target: str | None = None
+) -> pd.DataFrame:
+    """Read a file into float, categorical and date columns, with NaN for what is missing.
+
+    The labels in the column ``target`` stay as typed, even if they look like numbers.
+    """
+    table = open_table(path, options)
+    if target is not None and target not in table.names:
+        raise TableError(f"there is no column {target!r} to use as the target")
+    return table.to_frame(target=target)
+
+
+def _read_text(path: Path, encoding: str) -> str:
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    advice = "name the file's encoding, such as --encoding cp1252 or --encoding utf-16"
+    try:
+        with opener(path, "rt", encoding=encoding) as file:
+            text = file.read()
+    except UnicodeError as error:
+        raise TableError(f"the file is not {encoding} text; {advice}") from error
+    except LookupError as error:
+        raise TableError(f"{encoding!r} is not a text encoding; {advice}") from error
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise TableError(f"the file is not a whole gzip file ({error}); fetch it again") from error
+    except OSError as error:
+        raise TableError(f"{error.strerror}; check the path") from error
+    if "\0" in text:
+        raise TableError(f"the file is not {encoding} text; {advice}")
+    if not text or text.isspace():
+        raise TableError("the file is empty; it needs column names and rows")
+    return text

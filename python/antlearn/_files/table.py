@@ -1,0 +1,55 @@
+"""What every file format provides."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import pandas as pd
+
+
+class TableError(ValueError):
+    """A file cannot be read as a table, or can be read in more than one way."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """Answers to what a file may leave open. Each is the command-line option of that name.
+
+    ``None`` leaves the answer to the file. ``header_line`` counts from 1, and 0 means no header.
+    """
+
+    encoding: str = "utf-8-sig"
+    delimiter: str | None = None
+    decimal: str | None = None
+    header_line: int | None = None
+    missing: Collection[str] = ()
+    categorical: Collection[str] = ()
+
+
+class Table(Protocol):
+    """A file whose column names are known, but whose cells may not have types yet.
+
+    The target is chosen from the names, and decides how its column is read: hence two steps.
+    """
+
+    @property
+    def names(self) -> Sequence[str]:
+        """The column names, in the file's order."""
+
+    def is_nominal(self, name: str) -> bool:
+        """Whether the file or the options declare that this column holds categories."""
+
+    def to_frame(self, *, target: str | None = None, drop: Collection[str] = ()) -> pd.DataFrame:
+        """Convert all columns but those in ``drop``. ``target`` becomes categories of text."""
+
+
+def require_distinct(names: Sequence[str]) -> None:
+    """Refuse a header in which a name does not identify one column."""
+    for name, count in Counter(names).items():
+        if count > 1:
+            first = names.index(name)
+            second = names.index(name, first + 1)
+            raise TableError(
+                f"columns {first + 1} and {second + 1} are both named {name!r}; rename one of them"
+            )
