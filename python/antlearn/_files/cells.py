@@ -23,6 +23,7 @@ _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?")
 # would lose their order. Ranges such as 10-19 are true categories and do not match.
 _QUANTITY = re.compile(
     r"[-+($€£¥\s]*\d[\d.,'\s]*[-)%$€£¥\s]*|\d{1,4}([-/.])\d\d?\1\d{2,4}(?:,? \d\d?:.*)?"
+    r"|\d\d?[- ][A-Za-z]{3,9}[- ]\d{4}|[A-Za-z]{3,9} \d\d?, \d{4}"
 )
 
 

@@ -68,7 +68,7 @@ def _require_rectangle(header: Row, body: list[Row]) -> None:
     for row in body:
         if len(row.cells) != expected:
             raise TableError(
-                f"line {row.line} has {len(row.cells)} cells where {expected} are expected; "
+                f"line {row.line} should have {expected} cells but has {len(row.cells)}; "
                 "correct or remove that row, or pass --header-line or --delimiter if the table "
                 "is laid out otherwise"
             )

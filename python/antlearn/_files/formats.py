@@ -48,7 +48,9 @@ def _read_text(path: Path, encoding: str) -> str:
         with opener(path, "rt", encoding=encoding) as file:
             text = file.read()
     except UnicodeError as error:
-        raise TableError(f"the file is not {encoding} text; {advice}") from error
+        raise TableError(
+            f"the file is not {encoding.removesuffix('-sig')} text; {advice}"
+        ) from error
     except LookupError as error:
         raise TableError(f"{encoding!r} is not a text encoding; {advice}") from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
@@ -56,7 +58,9 @@ def _read_text(path: Path, encoding: str) -> str:
     except OSError as error:
         raise TableError(f"{error.strerror}; check the path") from error
     if "\0" in text:
-        raise TableError(f"the file is not {encoding} text; {advice}")
+        raise TableError(
+            f"the file holds NUL bytes, so it is damaged or is not plain text; {advice}"
+        )
     if not text or text.isspace():
         raise TableError("the file is empty; it needs column names and rows")
     return text

@@ -52,8 +52,10 @@ def find_decimal(columns: Iterable[Iterable[str]], delimiter: str) -> str:
             if "," not in cell and "." not in cell:
                 continue
             point, comma = parse_number(cell, "."), parse_number(cell, ",")
+            if delimiter == "," and "," not in cell:
+                comma = None  # Among commas, a point is never a thousands separator.
             if point is not None and comma is not None:
-                # 1.234 is in doubt only among semicolons, which go with decimal commas.
+                # Semicolons go with decimal commas, which puts even 1.234 in doubt.
                 if ambiguous is None and ("," in cell or delimiter == ";"):
                     ambiguous = cell
             elif point is not None or comma is not None:
