@@ -1,0 +1,78 @@
+"""Catching data on which a search would run, and mean nothing."""
+
+import re
+import shlex
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from antlearn._files.numbers import parse_number
+from antlearn.cli._columns import listed
+
+# Below this many rows or values, all being different is no evidence of anything.
+_MANY = 20
+_IDENTIFIER_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|index|key))$|[a-z]I[dD]$")
+
+
+def refuse_continuous(labels: "pd.Series[str]", target: str) -> None:
+    """Refuse numeric labels that are fractions, or so many that some occur only once."""
+    counts = labels.value_counts()
+    numbers = []
+    for label in map(str, counts.index):
+        number = parse_number(label.replace(",", "."), ".")
+        if number is not None:
+            numbers.append(number)
+    if 2 * len(numbers) <= len(counts):
+        return
+    has_fractions = not all(number.is_integer() for number in numbers)
+    if has_fractions or (len(counts) > _MANY and counts.min() == 1):
+        raise ValueError(
+            f"the target {target!r} looks continuous ({len(counts)} different numbers), but this "
+            "command predicts classes; choose another column with --target, or pass "
+            f"--categorical {shlex.quote(target)} if each number is a class"
+        )
+
+
+def check_classes(labels: "pd.Series[str]", target: str) -> None:
+    """Require two classes to learn from, and point out labels that may be typing errors."""
+    counts = labels.value_counts().sort_index()
+    classes = list(counts.index)
+    if len(classes) < 2:
+        raise ValueError(
+            f"the target {target!r} holds only {listed(classes) or 'missing values'}, and two "
+            "classes are needed; choose another column with --target"
+        )
+    if 2 * (counts == 1).sum() > len(labels):
+        raise ValueError(
+            f"the target {target!r} has {len(classes)} classes in {len(labels)} rows, too few "
+            "rows for each; choose another column with --target"
+        )
+    if alike := list(counts.index[counts.index.str.casefold().duplicated(keep=False)]):
+        warnings.warn(
+            f"the labels {listed(alike)} count as different classes; "
+            "spell them alike if they are not",
+            stacklevel=2,
+        )
+
+
+def warn_of_identifiers(X: pd.DataFrame) -> None:
+    """Point out columns that name the rows: they teach nothing, or leak the file's order."""
+    if len(X) < _MANY:
+        return
+    if names := [str(name) for name, column in X.items() if _is_identifier(str(name), column)]:
+        warnings.warn(
+            f"{listed(names)} {'looks' if len(names) == 1 else 'look'} like a row identifier, "
+            f"which can make the score meaningless; pass --drop {shlex.join(names[:8])}",
+            stacklevel=2,
+        )
+
+
+def _is_identifier(name: str, column: "pd.Series[float] | pd.Series[str]") -> bool:
+    if isinstance(column.dtype, pd.CategoricalDtype) or _IDENTIFIER_NAME.search(name):
+        return column.nunique() >= 0.9 * len(column)
+    values = column.to_numpy()
+    if (values % 1 != 0).any():
+        return False
+    # Row numbers rise through the file, or are consecutive once sorted.
+    return bool((np.diff(values) > 0).all() or (np.diff(np.sort(values)) == 1).all())

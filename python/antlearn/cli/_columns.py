@@ -1,0 +1,29 @@
+"""Matching the column names that the user gives against those of the file."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+_USUAL_TARGETS = {"class", "target", "label"}
+
+
+def require_columns(option: str, wanted: Iterable[str], names: Sequence[str]) -> None:
+    """Refuse a name that the file lacks, and suggest the nearest."""
+    known = set(names)
+    for name in wanted:
+        if name not in known:
+            folded = {other.casefold(): other for other in names}
+            close = get_close_matches(name.casefold(), folded, n=1)
+            hint = f"did you mean {folded[close[0]]!r}?" if close else f"it has {listed(names)}"
+            raise ValueError(f"{option} {name!r} is not a column of the data; {hint}")
+
+
+def default_target(names: Sequence[str]) -> str:
+    """The only column named class, target or label, or else the last."""
+    usual = [name for name in names if name.casefold() in _USUAL_TARGETS]
+    return usual[0] if len(usual) == 1 else names[-1]
+
+
+def listed(names: Sequence[str], limit: int = 8) -> str:
+    """Quote the first few names for a message."""
+    rest = f" and {len(names) - limit} more" if len(names) > limit else ""
+    return ", ".join(map(repr, names[:limit])) + rest

@@ -1,0 +1,60 @@
+"""Running a command, and turning what goes wrong into one line each."""
+
+import io
+import os
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+
+from antlearn.cli._parser import build_parser
+
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line with ``argv``, or the process's arguments, and return its status."""
+    args = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A column name that the terminal cannot show must not cost the result of a long search.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        # Imported only now, so that --help does not wait for pandas and scikit-learn.
+        command = import_module(f"antlearn.cli._commands.{args.command}")
+        with _one_line_warnings():
+            print(command.run(args), flush=True)
+    except BrokenPipeError:
+        # The reader has left. Without this, Python reports the same failure again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (ValueError, OSError) as error:
+        _tell("error", error)
+        return 1
+    except MemoryError:
+        _tell("error", "out of memory; use fewer rows, columns or --jobs")
+        return 1
+    except KeyboardInterrupt:
+        _tell("error", "interrupted")
+        return _INTERRUPTED
+    return 0
+
+
+@contextmanager
+def _one_line_warnings() -> Iterator[None]:
+    # scikit-learn resets Python's own record of shown warnings, so each fold would repeat them.
+    shown: set[str] = set()
+
+    def show(message: Warning | str, *_where: object, **_how: object) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            _tell("warning", message)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show
+        yield
+
+
+def _tell(kind: str, message: object) -> None:
+    text = " ".join(line.strip() for line in str(message).splitlines() if line.strip())
+    print(f"antlearn: {kind}: {text}", file=sys.stderr)

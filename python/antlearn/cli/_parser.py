@@ -1,0 +1,130 @@
+"""The commands and their options. Nothing here imports a numerical library."""
+
+import argparse
+from collections.abc import Callable
+from importlib import metadata
+from pathlib import Path
+from typing import NoReturn
+
+_SEARCHES = {
+    "select": "choose the features, C and gamma of a support vector machine",
+    "stack": "choose the members and the meta-learner of a stacking ensemble",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"antlearn: error: {message}; see '{self.prog} --help'\n")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    """Build the parser. Each command is run by the module of its name in ``_commands``."""
+    # An abbreviation that works today would break when a similar option is added.
+    parser = _Parser(
+        prog="antlearn",
+        description="Let an ant colony build a classifier for a table.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"antlearn {_version()}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, purpose in _SEARCHES.items():
+        command = commands.add_parser(
+            name,
+            help=purpose,
+            description=f"{purpose[0].upper()}{purpose[1:]}.",
+            allow_abbrev=False,
+        )
+        _add_search_options(command)
+        _add_file_options(command)
+    return parser
+
+
+def _version() -> str:
+    try:
+        return metadata.version("antlearn")
+    except metadata.PackageNotFoundError:
+        return "(not installed)"
+
+
+def _add_search_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file",
+        nargs="?",
+        type=Path,
+        metavar="FILE",
+        help="ARFF, CSV or TSV, gzipped or not (default: scikit-learn's breast-cancer data)",
+    )
+    parser.add_argument(
+        "--target",
+        metavar="COLUMN",
+        help="the column to predict (default: the one named class, target or label, else the last)",
+    )
+    parser.add_argument(
+        "--drop", action="extend", nargs="+", default=[], metavar="COLUMN", help="columns to ignore"
+    )
+    parser.add_argument(
+        "--seed",
+        type=_integer(lambda n: 0 <= n < 2**32, f"a whole number from 0 to {2**32 - 1}"),
+        default=0,
+        metavar="N",
+        help="one seed gives one answer (default: 0)",
+    )
+    parser.add_argument(
+        "--jobs",
+        type=_integer(lambda n: n != 0, "a number of cores, or -1 for all"),
+        metavar="N",
+        help="cores to use, or -1 for all (default: 1)",
+    )
+    parser.add_argument(
+        "--strategy",
+        choices=["robust", "classic"],
+        help="classic is the published method (default: robust)",
+    )
+    parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+
+
+def _add_file_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading FILE")
+    group.add_argument(
+        "--encoding", default="utf-8-sig", metavar="NAME", help="such as cp1252 (default: UTF-8)"
+    )
+    group.add_argument(
+        "--categorical",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="COLUMN",
+        help="columns whose values are categories, even if they look like numbers",
+    )
+    group = parser.add_argument_group("reading CSV and TSV, where the file leaves doubt")
+    group.add_argument("--delimiter", type=_delimiter, metavar="CHAR", help="a character, or tab")
+    group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ','")
+    group.add_argument(
+        "--header-line",
+        type=_integer(lambda n: n >= 0, "a line number, or 0 for no header"),
+        metavar="N",
+        help="the line that holds the column names, or 0 if none does",
+    )
+    group.add_argument(
+        "--missing",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="another way in which the file writes a missing value; may be repeated",
+    )
+
+
+def _integer(is_valid: Callable[[int], bool], expected: str) -> Callable[[str], int]:
+    def convert(text: str) -> int:
+        if not text.removeprefix("-").isdecimal() or not is_valid(int(text)):
+            raise argparse.ArgumentTypeError(f"{text!r} is not {expected}")
+        return int(text)
+
+    return convert
+
+
+def _delimiter(text: str) -> str:
+    delimiter = "\t" if text in {"tab", r"\t"} else text
+    if len(delimiter) != 1 or delimiter in '"\r\n':
+        raise argparse.ArgumentTypeError(f"{text!r} cannot separate cells; give a character or tab")
+    return delimiter

@@ -1,0 +1,46 @@
+"""Small files, and a way to run the command in this process."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from antlearn.cli import main
+
+
+@pytest.fixture
+def frame():
+    """Forty rows, in which only ``signal`` tells the classes apart."""
+    rng = np.random.default_rng(0)
+    is_second = np.arange(40) % 2
+    return pd.DataFrame(
+        {
+            "noise": rng.normal(size=40),
+            "signal": 10 * is_second + rng.normal(size=40),
+            "colour": rng.choice(["red", "blue"], 40),
+            "kind": np.array(["01", "02"])[is_second],
+        }
+    )
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(frame):
+        frame.to_csv(tmp_path / "table.csv", index=False)
+        return tmp_path / "table.csv"
+
+    return save
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*args):
+        try:
+            status = main([str(arg) for arg in args])
+        except SystemExit as stop:
+            status = stop.code
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err)
+
+    return run
