@@ -1,0 +1,44 @@
+"""The data sets of the benchmarks, read from a data folder, and the options that all share."""
+
+import argparse
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from antlearn._files import read_table
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="a folder with uci/*.arff and wide/*.csv.gz")
+    return parser
+
+
+@cache
+def load(data: Path, task: str) -> tuple[pd.DataFrame, np.ndarray]:
+    """Read a set by name. `name+noise` appends four row-shuffled copies of every column."""
+    name, _, noise = task.partition("+")
+    wide = data / "wide" / f"{name}.csv.gz"
+    X = read_table(wide if wide.exists() else data / "uci" / f"{name}.arff")
+    y = X.pop(X.columns[0 if name == "wine" else -1])
+    X = X.drop(columns="Instance_name", errors="ignore")
+    if noise:
+        random = np.random.default_rng(0)
+        shuffled = {
+            f"{column}~{copy}": X[column].array[random.permutation(len(X))]
+            for copy in range(4)
+            for column in X
+        }
+        X = pd.concat([X, pd.DataFrame(shuffled)], axis=1)
+    return X, pd.factorize(y, sort=True)[0]
+
+
+def print_table(table: pd.DataFrame, digits: int = 2) -> None:
+    """Print as Markdown, ready for the docs."""
+    table = table.reset_index()
+    cells = table.map(lambda value: f"{value:.{digits}f}" if isinstance(value, float) else value)
+    for row in [list(table.columns), ["---"] * table.shape[1], *cells.to_numpy().tolist()]:
+        print("| " + " | ".join(map(str, row)) + " |")
+    print(flush=True)

@@ -1,0 +1,45 @@
+"""Ant colonies that choose features, parameters and stacking ensembles for scikit-learn."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from antlearn._candidate import Candidate, Evaluation
+    from antlearn._colony import ClassifierColony, FeatureColony
+    from antlearn._selection.svc import AntSVC
+    from antlearn._stacking.estimators import AntStackingClassifier
+
+    __version__: str
+
+__all__ = [
+    "AntSVC",
+    "AntStackingClassifier",
+    "Candidate",
+    "ClassifierColony",
+    "Evaluation",
+    "FeatureColony",
+]
+
+# Names load on first use: scikit-learn takes a second to import, and neither the colonies nor
+# `antlearn --help` need it.
+_HOMES = {
+    "AntSVC": "_selection.svc",
+    "AntStackingClassifier": "_stacking.estimators",
+    "Candidate": "_candidate",
+    "ClassifierColony": "_colony",
+    "Evaluation": "_candidate",
+    "FeatureColony": "_colony",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("antlearn")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'antlearn' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"antlearn.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__, "__version__"})

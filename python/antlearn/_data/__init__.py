@@ -1,0 +1,1 @@
+"""Users' data: checks, column types, encoding and folds."""

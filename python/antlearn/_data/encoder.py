@@ -1,0 +1,98 @@
+"""Raw tables as the numbers that most models need."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from antlearn._data.inputs import as_table
+from antlearn._data.schema import find_categories, to_codes
+from antlearn._types import Floats, Indices, Table
+
+#: The most indicators of one column, so that a column of identifiers cannot fill the memory.
+MOST_LEVELS = 100
+
+
+class TableEncoder(TransformerMixin, BaseEstimator):
+    """Fill gaps with the mean, standardise numbers, and one-hot encode categories.
+
+    A gap in a nominal column is a category of its own, and an unseen category counts as a gap.
+    Each column is treated alone, so a subset of columns encodes to a subset of the output.
+
+    Parameters
+    ----------
+    scale : bool, default=True
+        Whether to standardise.
+
+    Attributes
+    ----------
+    sources_ : ndarray
+        The input column of each output column, ascending.
+    """
+
+    def __init__(self, *, scale: bool = True) -> None:
+        self.scale = scale
+
+    def fit(self, X: Table, y: object = None) -> Self:
+        self._learn(as_table(X))
+        return self
+
+    def fit_transform(self, X: Table, y: object = None) -> Floats:
+        return self._encode(self._learn(as_table(X)))
+
+    def transform(self, X: Table) -> Floats:
+        check_is_fitted(self)
+        return self._encode(to_codes(as_table(X), self.categories_))
+
+    def _learn(self, X: Table) -> Floats:
+        self.categories_ = find_categories(X)
+        codes = to_codes(X, self.categories_)
+        self.n_features_in_ = codes.shape[1]
+        self.mean_, self.scale_ = _moments(codes)
+        self.levels_ = {at: _commonest(codes[:, at]) for at in self.categories_}
+        widths = np.ones(codes.shape[1], dtype=np.intp)
+        widths[list(self.levels_)] = [len(levels) for levels in self.levels_.values()]
+        self.sources_: Indices = np.repeat(np.arange(codes.shape[1]), widths)
+        return codes
+
+    def _encode(self, codes: Floats) -> Floats:
+        numbers = np.subtract(codes, self.mean_ if self.scale else 0.0, order="F")
+        if self.scale:
+            numbers /= self.scale_
+        np.copyto(numbers, 0.0 if self.scale else self.mean_, where=np.isnan(numbers))
+        if not self.levels_:
+            return numbers
+        encoded = np.asfortranarray(numbers[:, self.sources_])
+        for at, levels in self.levels_.items():
+            first = np.searchsorted(self.sources_, at)
+            encoded[:, first : first + len(levels)] = np.fmax(codes[:, at, None], -1) == levels
+        return encoded
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.categorical = True
+        return tags
+
+
+def _moments(codes: Floats) -> tuple[Floats, Floats]:
+    """The mean and spread of each column's known values. A constant column has spread 1."""
+    known = ~np.isnan(codes)
+    counts = np.maximum(known.sum(axis=0), 1)
+    # One memory order, so that sums round alike for any input.
+    values = np.array(codes, order="F")
+    values[~known] = 0.0
+    # Relative to the largest value, squares neither overflow nor vanish.
+    size = np.maximum(np.maximum(values.max(axis=0), -values.min(axis=0)), np.finfo(float).tiny)
+    values /= size
+    mean = values.sum(axis=0) / counts
+    values -= mean
+    values *= known
+    spread = np.sqrt(np.square(values, out=values).sum(axis=0) / counts)
+    return mean * size, np.where(spread > 1e-14, spread * size, np.maximum(size, 1.0))
+
+
+def _commonest(codes: Floats) -> Floats:
+    """The codes that occur, with -1 for a gap."""
+    levels, counts = np.unique(np.fmax(codes, -1), return_counts=True)
+    return np.sort(levels[np.argsort(-counts, kind="stable")[:MOST_LEVELS]])

@@ -1,0 +1,118 @@
+"""Which columns of a table are numbers and which are categories."""
+
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pandas as pd
+
+from antlearn._data.inputs import is_frame
+from antlearn._types import Floats, Table
+
+#: The categories of each nominal column, by its position.
+Categories = dict[int, list[Any]]
+
+
+def find_categories(X: Table) -> Categories:
+    """Find the nominal columns. Declared categories keep their order, and text is sorted."""
+    if _is_numeric_array(X):
+        return {}
+    frame = _as_pandas(X)
+    found = {}
+    for at, dtype in enumerate(frame.dtypes):
+        if isinstance(dtype, pd.CategoricalDtype):
+            found[at] = dtype.categories.tolist()
+        elif dtype.kind in "OSU" and _holds_text(column := frame.iloc[:, at]):
+            found[at] = sorted(column.dropna().unique().tolist())
+    return found
+
+
+def to_codes(X: Table, categories: Categories) -> Floats:
+    """Give a table as floats: a category is its position, and a gap or an unseen category is NaN.
+
+    The result may be X itself, so callers must not write to it.
+    """
+    if _is_numeric_array(X) and not categories:
+        codes: Floats = np.asarray(X, dtype=float)
+    else:
+        frame = _as_pandas(X)
+        plain = [at not in categories and t.kind in "biuf" for at, t in enumerate(frame.dtypes)]
+        codes = np.empty(frame.shape, order="F")
+        numbers = frame if all(plain) else frame.iloc[:, np.flatnonzero(plain)]
+        codes[:, plain] = numbers.to_numpy(dtype=float, na_value=np.nan)
+        for at, (_, column) in enumerate(() if all(plain) else frame.items()):
+            if at in categories:
+                codes[:, at] = _positions(column, categories[at])
+            elif not plain[at]:
+                codes[:, at] = _numbers(column)
+    if (infinite := np.isinf(codes)).any():
+        row, at = np.argwhere(infinite)[0].tolist()
+        name = X.columns[at] if is_frame(X) else at
+        raise ValueError(f"X holds infinity in row {row} of column {name!r}: use NaN for a gap")
+    return codes
+
+
+def _is_numeric_array(X: Table) -> bool:
+    return isinstance(X, np.ndarray) and X.dtype.kind in "biuf"
+
+
+def _as_pandas(X: Table) -> pd.DataFrame:
+    if isinstance(X, pd.DataFrame):
+        return X
+    if not is_frame(X):
+        return pd.DataFrame(X)
+    # Column by column, since a frame's own to_pandas needs pyarrow.
+    columns: dict[str, Any] = {}
+    for column in nw.from_native(X, eager_only=True).iter_columns():
+        if isinstance(column.dtype, nw.Enum):
+            columns[column.name] = pd.Categorical(column.to_list(), list(column.dtype.categories))
+        else:
+            columns[column.name] = column.to_numpy()
+    return pd.DataFrame(columns)
+
+
+def _holds_text(column: "pd.Series[Any]") -> bool:
+    known = column.dropna()
+    kind = pd.api.types.infer_dtype(known)
+    if kind in ("string", "bytes") or not kind.startswith(("mixed", "unknown")):
+        return kind in ("string", "bytes")
+    for value in known:
+        if not isinstance(value, str | Real | Decimal):
+            raise TypeError(
+                f"column {column.name!r} holds a {type(value).__name__}: "
+                "each argument must be a string or a number"
+            )
+    if words := [value for value in known if isinstance(value, str)]:
+        raise ValueError(
+            f"column {column.name!r} mixes numbers with text such as {words[0]!r}: correct the "
+            "text, or give the column the dtype 'category'"
+        )
+    return False
+
+
+def _positions(column: "pd.Series[Any]", categories: list[Any]) -> Floats:
+    found, values = pd.factorize(column.array)
+    position = {category: at for at, category in enumerate(categories)}
+    seen = values.tolist()
+    if seen and categories and not {type(v) is str for v in seen} & {type(c) is str for c in categories}:
+        raise ValueError(
+            f"column {column.name!r} held categories such as {categories[0]!r} in fit, "
+            f"and now holds {seen[0]!r}: give it the same type"
+        )
+    # A gap has the code -1, which picks the last entry.
+    return np.array([*(position.get(value, np.nan) for value in seen), np.nan])[found]
+
+
+def _numbers(column: "pd.Series[Any]") -> Floats:
+    if pd.api.types.infer_dtype(column) in ("datetime64", "datetime", "date"):
+        column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
+    if column.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported, in column {column.name!r}")
+    try:
+        return column.astype(object).where(column.notna(), np.nan).to_numpy(dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"column {column.name!r} must hold numbers: {error}") from None

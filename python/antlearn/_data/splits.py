@@ -1,0 +1,103 @@
+"""Folds for any `cv`, made once so that every candidate meets the same rows."""
+
+import warnings
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    check_cv,
+)
+
+from antlearn._checks import check_integer
+from antlearn._data.inputs import Target
+from antlearn._types import Indices, Split, Table
+
+
+def make_splits(cv: Any, X: Table, target: Target, seed: int) -> list[Split]:
+    """Give the folds of `cv` that can be fitted and scored, without rows of zero weight."""
+    n_rows = len(target.y)
+    if cv is None or isinstance(cv, Integral):
+        n_folds = 5 if cv is None else check_integer("cv", cv, 2)
+        splits = shuffled_folds(np.arange(n_rows), target, n_folds, seed)
+    else:
+        given = check_cv(cv).split(X, target.y, target.groups)
+        splits = [(_rows(train, n_rows), _rows(test, n_rows)) for train, test in given]
+        if not splits:
+            raise ValueError("cv gave no splits. A generator can be used only once: pass a list")
+        _check_groups_apart(splits, target)
+        n_given, splits = len(splits), usable(splits, target)
+        if 0 < len(splits) < n_given:
+            warnings.warn(
+                f"{n_given - len(splits)} of the {n_given} splits of cv were left out, because "
+                "they train on one class or have no rows to test",
+                stacklevel=2,
+            )
+    if not splits:
+        raise ValueError(
+            f"cv has no split of these n_samples={n_rows} rows with something to test and enough "
+            "to train on (two classes, for a classifier): give more rows or groups, or another cv"
+        )
+    return splits
+
+
+def shuffled_folds(rows: Indices, target: Target, n_folds: int, seed: int) -> list[Split]:
+    """Split some rows by class and group, into fewer folds if they are too few."""
+    rows = _weighted(rows, target)
+    part = target.take(rows)
+    codes = part.codes
+    counts = np.bincount(codes)
+    # A regression fold needs two rows for R^2.
+    n_folds = min(n_folds, len(rows) // 2 if target.classes is None else counts.max(initial=0))
+    if part.groups is None:
+        kind = KFold if target.classes is None else StratifiedKFold
+    else:
+        kind = GroupKFold if target.classes is None else StratifiedGroupKFold
+        n_folds = min(n_folds, len(np.unique(part.groups)))
+    if n_folds < 2:
+        return []
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The least populated class")
+        splitter = kind(int(n_folds), shuffle=True, random_state=seed % 2**32)
+        tests = [test for _, test in splitter.split(codes, codes, part.groups)]
+    if part.groups is None:
+        # The only row of a class teaches something and can test nothing.
+        tests = [test[counts[codes[test]] > 1] for test in tests]
+    return usable([(np.delete(rows, test), rows[test]) for test in tests], target)
+
+
+def usable(splits: list[Split], target: Target) -> list[Split]:
+    """Drop the rows of zero weight, and then the splits that cannot be fitted or scored."""
+    splits = [(_weighted(train, target), _weighted(test, target)) for train, test in splits]
+    codes, needed = target.codes, 1 if target.classes is None else 2
+    return [split for split in splits if len(split[1]) and len(np.unique(codes[split[0]])) >= needed]
+
+
+def _weighted(rows: Indices, target: Target) -> Indices:
+    return rows if target.weights is None else rows[target.weights[rows] > 0]
+
+
+def _rows(given: Any, n_rows: int) -> Indices:
+    rows = np.asarray(given)
+    if rows.dtype == bool and rows.shape == (n_rows,):
+        return np.flatnonzero(rows)
+    if rows.ndim != 1 or (rows.size and rows.dtype.kind not in "iu"):
+        raise ValueError(f"cv must give pairs of row numbers, got {given!r}")
+    if (outside := rows[(rows < 0) | (rows >= n_rows)]).size:
+        raise ValueError(f"cv names row {outside[0]}, and X has rows 0 to {n_rows - 1}")
+    return rows.astype(np.intp)
+
+
+def _check_groups_apart(splits: list[Split], target: Target) -> None:
+    if target.groups is None:
+        return
+    for train, test in splits:
+        if (shared := np.intersect1d(target.groups[train], target.groups[test])).size:
+            raise ValueError(
+                f"cv puts group {shared.tolist()[0]!r} on both sides of a split: "
+                "use a number of folds, or a splitter such as GroupKFold"
+            )

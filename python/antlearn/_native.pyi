@@ -1,0 +1,91 @@
+from collections.abc import Callable, Sequence
+from typing import Literal, Self, TypeAlias, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+__all__ = ["Bounds", "Colony", "Engine", "Plan", "relief", "vector_paths"]
+
+_Floats: TypeAlias = NDArray[np.float64]
+_Candidate: TypeAlias = tuple[list[int], list[int]]
+_Evaluation: TypeAlias = tuple[float, Sequence[float] | None]
+
+@final
+class Bounds:
+    def __new__(cls, widths: Sequence[int], keep: Sequence[int], low: int, high: int) -> Self: ...
+    def ladder(self) -> list[int]: ...
+    def tops(self, ranking: Sequence[int], sizes: Sequence[int]) -> list[list[int]]: ...
+
+@final
+class Colony:
+    def __new__(cls, state: str) -> Self: ...
+    def __getnewargs__(self) -> tuple[str]: ...
+    @staticmethod
+    def features(
+        bounds: Bounds,
+        heuristic: Sequence[float],
+        tables: Sequence[tuple[int, bool]],
+        start: Sequence[_Candidate],
+        n_ants: int,
+        alpha: float,
+        beta: float,
+        evaporation: float,
+        classic: bool,
+        seed: int,
+    ) -> Colony: ...
+    @staticmethod
+    def classifiers(
+        heuristic: Sequence[float],
+        n_meta: int,
+        max_items: int,
+        n_ants: int,
+        evaporation: float,
+        reward: float,
+        seed: int,
+    ) -> Colony: ...
+    def ask(self) -> list[_Candidate]: ...
+    def tell(self, results: Sequence[_Evaluation]) -> None: ...
+    def run(
+        self,
+        evaluate: Callable[[list[_Candidate]], Sequence[_Evaluation]],
+        max_iter: int,
+        patience: int | None,
+    ) -> Literal["max_iter", "stagnation"]: ...
+    def best(self) -> tuple[_Candidate, float] | None: ...
+    def iteration(self) -> int: ...
+    def stagnation(self) -> int: ...
+    def n_evaluations(self) -> int: ...
+    def trails(self) -> _Floats: ...
+    def level_trails(self) -> list[list[float]]: ...
+    def probabilities(self, chosen: Sequence[int]) -> list[float]: ...
+
+@final
+class Plan:
+    def __new__(
+        cls,
+        classes: Sequence[int],
+        splits: Sequence[tuple[Sequence[int], Sequence[float], Sequence[int]]],
+        one_vs_rest: bool,
+    ) -> Self: ...
+
+@final
+class Engine:
+    def __new__(cls, n_threads: int, cache_bytes: int) -> Self: ...
+    def cross_validate(
+        self,
+        x: _Floats,
+        plan: Plan,
+        trials: Sequence[tuple[Sequence[int], float, float]],
+        weigh: bool,
+        max_steps: int,
+    ) -> list[tuple[NDArray[np.intp], _Floats, _Floats, _Floats] | str]: ...
+
+def relief(
+    x: _Floats,
+    rows: Sequence[int],
+    classes: Sequence[int],
+    n_neighbors: int,
+    n_anchors: int,
+    n_threads: int,
+) -> _Floats: ...
+def vector_paths() -> list[str]: ...

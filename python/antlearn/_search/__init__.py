@@ -1,0 +1,1 @@
+"""The search driver that all estimators share: options, budget, progress and history."""

@@ -1,0 +1,150 @@
+"""The one loop that steps colonies, keeps the budget and records what was scored."""
+
+import math
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from typing import NoReturn, Self
+
+from tqdm import tqdm
+
+from antlearn._candidate import Candidate, Evaluation
+from antlearn._colony import Colony
+from antlearn._search.history import Entry, History, Site
+from antlearn._search.settings import Settings
+from antlearn._types import Estimator
+from antlearn._workers import one_thread
+
+#: The answer for a candidate that there was no time to score.
+SKIPPED = Evaluation(math.nan)
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What a callback is told after each iteration."""
+
+    #: The number of complete iterations.
+    iteration: int
+    max_iter: int
+    #: The colonies' own best scores, averaged. It is optimistic.
+    best_score: float
+    n_evaluations: int
+    #: Seconds since the fit began.
+    elapsed: float
+
+
+class Search:
+    """The search of one fit. A strategy decides what is scored, and this does the scoring."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.history = History()
+        self.stop_reason = "max_iter"
+        self._started = time.monotonic()
+        self._time_limit = settings.max_time
+        self._iteration = 0
+        self._resources = ExitStack()
+
+    def __enter__(self) -> Self:
+        self._resources.enter_context(one_thread())
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._started
+
+    @property
+    def out_of_time(self) -> bool:
+        # Some candidate must be scored, or there would be no model to return.
+        has_result = self.history.n_scored or len(self.history.entries) >= self.settings.n_ants
+        if has_result and self.elapsed >= self._time_limit:
+            self.stop_reason = "max_time"
+            return True
+        return False
+
+    def evaluate(self, site: Site, candidates: Sequence[Candidate]) -> list[Evaluation]:
+        """Score and record candidates. Those that there is no time for get `SKIPPED`."""
+        results = []
+        with closing(site.evaluator._stream(candidates)) as stream:
+            for candidate in candidates:
+                if self.out_of_time:
+                    break
+                results.append(self._record(site, candidate, next(stream)))
+        return results + [SKIPPED] * (len(candidates) - len(results))
+
+    def _record(self, site: Site, candidate: Candidate, result: Evaluation) -> Evaluation:
+        if result.error is None and not math.isfinite(result.score):
+            result = Evaluation(math.nan, error=ValueError(f"the score was {result.score}"))
+        if result.error and self.settings.error_score == "raise":
+            raise result.error
+        self.history.add(Entry(site, self._iteration, candidate, result))
+        return result
+
+    def walk(self, colonies: dict[Site, Colony], *, time_share: float = 1.0) -> None:
+        """Step colonies side by side until a stop rule holds, or a share of the time is spent."""
+        settings = self.settings
+        self._time_limit = time_share * settings.max_time
+        with tqdm(
+            total=settings.max_iter, desc="ants", leave=False, disable=not settings.verbose
+        ) as bar:
+            while self._iteration < settings.max_iter:
+                self._iteration += 1
+                for site, colony in colonies.items():
+                    colony._run(_Recorder(self, site), 1)
+                progress = self._progress(list(colonies.values()))
+                bar.set_postfix(best=f"{progress.best_score:.4f}", refresh=False)
+                bar.update()
+                if self._should_stop(progress, list(colonies.values())):
+                    break
+        self._time_limit = settings.max_time
+
+    def _progress(self, colonies: list[Colony]) -> Progress:
+        scores = [score for each in colonies if math.isfinite(score := each.best_score)]
+        return Progress(
+            iteration=self._iteration,
+            max_iter=self.settings.max_iter,
+            best_score=sum(scores) / len(scores) if scores else math.nan,
+            n_evaluations=len(self.history.entries),
+            elapsed=self.elapsed,
+        )
+
+    def _should_stop(self, progress: Progress, colonies: list[Colony]) -> bool:
+        callback, patience = self.settings.callback, self.settings.n_iter_no_change
+        if callback is not None and callback(progress):
+            self.stop_reason = "callback"
+        elif patience and all(each._core.stagnation() >= patience for each in colonies):
+            self.stop_reason = "stagnation"
+        else:
+            return self.stop_reason == "max_time" or (
+                progress.iteration < progress.max_iter and self.out_of_time
+            )
+        return True
+
+    def fail(self) -> NoReturn:
+        """Raise the first error, when no candidate was scored."""
+        errors = self.history.errors()
+        errors[0].add_note(f"All {len(errors)} candidates failed. This is the first error.")
+        raise errors[0]
+
+    def report(self, model: Estimator) -> None:
+        """Set the attributes that every estimator has."""
+        error_score = self.settings.error_score
+        model.history_ = self.history.columns(math.nan if error_score == "raise" else error_score)
+        model.n_evaluations_ = len(self.history.entries)
+        model.stop_reason_ = self.stop_reason
+        self.history.warn_of_failures()
+
+
+@dataclass(frozen=True)
+class _Recorder:
+    """The evaluator that a colony calls."""
+
+    search: Search
+    site: Site
+
+    def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
+        return self.search.evaluate(self.site, candidates)

@@ -1,0 +1,60 @@
+"""The options that every estimator has, validated once."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Literal, NamedTuple, Self
+
+from sklearn.utils import check_random_state
+
+from antlearn._checks import check_integer, check_number
+from antlearn._types import Estimator
+from antlearn._workers import count_workers
+
+
+class Effort(NamedTuple):
+    """A strategy's own values for the options that are left at None."""
+
+    n_ants: int
+    max_iter: int
+
+
+@dataclass(frozen=True)
+class Settings:
+    n_ants: int
+    max_iter: int
+    evaporation: float
+    n_iter_no_change: int | None
+    max_time: float
+    callback: Callable[[Any], object] | None
+    error_score: float | Literal["raise"]
+    n_jobs: int | None
+    seed: int
+    verbose: bool
+
+    @classmethod
+    def of(cls, model: Estimator, effort: Effort) -> Self:
+        def given(name: str, default: int) -> int:
+            value = getattr(model, name)
+            return default if value is None else check_integer(name, value, 1)
+
+        if not (model.callback is None or callable(model.callback)):
+            raise TypeError(f"callback={model.callback!r} must be callable")
+        if not (isinstance(model.error_score, Real) or model.error_score == "raise"):
+            raise ValueError(f"error_score={model.error_score!r} must be a number or 'raise'")
+        count_workers(model.n_jobs)
+        return cls(
+            n_ants=given("n_ants", effort.n_ants),
+            max_iter=given("max_iter", effort.max_iter),
+            evaporation=check_number("evaporation", model.evaporation, 0, 1),
+            n_iter_no_change=given("n_iter_no_change", 0) or None,
+            max_time=(
+                math.inf if model.max_time is None else check_number("max_time", model.max_time, 0)
+            ),
+            callback=model.callback,
+            error_score=model.error_score,
+            n_jobs=model.n_jobs,
+            seed=int(check_random_state(model.random_state).randint(2**31)),
+            verbose=bool(model.verbose),
+        )

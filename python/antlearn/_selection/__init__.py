@@ -1,0 +1,1 @@
+"""Feature selection: the estimators, and the strategies that they share."""

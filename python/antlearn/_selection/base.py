@@ -1,0 +1,126 @@
+"""The fit that both selectors share."""
+
+from abc import abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import get_tags
+from sklearn.utils.validation import check_is_fitted
+
+from antlearn._checks import check_choice
+from antlearn._data.inputs import (
+    Target,
+    check_table,
+    check_target,
+    take_columns,
+    warn_of_rare_classes,
+)
+from antlearn._search.driver import Search
+from antlearn._search.settings import Settings
+from antlearn._selection import classic
+from antlearn._selection.items import Items
+from antlearn._selection.problem import Problem
+from antlearn._types import Array, Mask, Table
+
+_STRATEGIES = {"classic": classic}
+
+
+class BaseSelector(SelectorMixin, BaseEstimator):
+    def fit(
+        self,
+        X: Table,
+        y: ArrayLike,
+        *,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Search, and then fit the model on all rows of the chosen columns.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (n_samples, n_features)
+            The table.
+        y : array-like of shape (n_samples,)
+            The target.
+        groups : array-like of shape (n_samples,), optional
+            Rows of one group never lie on both sides of a split.
+        sample_weight : array-like of shape (n_samples,), optional
+            Goes to every fit and every score.
+
+        Returns
+        -------
+        self
+        """
+        strategy = _STRATEGIES[check_choice("strategy", self.strategy, _STRATEGIES)]
+        # A fit that fails must not leave the last fit's model beside this fit's columns.
+        vars(self).pop("support_", None)
+        with Search(Settings.of(self, strategy.EFFORT)) as search:
+            X = self._check(X, reset=True)
+            target = check_target(
+                X.shape[0],
+                y,
+                classify=is_classifier(self),
+                groups=groups,
+                sample_weight=sample_weight,
+            )
+            warn_of_rare_classes(y, target)
+            items = Items(
+                X.shape[1],
+                getattr(self, "feature_names_in_", None),
+                feature_groups=self.feature_groups,
+                keep=self.keep,
+                min_features=self.min_features,
+                max_features=self.max_features,
+            )
+            problem = self._problem(X, target, items, search.settings)
+            selection = strategy.select(problem, search)
+            chosen = problem.resolve(selection.best)
+            problem.refit(self, chosen)
+
+        if target.classes is not None:
+            self.classes_ = self.estimator_.classes_
+        self.best_params_ = dict(chosen.params)
+        self.best_score_ = selection.best_score
+        importances = selection.importances[items.partition.owners]
+        self.feature_importances_ = importances / importances.sum()
+        self.support_ = np.isin(np.arange(X.shape[1]), chosen.items)
+        search.report(self)
+        return self
+
+    def predict(self, X: Table) -> Array:
+        """Predict from the chosen columns of X, which has all the columns that `fit` saw."""
+        X = self._prepare(X)
+        return np.asarray(self.estimator_.predict(X))
+
+    def transform(self, X: Table) -> Table:
+        """Keep the chosen columns of X, as they are."""
+        check_is_fitted(self)
+        self._check(X, reset=False)
+        return super().transform(X)
+
+    @abstractmethod
+    def _problem(self, X: Table, target: Target, items: Items, settings: Settings) -> Problem: ...
+
+    def _check(self, X: Table, *, reset: bool) -> Table:
+        return check_table(self, X, reset=reset, accept_sparse=get_tags(self).input_tags.sparse)
+
+    def _prepare(self, X: Table) -> Table:
+        """What `estimator_` takes."""
+        check_is_fitted(self)
+        return take_columns(self._check(X, reset=False), np.flatnonzero(self.support_))
+
+    def _get_support_mask(self) -> Mask:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "support_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

@@ -1,0 +1,19 @@
+"""ACO-SVM (Huang 2009): one colony, and the best ant wins."""
+
+import numpy as np
+
+from antlearn._search.driver import Search
+from antlearn._search.history import Site
+from antlearn._search.settings import Effort
+from antlearn._selection.problem import Problem, Selection
+
+EFFORT = Effort(n_ants=30, max_iter=30)
+
+
+def select(problem: Problem, search: Search) -> Selection:
+    rows = np.unique(np.concatenate([rows for split in problem.splits for rows in split]))
+    colony = problem.colony(search.settings, heuristic=problem.heuristic(rows), rule="classic")
+    search.walk({Site(problem.evaluator(problem.splits, weigh=True)): colony})
+    if colony.best is None:
+        search.fail()
+    return Selection(colony.best, colony.best_score, colony.probabilities())

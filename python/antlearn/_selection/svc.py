@@ -1,0 +1,90 @@
+"""AntSVC."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+
+from antlearn._data.inputs import Target
+from antlearn._search.driver import Progress
+from antlearn._search.settings import Settings
+from antlearn._selection.base import BaseSelector
+from antlearn._selection.items import Items
+from antlearn._selection.problem import Problem
+from antlearn._selection.svc_problem import SVCProblem
+from antlearn._types import Floats, Table
+
+
+class AntSVC(ClassifierMixin, BaseSelector):
+    """An RBF support vector classifier whose columns, C and gamma are chosen by ants."""
+
+    def __init__(
+        self,
+        *,
+        strategy: Literal["robust", "classic"] = "classic",
+        engine: Literal["auto", "native", "sklearn"] = "auto",
+        multiclass: Literal["ovo", "ovr"] = "ovo",
+        class_weight: Any = None,
+        preprocess: bool = True,
+        cache_size: float = 1024,
+        heuristic: Any = "auto",
+        min_features: int = 1,
+        max_features: int | None = None,
+        keep: Any = None,
+        feature_groups: Any = None,
+        n_ants: int | None = None,
+        max_iter: int | None = None,
+        evaporation: float = 0.1,
+        cv: Any = 5,
+        scoring: Any = None,
+        n_iter_no_change: int | None = None,
+        max_time: float | None = None,
+        callback: Callable[[Progress], object] | None = None,
+        error_score: float | Literal["raise"] = np.nan,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self.strategy = strategy
+        self.engine = engine
+        self.multiclass = multiclass
+        self.class_weight = class_weight
+        self.preprocess = preprocess
+        self.cache_size = cache_size
+        self.heuristic = heuristic
+        self.min_features = min_features
+        self.max_features = max_features
+        self.keep = keep
+        self.feature_groups = feature_groups
+        self.n_ants = n_ants
+        self.max_iter = max_iter
+        self.evaporation = evaporation
+        self.cv = cv
+        self.scoring = scoring
+        self.n_iter_no_change = n_iter_no_change
+        self.max_time = max_time
+        self.callback = callback
+        self.error_score = error_score
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def decision_function(self, X: Table) -> Floats:
+        """Give the SVC's decision values, from the chosen columns of X."""
+        X = self._prepare(X)
+        return np.asarray(self.estimator_.decision_function(X))
+
+    def _problem(self, X: Table, target: Target, items: Items, settings: Settings) -> Problem:
+        return SVCProblem(self, X, target, items, settings)
+
+    def _prepare(self, X: Table) -> Table:
+        X = super()._prepare(X)
+        if self.preprocessor_ is None:
+            return np.asarray(X, dtype=float)
+        return self.preprocessor_.transform(X)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.preprocess
+        return tags

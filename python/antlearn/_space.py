@@ -1,0 +1,55 @@
+"""Parameter spaces, as tables of levels."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+#: The levels that stand for a distribution.
+_QUANTILES = 16
+
+
+class Space:
+    """The levels of each parameter, and the way between values and level numbers."""
+
+    def __init__(self, param_space: Mapping[str, Any] | None) -> None:
+        if not isinstance(param_space, Mapping | None):
+            raise TypeError(f"param_space must be a dict of levels, got {param_space!r}")
+        self.levels = {name: _levels(name, given) for name, given in (param_space or {}).items()}
+
+    def tables(self) -> list[tuple[int, bool]]:
+        """The size of each table, and whether its neighbouring levels are alike."""
+        return [(len(levels), _is_ordered(levels)) for levels in self.levels.values()]
+
+    def values(self, chosen: Sequence[int]) -> dict[str, Any]:
+        return {name: self.levels[name][at] for name, at in zip(self.levels, chosen, strict=True)}
+
+    def positions(self, params: Mapping[str, Any]) -> list[int]:
+        for name, levels in self.levels.items():
+            if name not in params or params[name] not in levels:
+                raise ValueError(f"{dict(params)} needs one of the levels {levels} for {name!r}")
+        return [levels.index(params[name]) for name, levels in self.levels.items()]
+
+
+def _levels(name: str, given: Any) -> list[Any]:
+    if hasattr(given, "ppf"):
+        # Equally likely slices, so that uniform trails draw from the distribution itself.
+        points = np.unique(given.ppf((np.arange(_QUANTILES) + 0.5) / _QUANTILES))
+        if not np.isfinite(points).all():
+            raise ValueError(f"the distribution of {name!r} has no finite quantiles")
+        return list(points.astype(int if hasattr(given, "pmf") else float).tolist())
+    # A set is refused because its order, and so the search, would differ from run to run.
+    if isinstance(given, str | set | frozenset | Mapping) or not isinstance(given, Iterable):
+        raise TypeError(
+            f"param_space[{name!r}]={given!r} must be a list of levels or a scipy distribution"
+        )
+    levels = given.tolist() if isinstance(given, np.ndarray) else list(given)
+    if not levels:
+        raise ValueError(f"param_space[{name!r}] has no levels")
+    return list(levels)
+
+
+def _is_ordered(levels: list[Any]) -> bool:
+    numbers = all(isinstance(level, Real) for level in levels)
+    return numbers and levels in (sorted(levels), sorted(levels, reverse=True))

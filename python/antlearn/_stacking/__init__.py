@@ -1,0 +1,1 @@
+"""Stacking: the estimators, their members, and the strategies that choose among them."""

@@ -1,0 +1,80 @@
+"""The members of a stack: what they are fed, and what they pass on."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.utils import get_tags
+
+from antlearn._data.encoder import TableEncoder
+from antlearn._data.schema import find_categories, to_codes
+from antlearn._fitting import seeded
+from antlearn._types import Array, Estimator, Floats, Table
+
+Named = Sequence[tuple[str, Estimator]]
+
+
+def check_named(option: str, named: Any, seed: int, *, classify: bool) -> dict[str, Estimator]:
+    """Check a list of (name, estimator), and give seeded clones by name."""
+    pairs = isinstance(named, list | tuple) and all(
+        isinstance(pair, list | tuple) and len(pair) == 2 and isinstance(pair[0], str)
+        for pair in named
+    )
+    if not pairs or not named:
+        raise ValueError(f"{option} must be a non-empty list of (name, estimator), got {named!r}")
+    kind = "classifier" if classify else "regressor"
+    found = {}
+    for name, estimator in named:
+        if name in found:
+            raise ValueError(f"{option} has two named {name!r}: names must be unique")
+        if not hasattr(estimator, "fit") or get_tags(estimator).estimator_type not in (kind, None):
+            raise ValueError(f"{option} has {name!r}: {estimator!r}, which is not a {kind}")
+        found[name] = seeded(estimator, seed)
+    return found
+
+
+def adapt_to(X: Table, members: dict[str, Estimator]) -> dict[str, Estimator]:
+    """Put an encoder before each bare estimator that could not read X.
+
+    A pipeline is taken to do its own preprocessing, and gets X as it is.
+    """
+    if hasattr(X, "tocsr"):
+        return members
+    categories = find_categories(X)
+    gaps = bool(np.isnan(to_codes(X, categories)).any())
+
+    def adapt(member: Estimator) -> Estimator:
+        tags = get_tags(member).input_tags
+        if any(isinstance(part, Pipeline) for part in (member, *member.get_params().values())):
+            return member
+        if (categories and not tags.categorical) or (gaps and not tags.allow_nan):
+            return make_pipeline(TableEncoder(), member)
+        return member
+
+    return {name: adapt(member) for name, member in members.items()}
+
+
+def opinions(member: Estimator, X: Table, classes: Array | None) -> Floats:
+    """What a member passes on: one column for each class, or one of predictions in regression.
+
+    They are probabilities if it has them, else decision values, else its vote.
+    """
+    if classes is None:
+        values = np.asarray(member.predict(X), dtype=float).reshape(-1, 1)
+    elif not (hasattr(member, "predict_proba") or hasattr(member, "decision_function")):
+        values = (np.asarray(member.predict(X))[:, None] == classes).astype(float)
+    else:
+        probable = hasattr(member, "predict_proba")
+        own = member.predict_proba(X) if probable else _decisions(member, X)
+        # A fold may lack a rare class.
+        values = np.full((len(own), len(classes)), 0.0 if probable else -1.0)
+        values[:, np.searchsorted(classes, member.classes_)] = own
+    if not np.isfinite(values).all():
+        raise ValueError(f"{member!r} predicted values that are not finite")
+    return values
+
+
+def _decisions(member: Estimator, X: Table) -> Floats:
+    values = np.asarray(member.decision_function(X), dtype=float)
+    return np.column_stack([-values, values]) if values.ndim == 1 else values

@@ -1,0 +1,98 @@
+"""The reference engine: scikit-learn's own SVC, which is also the delivered model."""
+
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.svm import SVC
+
+from antlearn._candidate import Candidate, Evaluation
+from antlearn._fitting import score_weighted
+from antlearn._types import Estimator, Floats, Indices
+from antlearn._workers import count_workers, spread
+from antlearn.evaluators._base import failure
+from antlearn.evaluators._svc_task import SVCTask, step_limit
+
+#: The kernel rows held at once while weighing columns.
+_BAND = 512
+
+
+class ReferenceEngine:
+    def __init__(self, X: Floats, cache_size: float, n_jobs: int | None) -> None:
+        self._X = X
+        self._cache_size = cache_size / count_workers(n_jobs)
+        self._n_jobs = n_jobs
+
+    def stream(
+        self, task: SVCTask, candidates: Sequence[Candidate]
+    ) -> Generator[Evaluation, None, None]:
+        jobs = [(task, candidate, self._cache_size) for candidate in candidates]
+        return spread(_cross_validate, self._X, jobs, self._n_jobs)
+
+
+def fit_svc(
+    task: SVCTask, X: Floats, train: Indices, params: Mapping[str, Any], cache_size: float
+) -> Estimator:
+    """Fit on some rows of X, which holds only the chosen columns."""
+    # A fixed seed keeps SVC, which needs none here, from drawing one from the global generator.
+    svc = SVC(max_iter=step_limit(len(X)), cache_size=cache_size, random_state=0)
+    svc.set_params(**params)
+    y = task.target.y[train]
+    present = np.unique(y).tolist()
+    if task.one_vs_rest and len(present) > 2:
+        # Its machines see 0 and 1 as labels, so class weights must reach them as row weights.
+        with config_context(enable_metadata_routing=True):
+            model = OneVsRestClassifier(svc.set_fit_request(sample_weight=True))
+            return model.fit(X[train], y, sample_weight=task.costs(train))
+    svc.class_weight = task.class_weight
+    if isinstance(task.class_weight, dict):
+        svc.class_weight = {c: w for c, w in task.class_weight.items() if c in present}
+    return svc.fit(X[train], y, sample_weight=task.target.weights_of(train))
+
+
+def _cross_validate(table: Floats, job: tuple[SVCTask, Candidate, float]) -> Evaluation:
+    task, candidate, cache_size = job
+    X, target = table[:, list(candidate.items)], task.target
+    scores: list[float] = []
+    weights = None
+    try:
+        for train, test in task.splits:
+            model = fit_svc(task, X, train, candidate.params, cache_size)
+            if task.weigh and not scores:
+                weights = _column_weights(model, candidate.params)
+            y = target.y[test]
+            scores.append(score_weighted(task.scorer, model, X[test], y, target.weights_of(test)))
+    except Exception as error:
+        return failure(error)
+    return Evaluation(round(float(np.mean(scores)), 14), weights)
+
+
+def _column_weights(model: Estimator, params: Mapping[str, Any]) -> list[float] | None:
+    """|sum_ij a_i a_j K_ij (x_if - x_jf)^2| for each column f, summed over the machines."""
+    gamma = params.get("gamma", "scale")
+    if isinstance(gamma, str) or params.get("kernel", "rbf") != "rbf":
+        return None
+    weights = []
+    for vectors, a in _machines(model):
+        x = vectors - vectors.mean(axis=0)
+        total = np.zeros(x.shape[1])
+        for start in range(0, len(x), _BAND):
+            band = slice(start, start + _BAND)
+            pull = a[band, None] * rbf_kernel(x[band], x, gamma=gamma) * a
+            # (x_i - x_j)^2 expands, and by symmetry its two squares sum alike.
+            total += 2 * (pull.sum(axis=1) @ x[band] ** 2 - (x[band] * (pull @ x)).sum(axis=0))
+        weights.append(np.abs(total))
+    return list(np.sum(weights, axis=0).tolist())
+
+
+def _machines(model: Estimator) -> Iterator[tuple[Floats, Floats]]:
+    """The support vectors and signed coefficients of each binary machine."""
+    for svc in getattr(model, "estimators_", [model]):
+        rows = np.split(np.arange(len(svc.support_)), np.cumsum(svc.n_support_)[:-1])
+        for i, j in combinations(range(len(rows)), 2):
+            a = np.concatenate([svc.dual_coef_[j - 1, rows[i]], svc.dual_coef_[i, rows[j]]])
+            yield svc.support_vectors_[np.concatenate([rows[i], rows[j]])], a

@@ -1,0 +1,21 @@
+//! `antlearn._native`: the private Python face of `antlearn-core`.
+
+// PyO3 hands over extracted arguments by value.
+#![allow(clippy::needless_pass_by_value)]
+
+mod boundary;
+mod colony;
+mod relief;
+mod svm;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::boundary::vector_paths;
+    #[pymodule_export]
+    use crate::colony::{Bounds, Colony};
+    #[pymodule_export]
+    use crate::relief::relief;
+    #[pymodule_export]
+    use crate::svm::{Engine, Plan};
+}

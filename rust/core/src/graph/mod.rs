@@ -1,0 +1,119 @@
+//! The graphs that ants walk. Each says how an ant is built and how the trails change.
+
+mod classifiers;
+mod features;
+mod revision;
+mod subset;
+
+use serde::{Deserialize, Serialize};
+
+pub use classifiers::{ClassifierGraph, ClassifierSettings};
+pub use features::{FeatureGraph, FeatureSettings, Rule, Table};
+pub use subset::Bounds;
+
+use crate::Result;
+use crate::colony::{Archive, Candidate, Generator};
+use crate::error::ensure;
+
+/// The most ants of a colony, and the most items or levels of a table.
+const LIMIT: usize = 10_000_000;
+
+/// Either graph.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Graph {
+    /// Subsets with parameter tables.
+    Features(Box<FeatureGraph>),
+    /// Subsets of classifiers with a meta-learner.
+    Classifiers(Box<ClassifierGraph>),
+}
+
+impl Graph {
+    /// Builds the ants of the next step.
+    pub(crate) fn construct(&self, archive: &Archive, generator: &mut Generator) -> Vec<Candidate> {
+        match self {
+            Self::Features(graph) => graph.construct(archive, generator),
+            Self::Classifiers(graph) => graph.construct(generator),
+        }
+    }
+
+    /// Learns from those ants, now scored in `archive`. True if that ends the iteration.
+    pub(crate) fn update(&mut self, ants: &[Candidate], archive: &Archive) -> bool {
+        match self {
+            Self::Features(graph) => {
+                graph.update(ants, archive);
+                true
+            }
+            Self::Classifiers(graph) => graph.update(ants, archive),
+        }
+    }
+
+    /// The trail of each item.
+    pub fn trails(&self) -> &[f64] {
+        match self {
+            Self::Features(graph) => graph.trails(),
+            Self::Classifiers(graph) => graph.trails(),
+        }
+    }
+
+    /// The trails of each parameter table.
+    pub fn level_trails(&self) -> Vec<Vec<f64>> {
+        match self {
+            Self::Features(graph) => graph.level_trails(),
+            Self::Classifiers(_) => Vec::new(),
+        }
+    }
+
+    /// The chance of each item being the next choice of an ant that holds `chosen`.
+    ///
+    /// # Errors
+    /// If `chosen` names an item that the graph lacks.
+    pub fn probabilities(&self, chosen: &[usize]) -> Result<Vec<f64>> {
+        let n_items = self.trails().len();
+        let mut wheel = match self {
+            Self::Features(graph) => graph.wheel(),
+            Self::Classifiers(graph) => graph.wheel(),
+        };
+        for &item in chosen {
+            ensure!(item < n_items, "item {item} is out of range for {n_items} items");
+            wheel.remove(item);
+        }
+        Ok((0..n_items).map(|item| wheel.probability(item)).collect())
+    }
+}
+
+impl From<FeatureGraph> for Graph {
+    fn from(graph: FeatureGraph) -> Self {
+        Self::Features(Box::new(graph))
+    }
+}
+
+impl From<ClassifierGraph> for Graph {
+    fn from(graph: ClassifierGraph) -> Self {
+        Self::Classifiers(Box::new(graph))
+    }
+}
+
+fn check_count(name: &str, count: usize) -> Result<()> {
+    ensure!((1..=LIMIT).contains(&count), "{name}={count} must be from 1 to {LIMIT}");
+    Ok(())
+}
+
+fn check_non_negative(name: &str, value: f64) -> Result<()> {
+    ensure!(value.is_finite() && value >= 0.0, "{name}={value} must be finite and not negative");
+    Ok(())
+}
+
+fn check_evaporation(rate: f64) -> Result<()> {
+    ensure!((0.0..=1.0).contains(&rate), "evaporation={rate} must be from 0 to 1");
+    Ok(())
+}
+
+/// Checks a heuristic and gives heuristic^beta, scaled so that the largest is 1.
+fn appeal(heuristic: &[f64], beta: f64) -> Result<Vec<f64>> {
+    for (item, &value) in heuristic.iter().enumerate() {
+        check_non_negative(&format!("heuristic[{item}]"), value)?;
+    }
+    let largest = heuristic.iter().copied().fold(0.0, f64::max);
+    let relative = |value: &f64| if largest > 0.0 { value / largest } else { 1.0 };
+    Ok(heuristic.iter().map(|value| relative(value).powf(beta)).collect())
+}

@@ -1,0 +1,144 @@
+//! The RBF kernel, computed row by row on demand and cached within a memory budget.
+//!
+//! It holds K - 1. The coefficients of a machine sum to zero, so the shift changes no decision
+//! value, and single precision then keeps its digits when gamma is tiny and K is almost 1.
+
+use fearless_simd::Simd;
+
+use crate::Result;
+use crate::error::ensure;
+use crate::matrix::Columns;
+use crate::simd::{self, Block, LANES};
+
+const ABSENT: usize = usize::MAX;
+
+/// A kernel whose buffers outlive the candidate.
+#[derive(Default)]
+pub(super) struct Kernel {
+    /// The features, scaled so that K = 2^-distance^2: `n_features` blocks for every 16 rows.
+    points: Vec<Block>,
+    n_features: usize,
+    /// The blocks in a kernel row.
+    width: usize,
+    cache: Vec<Block>,
+    capacity: usize,
+    slot_of: Vec<usize>,
+    /// The row in each slot, and whether it was used since the clock hand last passed.
+    slots: Vec<(usize, bool)>,
+    hand: usize,
+    /// The slot handed out last. Its row may still be in use, so it is never the next to go.
+    latest: usize,
+    point: Vec<f32>,
+}
+
+impl Kernel {
+    /// Starts over on some columns of `x`, with its rows in `order`.
+    pub fn load(
+        &mut self,
+        x: Columns,
+        (order, columns): (&[usize], &[usize]),
+        gamma: f64,
+        budget: usize,
+    ) -> Result<()> {
+        self.reset(order.len(), columns.len(), budget);
+        let scale = (gamma * std::f64::consts::LOG2_E).sqrt();
+        for (feature, &column) in columns.iter().enumerate() {
+            let values = x.column(column);
+            // Centred in double precision, so that a large offset costs no digits.
+            let centre = order.iter().map(|&row| values[row]).sum::<f64>() / order.len() as f64;
+            let mut finite = true;
+            for (rows, blocks) in order.chunks(LANES).zip(self.points.chunks_mut(columns.len())) {
+                for (lane, &row) in blocks[feature].0.iter_mut().zip(rows) {
+                    *lane = ((values[row] - centre) * scale) as f32;
+                    finite &= lane.is_finite();
+                }
+            }
+            ensure!(
+                finite,
+                "column {column} is not finite, or too large at gamma={gamma}: scale it"
+            );
+        }
+        Ok(())
+    }
+
+    fn reset(&mut self, n_rows: usize, n_features: usize, budget: usize) {
+        self.n_features = n_features;
+        self.width = n_rows.div_ceil(LANES);
+        self.points.clear();
+        self.points.resize(self.width * n_features, Block::default());
+        // A step of the solver needs two rows at once.
+        self.capacity = (budget / (self.width * size_of::<Block>())).min(n_rows).max(2);
+        // Reserved exactly, since doubling would pass the budget. Pages stay untouched until used.
+        self.cache.reserve_exact((self.capacity * self.width).saturating_sub(self.cache.len()));
+        self.slot_of.clear();
+        self.slot_of.resize(n_rows, ABSENT);
+        self.slots.clear();
+        self.hand = 0;
+    }
+
+    /// Makes sure that `row` is cached, and gives its slot. The slot stays good through the next
+    /// call too.
+    #[inline(always)]
+    pub fn fetch<S: Simd>(&mut self, simd: S, row: usize) -> usize {
+        if self.slot_of[row] == ABSENT {
+            let slot = self.claim(row);
+            self.read_point(row);
+            let out = &mut self.cache[slot * self.width..][..self.width];
+            simd::kernel_row(simd, &self.points, &self.point, out);
+        }
+        self.latest = self.slot_of[row];
+        self.slots[self.latest].1 = true;
+        self.latest
+    }
+
+    #[inline(always)]
+    pub fn row(&self, slot: usize) -> &[Block] {
+        &self.cache[slot * self.width..][..self.width]
+    }
+
+    /// Adds, for each feature f, `sum_j coefficient_j K(row, j) (x_row,f - x_jf)^2`.
+    #[inline(always)]
+    pub fn add_spread<S: Simd>(
+        &mut self,
+        simd: S,
+        row: usize,
+        (blocks, coefficients): (&[u32], &[Block]),
+        sums: &mut [Block],
+    ) {
+        let slot = self.fetch(simd, row);
+        self.read_point(row);
+        let rows = (&self.points[..], self.row(slot));
+        simd::add_spread(simd, blocks, rows, coefficients, &self.point, sums);
+    }
+
+    fn read_point(&mut self, row: usize) {
+        let blocks = &self.points[row / LANES * self.n_features..][..self.n_features];
+        self.point.clear();
+        self.point.extend(blocks.iter().map(|block| block.0[row % LANES]));
+    }
+
+    /// Gives `row` a free slot, or else one that has not been used lately (the clock rule).
+    fn claim(&mut self, row: usize) -> usize {
+        let slot = if self.slots.len() < self.capacity {
+            self.slots.push((row, true));
+            let needed = self.slots.len() * self.width;
+            if self.cache.len() < needed {
+                self.cache.resize(needed, Block::default());
+            }
+            self.slots.len() - 1
+        } else {
+            loop {
+                self.hand = (self.hand + 1) % self.capacity;
+                let used = std::mem::take(&mut self.slots[self.hand].1);
+                if !used && self.hand != self.latest {
+                    break;
+                }
+            }
+            let evicted = std::mem::replace(&mut self.slots[self.hand].0, row);
+            self.slot_of[evicted] = ABSENT;
+            self.hand
+        };
+        self.slot_of[row] = slot;
+        slot
+    }
+}

@@ -1,0 +1,190 @@
+//! Sequential minimal optimisation with second-order working sets (Fan, Chen and Lin 2005).
+//!
+//! The unknowns are the signed coefficients `a_i = y_i alpha_i`, which sum to zero, each between
+//! 0 and its limit `y_i C_i`. The gradient is `g_i = y_i - sum_j a_j K_ij`. A step raises the
+//! coefficient with the largest gradient and lowers a partner by as much.
+
+use fearless_simd::Simd;
+
+use super::kernel::Kernel;
+use crate::Result;
+use crate::parallel::Interrupt;
+use crate::simd::{self, Block, LANES, Lanes};
+
+/// LIBSVM's default: stop when no pair of gradients is further out of order than this.
+const TOLERANCE: f32 = 1e-3;
+/// The least curvature, for duplicate rows. LIBSVM's too.
+const FLAT: f64 = 1e-12;
+/// The steps between two looks at the interrupt.
+const ROUND: usize = 256;
+
+/// The state of one binary problem. A variable is a lane of `blocks`.
+#[derive(Default)]
+pub(super) struct Solver {
+    blocks: Vec<u32>,
+    limits: Vec<f64>,
+    coefficients: Vec<f64>,
+    gradient: Vec<Block>,
+    /// 0 where the coefficient can rise, and minus infinity where it cannot.
+    rise: Vec<Block>,
+    /// 0 where the coefficient can fall, and minus infinity where it cannot.
+    fall: Vec<Block>,
+    sums: Vec<[f64; LANES]>,
+}
+
+impl Solver {
+    /// Starts from zero on the kernel rows in `blocks`. A row whose limit is 0 takes no part.
+    #[inline(always)]
+    pub fn load(&mut self, blocks: &[u32], limit: impl Fn(usize) -> f64) {
+        self.blocks.clear();
+        self.blocks.extend_from_slice(blocks);
+        let n = blocks.len() * LANES;
+        self.limits.resize(n, 0.0);
+        self.coefficients.clear();
+        self.coefficients.resize(n, 0.0);
+        for values in [&mut self.gradient, &mut self.rise, &mut self.fall] {
+            values.resize(blocks.len(), Block::default());
+        }
+        for at in 0..n {
+            self.limits[at] = limit(self.row(at));
+            self.gradient.set_lane(at, self.limits[at].signum() as f32);
+            self.set(at, 0.0);
+        }
+    }
+
+    /// The kernel row of a variable.
+    #[inline(always)]
+    fn row(&self, at: usize) -> usize {
+        self.blocks[at / LANES] as usize * LANES + at % LANES
+    }
+
+    #[inline(always)]
+    fn bounds(&self, at: usize) -> (f64, f64) {
+        let limit = self.limits[at];
+        if limit < 0.0 { (limit, 0.0) } else { (0.0, limit) }
+    }
+
+    #[inline(always)]
+    fn set(&mut self, at: usize, coefficient: f64) {
+        let (low, high) = self.bounds(at);
+        let barrier = |open| if open { 0.0 } else { f32::NEG_INFINITY };
+        self.coefficients[at] = coefficient;
+        self.rise.set_lane(at, barrier(coefficient < high));
+        self.fall.set_lane(at, barrier(coefficient > low));
+    }
+
+    /// Steps until optimal, or until about `max_steps` are spent.
+    #[inline(always)]
+    pub fn solve<S: Simd>(
+        &mut self,
+        simd: S,
+        kernel: &mut Kernel,
+        max_steps: usize,
+        interrupt: &Interrupt,
+    ) -> Result<()> {
+        for _ in 0..max_steps.div_ceil(ROUND) {
+            if self.steps(simd, kernel, ROUND) {
+                break;
+            }
+            interrupt.check()?;
+        }
+        Ok(())
+    }
+
+    /// Takes up to `count` steps. True once optimal.
+    #[inline(always)]
+    fn steps<S: Simd>(&mut self, simd: S, kernel: &mut Kernel, count: usize) -> bool {
+        let (mut i, mut top) = simd::select(simd, &self.gradient, &self.rise);
+        for _ in 0..count {
+            if top == f32::NEG_INFINITY {
+                return true;
+            }
+            let slot_i = kernel.fetch(simd, self.row(i));
+            let row_i = kernel.row(slot_i);
+            let (j, widest) =
+                simd::select_partner(simd, &self.blocks, &self.gradient, &self.fall, row_i, top);
+            if widest < TOLERANCE {
+                return true;
+            }
+            let curvature = (-2.0 * f64::from(row_i.lane(self.row(j)))).max(FLAT);
+            let step = self.exchange(i, j, f64::from(top - self.gradient.lane(j)) / curvature);
+            let slot_j = kernel.fetch(simd, self.row(j));
+            let rows = (kernel.row(slot_i), kernel.row(slot_j));
+            (i, top) = simd::update_and_select(
+                simd,
+                &self.blocks,
+                &mut self.gradient,
+                &self.rise,
+                rows,
+                step as f32,
+            );
+        }
+        false
+    }
+
+    /// Moves up to `wanted` from coefficient `j` to coefficient `i`, and gives the amount moved.
+    #[inline(always)]
+    fn exchange(&mut self, i: usize, j: usize, wanted: f64) -> f64 {
+        let (high, low) = (self.bounds(i).1, self.bounds(j).0);
+        let (a_i, a_j) = (self.coefficients[i], self.coefficients[j]);
+        let step = wanted.min(high - a_i).min(a_j - low);
+        // A bound is set, not reached by adding, so that it is met exactly.
+        self.set(i, if step == high - a_i { high } else { a_i + step });
+        self.set(j, if step == a_j - low { low } else { a_j - step });
+        step
+    }
+
+    /// The mean gradient of the free coefficients or, with none, the middle of the gap.
+    #[inline(always)]
+    fn bias(&self) -> f64 {
+        let (mut sum, mut free) = (0.0, 0_u32);
+        let (mut below, mut above) = (f64::NEG_INFINITY, f64::INFINITY);
+        for at in 0..self.limits.len() {
+            let gradient = f64::from(self.gradient.lane(at));
+            match (self.rise.lane(at) == 0.0, self.fall.lane(at) == 0.0) {
+                (true, true) => (sum, free) = (sum + gradient, free + 1),
+                (true, false) => below = below.max(gradient),
+                (false, true) => above = above.min(gradient),
+                (false, false) => {}
+            }
+        }
+        if free > 0 { sum / f64::from(free) } else { below.midpoint(above) }
+    }
+
+    /// The decision value of every row in `blocks`.
+    #[inline(always)]
+    pub fn decide<S: Simd>(&mut self, simd: S, kernel: &mut Kernel, blocks: &[u32]) -> &[f64] {
+        let bias = self.bias();
+        self.sums.clear();
+        self.sums.resize(blocks.len(), [bias; LANES]);
+        for (at, &coefficient) in self.coefficients.iter().enumerate() {
+            if coefficient != 0.0 {
+                let slot = kernel.fetch(simd, self.row(at));
+                simd::accumulate(blocks, kernel.row(slot), coefficient, &mut self.sums);
+            }
+        }
+        self.sums.as_flattened()
+    }
+
+    /// Adds `|sum_ij a_i a_j K_ij (x_if - x_jf)^2|` to the weight of each feature f: how fast the
+    /// margin would change if that feature were stretched.
+    #[inline(always)]
+    pub fn add_weights<S: Simd>(&self, simd: S, kernel: &mut Kernel, weights: &mut [f64]) {
+        let narrow = |block: &[f64; LANES]| Block(block.map(|a| a as f32));
+        let coefficients: Vec<_> = self.coefficients.as_chunks().0.iter().map(narrow).collect();
+        let mut totals = vec![0.0; weights.len()];
+        let mut sums = vec![Block::default(); weights.len()];
+        for (at, &coefficient) in self.coefficients.iter().enumerate() {
+            if coefficient != 0.0 {
+                sums.fill(Block::default());
+                kernel.add_spread(simd, self.row(at), (&self.blocks, &coefficients), &mut sums);
+                for (total, sum) in totals.iter_mut().zip(&sums) {
+                    *total += coefficient * f64::from(simd::sum(simd, sum));
+                }
+            }
+        }
+        for (weight, total) in weights.iter_mut().zip(totals) {
+            *weight += total.abs();
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Fits every machine of a plan for a candidate, and turns decision values into predictions.
+
+use fearless_simd::{Simd, dispatch};
+
+use super::kernel::Kernel;
+use super::plan::{Fold, Machine, Plan};
+use super::smo::Solver;
+use crate::Result;
+use crate::error::ensure;
+use crate::matrix::Columns;
+use crate::parallel::{self, Interrupt, Poll};
+use crate::simd::Level;
+
+/// One model to cross-validate.
+#[derive(Debug, Clone)]
+pub struct Trial {
+    /// The columns that it sees.
+    pub columns: Vec<usize>,
+    /// The cost of a training error.
+    pub c: f64,
+    /// The inverse width of the kernel.
+    pub gamma: f64,
+    /// Whether to weigh the columns, by the machines of the first fold.
+    pub weigh: bool,
+    /// The most solver steps for one machine.
+    pub max_steps: usize,
+}
+
+/// What a trial says of the test rows, fold after fold.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Outcome {
+    /// The predicted class of each row.
+    pub predictions: Vec<usize>,
+    /// How far each row lies on the right side of the closest boundary of its own class.
+    pub margins: Vec<f64>,
+    /// As scikit-learn's `decision_function`: one value a row for two classes, else one for each
+    /// class that the fold trained on.
+    pub decisions: Vec<f64>,
+    /// The weight of each column, if the trial asked for it.
+    pub weights: Vec<f64>,
+}
+
+#[derive(Default)]
+struct Workspace {
+    kernel: Kernel,
+    solver: Solver,
+}
+
+/// Threads' buffers, kept from one batch to the next.
+pub struct Engine {
+    level: Level,
+    /// Each thread's share of the kernel memory, in bytes.
+    budget: usize,
+    workspaces: Vec<Workspace>,
+}
+
+impl Engine {
+    /// An engine whose threads together cache at most `cache_bytes` of kernel.
+    pub fn new(level: Level, n_threads: usize, cache_bytes: usize) -> Self {
+        let workspaces = std::iter::repeat_with(Workspace::default).take(n_threads).collect();
+        Self { level, budget: cache_bytes / n_threads.max(1), workspaces }
+    }
+
+    /// Cross-validates each trial. An outcome depends on its own trial alone, and not on the
+    /// threads or the cache.
+    ///
+    /// # Errors
+    /// If `x` does not fit the plan, or on an interrupt. A bad trial fails by itself.
+    pub fn cross_validate(
+        &mut self,
+        x: Columns,
+        plan: &Plan,
+        trials: &[Trial],
+        poll: Poll,
+    ) -> Result<Vec<Result<Outcome>>> {
+        ensure!(x.n_rows() == plan.n_rows, "X has {} rows and y has {}", x.n_rows(), plan.n_rows);
+        let (level, budget) = (self.level, self.budget);
+        parallel::map(trials.len(), &mut self.workspaces, poll, |at, workspace, interrupt| {
+            let trial = &trials[at];
+            Ok(trial.check(x).and_then(|()| {
+                workspace.kernel.load(x, (&plan.order, &trial.columns), trial.gamma, budget)?;
+                dispatch!(level, simd => workspace.run(simd, plan, trial, interrupt))
+            }))
+        })
+    }
+}
+
+impl Trial {
+    fn check(&self, x: Columns) -> Result<()> {
+        let Self { c, gamma, .. } = *self;
+        ensure!(c > 0.0 && c <= 1e15, "C={c} must be above 0, and at most 1e15");
+        ensure!(gamma.is_finite() && gamma >= 0.0, "gamma={gamma} must be finite and not negative");
+        ensure!(!self.columns.is_empty(), "a candidate needs at least one item");
+        for &column in &self.columns {
+            ensure!(column < x.n_columns(), "X has no column {column}");
+        }
+        Ok(())
+    }
+}
+
+impl Workspace {
+    #[inline(always)]
+    fn run<S: Simd>(
+        &mut self,
+        simd: S,
+        plan: &Plan,
+        trial: &Trial,
+        interrupt: &Interrupt,
+    ) -> Result<Outcome> {
+        let Self { kernel, solver } = self;
+        let mut outcome = Outcome::default();
+        outcome.weights.resize(if trial.weigh { trial.columns.len() } else { 0 }, 0.0);
+        for (index, fold) in plan.folds.iter().enumerate() {
+            let mut ballot = Ballot::new(fold);
+            for machine in &fold.machines {
+                interrupt.check()?;
+                solver.load(&machine.blocks, |at| {
+                    trial.c * fold.signed_cost(machine, &plan.classes, at)
+                });
+                solver.solve(simd, kernel, trial.max_steps, interrupt)?;
+                ballot.add(machine, solver.decide(simd, kernel, &fold.test_blocks));
+                if trial.weigh && index == 0 {
+                    solver.add_weights(simd, kernel, &mut outcome.weights);
+                }
+            }
+            ballot.close(&mut outcome);
+        }
+        Ok(outcome)
+    }
+}
+
+/// The verdicts of one fold's machines on its test rows.
+struct Ballot<'a> {
+    fold: &'a Fold,
+    /// For each row and class: the machines that voted for it, and their decision values summed.
+    tallies: Vec<(f64, f64)>,
+    margins: Vec<f64>,
+}
+
+impl<'a> Ballot<'a> {
+    fn new(fold: &'a Fold) -> Self {
+        let n = fold.test.len();
+        Self {
+            fold,
+            tallies: vec![(0.0, 0.0); n * fold.classes.len()],
+            margins: vec![f64::INFINITY; n],
+        }
+    }
+
+    fn add(&mut self, machine: &Machine, decisions: &[f64]) {
+        let classes = &self.fold.classes;
+        let rows = self.tallies.chunks_exact_mut(classes.len()).zip(&mut self.margins);
+        for ((tallies, margin), &(lane, class)) in rows.zip(&self.fold.test) {
+            let value = decisions[lane];
+            tallies[machine.positive].1 += value;
+            if let Some(negative) = machine.negative {
+                tallies[negative].1 -= value;
+                tallies[if value > 0.0 { machine.positive } else { negative }].0 += 1.0;
+                if class == classes[machine.positive] {
+                    *margin = margin.min(value);
+                } else if class == classes[negative] {
+                    *margin = margin.min(-value);
+                }
+            }
+        }
+    }
+
+    fn close(self, outcome: &mut Outcome) {
+        let classes = &self.fold.classes;
+        let by_vote = self.fold.machines[0].negative.is_some();
+        let rows = self.tallies.chunks_exact(classes.len()).zip(self.margins);
+        for ((tallies, margin), &(_, class)) in rows.zip(&self.fold.test) {
+            let merit = |at: usize| if by_vote { tallies[at].0 } else { tallies[at].1 };
+            let first_best = |best, at| if merit(at) > merit(best) { at } else { best };
+            outcome.predictions.push(classes[(1..classes.len()).fold(0, first_best)]);
+            outcome.margins.push(match classes.binary_search(&class) {
+                // A class that the fold never saw is as wrong as a row on the far margin.
+                Err(_) => -1.0,
+                Ok(_) if by_vote => margin,
+                Ok(own) => {
+                    let rivals = (0..classes.len()).filter(|&at| at != own).map(merit);
+                    (merit(own) - rivals.fold(f64::NEG_INFINITY, f64::max)) / 2.0
+                }
+            });
+            match tallies {
+                [_, second] => outcome.decisions.push(second.1),
+                // scikit-learn squeezes the sums into (-1/3, 1/3), where they only break ties.
+                _ if by_vote => outcome.decisions.extend(
+                    tallies.iter().map(|(votes, sum)| votes + sum / (3.0 * (sum.abs() + 1.0))),
+                ),
+                _ => outcome.decisions.extend(tallies.iter().map(|tally| tally.1)),
+            }
+        }
+    }
+}
