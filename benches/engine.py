@@ -7,7 +7,6 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from datasets import load, parser, print_table
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.svm import SVC
@@ -16,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from antlearn import Candidate, _native
 from antlearn._data.encoder import TableEncoder
 from antlearn.evaluators import SVCEvaluator
+from datasets import load, parser, print_table
 
 SETS = ["sonar", "ionosphere", "credit-g", "vehicle", "madelon", "spambase"]
 Method = Callable[[Candidate], float]
@@ -89,7 +89,9 @@ def main() -> None:
             candidates = draw_candidates(X.shape[1], args.candidates)
             rows[name] = measure(methods(X, y, args.rivals), candidates)
     table = pd.DataFrame(rows).T.rename_axis("data")
-    table.loc["geometric mean of the first six"] = np.exp(np.log(table.loc[SETS].filter(like=", x")).mean())
+    table.loc["geometric mean of the first six"] = np.exp(
+        np.log(table.loc[SETS].filter(like=", x")).mean()
+    )
     print_table(table)
 
 

@@ -3,9 +3,9 @@
 import time
 
 import pandas as pd
-from datasets import load, parser, print_table
 
 from antlearn import AntSVC
+from datasets import load, parser, print_table
 
 
 def main() -> None:

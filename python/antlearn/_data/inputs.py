@@ -8,7 +8,6 @@ import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse
 from sklearn.utils import _safe_indexing, check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, validate_data
@@ -62,8 +61,9 @@ def as_table(X: Table, *, accept_sparse: bool = False) -> Table:
     if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
         # NumPy would turn the numbers of mixed rows into text.
         X = np.array(X, dtype=object)
-    X = check_array(X, accept_sparse=accept_sparse and "csr", dtype=None, ensure_all_finite=False)
-    return sparse.csr_array(X) if isinstance(X, sparse.sparray) else X
+    return check_array(
+        X, accept_sparse=accept_sparse and "csr", dtype=None, ensure_all_finite=False
+    )
 
 
 def check_table(
@@ -78,7 +78,11 @@ def check_table(
         fitted = list(getattr(estimator, "feature_names_in_", ()))
         if reset or not is_frame(X) or sorted(map(str, X.columns)) != sorted(fitted):
             raise
-        moved = [f"{a!r} stands where {b!r} was" for a, b in zip(X.columns, fitted, strict=True) if a != b]
+        moved = [
+            f"{a!r} stands where {b!r} was"
+            for a, b in zip(X.columns, fitted, strict=True)
+            if a != b
+        ]
         raise ValueError(f"{error}{', '.join(moved[:5])}: use X[model.feature_names_in_]") from None
     return as_table(X) if is_frame(X) else X
 

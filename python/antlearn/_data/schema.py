@@ -96,7 +96,11 @@ def _positions(column: "pd.Series[Any]", categories: list[Any]) -> Floats:
     found, values = pd.factorize(column.array)
     position = {category: at for at, category in enumerate(categories)}
     seen = values.tolist()
-    if seen and categories and not {type(v) is str for v in seen} & {type(c) is str for c in categories}:
+    if (
+        seen
+        and categories
+        and not {type(v) is str for v in seen} & {type(c) is str for c in categories}
+    ):
         raise ValueError(
             f"column {column.name!r} held categories such as {categories[0]!r} in fit, "
             f"and now holds {seen[0]!r}: give it the same type"

@@ -74,7 +74,9 @@ def usable(splits: list[Split], target: Target) -> list[Split]:
     """Drop the rows of zero weight, and then the splits that cannot be fitted or scored."""
     splits = [(_weighted(train, target), _weighted(test, target)) for train, test in splits]
     codes, needed = target.codes, 1 if target.classes is None else 2
-    return [split for split in splits if len(split[1]) and len(np.unique(codes[split[0]])) >= needed]
+    return [
+        split for split in splits if len(split[1]) and len(np.unique(codes[split[0]])) >= needed
+    ]
 
 
 def _weighted(rows: Indices, target: Target) -> Indices:

@@ -135,6 +135,7 @@ class Search:
         error_score = self.settings.error_score
         model.history_ = self.history.columns(math.nan if error_score == "raise" else error_score)
         model.n_evaluations_ = len(self.history.entries)
+        model.n_iter_ = self._iteration
         model.stop_reason_ = self.stop_reason
         self.history.warn_of_failures()
 

@@ -56,7 +56,7 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         """
         strategy = _STRATEGIES[check_choice("strategy", self.strategy, _STRATEGIES)]
         # A fit that fails must not leave the last fit's model beside this fit's columns.
-        vars(self).pop("support_", None)
+        self.__dict__.pop("support_", None)
         with Search(Settings.of(self, strategy.EFFORT)) as search:
             X = self._check(X, reset=True)
             target = check_target(

@@ -12,7 +12,11 @@ EFFORT = Effort(n_ants=30, max_iter=30)
 
 def select(problem: Problem, search: Search) -> Selection:
     rows = np.unique(np.concatenate([rows for split in problem.splits for rows in split]))
-    colony = problem.colony(search.settings, heuristic=problem.heuristic(rows), rule="classic")
+    # Accuracies differ little, so deposits steer weakly. Squaring the heuristic, as Ant System
+    # does, keeps hundreds of faint columns from outweighing the few strong ones.
+    colony = problem.colony(
+        search.settings, heuristic=problem.heuristic(rows), beta=2.0, rule="classic"
+    )
     search.walk({Site(problem.evaluator(problem.splits, weigh=True)): colony})
     if colony.best is None:
         search.fail()

@@ -102,7 +102,9 @@ def _owners(groups: Any, lookup: _Lookup) -> Indices:
     grouped: set[int] = set()
     if not isinstance(groups, Iterable | None):
         raise TypeError(f"feature_groups={groups!r} must be a list of lists of columns")
-    for group in groups.values() if isinstance(groups, Mapping) else () if groups is None else groups:
+    for group in (
+        groups.values() if isinstance(groups, Mapping) else () if groups is None else groups
+    ):
         columns = set(lookup.positions("each of feature_groups", group))
         if shared := columns & grouped:
             raise ValueError(f"column {min(shared)} is in two feature_groups: merge them")

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 
 from antlearn._data.inputs import Target
+from antlearn._docs import with_shared_docs
 from antlearn._search.driver import Progress
 from antlearn._search.settings import Settings
 from antlearn._selection.base import BaseSelector
@@ -16,8 +17,51 @@ from antlearn._selection.svc_problem import SVCProblem
 from antlearn._types import Floats, Table
 
 
+@with_shared_docs
 class AntSVC(ClassifierMixin, BaseSelector):
-    """An RBF support vector classifier whose columns, C and gamma are chosen by ants."""
+    """An RBF support vector classifier whose columns, C and gamma are chosen by ants.
+
+    It takes a raw frame, with gaps and categories, and both predicts and transforms.
+
+    Parameters
+    ----------
+    strategy : {"robust", "classic"}, default="robust"
+        "robust" runs a colony for each fold, and lets rows that it never saw decide how far to
+        trust it. "classic" is ACO-SVM (Huang 2009): one colony, whose best ant wins.
+    engine : {"auto", "native", "sklearn"}, default="auto"
+        What cross-validates candidates: see `antlearn.evaluators.SVCEvaluator`.
+    multiclass : {"ovo", "ovr"}, default="ovo"
+        One-against-one or one-against-all.
+    class_weight : dict or "balanced", optional
+        As in `sklearn.svm.SVC`.
+    preprocess : bool, default=True
+        Whether to impute, standardise and one-hot encode. A categorical column is kept or dropped
+        whole. Without it X must be finite numbers, and is used as given.
+    cache_size : float, default=1024
+        The most megabytes of kernel, over all threads.
+    scoring : str or callable, optional
+        Any scorer of labels or decision values. Accuracy by default.
+    $subset_options
+    $search_options
+
+    Attributes
+    ----------
+    estimator_ : SVC
+        Fitted on all rows. With ``multiclass="ovr"`` and several classes, a
+        `OneVsRestClassifier` of them.
+    preprocessor_ : transformer or None
+        Turns the chosen columns into what `estimator_` takes.
+    $subset_attributes
+    $search_attributes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> model = AntSVC(max_features=2, random_state=0).fit(X, y)
+    >>> "petal width (cm)" in model.get_feature_names_out()
+    True
+    """
 
     def __init__(
         self,

@@ -48,7 +48,9 @@ class SVCProblem(Problem):
             items=items,
             target=target,
             splits=make_splits(model.cv, X, target, settings.seed),
-            heuristic=Heuristic(model.heuristic, X, target, items, scaled, self._encoded, n_threads),
+            heuristic=Heuristic(
+                model.heuristic, X, target, items, scaled, self._encoded, n_threads
+            ),
             param_space=_LEVELS,
         )
         self._evaluator = SVCEvaluator(

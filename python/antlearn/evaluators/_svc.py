@@ -80,7 +80,7 @@ class SVCEvaluator(BaseEvaluator):
         random_state: int = 0,
     ) -> None:
         self._engine = check_choice("engine", engine, ("auto", "native", "sklearn"))
-        table = np.require(check_array(X, dtype=float, input_name="X"), requirements="FA")
+        table = np.require(check_array(X, dtype=float, input_name="X"), requirements=["F", "A"])
         target = check_target(
             len(table), y, classify=True, groups=groups, sample_weight=sample_weight
         )

@@ -1,0 +1,71 @@
+"""Docstring sections that several estimators share, so that each is written once."""
+
+from inspect import cleandoc
+from string import Template
+from typing import TypeVar
+
+T = TypeVar("T", bound=type)
+
+_SECTIONS = {
+    "search_options": """
+    n_ants, max_iter : int, optional
+        The ants of a colony, and its most iterations. Each strategy has its own defaults.
+    evaporation : float, default=0.1
+        The share of a trail that is lost in an update.
+    cv : int, splitter or iterable of splits, default=5
+        A number means shuffled folds that are stratified and keep groups whole.
+    n_iter_no_change : int, optional
+        Stop once no colony has improved for this many iterations.
+    max_time : float, optional
+        Seconds for the search. The fits that are running and the final refit come on top.
+    callback : callable, optional
+        Called after each iteration with an object that has ``iteration``, ``max_iter``,
+        ``best_score``, ``n_evaluations`` and ``elapsed``. A true result stops the ants.
+    error_score : float or "raise", default=nan
+        What `history_` shows for a candidate that failed. It ranks last whatever the value.
+    n_jobs : int, optional
+        The evaluations made at once. The result does not depend on it.
+    random_state : int or RandomState, optional
+        Fixes the folds, the ants, and the estimators that have no seed of their own.
+    verbose : int, default=0
+        Whether to show a progress bar on standard error.
+    """,
+    "search_attributes": """
+    best_score_ : float
+        The search's own cross-validated score of what it chose. It is optimistic.
+    history_ : dict of columns
+        One row for each evaluation: ``stage``, ``fold``, ``iteration``, ``items``, ``n_items``,
+        ``params``, ``score`` and ``error``. `pandas.DataFrame` takes it as it is.
+    n_evaluations_, n_iter_ : int
+        The evaluations and the iterations that were made.
+    stop_reason_ : {"max_iter", "max_time", "stagnation", "callback"}
+        What ended the search.
+    """,
+    "subset_options": """
+    heuristic : {"auto", "f_score", "relief"}, callable, array-like or None, default="auto"
+        The prior importance of each column. "auto" averages the F-score and ReliefF. A callable
+        ``heuristic(X, y)`` sees training rows only. An array that was computed from y makes
+        `estimated_score_` optimistic.
+    min_features, max_features : int, optional
+        Bounds on the number of input columns. Every candidate obeys them.
+    keep : list of int or str, optional
+        Columns that are always in.
+    feature_groups : list of lists of int or str, optional
+        Columns that are in or out together.
+    """,
+    "subset_attributes": """
+    support_ : ndarray of bool of shape (n_features,)
+        The chosen input columns.
+    best_params_ : dict
+        The chosen parameters.
+    feature_importances_ : ndarray of shape (n_features,)
+        The ants' preference for each column. It sums to 1.
+    """,
+}
+
+
+def with_shared_docs(cls: T) -> T:
+    """Fill the ``$section`` marks of a class's docstring."""
+    sections = {name: cleandoc(text) for name, text in _SECTIONS.items()}
+    cls.__doc__ = Template(cleandoc(cls.__doc__ or "")).substitute(sections)
+    return cls

@@ -1,0 +1,12 @@
+from pathlib import Path
+
+import pytest
+
+DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    if not DATA.is_dir():
+        pytest.skip("the real data sets are not part of the project, and ../shared/data is absent")
+    return DATA

@@ -1,0 +1,33 @@
+"""Small tables with a planted signal."""
+
+import numpy as np
+import pandas as pd
+
+
+def additive(n_rows=120, n_columns=10, seed=0):
+    """The label is the sign of the sum of columns 1 and 4."""
+    X = np.random.default_rng(seed).normal(size=(n_rows, n_columns))
+    return X, (X[:, 1] + X[:, 4] > 0).astype(int)
+
+
+def parity(n_rows=300, n_columns=20, order=2, seed=0):
+    """The label is the product of the signs of the last `order` columns."""
+    X = np.random.default_rng(seed).normal(size=(n_rows, n_columns))
+    return X, (X[:, -order:].prod(axis=1) > 0).astype(int)
+
+
+def raw_frame(n_rows=90, seed=0):
+    """Gaps, text and wild scales. Only `colour` and `size` bear on the label."""
+    random = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {
+            "noise": random.normal(1e6, 1e4, n_rows),
+            "colour": pd.Categorical(random.choice(["red", "green", "blue"], n_rows)),
+            "size": random.normal(0, 1e-3, n_rows),
+            "town": random.choice(["north", "south"], n_rows),
+        }
+    )
+    y = np.where((X["colour"] == "red") | (X["size"] > 3e-4), "yes", "no")
+    X.loc[::11, "noise"] = np.nan
+    X.loc[::13, "town"] = None
+    return X, y
