@@ -60,7 +60,8 @@ class Heuristic:
         if option != "f_score":
             scores = relief(self._numbers, rows, classes, self._n_threads)
             beliefs.append(self._encoded.total(scores))
-        return np.maximum(np.mean([_relative(belief) for belief in beliefs], axis=0), _FLOOR)
+        mean: Floats = np.mean([_relative(belief) for belief in beliefs], axis=0)
+        return np.maximum(mean, _FLOOR)
 
     def _given(self, rows: Indices) -> Floats:
         values = self._option
@@ -92,7 +93,7 @@ def f_score(X: Floats, classes: Indices) -> Floats:
     total = np.einsum("ij,ij->j", X, X) - len(classes) * overall**2
     # A column that is the class has no spread within. It must not dwarf all others.
     within = np.maximum(total - between, 0.01 * total)
-    return np.divide(between, within, out=np.zeros_like(between), where=within > 0)
+    return np.asarray(np.divide(between, within, out=np.zeros_like(between), where=within > 0))
 
 
 def relief(X: Floats, rows: Indices, classes: Indices, n_threads: int) -> Floats:

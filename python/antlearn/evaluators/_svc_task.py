@@ -59,7 +59,8 @@ class SVCTask:
         classes, codes = np.unique(y, return_inverse=True)
         if self.class_weight == "balanced":
             return np.asarray(costs * compute_class_weight("balanced", classes=classes, y=y)[codes])
-        return costs * np.array([self.class_weight.get(c, 1.0) for c in classes.tolist()])[codes]
+        factors = [self.class_weight.get(label, 1.0) for label in classes.tolist()]
+        return np.asarray(costs * np.array(factors)[codes])
 
     @cached_property
     def test_rows(self) -> Indices:
@@ -71,4 +72,4 @@ class SVCTask:
         """What each of `test_rows` counts in a mean over folds of weighted means over rows."""
         weights = self.target.weights
         each = [np.ones(len(test)) if weights is None else weights[test] for _, test in self.splits]
-        return np.concatenate([fold / fold.sum() for fold in each]) / len(each)
+        return np.asarray(np.concatenate([fold / fold.sum() for fold in each]) / len(each))

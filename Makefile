@@ -1,0 +1,55 @@
+# Needs Python 3.11 or later and Rust. Everything else goes into $(VENV) on first use.
+
+PYTHON ?= python3
+VENV ?= .venv
+
+BIN := $(VENV)/bin
+TOOLS := $(VENV)/.tools
+NATIVE := python/antlearn/_native.abi3.so
+# The directories are listed too, so that removing a source file also rebuilds.
+RUST_SOURCES := Cargo.toml Cargo.lock $(wildcard rust/*/Cargo.toml) $(shell find rust/*/src)
+
+.PHONY: run test bench build lint test-rust test-python
+.NOTPARALLEL:
+
+run: build
+	$(BIN)/antlearn select
+	$(BIN)/antlearn stack
+
+test: lint test-rust test-python
+
+bench:
+	cargo bench --locked
+
+build: $(NATIVE)
+
+lint: build
+	@(cargo fmt --version && cargo clippy --version) >/dev/null 2>&1 \
+		|| rustup component add rustfmt clippy
+	cargo fmt --all --check
+	PYO3_PYTHON="$(abspath $(BIN))/python" \
+		cargo clippy --locked --workspace --all-targets -- -D warnings
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml antlearn._native
+
+test-rust:
+	cargo test --locked
+
+test-python: build
+	$(BIN)/pytest -n 2
+
+$(TOOLS): pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
+		|| { echo "antlearn needs Python 3.11 or later: try make PYTHON=python3.11" >&2; exit 1; }
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+# pip reads dependency groups from 25.1 on.
+	$(BIN)/python -m pip install --quiet "pip>=25.1"
+	$(BIN)/python -m pip install --quiet --group dev
+	touch $@
+
+# maturin refuses to run when a conda environment is active beside the virtual one.
+$(NATIVE): $(TOOLS) $(RUST_SOURCES)
+	env -u CONDA_PREFIX VIRTUAL_ENV="$(abspath $(VENV))" $(BIN)/maturin develop --release --locked
+	touch -c $@
