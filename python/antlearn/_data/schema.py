@@ -106,7 +106,8 @@ def _positions(column: "pd.Series[Any]", categories: list[Any]) -> Floats:
             f"and now holds {seen[0]!r}: give it the same type"
         )
     # A gap has the code -1, which picks the last entry.
-    return np.take(np.array([*(position.get(value, np.nan) for value in seen), np.nan]), found)
+    positions: Floats = np.array([*(position.get(value, np.nan) for value in seen), np.nan])
+    return positions[found]
 
 
 def _numbers(column: "pd.Series[Any]") -> Floats:
