@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from antlearn._candidate import Candidate, Evaluation
     from antlearn._colony import ClassifierColony, FeatureColony
+    from antlearn._selection.selector import AntFeatureSelector
     from antlearn._selection.svc import AntSVC
     from antlearn._stacking.estimators import AntStackingClassifier
 
     __version__: str
 
 __all__ = [
+    "AntFeatureSelector",
     "AntSVC",
     "AntStackingClassifier",
     "Candidate",
@@ -23,6 +25,7 @@ __all__ = [
 # Names load on first use: scikit-learn takes a second to import, and neither the colonies nor
 # `antlearn --help` need it.
 _HOMES = {
+    "AntFeatureSelector": "_selection.selector",
     "AntSVC": "_selection.svc",
     "AntStackingClassifier": "_stacking.estimators",
     "Candidate": "_candidate",

@@ -35,7 +35,8 @@ _SECTIONS = {
         The search's own cross-validated score of what it chose. It is optimistic.
     history_ : dict of columns
         One row for each evaluation: ``stage``, ``fold``, ``iteration``, ``items``, ``n_items``,
-        ``params``, ``score`` and ``error``. `pandas.DataFrame` takes it as it is.
+        ``params``, ``score``, ``fitness`` (what the colony was told) and ``error``.
+        `pandas.DataFrame` takes it as it is.
     n_evaluations_, n_iter_ : int
         The evaluations and the iterations that were made.
     stop_reason_ : {"max_iter", "max_time", "stagnation", "callback"}
@@ -60,6 +61,14 @@ _SECTIONS = {
         The chosen parameters.
     feature_importances_ : ndarray of shape (n_features,)
         The ants' preference for each column. It sums to 1.
+    estimated_score_ : float
+        The score to expect on new rows, from rows that the choosing colonies never saw. Only
+        "robust" has it and the next two. It is NaN if `max_time` left no room to measure it.
+    selection_frequency_ : ndarray of shape (n_features,)
+        The share of folds that chose each column.
+    size_curve_ : dict of columns
+        ``n_features``, and the mean ``score`` and its ``std`` over the held-out folds at that
+        size. To get a smaller model, fit again with `max_features`.
     """,
 }
 

@@ -26,6 +26,11 @@ def seeded(estimator: Estimator, seed: int) -> Estimator:
     return estimator.set_params(**unseeded)
 
 
+def forget_fit(estimator: Estimator) -> None:
+    for name in [name for name in vars(estimator) if name.endswith("_")]:
+        delattr(estimator, name)
+
+
 def last_step(estimator: Estimator) -> Estimator:
     return last_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator
 

@@ -82,6 +82,7 @@ class Engine:
 
 def relief(
     x: _Floats,
+    scales: _Floats,
     rows: Sequence[int],
     classes: Sequence[int],
     n_neighbors: int,

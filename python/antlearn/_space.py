@@ -1,6 +1,8 @@
 """Parameter spaces, as tables of levels."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
+from math import prod
 from numbers import Real
 from typing import Any
 
@@ -25,11 +27,29 @@ class Space:
     def values(self, chosen: Sequence[int]) -> dict[str, Any]:
         return {name: self.levels[name][at] for name, at in zip(self.levels, chosen, strict=True)}
 
+    def spread(self, count: int) -> list[tuple[int, ...]]:
+        """Every setting if there are at most `count`, and else that many, spread evenly."""
+        sizes = [len(levels) for levels in self.levels.values()]
+        if prod(sizes) <= count:
+            return list(product(*map(range, sizes)))
+        # A lattice: the first table is cut into equal steps, and the others advance by irrational
+        # ones, so that no two parameters move together.
+        steps = [1 / count, *(np.sqrt(2 + 3 * at) + 0.2 for at in range(len(sizes) - 1))]
+        points = (np.arange(count)[:, None] + 0.5) * steps % 1 * sizes
+        return list(dict.fromkeys(map(tuple, points.astype(int).tolist())))
+
     def positions(self, params: Mapping[str, Any]) -> list[int]:
         for name, levels in self.levels.items():
-            if name not in params or params[name] not in levels:
+            if name not in params or _find(params[name], levels) is None:
                 raise ValueError(f"{dict(params)} needs one of the levels {levels} for {name!r}")
-        return [levels.index(params[name]) for name, levels in self.levels.items()]
+        return [_find(params[name], levels) or 0 for name, levels in self.levels.items()]
+
+
+def _find(value: Any, levels: list[Any]) -> int | None:
+    # By identity first, since a level may be an array, or 1 beside 1.0.
+    same = [at for at, level in enumerate(levels) if level is value]
+    equal = (at for at, level in enumerate(levels) if np.array_equal(level, value))
+    return same[0] if same else next(equal, None)
 
 
 def _levels(name: str, given: Any) -> list[Any]:

@@ -8,6 +8,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.utils import _safe_indexing, check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, validate_data
@@ -42,6 +43,10 @@ class Target:
 
 def is_frame(X: Table) -> bool:
     return bool(nw.dependencies.is_into_dataframe(X))
+
+
+def is_sparse(X: Table) -> bool:
+    return sparse.issparse(X)
 
 
 def take_rows(X: Table, rows: Indices) -> Table:

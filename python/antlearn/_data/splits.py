@@ -1,6 +1,7 @@
 """Folds for any `cv`, made once so that every candidate meets the same rows."""
 
 import warnings
+from collections.abc import Callable
 from numbers import Integral
 from typing import Any
 
@@ -15,7 +16,10 @@ from sklearn.model_selection import (
 
 from antlearn._checks import check_integer
 from antlearn._data.inputs import Target
-from antlearn._types import Indices, Split, Table
+from antlearn._types import Floats, Indices, Split, Table
+
+#: The most folds inside a fold.
+_MOST_INNER = 4
 
 
 def make_splits(cv: Any, X: Table, target: Target, seed: int) -> list[Split]:
@@ -68,6 +72,36 @@ def shuffled_folds(rows: Indices, target: Target, n_folds: int, seed: int) -> li
         # The only row of a class teaches something and can test nothing.
         tests = [test[counts[codes[test]] > 1] for test in tests]
     return usable([(np.delete(rows, test), rows[test]) for test in tests], target)
+
+
+def inner_splits(splits: list[Split], target: Target, seed: int) -> list[list[Split]]:
+    """For each split, a cross-validation inside its training rows.
+
+    The other splits serve where they can, since they keep whatever order or groups `cv` keeps.
+    """
+    nested = []
+    for at, (rows, _) in enumerate(splits):
+        others = [
+            (train[np.isin(train, rows)], test)
+            for train, test in splits[at + 1 :] + splits[:at]
+            if np.isin(test, rows).all()
+        ]
+        inner = usable(others, target)[:_MOST_INNER]
+        if len(inner) < 2:
+            inner = shuffled_folds(np.unique(rows), target, _MOST_INNER, seed) or inner
+        # With too few rows to hold any out, the colony scores on its training rows.
+        nested.append(inner or [(rows, rows)])
+    return nested
+
+
+def rows_of(splits: list[Split]) -> Indices:
+    return np.unique(np.concatenate([rows for split in splits for rows in split]))
+
+
+def row_shares(splits: list[Split], weigh: Callable[[Indices], Floats | None]) -> Floats:
+    """What each test row counts in a mean over folds of weighted means over rows."""
+    folds = [np.ones(len(test)) if (w := weigh(test)) is None else w for _, test in splits]
+    return np.concatenate([fold / (fold.sum() * len(folds)) for fold in folds])
 
 
 def usable(splits: list[Split], target: Target) -> list[Split]:

@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from typing import NoReturn, Self
 
@@ -27,7 +27,7 @@ class Progress:
     #: The number of complete iterations.
     iteration: int
     max_iter: int
-    #: The colonies' own best scores, averaged. It is optimistic.
+    #: The scores of the colonies' best ants, averaged. It is optimistic.
     best_score: float
     n_evaluations: int
     #: Seconds since the fit began.
@@ -60,34 +60,49 @@ class Search:
     @property
     def out_of_time(self) -> bool:
         # Some candidate must be scored, or there would be no model to return.
-        has_result = self.history.n_scored or len(self.history.entries) >= self.settings.n_ants
+        has_result = self.history.leaders or len(self.history.entries) >= self.settings.n_ants
         if has_result and self.elapsed >= self._time_limit:
             self.stop_reason = "max_time"
             return True
         return False
 
+    @contextmanager
+    def within(self, share: float) -> Iterator[None]:
+        """Make time run out early, at a share of `max_time`, to leave some for later steps."""
+        self._time_limit = share * self.settings.max_time
+        try:
+            yield
+        finally:
+            self._time_limit = self.settings.max_time
+
     def evaluate(self, site: Site, candidates: Sequence[Candidate]) -> list[Evaluation]:
         """Score and record candidates. Those that there is no time for get `SKIPPED`."""
-        results = []
+        results = [entry.evaluation for entry in self._score(site, candidates)]
+        return results + [SKIPPED] * (len(candidates) - len(results))
+
+    def _score(self, site: Site, candidates: Sequence[Candidate]) -> list[Entry]:
+        entries = []
         with closing(site.evaluator._stream(candidates)) as stream:
             for candidate in candidates:
                 if self.out_of_time:
                     break
-                results.append(self._record(site, candidate, next(stream)))
-        return results + [SKIPPED] * (len(candidates) - len(results))
+                entries.append(self._record(site, candidate, next(stream)))
+        return entries
 
-    def _record(self, site: Site, candidate: Candidate, result: Evaluation) -> Evaluation:
+    def _record(self, site: Site, candidate: Candidate, result: Evaluation) -> Entry:
         if result.error is None and not math.isfinite(result.score):
             result = Evaluation(math.nan, error=ValueError(f"the score was {result.score}"))
         if result.error and self.settings.error_score == "raise":
             raise result.error
-        self.history.add(Entry(site, self._iteration, candidate, result))
-        return result
+        judge = None if result.error else site.judge
+        fitness = judge(candidate, result) if judge else result.score
+        entry = Entry(site, self._iteration, candidate, result, fitness)
+        self.history.add(entry)
+        return entry
 
-    def walk(self, colonies: dict[Site, Colony], *, time_share: float = 1.0) -> None:
-        """Step colonies side by side until a stop rule holds, or a share of the time is spent."""
+    def walk(self, colonies: dict[Site, Colony]) -> None:
+        """Step colonies side by side until a stop rule holds."""
         settings = self.settings
-        self._time_limit = time_share * settings.max_time
         with tqdm(
             total=settings.max_iter, desc="ants", leave=False, disable=not settings.verbose
         ) as bar:
@@ -95,15 +110,15 @@ class Search:
                 self._iteration += 1
                 for site, colony in colonies.items():
                     colony._run(_Recorder(self, site), 1)
-                progress = self._progress(list(colonies.values()))
+                progress = self._progress(list(colonies))
                 bar.set_postfix(best=f"{progress.best_score:.4f}", refresh=False)
                 bar.update()
                 if self._should_stop(progress, list(colonies.values())):
                     break
-        self._time_limit = settings.max_time
 
-    def _progress(self, colonies: list[Colony]) -> Progress:
-        scores = [score for each in colonies if math.isfinite(score := each.best_score)]
+    def _progress(self, sites: list[Site]) -> Progress:
+        leaders = self.history.leaders
+        scores = [leaders[site].evaluation.score for site in sites if site in leaders]
         return Progress(
             iteration=self._iteration,
             max_iter=self.settings.max_iter,
@@ -148,4 +163,6 @@ class _Recorder:
     site: Site
 
     def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
-        return self.search.evaluate(self.site, candidates)
+        entries = self.search._score(self.site, candidates)
+        results = [Evaluation(each.fitness, each.evaluation.weights) for each in entries]
+        return results + [SKIPPED] * (len(candidates) - len(results))

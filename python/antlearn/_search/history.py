@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -20,6 +21,8 @@ class Site:
     stage: str = "search"
     #: The fold whose test rows are held out, or -1 if the site has all rows.
     fold: int = -1
+    #: What a colony is told in place of the score.
+    judge: Callable[[Candidate, Evaluation], float] | None = field(default=None, compare=False)
 
 
 class Entry(NamedTuple):
@@ -27,16 +30,25 @@ class Entry(NamedTuple):
     iteration: int
     candidate: Candidate
     evaluation: Evaluation
+    #: What the site's judge made of the evaluation, or else the score.
+    fitness: float
+
+    @property
+    def merit(self) -> tuple[float, int]:
+        return self.fitness, -len(self.candidate.items)
 
 
 class History:
     def __init__(self) -> None:
         self.entries: list[Entry] = []
-        self.n_scored = 0
+        #: The fittest entry of each site that has scored any.
+        self.leaders: dict[Site, Entry] = {}
 
     def add(self, entry: Entry) -> None:
         self.entries.append(entry)
-        self.n_scored += math.isfinite(entry.evaluation.score)
+        leader = self.leaders.get(entry.site)
+        if math.isfinite(entry.fitness) and (leader is None or entry.merit > leader.merit):
+            self.leaders[entry.site] = entry
 
     def columns(self, failed_score: float) -> dict[str, Any]:
         """One row for each evaluation, in the user's terms."""
@@ -50,6 +62,7 @@ class History:
             "n_items": np.array([len(candidate.items) for candidate in shown]),
             "params": [dict(candidate.params) for candidate in shown],
             "score": np.array([failed_score if each.error else each.score for each in results]),
+            "fitness": np.array([each.fitness for each in self.entries]),
             "error": [each.error and describe(each.error) for each in results],
         }
 

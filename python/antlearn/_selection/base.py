@@ -1,7 +1,7 @@
 """The fit that both selectors share."""
 
 from abc import abstractmethod
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,17 +18,20 @@ from antlearn._data.inputs import (
     take_columns,
     warn_of_rare_classes,
 )
+from antlearn._fitting import forget_fit
 from antlearn._search.driver import Search
-from antlearn._search.settings import Settings
-from antlearn._selection import classic
+from antlearn._search.settings import Effort, Settings
+from antlearn._selection import classic, robust
 from antlearn._selection.items import Items
 from antlearn._selection.problem import Problem
 from antlearn._types import Array, Mask, Table
 
-_STRATEGIES = {"classic": classic}
+_STRATEGIES = {"robust": robust, "classic": classic}
 
 
 class BaseSelector(SelectorMixin, BaseEstimator):
+    _EFFORTS: ClassVar[dict[str, Effort]]
+
     def fit(
         self,
         X: Table,
@@ -56,8 +59,8 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         """
         strategy = _STRATEGIES[check_choice("strategy", self.strategy, _STRATEGIES)]
         # A fit that fails must not leave the last fit's model beside this fit's columns.
-        self.__dict__.pop("support_", None)
-        with Search(Settings.of(self, strategy.EFFORT)) as search:
+        forget_fit(self)
+        with Search(Settings.of(self, self._EFFORTS[self.strategy])) as search:
             X = self._check(X, reset=True)
             target = check_target(
                 X.shape[0],
@@ -86,6 +89,10 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         self.best_score_ = selection.best_score
         importances = selection.importances[items.partition.owners]
         self.feature_importances_ = importances / importances.sum()
+        if estimate := selection.estimate:
+            self.estimated_score_ = estimate.score
+            self.selection_frequency_ = estimate.frequency[items.partition.owners]
+            self.size_curve_ = estimate.curve
         self.support_ = np.isin(np.arange(X.shape[1]), chosen.items)
         search.report(self)
         return self
@@ -98,8 +105,9 @@ class BaseSelector(SelectorMixin, BaseEstimator):
     def transform(self, X: Table) -> Table:
         """Keep the chosen columns of X, as they are."""
         check_is_fitted(self)
-        self._check(X, reset=False)
-        return super().transform(X)
+        checked = self._check(X, reset=False)
+        # scikit-learn's own would make one array of a frame, and its numbers text or objects.
+        return take_columns(checked, np.flatnonzero(self.support_))
 
     @abstractmethod
     def _problem(self, X: Table, target: Target, items: Items, settings: Settings) -> Problem: ...

@@ -1,17 +1,13 @@
 """ACO-SVM (Huang 2009): one colony, and the best ant wins."""
 
-import numpy as np
-
+from antlearn._data.splits import rows_of
 from antlearn._search.driver import Search
 from antlearn._search.history import Site
-from antlearn._search.settings import Effort
 from antlearn._selection.problem import Problem, Selection
-
-EFFORT = Effort(n_ants=30, max_iter=30)
 
 
 def select(problem: Problem, search: Search) -> Selection:
-    rows = np.unique(np.concatenate([rows for split in problem.splits for rows in split]))
+    rows = rows_of(problem.splits)
     # Accuracies differ little, so deposits steer weakly. Squaring the heuristic, as Ant System
     # does, keeps hundreds of faint columns from outweighing the few strong ones.
     colony = problem.colony(

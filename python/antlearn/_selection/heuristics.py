@@ -7,14 +7,18 @@ from scipy import sparse
 
 from antlearn import _native
 from antlearn._checks import check_choice
-from antlearn._data.inputs import Target, take_rows
+from antlearn._data.encoder import TableEncoder
+from antlearn._data.inputs import Target, is_sparse, take_rows
 from antlearn._selection.items import Items, Partition
 from antlearn._types import Floats, Indices, Table
+from antlearn._workers import count_workers
 
 #: ReliefF's usual number of neighbours.
 _NEIGHBOURS = 10
 #: ReliefF takes fewer anchors where it would otherwise compare more pairs of cells than this.
 _RELIEF_WORK = 4e9
+#: In regression, ReliefF takes this many quantile bins of y as classes.
+_BINS = 4
 #: The least belief in an item, relative to the best, so that every item can be tried.
 _FLOOR = 1e-3
 
@@ -22,7 +26,7 @@ _FLOOR = 1e-3
 class Heuristic:
     """Computes the option `heuristic` on any rows.
 
-    `numbers` is X encoded, and `encoded` gives the item of each of its columns.
+    `encoded` is X as standardised numbers with the item of each, if the caller has that already.
     """
 
     def __init__(
@@ -31,37 +35,56 @@ class Heuristic:
         X: Table,
         target: Target,
         items: Items,
-        numbers: Floats,
-        encoded: Partition,
-        n_threads: int,
+        n_jobs: int | None,
+        encoded: tuple[Floats, Partition] | None = None,
     ) -> None:
-        if isinstance(option, str):
-            check_choice("heuristic", option, ("auto", "f_score", "relief"))
         self._option = option
         self._X = X
         self._target = target
         self._items = items
-        self._numbers = numbers
-        self._encoded = encoded
-        self._n_threads = n_threads
+        self._n_threads = count_workers(n_jobs)
+        if not isinstance(option, str):
+            return
+        check_choice("heuristic", option, ("auto", "f_score", "relief"))
+        if is_sparse(X):
+            if option == "relief":
+                raise ValueError("heuristic='relief' needs dense X: use 'f_score'")
+            self._option, encoded = "f_score", (X, items.partition)
+        if encoded is None:
+            encoder = TableEncoder()
+            encoded = encoder.fit_transform(X), Partition(items.partition.owners[encoder.sources_])
+        self._numbers, self._encoded = encoded
 
     def __call__(self, rows: Indices) -> Floats:
         """The belief in each item, learned from these rows alone."""
-        option = self._option
-        if option is None:
+        if self._option is None:
             return np.ones(len(self._items))
-        if not isinstance(option, str):
+        if not isinstance(self._option, str):
             return self._given(rows)
-        classes = self._target.codes[rows]
-        beliefs = []
-        if option != "relief":
-            scores = f_score(self._numbers[rows], classes)
-            beliefs.append(self._encoded.largest(scores if option == "f_score" else scores**0.5))
-        if option != "f_score":
-            scores = relief(self._numbers, rows, classes, self._n_threads)
-            beliefs.append(self._encoded.total(scores))
-        mean: Floats = np.mean([_relative(belief) for belief in beliefs], axis=0)
-        return np.maximum(mean, _FLOOR)
+        target = self._target.take(rows)
+        if self._option == "relief":
+            return np.maximum(self._relief(rows, target), _FLOOR)
+        alone = _relative(self._encoded.largest(f_score(self._numbers[rows], target)))
+        if self._option == "f_score":
+            return np.maximum(alone, _FLOOR)
+        alone = np.sqrt(alone)
+        # Among many noise columns no row is near another. So a second pass measures distance
+        # mostly along the columns that the first believed in.
+        first = (alone + self._relief(rows, target)) / 2
+        return np.maximum((alone + self._relief(rows, target, first**2)) / 2, _FLOOR)
+
+    def _relief(self, rows: Indices, target: Target, focus: Floats | None = None) -> Floats:
+        X, classes = self._numbers, target.codes
+        if target.classes is None:
+            cuts = np.quantile(target.y.astype(float), np.arange(1, _BINS) / _BINS)
+            classes = np.searchsorted(cuts, target.y)
+        owners = self._encoded.owners
+        scales = np.ones(len(owners)) if focus is None else np.maximum(focus, _FLOOR**2)[owners]
+        n_anchors = max(64, int(_RELIEF_WORK / (len(rows) * max(X.shape[1], 64))))
+        weights = _native.relief(
+            X, scales, rows.tolist(), classes.tolist(), _NEIGHBOURS, n_anchors, self._n_threads
+        )
+        return _relative(self._encoded.total(weights))
 
     def _given(self, rows: Indices) -> Floats:
         values = self._option
@@ -83,22 +106,28 @@ class Heuristic:
         return partition.largest(values)
 
 
-def f_score(X: Floats, classes: Indices) -> Floats:
-    """The spread of each column between classes over its spread within them."""
-    members = sparse.csr_array((np.ones(len(classes)), (classes, np.arange(len(classes)))))
-    counts = np.maximum(np.bincount(classes), 1)
-    X = X - X[0]
-    overall = X.mean(axis=0)
-    between = counts @ ((members @ X) / counts[:, None] - overall) ** 2
-    total = np.einsum("ij,ij->j", X, X) - len(classes) * overall**2
+def f_score(X: Table, target: Target) -> Floats:
+    """The spread of each column that the classes, or a line in y, explain, over the rest."""
+    n_rows = len(target.y)
+    if target.classes is None:
+        y = target.y - target.y.mean()
+        directions = (y / (np.linalg.norm(y) or 1.0))[None]
+    else:
+        codes = target.codes
+        lengths = np.sqrt(np.bincount(codes))[codes]
+        directions = sparse.csr_array((1 / lengths, (codes, np.arange(n_rows))))
+    if is_sparse(X):
+        X = sparse.csr_array(X, dtype=float, copy=True)
+        X.data[np.isnan(X.data)] = 0.0
+    squares = (X * X).sum(axis=0) if is_sparse(X) else np.einsum("ij,ij->j", X, X)
+    constant = X.sum(axis=0) ** 2 / n_rows
+    between = ((directions @ X) ** 2).sum(axis=0) - (0 if target.classes is None else constant)
+    total = squares - constant
     # A column that is the class has no spread within. It must not dwarf all others.
     within = np.maximum(total - between, 0.01 * total)
-    return np.asarray(np.divide(between, within, out=np.zeros_like(between), where=within > 0))
-
-
-def relief(X: Floats, rows: Indices, classes: Indices, n_threads: int) -> Floats:
-    n_anchors = max(64, int(_RELIEF_WORK / (len(rows) * max(X.shape[1], 64))))
-    return _native.relief(X, rows.tolist(), classes.tolist(), _NEIGHBOURS, n_anchors, n_threads)
+    return np.asarray(
+        np.divide(between, within, out=np.zeros(len(total)), where=total > 1e-12 * squares)
+    )
 
 
 def _relative(values: Floats) -> Floats:

@@ -62,13 +62,24 @@ class Items:
         self.keep: list[int] = np.unique(self.partition.owners[kept]).tolist()
         self.min_features = min_features
         self.max_features = max_features
-        self.bounds = subset_bounds(self.widths, self.keep, min_features, max_features)
+        self._bounds = subset_bounds(self.widths, self.keep, min_features, max_features)
+        smallest, *_, largest = self._bounds.ladder() * 2
+        #: Sizes worth comparing, up to the largest allowed. They thin out as they grow.
+        self.ladder = [smallest]
+        while (size := self.ladder[-1]) < largest:
+            self.ladder.append(
+                min(largest, max(size + 1, round(size * (1.35 if size < 60 else 2))))
+            )
 
     def __len__(self) -> int:
         return len(self.widths)
 
     def size(self, items: Sequence[int]) -> int:
-        return sum(self.widths[item] for item in items)
+        return sum(map(self.widths.__getitem__, items))
+
+    def tops(self, ranking: Indices, sizes: Sequence[int]) -> list[tuple[int, ...]]:
+        """For each size, the allowed subset from the front of a ranking of all items."""
+        return [tuple(items) for items in self._bounds.tops(ranking.tolist(), sizes)]
 
 
 class _Lookup:

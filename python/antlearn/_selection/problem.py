@@ -21,12 +21,20 @@ class Problem(ABC):
     items: Items
     target: Target
     splits: list[Split]
+    scoring: Any
     heuristic: Heuristic
     param_space: Mapping[str, Any]
+    #: Settings of the parameters. The first `n_coarse` are tried at every subset size.
+    grid: list[dict[str, Any]]
+    n_coarse: int
+    #: The settings of the first ants.
+    starts: list[dict[str, Any]]
 
     @abstractmethod
-    def evaluator(self, splits: list[Split], *, weigh: bool) -> "ItemEvaluator":
-        """An evaluator of items. `weigh` asks it for their weights too."""
+    def evaluator(
+        self, splits: list[Split], *, weigh: bool, grade: bool = False
+    ) -> "ItemEvaluator":
+        """An evaluator of items. `weigh` asks for their weights too, and `grade` for losses."""
 
     @abstractmethod
     def refit(self, model: Estimator, chosen: Candidate) -> None:
@@ -81,6 +89,16 @@ class ItemEvaluator(BaseEvaluator):
 
 
 @dataclass(frozen=True)
+class Estimate:
+    """What rows that the choosing colonies never saw say of a selection."""
+
+    score: float
+    #: For each item, the share of folds that chose it.
+    frequency: Floats
+    curve: dict[str, Any]
+
+
+@dataclass(frozen=True)
 class Selection:
     """What a strategy found."""
 
@@ -88,3 +106,4 @@ class Selection:
     best_score: float
     #: For each item.
     importances: Floats
+    estimate: Estimate | None = None

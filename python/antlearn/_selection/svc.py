@@ -1,7 +1,7 @@
 """AntSVC."""
 
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from sklearn.base import ClassifierMixin
@@ -9,7 +9,7 @@ from sklearn.base import ClassifierMixin
 from antlearn._data.inputs import Target
 from antlearn._docs import with_shared_docs
 from antlearn._search.driver import Progress
-from antlearn._search.settings import Settings
+from antlearn._search.settings import Effort, Settings
 from antlearn._selection.base import BaseSelector
 from antlearn._selection.items import Items
 from antlearn._selection.problem import Problem
@@ -63,10 +63,12 @@ class AntSVC(ClassifierMixin, BaseSelector):
     True
     """
 
+    _EFFORTS: ClassVar = {"robust": Effort(16, 20), "classic": Effort(30, 30)}
+
     def __init__(
         self,
         *,
-        strategy: Literal["robust", "classic"] = "classic",
+        strategy: Literal["robust", "classic"] = "robust",
         engine: Literal["auto", "native", "sklearn"] = "auto",
         multiclass: Literal["ovo", "ovr"] = "ovo",
         class_weight: Any = None,

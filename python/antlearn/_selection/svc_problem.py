@@ -15,7 +15,6 @@ from antlearn._selection.heuristics import Heuristic
 from antlearn._selection.items import Items, Partition
 from antlearn._selection.problem import ItemEvaluator, Problem
 from antlearn._types import Estimator, Split, Table
-from antlearn._workers import count_workers
 from antlearn.evaluators import SVCEvaluator
 from antlearn.evaluators._svc_reference import fit_svc
 
@@ -23,8 +22,17 @@ from antlearn.evaluators._svc_reference import fit_svc
 #: is its size. One level then suits subsets of every size, and the ants can share it.
 _LEVELS = {
     "C": [2.0**power for power in range(-1, 8)],
-    "gamma": [2.0**power for power in range(-4, 4)],
+    "gamma": [2.0**power for power in range(-4, 5)],
 }
+# Settings with one gamma stand together, since they can share a kernel.
+_COARSE = [{"C": C, "gamma": gamma} for gamma in (0.125, 0.5, 2.0) for C in (1.0, 4.0)]
+_FINE = [
+    setting
+    for gamma in _LEVELS["gamma"]
+    for C in (0.5, 1.0, 2.0, 4.0, 8.0, 32.0)
+    if (setting := {"C": C, "gamma": gamma}) not in _COARSE
+]
+_STARTS = [{"C": 2.0, "gamma": 0.25}, {"C": 2.0, "gamma": 2.0}]
 
 
 class SVCProblem(Problem):
@@ -36,22 +44,23 @@ class SVCProblem(Problem):
             # Once, on all rows. It never sees y, and refitting it for each fold would forbid
             # one kernel for all folds.
             encoder = TableEncoder()
-            self._numbers = scaled = encoder.fit_transform(X)
+            self._numbers = encoder.fit_transform(X)
             self._encoded = Partition(items.partition.owners[encoder.sources_])
         else:
             self._numbers = check_array(X, dtype=float, order="F", input_name="X")
-            scaled = TableEncoder().fit_transform(self._numbers)
             self._encoded = items.partition
         self._variances = self._encoded.total(self._numbers.var(axis=0)).tolist()
-        n_threads = count_workers(settings.n_jobs)
+        encoded = (self._numbers, self._encoded) if model.preprocess else None
         super().__init__(
             items=items,
             target=target,
             splits=make_splits(model.cv, X, target, settings.seed),
-            heuristic=Heuristic(
-                model.heuristic, X, target, items, scaled, self._encoded, n_threads
-            ),
+            scoring=model.scoring,
+            heuristic=Heuristic(model.heuristic, X, target, items, settings.n_jobs, encoded),
             param_space=_LEVELS,
+            grid=_COARSE + _FINE,
+            n_coarse=len(_COARSE),
+            starts=_STARTS,
         )
         self._evaluator = SVCEvaluator(
             self._numbers,
@@ -66,8 +75,9 @@ class SVCProblem(Problem):
             n_jobs=settings.n_jobs,
         )
 
-    def evaluator(self, splits: list[Split], *, weigh: bool) -> ItemEvaluator:
-        return ItemEvaluator(self, self._evaluator._on(splits, weigh=weigh), self._encoded)
+    def evaluator(self, splits: list[Split], *, weigh: bool, grade: bool = False) -> ItemEvaluator:
+        inner = self._evaluator._on(splits, weigh=weigh, grade=grade)
+        return ItemEvaluator(self, inner, self._encoded)
 
     def params(self, candidate: Candidate) -> Mapping[str, Any]:
         variance = sum(map(self._variances.__getitem__, candidate.items))

@@ -8,6 +8,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import get_tags
 
 from antlearn._data.encoder import TableEncoder
+from antlearn._data.inputs import is_sparse
 from antlearn._data.schema import find_categories, to_codes
 from antlearn._fitting import seeded
 from antlearn._types import Array, Estimator, Floats, Table
@@ -39,7 +40,7 @@ def adapt_to(X: Table, members: dict[str, Estimator]) -> dict[str, Estimator]:
 
     A pipeline is taken to do its own preprocessing, and gets X as it is.
     """
-    if hasattr(X, "tocsr"):
+    if is_sparse(X):
         return members
     categories = find_categories(X)
     gaps = bool(np.isnan(to_codes(X, categories)).any())

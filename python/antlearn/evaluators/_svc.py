@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Generator, Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any, Literal, Self
 
@@ -100,10 +101,10 @@ class SVCEvaluator(BaseEvaluator):
         self._native = NativeEngine(table, cache_size, n_jobs)
         self._reference = ReferenceEngine(table, cache_size, n_jobs)
 
-    def _on(self, splits: list[Split], *, weigh: bool) -> Self:
+    def _on(self, splits: list[Split], *, weigh: bool, grade: bool) -> Self:
         """The same evaluator on other splits. The two share their data and kernel memory."""
         view = copy.copy(self)
-        view._task = self._task.on(splits, weigh=weigh)
+        view._task = replace(self._task, splits=splits, weigh=weigh, grade=grade)
         return view
 
     def _stream(self, candidates: Sequence[Candidate]) -> Generator[Evaluation, None, None]:

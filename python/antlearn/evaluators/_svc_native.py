@@ -15,6 +15,7 @@ from antlearn._fitting import score_weighted
 from antlearn._types import Array, Floats, Indices
 from antlearn._workers import count_workers
 from antlearn.evaluators._base import failure
+from antlearn.evaluators._margins import graded
 from antlearn.evaluators._svc_task import SVCTask, step_limit
 
 #: About how long one call into Rust should take. A search can stop only between calls.
@@ -88,7 +89,8 @@ def _evaluation(
             score = _apply_scorer(task, predictions, decisions)
     except Exception as error:
         return failure(error)
-    return Evaluation(score, weights.tolist() if task.weigh else None)
+    result = Evaluation(score, weights.tolist() if task.weigh else None)
+    return graded(result, margins, task.loss_shares) if task.grade else result
 
 
 def _apply_scorer(task: SVCTask, predictions: Indices, decisions: Floats) -> float:

@@ -12,9 +12,10 @@ from sklearn.svm import SVC
 
 from antlearn._candidate import Candidate, Evaluation
 from antlearn._fitting import score_weighted
-from antlearn._types import Estimator, Floats, Indices
+from antlearn._types import Array, Estimator, Floats, Indices
 from antlearn._workers import count_workers, spread
 from antlearn.evaluators._base import failure
+from antlearn.evaluators._margins import graded, lead
 from antlearn.evaluators._svc_task import SVCTask, step_limit
 
 #: The kernel rows held at once while weighing columns.
@@ -58,7 +59,7 @@ def _cross_validate(table: Floats, job: tuple[SVCTask, Candidate, float]) -> Eva
     task, candidate, cache_size = job
     X, target = table[:, list(candidate.items)], task.target
     scores: list[float] = []
-    weights = None
+    margins, weights = [], None
     try:
         for train, test in task.splits:
             model = fit_svc(task, X, train, candidate.params, cache_size)
@@ -66,9 +67,26 @@ def _cross_validate(table: Floats, job: tuple[SVCTask, Candidate, float]) -> Eva
                 weights = _column_weights(model, candidate.params)
             y = target.y[test]
             scores.append(score_weighted(task.scorer, model, X[test], y, target.weights_of(test)))
+            if task.grade:
+                margins.append(_margins(model, X[test], y))
     except Exception as error:
         return failure(error)
-    return Evaluation(round(float(np.mean(scores)), 14), weights)
+    result = Evaluation(round(float(np.mean(scores)), 14), weights)
+    return graded(result, np.concatenate(margins), task.loss_shares) if task.grade else result
+
+
+def _margins(model: Estimator, X: Floats, y: Array) -> Floats:
+    """How far each row lies on the right side of the closest boundary of its own class."""
+    classes = model.classes_
+    if not isinstance(model, SVC):
+        return lead(model.decision_function(X), classes, y)
+    model.decision_function_shape = "ovo"
+    values = model.decision_function(X)
+    # With two classes scikit-learn turns the sign, so that the second class is positive.
+    values = -values[:, None] if len(classes) == 2 else values
+    first, second = classes[np.array(list(combinations(range(len(classes)), 2))).T]
+    sides = (y[:, None] == first).astype(float) - (y[:, None] == second)
+    return np.where(sides.any(axis=1), np.where(sides, sides * values, np.inf).min(axis=1), -1.0)
 
 
 def _column_weights(model: Estimator, params: Mapping[str, Any]) -> list[float] | None:

@@ -1,6 +1,6 @@
 """What both SVC engines are asked to do, so that they cannot disagree about it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.utils.class_weight import compute_class_weight
 
 from antlearn._data.inputs import Target
+from antlearn._data.splits import row_shares
 from antlearn._fitting import Scorer, make_scorer
 from antlearn._types import Floats, Indices, Split
 
@@ -27,6 +28,8 @@ class SVCTask:
     one_vs_rest: bool
     class_weight: Any
     weigh: bool
+    #: Whether to report the losses of the margins.
+    grade: bool = False
 
     def __post_init__(self) -> None:
         self.scorer: Scorer = make_scorer(self.scoring, "accuracy")
@@ -45,9 +48,6 @@ class SVCTask:
                     )
         elif self.class_weight not in (None, "balanced"):
             raise ValueError(f"class_weight={self.class_weight!r} must be 'balanced' or a dict")
-
-    def on(self, splits: list[Split], *, weigh: bool) -> "SVCTask":
-        return replace(self, splits=splits, weigh=weigh)
 
     def costs(self, train: Indices) -> Floats:
         """The factor on C of each training row: its own weight times its class's."""
@@ -69,7 +69,10 @@ class SVCTask:
 
     @cached_property
     def row_shares(self) -> Floats:
-        """What each of `test_rows` counts in a mean over folds of weighted means over rows."""
-        weights = self.target.weights
-        each = [np.ones(len(test)) if weights is None else weights[test] for _, test in self.splits]
-        return np.asarray(np.concatenate([fold / fold.sum() for fold in each]) / len(each))
+        """What each of `test_rows` counts in the score."""
+        return row_shares(self.splits, self.target.weights_of)
+
+    @cached_property
+    def loss_shares(self) -> Floats:
+        """What each counts in the loss. Without class weights here, a search would undo them."""
+        return row_shares(self.splits, self.costs)

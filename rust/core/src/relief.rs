@@ -20,6 +20,8 @@ const TASKS: usize = 8;
 pub struct Relief<'a> {
     /// The whole table. Differences are taken as they are, so the columns should share a scale.
     pub x: Columns<'a>,
+    /// How much each column counts in the distance between rows, above zero.
+    pub scales: &'a [f64],
     /// The rows to use.
     pub rows: &'a [usize],
     /// The class of each of `rows`, counted from 0.
@@ -53,6 +55,10 @@ impl Relief<'_> {
         ensure!(n > 0 && self.x.n_columns() > 0, "ReliefF needs a row and a column");
         ensure!(self.classes.len() == n, "got {} classes for {n} rows", self.classes.len());
         ensure!(self.rows.iter().all(|&row| row < self.x.n_rows()), "a row is out of range");
+        ensure!(
+            self.scales.len() == self.x.n_columns() && self.scales.iter().all(|&scale| scale > 0.0),
+            "ReliefF needs a scale above zero for each column"
+        );
         ensure!(self.n_neighbors > 0 && self.n_anchors > 0, "ReliefF needs neighbours and anchors");
 
         let sorted = self.sort();
@@ -69,7 +75,8 @@ impl Relief<'_> {
             Ok(sums)
         })?;
         let total = |column| sums.iter().map(|sums| f64::from(sums.lane(column))).sum::<f64>();
-        Ok((0..self.x.n_columns()).map(|column| total(column) / n_anchors as f64).collect())
+        let mean = |(column, scale)| total(column) / (scale * n_anchors as f64);
+        Ok(self.scales.iter().enumerate().map(mean).collect())
     }
 
     fn sort(&self) -> Sorted {
@@ -80,7 +87,7 @@ impl Relief<'_> {
         for column in 0..self.x.n_columns() {
             let source = self.x.column(column);
             for (row, &at) in values.chunks_exact_mut(width).zip(&order) {
-                row.set_lane(column, source[self.rows[at]] as f32);
+                row.set_lane(column, (source[self.rows[at]] * self.scales[column]) as f32);
             }
         }
         let mut end = 0;
@@ -145,6 +152,7 @@ mod tests {
         let values = [0.0, 0.0, 3.0, 3.0, 0.0, 1.0, 0.0, 1.0];
         let relief = Relief {
             x: Columns::new(&values, 4).unwrap(),
+            scales: &[1.0, 0.5],
             rows: &[0, 1, 2, 3],
             classes: &[0, 0, 1, 1],
             n_neighbors: 1,

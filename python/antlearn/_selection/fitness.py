@@ -1,0 +1,44 @@
+"""What the robust strategy minimises: a loss, and a price for every column."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from antlearn._candidate import Evaluation
+from antlearn._fitting import make_scorer
+from antlearn._selection.problem import Problem
+from antlearn.evaluators._margins import Graded
+
+#: What doubling the number of columns adds to the loss, as a share of it.
+_DOUBLING_PRICE = 0.03
+#: Added to a loss before a price is taken as a share of it, so that a price stays near zero loss.
+_LEAST_LOSS = 0.05
+
+
+@dataclass(frozen=True)
+class Fitness:
+    #: Whether the loss comes from margins, which it does in place of the default accuracy.
+    smooth: bool
+    #: The score of a perfect model: 0 for a negated error, whose unit is unknown, and else 1.
+    perfect: float
+
+    @classmethod
+    def of(cls, problem: Problem) -> Self:
+        negated = "greater_is_better=False" in repr(make_scorer(problem.scoring, "accuracy"))
+        smooth = problem.scoring is None and problem.target.classes is not None
+        return cls(smooth, perfect=0.0 if negated else 1.0)
+
+    def loss(self, results: Sequence[Evaluation]) -> float:
+        """The mean loss of some folds."""
+        if losses := [each.losses for each in results if isinstance(each, Graded)]:
+            # All folds share a scale: the few rows of one could not settle their own.
+            return min(map(sum, zip(*losses, strict=True))) / len(losses)
+        return self.perfect - float(np.mean([each.score for each in results]))
+
+    def priced(self, loss: float, size: float, column_price: float = 0.0) -> float:
+        """The loss, raised by a share of itself that grows with the number of columns."""
+        share = _DOUBLING_PRICE * math.log2(size) + column_price * size
+        return loss + share * (abs(loss) + _LEAST_LOSS * self.perfect)

@@ -1,0 +1,121 @@
+"""Ways to turn what a scout learned into a model, and their trial on rows that it never saw."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from antlearn._candidate import Candidate, Evaluation
+from antlearn._search.driver import Search
+from antlearn._search.history import Site
+from antlearn._selection.fitness import Fitness
+from antlearn._selection.problem import Problem
+from antlearn._selection.scouts import Proposal
+
+#: How many of the best subsets go on from the coarse grid of parameters to the fine one.
+_FINALISTS = 4
+
+
+class Subset(NamedTuple):
+    #: Whose order the columns are taken in.
+    source: Literal["ant", "ranking"]
+    #: About how many columns. None is the best ant as it stands.
+    size: int | None
+
+    def items(self, problem: Problem, proposal: Proposal) -> tuple[int, ...]:
+        if self.size is None and proposal.ant:
+            return proposal.ant.items
+        order = proposal.ant_ranking if self.source == "ant" else proposal.ranking
+        return problem.items.tops(order, [self.size or 1])[0]
+
+
+class Recipe(NamedTuple):
+    subset: Subset
+    #: A position in the problem's grid. None is the best ant's parameters.
+    setting: int | None
+
+    def candidate(self, problem: Problem, proposal: Proposal, items: tuple[int, ...]) -> Candidate:
+        if self.setting is not None:
+            return Candidate(items, problem.grid[self.setting])
+        return Candidate(items, proposal.ant.params if proposal.ant else problem.starts[0])
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A recipe's subset for each fold, and what the fold's test rows said of it."""
+
+    recipe: Recipe
+    items: list[tuple[int, ...]]
+    #: The mean number of columns.
+    size: float
+    results: list[Evaluation]
+
+    @cached_property
+    def scores(self) -> list[float]:
+        return [each.score for each in self.results]
+
+
+class Jury:
+    """The test rows of every fold. `trials` has the recipes that all of them scored."""
+
+    def __init__(
+        self, problem: Problem, search: Search, fitness: Fitness, proposals: list[Proposal]
+    ) -> None:
+        self.trials: list[Trial] = []
+        self._problem = problem
+        self._search = search
+        self._fitness = fitness
+        self._proposals = proposals
+        self._sites = [
+            Site(problem.evaluator([split], weigh=False, grade=fitness.smooth), "held-out", fold)
+            for fold, split in enumerate(problem.splits)
+        ]
+        self._known: dict[tuple[int, tuple[int, ...], int | None], Evaluation] = {}
+
+    def hear(self) -> None:
+        """Try the recipes, with those that matter most first, in case time runs out."""
+        subsets, problem = self._subsets(), self._problem
+        for subset in subsets:
+            self._try(subset, [None])
+        if len(problem.grid) == 1:
+            return
+        for subset in subsets:
+            self._try(subset, list(range(problem.n_coarse)))
+        leading = dict.fromkeys(each.recipe.subset for each in sorted(self.trials, key=self.cost))
+        for subset in list(leading)[:_FINALISTS]:
+            self._try(subset, list(range(problem.n_coarse, len(problem.grid))))
+
+    def cost(self, trial: Trial, without: int | None = None) -> tuple[float, float]:
+        """What ranks trials, by all folds or all but one. Of equals, the smaller comes first."""
+        results = [each for fold, each in enumerate(trial.results) if fold != without]
+        loss = self._fitness.loss(results or trial.results)
+        return self._fitness.priced(loss, trial.size), trial.size
+
+    def _subsets(self) -> list[Subset]:
+        items = self._problem.items
+        *smaller, everything = items.ladder
+        ants = [items.size(each.ant.items) if each.ant else 0 for each in self._proposals]
+        return [
+            Subset("ant", None),
+            Subset("ranking", everything),
+            *(Subset("ranking", size) for size in smaller),
+            *(Subset("ant", size) for size in smaller if size < np.median(ants)),
+        ]
+
+    def _try(self, subset: Subset, settings: list[int | None]) -> None:
+        if self._search.out_of_time:
+            return
+        problem, known = self._problem, self._known
+        chosen = [subset.items(problem, proposal) for proposal in self._proposals]
+        for fold, (proposal, items) in enumerate(zip(self._proposals, chosen, strict=True)):
+            new = [setting for setting in settings if (fold, items, setting) not in known]
+            candidates = [Recipe(subset, each).candidate(problem, proposal, items) for each in new]
+            results = self._search.evaluate(self._sites[fold], candidates)
+            known.update(zip([(fold, items, setting) for setting in new], results, strict=True))
+        size = float(np.mean([problem.items.size(items) for items in chosen]))
+        for setting in settings:
+            results = [known[fold, items, setting] for fold, items in enumerate(chosen)]
+            if all(math.isfinite(each.score) for each in results):
+                self.trials.append(Trial(Recipe(subset, setting), chosen, size, results))

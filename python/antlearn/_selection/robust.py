@@ -1,0 +1,88 @@
+"""Cross-fitted colonies: ants propose, and rows that they never saw decide.
+
+The best of many ants is partly lucky, so its own score cannot say whether to trust it. Each fold
+therefore gets a scout that is blind to the fold's test rows. A recipe turns what a scout learned
+into a model: its best ant, say, or the first 12 of its ranking at C=4. The test rows choose among
+the recipes, and the winner is applied to a scout that saw all rows.
+"""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from antlearn._data.splits import inner_splits
+from antlearn._search.driver import SKIPPED, Search
+from antlearn._search.history import Site
+from antlearn._selection.fitness import Fitness
+from antlearn._selection.problem import Estimate, Problem, Selection
+from antlearn._selection.recipes import Jury, Trial
+from antlearn._selection.scouts import Proposal, Scout
+from antlearn._types import Floats
+
+#: The shares of `max_time` by which the ants, and then the trial of recipes, must end.
+_ANT_TIME, _TRIAL_TIME = 0.6, 0.9
+
+
+def select(problem: Problem, search: Search) -> Selection:
+    fitness = Fitness.of(problem)
+    *proposals, whole = _scout(problem, search, fitness)
+    jury = Jury(problem, search, fitness, proposals)
+    with search.within(_TRIAL_TIME):
+        jury.hear()
+    if not jury.trials:
+        return _best_ant(search, whole.preference)
+
+    winner = min(jury.trials, key=jury.cost)
+    best = winner.recipe.candidate(problem, whole, winner.recipe.subset.items(problem, whole))
+    [final] = search.evaluate(Site(problem.evaluator(problem.splits, weigh=False), "final"), [best])
+    if final.error:
+        return _best_ant(search, whole.preference)
+    best_score = float(np.mean(winner.scores)) if final is SKIPPED else final.score
+
+    # Choosing the winner is a search too, so each fold is scored on what the others would choose.
+    scores = [
+        min(jury.trials, key=partial(jury.cost, without=fold)).scores[fold]
+        for fold in range(len(proposals))
+    ]
+    counts = np.bincount(np.concatenate(winner.items), minlength=len(problem.items))
+    estimate = Estimate(float(np.mean(scores)), counts / len(proposals), _curve(jury))
+    return Selection(best, best_score, whole.preference, estimate)
+
+
+def _scout(problem: Problem, search: Search, fitness: Fitness) -> list[Proposal]:
+    """Run a scout for each fold, and last one on all rows."""
+    scouts = [
+        Scout(problem, search, fitness, splits, fold)
+        for fold, splits in enumerate(
+            inner_splits(problem.splits, problem.target, search.settings.seed)
+        )
+    ]
+    whole = Scout(problem, search, fitness, problem.splits, -1)
+    with search.within(_ANT_TIME):
+        search.walk({scout.site: scout.colony for scout in [whole, *scouts]})
+    proposals = [Proposal.of(scout.preference(), search, scout.site) for scout in scouts]
+    # The scout on all rows may learn from the others, since no row is held out from it.
+    with search.within(_TRIAL_TIME):
+        search.evaluate(whole.site, [each.ant for each in proposals if each.ant])
+    preference = np.mean([whole.preference(), *(each.preference for each in proposals)], axis=0)
+    return [*proposals, Proposal.of(preference, search, whole.site)]
+
+
+def _curve(jury: Jury) -> dict[str, Any]:
+    """The held-out score of the best recipe at each size."""
+    best: dict[int, Trial] = {}
+    for trial in sorted(jury.trials, key=jury.cost):
+        best.setdefault(round(trial.size), trial)
+    sizes = sorted(best)
+    scores = np.array([best[size].scores for size in sizes])
+    return {"n_features": np.array(sizes), "score": scores.mean(axis=1), "std": scores.std(axis=1)}
+
+
+def _best_ant(search: Search, importances: Floats) -> Selection:
+    """The last resort, when no recipe was scored in full. The scout on all rows comes first."""
+    entry = next(iter(search.history.leaders.values()), None) or search.fail()
+    curve = {"n_features": np.zeros(0, dtype=int), "score": np.zeros(0), "std": np.zeros(0)}
+    unknown = Estimate(math.nan, np.full(len(importances), math.nan), curve)
+    return Selection(entry.candidate, entry.evaluation.score, importances, unknown)

@@ -1,0 +1,92 @@
+"""Colonies that each see only some rows, and the subsets that they propose."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from antlearn._candidate import Candidate, Evaluation
+from antlearn._data.splits import rows_of
+from antlearn._search.driver import Search
+from antlearn._search.history import Site
+from antlearn._selection.fitness import Fitness
+from antlearn._selection.problem import Problem
+from antlearn._types import Floats, Indices, Split
+
+#: Ants look for small subsets: at most this many columns above the fewest allowed. A larger
+#: subset comes from the ranking, since a search could not tell its members apart from noise.
+_REACH = 40
+#: The sizes of the first ants, which take the front of the heuristic's ranking.
+_START_SIZES = (3, 8, 20)
+#: A column can fit noise by about 1/rows of the loss, so an ant pays this much of that for each.
+_COLUMN_PRICE = 0.5
+
+
+class Scout:
+    """A colony that cross-validates on `splits`, and knows nothing of any other row."""
+
+    def __init__(
+        self, problem: Problem, search: Search, fitness: Fitness, splits: list[Split], fold: int
+    ) -> None:
+        rows = rows_of(splits)
+        items = problem.items
+        self._heuristic = problem.heuristic(rows)
+
+        def judge(candidate: Candidate, result: Evaluation) -> float:
+            size = items.size(candidate.items)
+            return -fitness.priced(fitness.loss([result]), size, _COLUMN_PRICE / len(rows))
+
+        evaluator = problem.evaluator(splits, weigh=True, grade=fitness.smooth)
+        self.site = Site(evaluator, "search", fold, judge)
+        reach = items.ladder[0] + _REACH + max(items.widths) - 1
+        fronts = items.tops(rank(self._heuristic), [min(k, reach) for k in _START_SIZES])
+        reach = min(max(reach, *map(items.size, fronts)), items.ladder[-1])
+        self.colony = problem.colony(
+            search.settings,
+            heuristic=self._heuristic,
+            beta=2.0,
+            max_features=reach,
+            start=[Candidate(front, params) for front in fronts for params in problem.starts],
+            seed=search.settings.seed + fold + 1,
+        )
+
+    def preference(self) -> Floats:
+        """The belief in each item: the heuristic's, revised by the trails. It sums to 1."""
+        largest = self._heuristic.max()
+        appeal = (self._heuristic / largest) ** 2 if largest else 1.0
+        preference = np.sqrt(self.colony.trails) * appeal
+        return np.asarray(preference / preference.sum())
+
+
+@dataclass
+class Proposal:
+    """What a scout learned."""
+
+    preference: Floats
+    #: Its best ant, if it scored any, and how much each of that ant's items mattered.
+    ant: Candidate | None
+    weights: Floats
+
+    @classmethod
+    def of(cls, preference: Floats, search: Search, site: Site) -> "Proposal":
+        if (entry := search.history.leaders.get(site)) is None:
+            return cls(preference, None, np.zeros(0))
+        weights = entry.evaluation.weights
+        items = list(entry.candidate.items)
+        return cls(
+            preference, entry.candidate, preference[items] if weights is None else np.array(weights)
+        )
+
+    @cached_property
+    def ranking(self) -> Indices:
+        return rank(self.preference)
+
+    @cached_property
+    def ant_ranking(self) -> Indices:
+        """The best ant's items, weightiest first, and then the rest."""
+        front = np.array(self.ant.items if self.ant else (), dtype=np.intp)[rank(self.weights)]
+        return np.concatenate([front, self.ranking[~np.isin(self.ranking, front)]])
+
+
+def rank(values: Floats) -> Indices:
+    return np.argsort(-values, kind="stable")

@@ -1,0 +1,153 @@
+"""AntFeatureSelector."""
+
+from collections.abc import Callable, Mapping
+from copy import deepcopy
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import MetaEstimatorMixin, is_classifier
+from sklearn.utils import get_tags
+from sklearn.utils.metaestimators import available_if
+
+from antlearn._data.inputs import Target
+from antlearn._docs import with_shared_docs
+from antlearn._fitting import make_scorer, score_weighted
+from antlearn._search.driver import Progress
+from antlearn._search.settings import Effort, Settings
+from antlearn._selection.base import BaseSelector
+from antlearn._selection.estimator_problem import EstimatorProblem
+from antlearn._selection.items import Items
+from antlearn._selection.problem import Problem
+from antlearn._types import Estimator, Floats, Table
+
+
+def _estimator_has(method: str) -> Callable[[Estimator], bool]:
+    return lambda self: hasattr(getattr(self, "estimator_", self.estimator), method)
+
+
+@with_shared_docs
+class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
+    """Any estimator, with its columns and parameters chosen together by ants.
+
+    Frames reach the estimator as frames, and sparse input stays sparse. It both predicts and
+    transforms.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A classifier, a regressor or a pipeline. It must cope with any subset of the columns, so
+        a `ColumnTransformer` should pick them with `make_column_selector`, and not by name.
+    param_space : dict, optional
+        For each parameter, a list of levels or a scipy distribution. Numbers in order count as
+        ordered levels, and anything else as categories. A distribution becomes 16 quantiles.
+    strategy : {"robust", "classic"}, default="robust"
+        "robust" runs a colony for each fold, and lets rows that it never saw decide how far to
+        trust it. "classic" runs one colony, whose best ant wins.
+    scoring : str or callable, optional
+        Any scorer. Accuracy or R^2 by default.
+    $subset_options
+    $search_options
+
+    Attributes
+    ----------
+    estimator_ : estimator
+        Fitted on all rows of the chosen columns, with `best_params_`.
+    $subset_attributes
+    $search_attributes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_friedman1
+    >>> from sklearn.neighbors import KNeighborsRegressor
+    >>> X, y = make_friedman1(200, n_features=12, random_state=0)
+    >>> space = {"n_neighbors": [3, 5, 9]}
+    >>> model = AntFeatureSelector(KNeighborsRegressor(), space, max_iter=3, random_state=0)
+    >>> model.fit(X, y).get_support(indices=True)
+    array([0, 1, 2, 3, 4])
+    """
+
+    # Fewer than AntSVC's, since each evaluation costs several fits of an unknown estimator.
+    _EFFORTS: ClassVar = {"robust": Effort(10, 10), "classic": Effort(20, 20)}
+
+    def __init__(
+        self,
+        estimator: Estimator,
+        param_space: Mapping[str, Any] | None = None,
+        *,
+        strategy: Literal["robust", "classic"] = "robust",
+        heuristic: Any = "auto",
+        min_features: int = 1,
+        max_features: int | None = None,
+        keep: Any = None,
+        feature_groups: Any = None,
+        n_ants: int | None = None,
+        max_iter: int | None = None,
+        evaporation: float = 0.1,
+        cv: Any = 5,
+        scoring: Any = None,
+        n_iter_no_change: int | None = None,
+        max_time: float | None = None,
+        callback: Callable[[Progress], object] | None = None,
+        error_score: float | Literal["raise"] = np.nan,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.param_space = param_space
+        self.strategy = strategy
+        self.heuristic = heuristic
+        self.min_features = min_features
+        self.max_features = max_features
+        self.keep = keep
+        self.feature_groups = feature_groups
+        self.n_ants = n_ants
+        self.max_iter = max_iter
+        self.evaporation = evaporation
+        self.cv = cv
+        self.scoring = scoring
+        self.n_iter_no_change = n_iter_no_change
+        self.max_time = max_time
+        self.callback = callback
+        self.error_score = error_score
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    @available_if(_estimator_has("predict_proba"))
+    def predict_proba(self, X: Table) -> Floats:
+        """Give the estimator's probabilities, from the chosen columns of X."""
+        X = self._prepare(X)
+        return np.asarray(self.estimator_.predict_proba(X))
+
+    @available_if(_estimator_has("decision_function"))
+    def decision_function(self, X: Table) -> Floats:
+        """Give the estimator's decision values, from the chosen columns of X."""
+        X = self._prepare(X)
+        return np.asarray(self.estimator_.decision_function(X))
+
+    def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Give accuracy or R^2, whatever `scoring` is, as other estimators do."""
+        scorer = make_scorer(None, "accuracy" if is_classifier(self) else "r2")
+        weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
+        return score_weighted(scorer, self, X, np.asarray(y), weights)
+
+    def _problem(self, X: Table, target: Target, items: Items, settings: Settings) -> Problem:
+        return EstimatorProblem(self, X, target, items, settings)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        if not hasattr(self.estimator, "__sklearn_tags__"):
+            return tags
+        inner = get_tags(self.estimator)
+        tags.estimator_type = inner.estimator_type
+        tags.classifier_tags = deepcopy(inner.classifier_tags)
+        tags.regressor_tags = deepcopy(inner.regressor_tags)
+        if tags.classifier_tags:
+            tags.classifier_tags.multi_label = False
+        tags.input_tags.sparse = inner.input_tags.sparse
+        tags.input_tags.positive_only = inner.input_tags.positive_only
+        # The estimator is the judge: a pipeline's tags deny NaN even behind an imputer.
+        tags.input_tags.allow_nan = True
+        return tags
