@@ -206,6 +206,33 @@ pub(crate) fn select_partner<S: Simd>(
     (best.finish().0, widest.reduce_max())
 }
 
+/// Lists the lanes that can rise and lie above the least gradient that can fall, or the reverse.
+#[inline(always)]
+pub(crate) fn find_active<S: Simd>(
+    simd: S,
+    gradient: &[Block],
+    (rise, fall): (&[Block], &[Block]),
+    active: &mut Vec<usize>,
+) {
+    let mut top = f32x16::splat(simd, f32::NEG_INFINITY);
+    let mut depth = top;
+    for ((gradient, rise), fall) in gradient.iter().zip(rise).zip(fall) {
+        top = top.max(rise.load(simd) + gradient.load(simd));
+        depth = depth.max(fall.load(simd) - gradient.load(simd));
+    }
+    let (top, depth) = (top.reduce_max(), depth.reduce_max());
+    active.clear();
+    for (at, ((gradient, rise), fall)) in gradient.iter().zip(rise).zip(fall).enumerate() {
+        let gradient = gradient.load(simd);
+        let room = (rise.load(simd) + gradient + depth).max(fall.load(simd) - gradient + top);
+        let mut lanes = room.simd_ge(0.0).to_bitmask();
+        while lanes != 0 {
+            active.push(at * LANES + lanes.trailing_zeros() as usize);
+            lanes &= lanes - 1;
+        }
+    }
+}
+
 /// Adds `factor * row` to `sums`, in double precision. The row is read at `blocks`.
 #[inline(always)]
 pub(crate) fn accumulate(blocks: &[u32], row: &[Block], factor: f64, sums: &mut [[f64; LANES]]) {

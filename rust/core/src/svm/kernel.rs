@@ -61,6 +61,22 @@ impl Kernel {
         Ok(())
     }
 
+    /// Starts over on some rows of another kernel, and gives the same values for them.
+    pub fn load_part(&mut self, whole: &Self, rows: &[usize], budget: usize) {
+        let k = whole.n_features;
+        self.reset(rows.len(), k, budget);
+        for (at, &row) in rows.iter().enumerate() {
+            let source = &whole.points[row / LANES * k..][..k];
+            for (block, source) in self.points[at / LANES * k..].iter_mut().zip(source) {
+                block.0[at % LANES] = source.0[row % LANES];
+            }
+        }
+    }
+
+    pub fn n_features(&self) -> usize {
+        self.n_features
+    }
+
     fn reset(&mut self, n_rows: usize, n_features: usize, budget: usize) {
         self.n_features = n_features;
         self.width = n_rows.div_ceil(LANES);

@@ -8,6 +8,7 @@
 
 mod kernel;
 mod plan;
+mod shrink;
 mod smo;
 mod validate;
 

@@ -7,16 +7,12 @@
 use fearless_simd::Simd;
 
 use super::kernel::Kernel;
-use crate::Result;
-use crate::parallel::Interrupt;
 use crate::simd::{self, Block, LANES, Lanes};
 
 /// LIBSVM's default: stop when no pair of gradients is further out of order than this.
 const TOLERANCE: f32 = 1e-3;
 /// The least curvature, for duplicate rows. LIBSVM's too.
 const FLAT: f64 = 1e-12;
-/// The steps between two looks at the interrupt.
-const ROUND: usize = 256;
 
 /// The state of one binary problem. A variable is a lane of `blocks`.
 #[derive(Default)]
@@ -54,7 +50,7 @@ impl Solver {
 
     /// The kernel row of a variable.
     #[inline(always)]
-    fn row(&self, at: usize) -> usize {
+    pub fn row(&self, at: usize) -> usize {
         self.blocks[at / LANES] as usize * LANES + at % LANES
     }
 
@@ -73,27 +69,54 @@ impl Solver {
         self.fall.set_lane(at, barrier(coefficient > low));
     }
 
-    /// Steps until optimal, or until about `max_steps` are spent.
+    /// Starts on some variables of `whole`, as they stand, over a kernel of their rows alone.
     #[inline(always)]
-    pub fn solve<S: Simd>(
+    pub fn load_part(&mut self, whole: &Self, variables: &[usize]) {
+        let blocks: Vec<_> = (0..variables.len().div_ceil(LANES) as u32).collect();
+        self.load(&blocks, |at| variables.get(at).map_or(0.0, |&at| whole.limits[at]));
+        for (at, &variable) in variables.iter().enumerate() {
+            self.gradient.set_lane(at, whole.gradient.lane(variable));
+            self.set(at, whole.coefficients[variable]);
+        }
+    }
+
+    /// Gives some variables new coefficients, and brings every gradient up to date.
+    #[inline(always)]
+    pub fn assign<S: Simd>(
         &mut self,
         simd: S,
         kernel: &mut Kernel,
-        max_steps: usize,
-        interrupt: &Interrupt,
-    ) -> Result<()> {
-        for _ in 0..max_steps.div_ceil(ROUND) {
-            if self.steps(simd, kernel, ROUND) {
-                break;
+        coefficients: impl Iterator<Item = (usize, f64)>,
+    ) {
+        self.sums.clear();
+        self.sums.extend(self.gradient.iter().map(|block| block.0.map(f64::from)));
+        for (at, coefficient) in coefficients {
+            let change = coefficient - self.coefficients[at];
+            if change != 0.0 {
+                let slot = kernel.fetch(simd, self.row(at));
+                simd::accumulate(&self.blocks, kernel.row(slot), -change, &mut self.sums);
+                self.set(at, coefficient);
             }
-            interrupt.check()?;
         }
-        Ok(())
+        for (block, sums) in self.gradient.iter_mut().zip(&self.sums) {
+            block.0 = sums.map(|sum| sum as f32);
+        }
+    }
+
+    pub fn coefficients(&self) -> &[f64] {
+        &self.coefficients
+    }
+
+    /// Lists the variables that might still move: all but those on a bound whose gradient lies
+    /// beyond that of every possible partner.
+    #[inline(always)]
+    pub fn find_active<S: Simd>(&self, simd: S, active: &mut Vec<usize>) {
+        simd::find_active(simd, &self.gradient, (&self.rise, &self.fall), active);
     }
 
     /// Takes up to `count` steps. True once optimal.
     #[inline(always)]
-    fn steps<S: Simd>(&mut self, simd: S, kernel: &mut Kernel, count: usize) -> bool {
+    pub fn steps<S: Simd>(&mut self, simd: S, kernel: &mut Kernel, count: usize) -> bool {
         let (mut i, mut top) = simd::select(simd, &self.gradient, &self.rise);
         for _ in 0..count {
             if top == f32::NEG_INFINITY {

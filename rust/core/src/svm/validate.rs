@@ -4,6 +4,7 @@ use fearless_simd::{Simd, dispatch};
 
 use super::kernel::Kernel;
 use super::plan::{Fold, Machine, Plan};
+use super::shrink::Shrinker;
 use super::smo::Solver;
 use crate::Result;
 use crate::error::ensure;
@@ -44,6 +45,9 @@ pub struct Outcome {
 struct Workspace {
     kernel: Kernel,
     solver: Solver,
+    shrinker: Shrinker,
+    /// The trial of this batch that the kernel was loaded for.
+    loaded: Option<usize>,
 }
 
 /// Threads' buffers, kept from one batch to the next.
@@ -75,10 +79,18 @@ impl Engine {
     ) -> Result<Vec<Result<Outcome>>> {
         ensure!(x.n_rows() == plan.n_rows, "X has {} rows and y has {}", x.n_rows(), plan.n_rows);
         let (level, budget) = (self.level, self.budget);
+        for workspace in &mut self.workspaces {
+            workspace.loaded = None;
+            workspace.shrinker.budget = budget / 8;
+        }
         parallel::map(trials.len(), &mut self.workspaces, poll, |at, workspace, interrupt| {
             let trial = &trials[at];
             Ok(trial.check(x).and_then(|()| {
-                workspace.kernel.load(x, (&plan.order, &trial.columns), trial.gamma, budget)?;
+                if !workspace.loaded.take().is_some_and(|at| trials[at].shares_kernel(trial)) {
+                    let part = (&plan.order[..], &trial.columns[..]);
+                    workspace.kernel.load(x, part, trial.gamma, budget - budget / 8)?;
+                }
+                workspace.loaded = Some(at);
                 dispatch!(level, simd => workspace.run(simd, plan, trial, interrupt))
             }))
         })
@@ -86,6 +98,10 @@ impl Engine {
 }
 
 impl Trial {
+    fn shares_kernel(&self, other: &Self) -> bool {
+        self.gamma == other.gamma && self.columns == other.columns
+    }
+
     fn check(&self, x: Columns) -> Result<()> {
         let Self { c, gamma, .. } = *self;
         ensure!(c > 0.0 && c <= 1e15, "C={c} must be above 0, and at most 1e15");
@@ -107,7 +123,7 @@ impl Workspace {
         trial: &Trial,
         interrupt: &Interrupt,
     ) -> Result<Outcome> {
-        let Self { kernel, solver } = self;
+        let Self { kernel, solver, shrinker, .. } = self;
         let mut outcome = Outcome::default();
         outcome.weights.resize(if trial.weigh { trial.columns.len() } else { 0 }, 0.0);
         for (index, fold) in plan.folds.iter().enumerate() {
@@ -117,7 +133,7 @@ impl Workspace {
                 solver.load(&machine.blocks, |at| {
                     trial.c * fold.signed_cost(machine, &plan.classes, at)
                 });
-                solver.solve(simd, kernel, trial.max_steps, interrupt)?;
+                shrinker.solve(simd, (solver, kernel), trial.max_steps, interrupt)?;
                 ballot.add(machine, solver.decide(simd, kernel, &fold.test_blocks));
                 if trial.weigh && index == 0 {
                     solver.add_weights(simd, kernel, &mut outcome.weights);
