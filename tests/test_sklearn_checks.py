@@ -1,24 +1,31 @@
 """scikit-learn's own conformance suite."""
 
 import pytest
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from antlearn import AntStackingClassifier, AntSVC
+from antlearn import AntFeatureSelector, AntStackingClassifier, AntSVC
 
 QUICK = {"n_ants": 3, "max_iter": 2, "cv": 2, "random_state": 0}
 POOL = [("bayes", GaussianNB()), ("tree", DecisionTreeClassifier(max_depth=3))]
 ESTIMATORS = [
     AntSVC(strategy="classic", **QUICK),
+    AntSVC(**QUICK),
+    AntFeatureSelector(LogisticRegression(), **QUICK),
+    AntFeatureSelector(Ridge(), {"alpha": [0.1, 1.0]}, **QUICK),
     AntStackingClassifier(POOL, [("logistic", LogisticRegression())], strategy="classic", **QUICK),
 ]
 
 
 def expected_failures(estimator):
+    if isinstance(estimator, AntFeatureSelector):
+        return {}
     reason = "repeated rows fall into other folds, and change the scaling and the heuristic"
-    return {"check_sample_weight_equivalence_on_dense_data": reason}
+    return {
+        f"check_sample_weight_equivalence_on_{form}_data": reason for form in ("dense", "sparse")
+    }
 
 
 @pytest.mark.filterwarnings("ignore:Some classes have too few rows")

@@ -35,6 +35,11 @@ def last_step(estimator: Estimator) -> Estimator:
     return last_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator
 
 
+def holds_pipeline(estimator: Estimator) -> bool:
+    """Whether it may preprocess for itself. A pipeline's tags deny NaN even behind an imputer."""
+    return any(isinstance(part, Pipeline) for part in (estimator, *estimator.get_params().values()))
+
+
 def weight_argument(estimator: Estimator) -> str | None:
     """The name under which `fit` takes weights when metadata routing is off."""
     if isinstance(estimator, Pipeline):

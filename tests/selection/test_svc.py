@@ -9,7 +9,7 @@ from antlearn import AntSVC
 from problems import additive, raw_frame
 
 
-@pytest.fixture(params=["classic"])
+@pytest.fixture(params=["robust", "classic"])
 def make(request):
     return lambda **options: AntSVC(
         **{"strategy": request.param, "n_ants": 10, "max_iter": 6, "random_state": 0} | options

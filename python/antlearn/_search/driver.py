@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from typing import NoReturn, Self
@@ -100,8 +100,13 @@ class Search:
         self.history.add(entry)
         return entry
 
-    def walk(self, colonies: dict[Site, Colony]) -> None:
-        """Step colonies side by side until a stop rule holds."""
+    def walk(
+        self, colonies: dict[Site, Colony], prepare: dict[Site, Callable[[], None]] | None = None
+    ) -> None:
+        """Step colonies side by side until a stop rule holds.
+
+        `prepare` has what to do before each iteration of a colony.
+        """
         settings = self.settings
         with tqdm(
             total=settings.max_iter, desc="ants", leave=False, disable=not settings.verbose
@@ -109,6 +114,8 @@ class Search:
             while self._iteration < settings.max_iter:
                 self._iteration += 1
                 for site, colony in colonies.items():
+                    if prepare and not self.out_of_time:
+                        prepare[site]()
                     colony._run(_Recorder(self, site), 1)
                 progress = self._progress(list(colonies))
                 bar.set_postfix(best=f"{progress.best_score:.4f}", refresh=False)

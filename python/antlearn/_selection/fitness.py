@@ -14,6 +14,8 @@ from antlearn.evaluators._margins import Graded
 
 #: What doubling the number of columns adds to the loss, as a share of it.
 _DOUBLING_PRICE = 0.03
+#: Costs that differ by less than this share are too close to tell apart.
+_NEAR = 0.05
 #: Added to a loss before a price is taken as a share of it, so that a price stays near zero loss.
 _LEAST_LOSS = 0.05
 
@@ -41,4 +43,10 @@ class Fitness:
     def priced(self, loss: float, size: float, column_price: float = 0.0) -> float:
         """The loss, raised by a share of itself that grows with the number of columns."""
         share = _DOUBLING_PRICE * math.log2(size) + column_price * size
+        return self._raised(loss, share)
+
+    def is_near(self, cost: float, least: float) -> bool:
+        return cost <= self._raised(least, _NEAR)
+
+    def _raised(self, loss: float, share: float) -> float:
         return loss + share * (abs(loss) + _LEAST_LOSS * self.perfect)

@@ -1,5 +1,6 @@
 """Prior importance: what ants believe of each item before any model is fitted."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,18 @@ class Heuristic:
         # mostly along the columns that the first believed in.
         first = (alone + self._relief(rows, target)) / 2
         return np.maximum((alone + self._relief(rows, target, first**2)) / 2, _FLOOR)
+
+    def beside(self, items: Sequence[int], rows: Indices) -> Floats | None:
+        """What each other item would add to `items`, if this heuristic can tell.
+
+        It is ReliefF with nearness measured in `items` alone. Among such neighbours a copy of one
+        of them hardly varies, and a partner that matters only beside them stands out.
+        """
+        if not (isinstance(self._option, str) and self._option in ("auto", "relief")):
+            return None
+        focus = np.zeros(len(self._items))
+        focus[list(items)] = 1.0
+        return _relative(self._relief(rows, self._target.take(rows), focus) * (1 - focus))
 
     def _relief(self, rows: Indices, target: Target, focus: Floats | None = None) -> Floats:
         X, classes = self._numbers, target.codes

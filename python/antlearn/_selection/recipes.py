@@ -1,9 +1,10 @@
 """Ways to turn what a scout learned into a model, and their trial on rows that it never saw."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from antlearn._search.history import Site
 from antlearn._selection.fitness import Fitness
 from antlearn._selection.problem import Problem
 from antlearn._selection.scouts import Proposal
+
+T = TypeVar("T")
 
 #: How many of the best subsets go on from the coarse grid of parameters to the fine one.
 _FINALISTS = 4
@@ -83,15 +86,32 @@ class Jury:
             return
         for subset in subsets:
             self._try(subset, list(range(problem.n_coarse)))
-        leading = dict.fromkeys(each.recipe.subset for each in sorted(self.trials, key=self.cost))
-        for subset in list(leading)[:_FINALISTS]:
-            self._try(subset, list(range(problem.n_coarse, len(problem.grid))))
+        for _, trial in self.standings()[:_FINALISTS]:
+            self._try(trial.recipe.subset, list(range(problem.n_coarse, len(problem.grid))))
 
-    def cost(self, trial: Trial, without: int | None = None) -> tuple[float, float]:
-        """What ranks trials, by all folds or all but one. Of equals, the smaller comes first."""
-        results = [each for fold, each in enumerate(trial.results) if fold != without]
-        loss = self._fitness.loss(results or trial.results)
-        return self._fitness.priced(loss, trial.size), trial.size
+    def standings(self, without: int | None = None) -> list[tuple[float, Trial]]:
+        """Each subset's best trial and its cost, cheapest first, by all folds or all but one."""
+        fitness = self._fitness
+        costs = [
+            (fitness.priced(fitness.loss(_but(each.results, without)), each.size), each)
+            for each in self.trials
+        ]
+        best: dict[Subset, tuple[float, Trial]] = {}
+        for cost, trial in sorted(costs, key=lambda pair: (pair[0], pair[1].size)):
+            best.setdefault(trial.recipe.subset, (cost, trial))
+        return list(best.values())
+
+    def verdict(self, without: int | None = None) -> Trial:
+        """The smallest trial that scores as well as the cheapest, and costs nearly as little."""
+        standings = self.standings(without)
+        least, leader = standings[0]
+        bar = sum(_but(leader.scores, without)) - 1e-12
+        equals = [
+            trial
+            for cost, trial in standings
+            if self._fitness.is_near(cost, least) and sum(_but(trial.scores, without)) >= bar
+        ]
+        return min(equals, key=lambda trial: trial.size, default=leader)
 
     def _subsets(self) -> list[Subset]:
         items = self._problem.items
@@ -104,7 +124,7 @@ class Jury:
             *(Subset("ant", size) for size in smaller if size < np.median(ants)),
         ]
 
-    def _try(self, subset: Subset, settings: list[int | None]) -> None:
+    def _try(self, subset: Subset, settings: Sequence[int | None]) -> None:
         if self._search.out_of_time:
             return
         problem, known = self._problem, self._known
@@ -119,3 +139,8 @@ class Jury:
             results = [known[fold, items, setting] for fold, items in enumerate(chosen)]
             if all(math.isfinite(each.score) for each in results):
                 self.trials.append(Trial(Recipe(subset, setting), chosen, size, results))
+
+
+def _but(folds: list[T], without: int | None) -> list[T]:
+    """All folds but one, unless it is the only one."""
+    return [each for fold, each in enumerate(folds) if fold != without] or folds

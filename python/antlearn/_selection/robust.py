@@ -7,7 +7,6 @@ the recipes, and the winner is applied to a scout that saw all rows.
 """
 
 import math
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -28,27 +27,25 @@ _ANT_TIME, _TRIAL_TIME = 0.6, 0.9
 def select(problem: Problem, search: Search) -> Selection:
     fitness = Fitness.of(problem)
     *proposals, whole = _scout(problem, search, fitness)
+    importances = np.mean([each.preference for each in [*proposals, whole]], axis=0)
     jury = Jury(problem, search, fitness, proposals)
     with search.within(_TRIAL_TIME):
         jury.hear()
     if not jury.trials:
-        return _best_ant(search, whole.preference)
+        return _best_ant(search, importances)
 
-    winner = min(jury.trials, key=jury.cost)
+    winner = jury.verdict()
     best = winner.recipe.candidate(problem, whole, winner.recipe.subset.items(problem, whole))
     [final] = search.evaluate(Site(problem.evaluator(problem.splits, weigh=False), "final"), [best])
     if final.error:
-        return _best_ant(search, whole.preference)
+        return _best_ant(search, importances)
     best_score = float(np.mean(winner.scores)) if final is SKIPPED else final.score
 
     # Choosing the winner is a search too, so each fold is scored on what the others would choose.
-    scores = [
-        min(jury.trials, key=partial(jury.cost, without=fold)).scores[fold]
-        for fold in range(len(proposals))
-    ]
+    scores = [jury.verdict(without=fold).scores[fold] for fold in range(len(proposals))]
     counts = np.bincount(np.concatenate(winner.items), minlength=len(problem.items))
     estimate = Estimate(float(np.mean(scores)), counts / len(proposals), _curve(jury))
-    return Selection(best, best_score, whole.preference, estimate)
+    return Selection(best, best_score, importances, estimate)
 
 
 def _scout(problem: Problem, search: Search, fitness: Fitness) -> list[Proposal]:
@@ -61,19 +58,21 @@ def _scout(problem: Problem, search: Search, fitness: Fitness) -> list[Proposal]
     ]
     whole = Scout(problem, search, fitness, problem.splits, -1)
     with search.within(_ANT_TIME):
-        search.walk({scout.site: scout.colony for scout in [whole, *scouts]})
+        search.walk(
+            {scout.site: scout.colony for scout in [whole, *scouts]},
+            prepare={scout.site: scout.look_around for scout in [whole, *scouts]},
+        )
     proposals = [Proposal.of(scout.preference(), search, scout.site) for scout in scouts]
     # The scout on all rows may learn from the others, since no row is held out from it.
     with search.within(_TRIAL_TIME):
         search.evaluate(whole.site, [each.ant for each in proposals if each.ant])
-    preference = np.mean([whole.preference(), *(each.preference for each in proposals)], axis=0)
-    return [*proposals, Proposal.of(preference, search, whole.site)]
+    return [*proposals, Proposal.of(whole.preference(), search, whole.site)]
 
 
 def _curve(jury: Jury) -> dict[str, Any]:
     """The held-out score of the best recipe at each size."""
     best: dict[int, Trial] = {}
-    for trial in sorted(jury.trials, key=jury.cost):
+    for _, trial in jury.standings():
         best.setdefault(round(trial.size), trial)
     sizes = sorted(best)
     scores = np.array([best[size].scores for size in sizes])

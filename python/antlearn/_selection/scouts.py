@@ -1,7 +1,8 @@
 """Colonies that each see only some rows, and the subsets that they propose."""
 
+import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -18,8 +19,8 @@ from antlearn._types import Floats, Indices, Split
 _REACH = 40
 #: The sizes of the first ants, which take the front of the heuristic's ranking.
 _START_SIZES = (3, 8, 20)
-#: A column can fit noise by about 1/rows of the loss, so an ant pays this much of that for each.
-_COLUMN_PRICE = 0.5
+#: Sharpens the hints, so that one clear gain outweighs the chance gains of hundreds of columns.
+_HINT_POWER = 4
 
 
 class Scout:
@@ -31,10 +32,15 @@ class Scout:
         rows = rows_of(splits)
         items = problem.items
         self._heuristic = problem.heuristic(rows)
+        self._beside = partial(problem.heuristic.beside, rows=rows)
+        self._hinted: tuple[int, ...] = ()
+
+        # The luckiest of d noise columns lowers a loss by a share of about log(d) / rows.
+        column_price = math.log(len(items)) / len(rows)
 
         def judge(candidate: Candidate, result: Evaluation) -> float:
             size = items.size(candidate.items)
-            return -fitness.priced(fitness.loss([result]), size, _COLUMN_PRICE / len(rows))
+            return -fitness.priced(fitness.loss([result]), size, column_price)
 
         evaluator = problem.evaluator(splits, weigh=True, grade=fitness.smooth)
         self.site = Site(evaluator, "search", fold, judge)
@@ -49,6 +55,15 @@ class Scout:
             start=[Candidate(front, params) for front in fronts for params in problem.starts],
             seed=search.settings.seed + fold + 1,
         )
+
+    def look_around(self) -> None:
+        """Every other iteration, tell the ants which items would suit their best subset."""
+        best = self.colony.best
+        if best is None or best.items == self._hinted or self.colony.iteration % 2 == 0:
+            return
+        self._hinted = best.items
+        if (gains := self._beside(best.items)) is not None:
+            self.colony._core.hint((gains**_HINT_POWER).tolist())
 
     def preference(self) -> Floats:
         """The belief in each item: the heuristic's, revised by the trails. It sums to 1."""

@@ -7,12 +7,12 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import MetaEstimatorMixin, is_classifier
-from sklearn.utils import get_tags
+from sklearn.utils import assert_all_finite, get_tags
 from sklearn.utils.metaestimators import available_if
 
-from antlearn._data.inputs import Target
+from antlearn._data.inputs import Target, is_sparse
 from antlearn._docs import with_shared_docs
-from antlearn._fitting import make_scorer, score_weighted
+from antlearn._fitting import holds_pipeline, make_scorer, score_weighted
 from antlearn._search.driver import Progress
 from antlearn._search.settings import Effort, Settings
 from antlearn._selection.base import BaseSelector
@@ -136,6 +136,16 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
     def _problem(self, X: Table, target: Target, items: Items, settings: Settings) -> Problem:
         return EstimatorProblem(self, X, target, items, settings)
 
+    def _check(self, X: Table, *, reset: bool) -> Table:
+        X = super()._check(X, reset=reset)
+        # Or else the search would quietly steer round every column that has a gap.
+        if not get_tags(self).input_tags.allow_nan:
+            name = type(self.estimator).__name__
+            assert_all_finite(
+                X if is_sparse(X) else np.asarray(X), estimator_name=name, input_name="X"
+            )
+        return X
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         if not hasattr(self.estimator, "__sklearn_tags__"):
@@ -148,6 +158,9 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
             tags.classifier_tags.multi_label = False
         tags.input_tags.sparse = inner.input_tags.sparse
         tags.input_tags.positive_only = inner.input_tags.positive_only
-        # The estimator is the judge: a pipeline's tags deny NaN even behind an imputer.
-        tags.input_tags.allow_nan = True
+        # Other libraries' estimators often take NaN without saying so.
+        foreign = not type(self.estimator).__module__.startswith("sklearn.")
+        tags.input_tags.allow_nan = (
+            inner.input_tags.allow_nan or foreign or holds_pipeline(self.estimator)
+        )
         return tags

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.pipeline import make_pipeline
 from sklearn.utils import get_tags
 
 from antlearn._data.encoder import TableEncoder
 from antlearn._data.inputs import is_sparse
 from antlearn._data.schema import find_categories, to_codes
-from antlearn._fitting import seeded
+from antlearn._fitting import holds_pipeline, seeded
 from antlearn._types import Array, Estimator, Floats, Table
 
 Named = Sequence[tuple[str, Estimator]]
@@ -47,7 +47,7 @@ def adapt_to(X: Table, members: dict[str, Estimator]) -> dict[str, Estimator]:
 
     def adapt(member: Estimator) -> Estimator:
         tags = get_tags(member).input_tags
-        if any(isinstance(part, Pipeline) for part in (member, *member.get_params().values())):
+        if holds_pipeline(member):
             return member
         if (categories and not tags.categorical) or (gaps and not tags.allow_nan):
             return make_pipeline(TableEncoder(), member)

@@ -116,6 +116,10 @@ impl Colony {
         Ok(lock(&self.0).tell(evaluations(results))?)
     }
 
+    fn hint(&self, hints: Vec<f64>) -> Result<()> {
+        Ok(lock(&self.0).hint(&hints)?)
+    }
+
     fn run(
         &self,
         evaluate: &Bound<PyAny>,

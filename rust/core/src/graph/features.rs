@@ -103,6 +103,8 @@ impl FeatureSettings {
 pub struct FeatureGraph {
     settings: FeatureSettings,
     appeal: Vec<f64>,
+    /// What each item would add to the best candidate, if the caller has said.
+    hints: Option<Vec<f64>>,
     ladder: Vec<usize>,
     items: Trails,
     sizes: Trails,
@@ -112,6 +114,7 @@ pub struct FeatureGraph {
 /// The wheels of one iteration.
 pub(super) struct Wheels {
     pub items: Roulette,
+    pub hints: Option<Roulette>,
     pub sizes: Roulette,
     pub levels: Vec<Roulette>,
 }
@@ -130,12 +133,20 @@ impl FeatureGraph {
         let ladder = settings.bounds.ladder();
         Ok(Self {
             appeal: appeal(&settings.heuristic, settings.beta)?,
+            hints: None,
             items: Trails::new(settings.bounds.n_items(), bounds),
             sizes: Trails::new(ladder.len(), bounds),
             levels: settings.tables.iter().map(|t| Trails::new(t.n_levels, bounds)).collect(),
             ladder,
             settings,
         })
+    }
+
+    pub(super) fn hint(&mut self, hints: &[f64]) -> Result<()> {
+        let n_items = self.appeal.len();
+        ensure!(hints.len() == n_items, "got {} hints for {n_items} features", hints.len());
+        self.hints = Some(appeal(hints, 1.0)?);
+        Ok(())
     }
 
     pub(super) fn trails(&self) -> &[f64] {
@@ -154,6 +165,7 @@ impl FeatureGraph {
     pub(super) fn construct(&self, archive: &Archive, generator: &mut Generator) -> Vec<Candidate> {
         let mut wheels = Wheels {
             items: self.wheel(),
+            hints: self.hints.as_ref().map(|hints| Roulette::new(hints.iter().copied())),
             sizes: self.sizes.wheel(),
             levels: self.levels.iter().map(Trails::wheel).collect(),
         };

@@ -11,9 +11,9 @@ pub use classifiers::{ClassifierGraph, ClassifierSettings};
 pub use features::{FeatureGraph, FeatureSettings, Rule, Table};
 pub use subset::Bounds;
 
-use crate::Result;
 use crate::colony::{Archive, Candidate, Generator};
 use crate::error::ensure;
+use crate::{Error, Result};
 
 /// The most ants of a colony, and the most items or levels of a table.
 const LIMIT: usize = 10_000_000;
@@ -44,6 +44,13 @@ impl Graph {
                 true
             }
             Self::Classifiers(graph) => graph.update(ants, archive),
+        }
+    }
+
+    pub(crate) fn hint(&mut self, hints: &[f64]) -> Result<()> {
+        match self {
+            Self::Features(graph) => graph.hint(hints),
+            Self::Classifiers(_) => Err(Error::Invalid("ACO-Stacking takes no hints".into())),
         }
     }
 

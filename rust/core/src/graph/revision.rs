@@ -11,6 +11,8 @@ use crate::colony::{Candidate, Evaluation, Generator, Roulette};
 
 /// The share of ants that revise. The others start empty, and explore.
 pub(super) const SHARE: f64 = 0.75;
+/// The share of revisions that add by the hints, where there are any, and not by the trails.
+const HINTED: f64 = 0.6;
 /// The chance that a revision also changes a given parameter.
 const LEVEL_CHANGE: f64 = 0.25;
 
@@ -41,7 +43,11 @@ pub(super) fn revise(
     let rest: Vec<_> =
         parent.items.iter().zip(stays).filter_map(|(&item, stays)| stays.then_some(item)).collect();
     let target = bounds.size(&rest) + add;
-    let items = bounds.draw(rest, target, &mut wheels.items, generator);
+    let wheel = match &mut wheels.hints {
+        Some(hints) if generator.random_bool(HINTED) => hints,
+        _ => &mut wheels.items,
+    };
+    let items = bounds.draw(rest, target, wheel, generator);
 
     let mut levels = parent.levels.clone();
     for ((level, table), wheel) in levels.iter_mut().zip(&settings.tables).zip(&wheels.levels) {

@@ -85,5 +85,5 @@ fn pays<S: Simd>(
     let m = active.len();
     // In rough cycles for each block: a kernel row, taking over a coefficient, and a step.
     let (build, merge, step) = (kernel.n_features() + 12, 8, 12);
-    m >= 2 && 5 * m <= 3 * n && m * (m * build + n * merge) <= spent * (n - m) * step
+    m >= 2 && 5 * m <= 4 * n && m * (m * build + n * merge) <= spent * (n - m) * step
 }

@@ -1,0 +1,125 @@
+"""Other ways to select features for an SVC. Each takes encoded columns and a seed."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_selection import (
+    RFECV,
+    SelectPercentile,
+    SequentialFeatureSelector,
+    f_classif,
+)
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC, LinearSVC
+
+from antlearn import Candidate
+from antlearn.evaluators import SVCEvaluator
+
+#: Of five folds each: as many SVC fits as a default AntSVC makes.
+EVALUATIONS = 2000
+
+
+@dataclass
+class Fitted:
+    #: The columns that `model` takes, and those of them that it uses.
+    given: np.ndarray
+    used: np.ndarray
+    model: Any
+    #: The score that the method itself reports.
+    claimed: float
+
+
+def _folds(seed: int) -> StratifiedKFold:
+    return StratifiedKFold(5, shuffle=True, random_state=seed)
+
+
+def _tune(X: np.ndarray, y: np.ndarray, columns: np.ndarray, seed: int) -> Fitted:
+    """A grid search of C and gamma, with the answers of `GridSearchCV(SVC())`."""
+    grid = [
+        Candidate(tuple(columns.tolist()), {"C": 2.0**c, "gamma": 2.0**g / len(columns)})
+        for c in range(-1, 8)
+        for g in range(-4, 4)
+    ]
+    scores = [each.score for each in SVCEvaluator(X, y, cv=_folds(seed)).evaluate(grid)]
+    model = SVC(**grid[int(np.argmax(scores))].params).fit(X[:, columns], y)
+    return Fitted(columns, columns, model, max(scores))
+
+
+def _ranking(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return np.argsort(-np.nan_to_num(f_classif(X, y)[0]), kind="stable")
+
+
+def tuned_svc(X: np.ndarray, y: np.ndarray, seed: int) -> Fitted:
+    return _tune(X, y, np.arange(X.shape[1]), seed)
+
+
+def random_forest(X: np.ndarray, y: np.ndarray, seed: int) -> Fitted:
+    model = RandomForestClassifier(200, oob_score=True, random_state=seed).fit(X, y)
+    return Fitted(np.arange(X.shape[1]), np.arange(X.shape[1]), model, model.oob_score_)
+
+
+def percentile(X: np.ndarray, y: np.ndarray, seed: int) -> Fitted:
+    grid = {"selectpercentile__percentile": [5, 10, 25, 50, 100], "svc__C": [1, 10, 100]}
+    search = GridSearchCV(make_pipeline(SelectPercentile(), SVC()), grid, cv=_folds(seed))
+    used = search.fit(X, y).best_estimator_[0].get_support(indices=True)
+    return Fitted(np.arange(X.shape[1]), used, search, search.best_score_)
+
+
+def rfecv(X: np.ndarray, y: np.ndarray, seed: int) -> Fitted:
+    step = max(1, X.shape[1] // 30)
+    selector = RFECV(LinearSVC(C=0.1, random_state=seed), step=step, cv=_folds(seed)).fit(X, y)
+    return _tune(X, y, selector.get_support(indices=True), seed)
+
+
+def sequential(X: np.ndarray, y: np.ndarray, seed: int) -> Fitted:
+    # A step over thousands of columns takes minutes, so it gets the best 100 by F-score.
+    offered = np.sort(_ranking(X, y)[:100])
+    selector = SequentialFeatureSelector(SVC(), tol=1e-3, cv=_folds(seed)).fit(X[:, offered], y)
+    return _tune(X, y, offered[selector.get_support()], seed)
+
+
+def genetic(X: np.ndarray, y: np.ndarray, seed: int) -> Fitted:
+    import random
+
+    from sklearn_genetic import GAFeatureSelectionCV
+
+    # It draws from the global generators.
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    search = GAFeatureSelectionCV(
+        SVC(), cv=_folds(seed), population_size=20, generations=12, verbose=False
+    ).fit(X, y)
+    columns = np.flatnonzero(search.support_)
+    claimed = float(np.nanmax(search.cv_results_["mean_test_score"]))
+    return Fitted(columns, columns, SVC().fit(X[:, columns], y), claimed)
+
+
+def optuna(X: np.ndarray, y: np.ndarray, seed: int) -> Fitted:
+    """A switch for each of the best 30 columns by F-score, how many more to add, C and gamma.
+
+    The sampler is NSGA-II: at this many trials TPE takes longer than all other methods together.
+    """
+    import optuna
+
+    ranking = _ranking(X, y).tolist()
+    head, tail = ranking[:30], ranking[30:]
+    evaluator = SVCEvaluator(X, y, cv=_folds(seed))
+
+    def candidate(trial: Any) -> Candidate:
+        items = [at for at in head if trial.suggest_categorical(f"use {at}", [False, True])]
+        items += tail[: trial.suggest_int("more", 1, len(tail) + 1, log=True) - 1]
+        items = sorted(items or head[:1])
+        C = trial.suggest_float("C", 2**-1, 2**7, log=True)
+        gamma = trial.suggest_float("gamma", 2**-4, 2**3, log=True) / len(items)
+        return Candidate(tuple(items), {"C": C, "gamma": gamma})
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    sampler = optuna.samplers.NSGAIISampler(seed=seed)
+    study = optuna.create_study(direction="maximize", sampler=sampler)
+    study.optimize(lambda trial: evaluator.evaluate([candidate(trial)])[0].score, EVALUATIONS)
+    best = candidate(optuna.trial.FixedTrial(study.best_params))
+    columns = np.array(best.items)
+    return Fitted(columns, columns, SVC(**best.params).fit(X[:, columns], y), study.best_value)
