@@ -10,12 +10,12 @@ import numpy as np
 from antlearn._candidate import Evaluation
 from antlearn._fitting import make_scorer
 from antlearn._selection.problem import Problem
-from antlearn.evaluators._margins import Graded
+from antlearn.evaluators._margins import Graded, least_loss
 
 #: What doubling the number of columns adds to the loss, as a share of it.
 _DOUBLING_PRICE = 0.03
-#: Costs that differ by less than this share are too close to tell apart.
-_NEAR = 0.05
+#: Costs are too close to tell apart within a share of this over the root of the number of rows.
+_NEAR = 0.6
 #: Added to a loss before a price is taken as a share of it, so that a price stays near zero loss.
 _LEAST_LOSS = 0.05
 
@@ -26,18 +26,18 @@ class Fitness:
     smooth: bool
     #: The score of a perfect model: 0 for a negated error, whose unit is unknown, and else 1.
     perfect: float
+    n_rows: int
 
     @classmethod
     def of(cls, problem: Problem) -> Self:
         negated = "greater_is_better=False" in repr(make_scorer(problem.scoring, "accuracy"))
         smooth = problem.scoring is None and problem.target.classes is not None
-        return cls(smooth, perfect=0.0 if negated else 1.0)
+        return cls(smooth, perfect=0.0 if negated else 1.0, n_rows=len(problem.target.y))
 
     def loss(self, results: Sequence[Evaluation]) -> float:
         """The mean loss of some folds."""
-        if losses := [each.losses for each in results if isinstance(each, Graded)]:
-            # All folds share a scale: the few rows of one could not settle their own.
-            return min(map(sum, zip(*losses, strict=True))) / len(losses)
+        if graded := [each for each in results if isinstance(each, Graded)]:
+            return least_loss(graded)
         return self.perfect - float(np.mean([each.score for each in results]))
 
     def priced(self, loss: float, size: float, column_price: float = 0.0) -> float:
@@ -46,7 +46,7 @@ class Fitness:
         return self._raised(loss, share)
 
     def is_near(self, cost: float, least: float) -> bool:
-        return cost <= self._raised(least, _NEAR)
+        return cost <= self._raised(least, _NEAR / math.sqrt(self.n_rows))
 
     def _raised(self, loss: float, share: float) -> float:
         return loss + share * (abs(loss) + _LEAST_LOSS * self.perfect)

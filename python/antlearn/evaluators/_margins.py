@@ -5,6 +5,7 @@ far each row lies on the right side of the boundary moves smoothly, and its log 
 with much less noise.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -30,6 +31,17 @@ def graded(result: Evaluation, margins: Floats, shares: Floats) -> Graded:
     wrong = np.clip(_SCALES * -margins.astype(np.float32), -80, 80)
     losses = np.log(1 + np.exp(wrong)) @ shares
     return Graded(result.score, result.weights, losses=tuple(losses.tolist()))
+
+
+def least_loss(folds: Sequence[Graded]) -> float:
+    """The mean loss at the best scale. All folds share it: the few rows of one cannot settle it."""
+    losses = [sum(each) / len(folds) for each in zip(*(f.losses for f in folds), strict=True)]
+    at = losses.index(least := min(losses))
+    if not 0 < at < len(losses) - 1:
+        return least
+    # The best scale lies between two of those tried, at the foot of a parabola.
+    left, right = losses[at - 1] - least, losses[at + 1] - least
+    return max(least - (left - right) ** 2 / (8 * (left + right)), 0.0)
 
 
 def margins_of(model: Estimator, X: Table, y: Array) -> Floats:
