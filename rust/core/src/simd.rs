@@ -13,8 +13,8 @@ use fearless_simd::{f32x16, prelude::*, u32x16};
 pub const LANES: usize = 16;
 
 /// One cache line of numbers.
-#[derive(Debug, Clone, Copy, Default)]
-#[repr(align(64))]
+#[derive(Debug, Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
 pub(crate) struct Block(pub [f32; LANES]);
 
 impl Block {
@@ -233,12 +233,23 @@ pub(crate) fn find_active<S: Simd>(
     }
 }
 
-/// Adds `factor * row` to `sums`, in double precision. The row is read at `blocks`.
+/// Adds `factor * row` to `sums` for each of `N` rows, in double precision. The rows are read at
+/// `blocks`, and side by side, so that their cache misses overlap.
 #[inline(always)]
-pub(crate) fn accumulate(blocks: &[u32], row: &[Block], factor: f64, sums: &mut [[f64; LANES]]) {
+pub(crate) fn accumulate<const N: usize>(
+    blocks: &[u32],
+    terms: [(&[Block], f64); N],
+    sums: &mut [[f64; LANES]],
+) {
     for (&at, sums) in blocks.iter().zip(sums) {
-        let values = row[at as usize].0;
-        *sums = std::array::from_fn(|lane| sums[lane] + factor * f64::from(values[lane]));
+        let mut total = *sums;
+        for (row, factor) in terms {
+            let values = row[at as usize].0;
+            for lane in 0..LANES {
+                total[lane] += factor * f64::from(values[lane]);
+            }
+        }
+        *sums = total;
     }
 }
 

@@ -5,12 +5,15 @@
 
 use fearless_simd::Simd;
 
+use super::arena::Arena;
 use crate::Result;
 use crate::error::ensure;
 use crate::matrix::Columns;
 use crate::simd::{self, Block, LANES};
 
 const ABSENT: usize = usize::MAX;
+/// How many rows can be in use at once.
+const PINNED: usize = 4;
 
 /// A kernel whose buffers outlive the candidate.
 #[derive(Default)]
@@ -20,14 +23,14 @@ pub(super) struct Kernel {
     n_features: usize,
     /// The blocks in a kernel row.
     width: usize,
-    cache: Vec<Block>,
+    cache: Arena,
     capacity: usize,
     slot_of: Vec<usize>,
     /// The row in each slot, and whether it was used since the clock hand last passed.
     slots: Vec<(usize, bool)>,
     hand: usize,
-    /// The slot handed out last. Its row may still be in use, so it is never the next to go.
-    latest: usize,
+    /// The slots handed out last. Their rows may still be in use, so they are never the next to go.
+    latest: [usize; PINNED],
     point: Vec<f32>,
 }
 
@@ -40,7 +43,7 @@ impl Kernel {
         gamma: f64,
         budget: usize,
     ) -> Result<()> {
-        self.reset(order.len(), columns.len(), budget);
+        self.reset(order.len(), columns.len(), budget)?;
         let scale = (gamma * std::f64::consts::LOG2_E).sqrt();
         for (feature, &column) in columns.iter().enumerate() {
             let values = x.column(column);
@@ -62,54 +65,74 @@ impl Kernel {
     }
 
     /// Starts over on some rows of another kernel, and gives the same values for them.
-    pub fn load_part(&mut self, whole: &Self, rows: &[usize], budget: usize) {
+    pub fn load_part(&mut self, whole: &Self, rows: &[usize], budget: usize) -> Result<()> {
         let k = whole.n_features;
-        self.reset(rows.len(), k, budget);
+        self.reset(rows.len(), k, budget)?;
         for (at, &row) in rows.iter().enumerate() {
             let source = &whole.points[row / LANES * k..][..k];
             for (block, source) in self.points[at / LANES * k..].iter_mut().zip(source) {
                 block.0[at % LANES] = source.0[row % LANES];
             }
         }
+        Ok(())
     }
 
     pub fn n_features(&self) -> usize {
         self.n_features
     }
 
-    fn reset(&mut self, n_rows: usize, n_features: usize, budget: usize) {
+    fn reset(&mut self, n_rows: usize, n_features: usize, budget: usize) -> Result<()> {
         self.n_features = n_features;
         self.width = n_rows.div_ceil(LANES);
         self.points.clear();
         self.points.resize(self.width * n_features, Block::default());
-        // A step of the solver needs two rows at once.
-        self.capacity = (budget / (self.width * size_of::<Block>())).min(n_rows).max(2);
-        // Reserved exactly, since doubling would pass the budget. Pages stay untouched until used.
-        self.cache.reserve_exact((self.capacity * self.width).saturating_sub(self.cache.len()));
+        self.capacity = (budget / (self.width * size_of::<Block>())).min(n_rows).max(PINNED + 1);
         self.slot_of.clear();
         self.slot_of.resize(n_rows, ABSENT);
         self.slots.clear();
         self.hand = 0;
+        self.cache.reserve(self.capacity * self.width)
     }
 
     /// Makes sure that `row` is cached, and gives its slot. The slot stays good through the next
-    /// call too.
+    /// three calls too.
     #[inline(always)]
     pub fn fetch<S: Simd>(&mut self, simd: S, row: usize) -> usize {
         if self.slot_of[row] == ABSENT {
             let slot = self.claim(row);
             self.read_point(row);
-            let out = &mut self.cache[slot * self.width..][..self.width];
+            let out = &mut self.cache.blocks_mut()[slot * self.width..][..self.width];
             simd::kernel_row(simd, &self.points, &self.point, out);
         }
-        self.latest = self.slot_of[row];
-        self.slots[self.latest].1 = true;
-        self.latest
+        let slot = self.slot_of[row];
+        self.latest = [slot, self.latest[0], self.latest[1], self.latest[2]];
+        self.slots[slot].1 = true;
+        slot
+    }
+
+    /// Adds `factor * row` to `sums` at `blocks`, for each `(row, factor)`.
+    #[inline(always)]
+    pub fn add_rows<S: Simd>(
+        &mut self,
+        simd: S,
+        terms: &[(usize, f64)],
+        blocks: &[u32],
+        sums: &mut [[f64; LANES]],
+    ) {
+        for terms in terms.chunks(PINNED) {
+            // A short group is filled up with its first row, at a factor of zero.
+            let mut group = [(0, 0.0); PINNED];
+            for (at, entry) in group.iter_mut().enumerate() {
+                let (row, factor) = terms.get(at).copied().unwrap_or((terms[0].0, 0.0));
+                *entry = (self.fetch(simd, row), factor);
+            }
+            simd::accumulate(blocks, group.map(|(slot, factor)| (self.row(slot), factor)), sums);
+        }
     }
 
     #[inline(always)]
     pub fn row(&self, slot: usize) -> &[Block] {
-        &self.cache[slot * self.width..][..self.width]
+        &self.cache.blocks()[slot * self.width..][..self.width]
     }
 
     /// Adds, for each feature f, `sum_j coefficient_j K(row, j) (x_row,f - x_jf)^2`.
@@ -137,16 +160,12 @@ impl Kernel {
     fn claim(&mut self, row: usize) -> usize {
         let slot = if self.slots.len() < self.capacity {
             self.slots.push((row, true));
-            let needed = self.slots.len() * self.width;
-            if self.cache.len() < needed {
-                self.cache.resize(needed, Block::default());
-            }
             self.slots.len() - 1
         } else {
             loop {
                 self.hand = (self.hand + 1) % self.capacity;
                 let used = std::mem::take(&mut self.slots[self.hand].1);
-                if !used && self.hand != self.latest {
+                if !used && !self.latest.contains(&self.hand) {
                     break;
                 }
             }

@@ -6,6 +6,7 @@
 // See `simd`: the solver is inlined into the function that was compiled for the processor.
 #![allow(clippy::inline_always)]
 
+mod arena;
 mod kernel;
 mod plan;
 mod shrink;

@@ -49,7 +49,7 @@ impl Shrinker {
             }
             self.scratch.clear();
             self.scratch.extend(self.variables.iter().map(|&at| whole.row(at)));
-            self.kernel.load_part(kernel, &self.scratch, self.budget);
+            self.kernel.load_part(kernel, &self.scratch, self.budget)?;
             self.solver.load_part(whole, &self.variables);
             let mut own = 0;
             while left > 0 && !self.solver.steps(simd, &mut self.kernel, ROUND) {

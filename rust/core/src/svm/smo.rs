@@ -26,6 +26,7 @@ pub(super) struct Solver {
     /// 0 where the coefficient can fall, and minus infinity where it cannot.
     fall: Vec<Block>,
     sums: Vec<[f64; LANES]>,
+    terms: Vec<(usize, f64)>,
 }
 
 impl Solver {
@@ -90,14 +91,15 @@ impl Solver {
     ) {
         self.sums.clear();
         self.sums.extend(self.gradient.iter().map(|block| block.0.map(f64::from)));
+        self.terms.clear();
         for (at, coefficient) in coefficients {
             let change = coefficient - self.coefficients[at];
             if change != 0.0 {
-                let slot = kernel.fetch(simd, self.row(at));
-                simd::accumulate(&self.blocks, kernel.row(slot), -change, &mut self.sums);
+                self.terms.push((self.row(at), -change));
                 self.set(at, coefficient);
             }
         }
+        kernel.add_rows(simd, &self.terms, &self.blocks, &mut self.sums);
         for (block, sums) in self.gradient.iter_mut().zip(&self.sums) {
             block.0 = sums.map(|sum| sum as f32);
         }
@@ -180,12 +182,13 @@ impl Solver {
         let bias = self.bias();
         self.sums.clear();
         self.sums.resize(blocks.len(), [bias; LANES]);
+        self.terms.clear();
         for (at, &coefficient) in self.coefficients.iter().enumerate() {
             if coefficient != 0.0 {
-                let slot = kernel.fetch(simd, self.row(at));
-                simd::accumulate(blocks, kernel.row(slot), coefficient, &mut self.sums);
+                self.terms.push((self.row(at), coefficient));
             }
         }
+        kernel.add_rows(simd, &self.terms, blocks, &mut self.sums);
         self.sums.as_flattened()
     }
 
