@@ -105,6 +105,36 @@ impl Solver {
         }
     }
 
+    /// The kernel row and the coefficient of each support vector, as of the last `decide`.
+    pub fn support(&self) -> &[(usize, f64)] {
+        &self.terms
+    }
+
+    /// Moves from zero to a feasible point near the `support` of a similar problem.
+    #[inline(always)]
+    pub fn warm_start<S: Simd>(&mut self, simd: S, kernel: &mut Kernel, support: &[(usize, f64)]) {
+        let mut start = Vec::with_capacity(support.len());
+        let mut block = 0;
+        for &(row, coefficient) in support {
+            while self.blocks.get(block).is_some_and(|&at| (at as usize) < row / LANES) {
+                block += 1;
+            }
+            if self.blocks.get(block).is_some_and(|&at| at as usize == row / LANES) {
+                let at = block * LANES + row % LANES;
+                let (low, high) = self.bounds(at);
+                start.push((at, coefficient.clamp(low, high)));
+            }
+        }
+        // A few coefficients give up the excess. Scaling all would take each off its bound.
+        let mut excess: f64 = start.iter().map(|&(_, coefficient)| coefficient).sum();
+        for (_, coefficient) in &mut start {
+            let cut = excess.clamp(coefficient.min(0.0), coefficient.max(0.0));
+            *coefficient -= cut;
+            excess -= cut;
+        }
+        self.assign(simd, kernel, start.into_iter());
+    }
+
     pub fn coefficients(&self) -> &[f64] {
         &self.coefficients
     }

@@ -46,6 +46,8 @@ struct Workspace {
     kernel: Kernel,
     solver: Solver,
     shrinker: Shrinker,
+    /// The support vectors of each machine in the last fold.
+    supports: Vec<Vec<(usize, f64)>>,
     /// The trial of this batch that the kernel was loaded for.
     loaded: Option<usize>,
 }
@@ -123,18 +125,24 @@ impl Workspace {
         trial: &Trial,
         interrupt: &Interrupt,
     ) -> Result<Outcome> {
-        let Self { kernel, solver, shrinker, .. } = self;
+        let Self { kernel, solver, shrinker, supports, .. } = self;
         let mut outcome = Outcome::default();
         outcome.weights.resize(if trial.weigh { trial.columns.len() } else { 0 }, 0.0);
         for (index, fold) in plan.folds.iter().enumerate() {
             let mut ballot = Ballot::new(fold);
-            for machine in &fold.machines {
+            let warm = index > 0 && plan.folds[index - 1].classes == fold.classes;
+            supports.resize(fold.machines.len(), Vec::new());
+            for (machine, support) in fold.machines.iter().zip(&mut *supports) {
                 interrupt.check()?;
                 solver.load(&machine.blocks, |at| {
                     trial.c * fold.signed_cost(machine, &plan.classes, at)
                 });
+                if warm {
+                    solver.warm_start(simd, kernel, support);
+                }
                 shrinker.solve(simd, (solver, kernel), trial.max_steps, interrupt)?;
                 ballot.add(machine, solver.decide(simd, kernel, &fold.test_blocks));
+                solver.support().clone_into(support);
                 if trial.weigh && index == 0 {
                     solver.add_weights(simd, kernel, &mut outcome.weights);
                 }
