@@ -1,12 +1,29 @@
 from collections.abc import Callable, Sequence
-from typing import Literal, Self, TypeAlias, final
+from typing import Any, Literal, Self, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["Bounds", "Colony", "Engine", "Plan", "relief", "vector_paths"]
+__all__ = [
+    "Bounds",
+    "Colony",
+    "Engine",
+    "Plan",
+    "fit_c45",
+    "fit_model_tree",
+    "fit_one_r",
+    "fit_part",
+    "predict_c45",
+    "predict_kstar",
+    "predict_model_tree",
+    "predict_part",
+    "relief",
+    "vector_paths",
+]
 
 _Floats: TypeAlias = NDArray[np.float64]
+_Positions: TypeAlias = NDArray[np.int64]
+_Arrays: TypeAlias = dict[str, NDArray[Any]]
 _Candidate: TypeAlias = tuple[list[int], list[int]]
 _Evaluation: TypeAlias = tuple[float, Sequence[float] | None]
 
@@ -81,6 +98,33 @@ class Engine:
         max_steps: int,
     ) -> list[tuple[NDArray[np.intp], _Floats, _Floats, _Floats] | str]: ...
 
+def fit_one_r(
+    x: _Floats, arities: Sequence[int], classes: _Positions, min_bucket: int
+) -> tuple[int, list[float], list[int]]: ...
+def fit_c45(
+    x: _Floats,
+    arities: Sequence[int],
+    classes: _Positions,
+    weights: _Floats,
+    settings: tuple[int, float, float],
+    prune: bool,
+) -> _Arrays: ...
+def predict_c45(tree: _Arrays, x: _Floats) -> _Floats: ...
+def fit_part(
+    x: _Floats,
+    arities: Sequence[int],
+    classes: _Positions,
+    weights: _Floats,
+    settings: tuple[int, float, float],
+) -> _Arrays: ...
+def predict_part(rules: _Arrays, x: _Floats) -> _Floats: ...
+def predict_kstar(
+    train: _Floats, arities: Sequence[int], classes: _Positions, blend: float, x: _Floats
+) -> _Floats: ...
+def fit_model_tree(
+    x: _Floats, members: NDArray[np.bool_], min_split: int, smoothing: float
+) -> _Arrays: ...
+def predict_model_tree(tree: _Arrays, x: _Floats) -> _Floats: ...
 def relief(
     x: _Floats,
     scales: _Floats,

@@ -5,6 +5,7 @@
 
 mod boundary;
 mod colony;
+mod learners;
 mod relief;
 mod svm;
 
@@ -14,6 +15,11 @@ mod _native {
     use crate::boundary::vector_paths;
     #[pymodule_export]
     use crate::colony::{Bounds, Colony};
+    #[pymodule_export]
+    use crate::learners::{
+        fit_c45, fit_model_tree, fit_one_r, fit_part, predict_c45, predict_kstar,
+        predict_model_tree, predict_part,
+    };
     #[pymodule_export]
     use crate::relief::relief;
     #[pymodule_export]
