@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from antlearn._candidate import Candidate, Evaluation
     from antlearn._colony import ClassifierColony, FeatureColony
+    from antlearn._saving import load_model
     from antlearn._selection.selector import AntFeatureSelector
     from antlearn._selection.svc import AntSVC
-    from antlearn._stacking.estimators import AntStackingClassifier
+    from antlearn._stacking.estimators import AntStackingClassifier, AntStackingRegressor
 
     __version__: str
 
@@ -16,10 +17,12 @@ __all__ = [
     "AntFeatureSelector",
     "AntSVC",
     "AntStackingClassifier",
+    "AntStackingRegressor",
     "Candidate",
     "ClassifierColony",
     "Evaluation",
     "FeatureColony",
+    "load_model",
 ]
 
 # Names load on first use: scikit-learn takes a second to import, and neither the colonies nor
@@ -28,10 +31,12 @@ _HOMES = {
     "AntFeatureSelector": "_selection.selector",
     "AntSVC": "_selection.svc",
     "AntStackingClassifier": "_stacking.estimators",
+    "AntStackingRegressor": "_stacking.estimators",
     "Candidate": "_candidate",
     "ClassifierColony": "_colony",
     "Evaluation": "_candidate",
     "FeatureColony": "_colony",
+    "load_model": "_saving",
 }
 
 

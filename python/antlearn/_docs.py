@@ -21,6 +21,8 @@ _SECTIONS = {
     callback : callable, optional
         Called after each iteration with an object that has ``iteration``, ``max_iter``,
         ``best_score``, ``n_evaluations`` and ``elapsed``. A true result stops the ants.
+    checkpoint : path, optional
+        A file that records every evaluation. Fitting again with the same path resumes.
     error_score : float or "raise", default=nan
         What `history_` shows for a candidate that failed. It ranks last whatever the value.
     n_jobs : int, optional
@@ -37,10 +39,31 @@ _SECTIONS = {
         One row for each evaluation: ``stage``, ``fold``, ``iteration``, ``items``, ``n_items``,
         ``params``, ``score``, ``fitness`` (what the colony was told) and ``error``.
         `pandas.DataFrame` takes it as it is.
+    trails_ : dict
+        The trails after each iteration, of the colony that saw all rows: an array for the
+        ``items``, and one for each of the ``params``, whose columns are its ``levels``.
     n_evaluations_, n_iter_ : int
         The evaluations and the iterations that were made.
     stop_reason_ : {"max_iter", "max_time", "stagnation", "callback"}
         What ended the search.
+    """,
+    "stack_options": """
+    max_estimators : int, optional
+        The most members of the stack. By default 6, or for "classic" no limit.
+    """,
+    "stack_attributes": """
+    selected_ : list of str
+        The names of the chosen members.
+    named_estimators_ : Bunch
+        Those members, fitted on all rows.
+    final_estimator_ : estimator
+        The meta-learner, fitted on their out-of-fold predictions.
+    best_params_ : dict
+        The meta-learner's name, under ``"final_estimator"``.
+    pool_ : list of str
+        The names of all members. The ``items`` of `history_` are positions in it.
+    member_scores_ : dict
+        The out-of-fold accuracy or R^2 of each member that was trained, by itself.
     """,
     "subset_options": """
     heuristic : {"auto", "f_score", "relief"}, callable, array-like or None, default="auto"

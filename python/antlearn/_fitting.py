@@ -1,6 +1,8 @@
 """Fitting and scoring users' estimators."""
 
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 from sklearn import config_context, get_config
@@ -24,6 +26,18 @@ def seeded(estimator: Estimator, seed: int) -> Estimator:
         if name.rpartition("__")[2] == "random_state" and value is None
     }
     return estimator.set_params(**unseeded)
+
+
+@contextmanager
+def hushed(quiet: bool) -> Iterator[None]:
+    """Hide warnings about the data or convergence if `quiet`, and never those of deprecation."""
+    if not quiet:
+        yield
+        return
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)
+        warnings.simplefilter("ignore", RuntimeWarning)
+        yield
 
 
 def forget_fit(estimator: Estimator) -> None:

@@ -1,12 +1,18 @@
-"""Spreading work through joblib."""
+"""Spreading work through joblib, and keeping the calling thread free for Ctrl-C."""
 
+import contextvars
+import os
+import threading
 import warnings
 from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any, TypeVar
 
 from joblib import effective_n_jobs
+from joblib.parallel import get_active_backend
+from sklearn import config_context, get_config
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
@@ -19,6 +25,16 @@ def count_workers(n_jobs: int | None) -> int:
     if n_jobs is not None and check_integer("n_jobs", n_jobs, -1024, 1024) == 0:
         raise ValueError("n_jobs=0 has no meaning: use 1, more, or -1 for all cores")
     return int(effective_n_jobs(n_jobs))
+
+
+def count_threads(n_jobs: int | None) -> int:
+    """The threads for native work in this process. A cluster may have more cores than it has."""
+    return min(count_workers(n_jobs), os.cpu_count() or 1)
+
+
+def cluster() -> Any:
+    """The Dask client, inside ``joblib.parallel_config("dask")``, and else None."""
+    return getattr(get_active_backend()[0], "client", None)
 
 
 def one_thread() -> AbstractContextManager[object]:
@@ -35,25 +51,85 @@ def _controller() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def spread(
-    function: Callable[..., T], shared: Any, tasks: Iterable[Any], n_jobs: int | None
-) -> Generator[T, None, None]:
-    """Yield ``function(shared, task)`` for each task, in order, as they finish."""
-    if count_workers(n_jobs) == 1:
-        yield from (function(shared, task) for task in tasks)
-        return
-    calls = (delayed(_alone)(function, shared, task) for task in tasks)
-    results = Parallel(n_jobs, return_as="generator", batch_size=1)(calls)
-    try:
-        # Not `yield from`, which would close `results` before the filter below is on.
-        for result in results:  # noqa: UP028
-            yield result
-    finally:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*tasks.*(cancelled|not used)")
-            results.close()
+def interruptibly(function: Callable[..., T], *args: Any) -> T:
+    """Call on a thread of its own, since Python runs no signal handler inside a compiled fit.
+
+    After Ctrl-C the call is abandoned, and runs to its end in the background.
+    """
+    outcome: Future[T] = Future()
+    config = get_config()
+
+    def work() -> None:
+        try:
+            # Both of these settings belong to a thread.
+            _controller().select(user_api="openmp").limit(limits=1)
+            with config_context(**config):
+                outcome.set_result(function(*args))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    thread = threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True)
+    thread.start()
+    while not outcome.done():
+        thread.join(0.1)
+    return outcome.result()
 
 
-def _alone(function: Callable[..., T], shared: Any, task: Any) -> T:
+class Workers:
+    """Runs jobs on whichever joblib backend is active, or here if there is one worker."""
+
+    def __init__(self, n_jobs: int | None) -> None:
+        count_workers(n_jobs)
+        self._n_jobs = n_jobs
+        #: What was sent to a cluster. The object is held too, so that its id stays its own.
+        self._sent: dict[int, tuple[Any, Any]] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._n_jobs,)
+
+    def map(
+        self, function: Callable[..., T], shared: tuple[Any, ...], jobs: Iterable[Any]
+    ) -> Generator[T, None, None]:
+        """Yield ``function(*shared, job)`` for each job, in order, as they finish."""
+        client = cluster()
+        if client is None and count_workers(self._n_jobs) == 1:
+            yield from (interruptibly(function, *shared, job) for job in jobs)
+            return
+        if not (jobs := list(jobs)):
+            return
+        if client is not None:
+            shared = tuple(self._send(client, each) for each in shared)
+        calls = (delayed(_alone)(function, *shared, job) for job in jobs)
+        results = Parallel(self._n_jobs, return_as="generator", batch_size=1)(calls)
+        try:
+            # Not `yield from`, which would close `results` before the filter below is on.
+            for result in results:  # noqa: UP028
+                yield result
+        finally:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", ".*tasks.*(cancelled|not used)")
+                results.close()
+
+    def _send(self, client: Any, value: Any) -> Any:
+        """Put a value on the cluster once. joblib would send it again with every batch."""
+        _, future = self._sent.get(id(value), (None, None))
+        if future is None or future.client is not client or future.status == "cancelled":
+            # As a task, and not scattered, so that the scheduler can restore it if workers die.
+            future = client.submit(_Parcel(value).open, pure=False)
+            self._sent[id(value)] = value, future
+        return future
+
+
+class _Parcel:
+    """Hides a value from Dask, which would look for tasks inside its lists and dataclasses."""
+
+    def __init__(self, value: Any) -> None:
+        self._value = value
+
+    def open(self) -> Any:
+        return self._value
+
+
+def _alone(function: Callable[..., T], *args: Any) -> T:
     with one_thread():
-        return function(shared, task)
+        return function(*args)

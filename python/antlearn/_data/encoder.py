@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from antlearn._data.inputs import as_table
+from antlearn._data.limits import check_cells
 from antlearn._data.schema import find_categories, to_codes
 from antlearn._types import Floats, Indices, Table
 
@@ -46,6 +47,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return self._encode(to_codes(as_table(X), self.categories_))
 
     def _learn(self, X: Table) -> Floats:
+        check_cells(*X.shape)
         self.categories_ = find_categories(X)
         codes = to_codes(X, self.categories_)
         self.n_features_in_ = codes.shape[1]
@@ -53,6 +55,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.levels_ = {at: _commonest(codes[:, at]) for at in self.categories_}
         widths = np.ones(codes.shape[1], dtype=np.intp)
         widths[list(self.levels_)] = [len(levels) for levels in self.levels_.values()]
+        check_cells(len(codes), int(widths.sum()))
         self.sources_: Indices = np.repeat(np.arange(codes.shape[1]), widths)
         return codes
 

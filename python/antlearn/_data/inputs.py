@@ -13,6 +13,7 @@ from sklearn.utils import _safe_indexing, check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, validate_data
 
+from antlearn._data.limits import check_classes, check_columns
 from antlearn._types import Array, Estimator, Floats, Indices, Table
 
 
@@ -77,6 +78,7 @@ def check_table(
     """Check X, and record its columns on the estimator or compare them with the record."""
     if not is_frame(X):
         X = as_table(X, accept_sparse=accept_sparse)
+    check_columns(X.shape[1])
     try:
         validate_data(estimator, X, reset=reset, skip_check_array=True)
     except ValueError as error:
@@ -118,6 +120,7 @@ def check_target(
     if classify:
         check_classification_targets(labels)
         classes = np.unique(labels)
+        check_classes(len(classes))
         present = classes if weights is None else np.unique(labels[weights > 0])
         if len(present) < min_classes:
             raise ValueError(

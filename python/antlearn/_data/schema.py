@@ -19,7 +19,7 @@ def find_categories(X: Table) -> Categories:
     """Find the nominal columns. Declared categories keep their order, and text is sorted."""
     if _is_numeric_array(X):
         return {}
-    frame = _as_pandas(X)
+    frame = as_pandas(X)
     found = {}
     for at, dtype in enumerate(frame.dtypes):
         if isinstance(dtype, pd.CategoricalDtype):
@@ -37,7 +37,7 @@ def to_codes(X: Table, categories: Categories) -> Floats:
     if _is_numeric_array(X) and not categories:
         codes: Floats = np.asarray(X, dtype=float)
     else:
-        frame = _as_pandas(X)
+        frame = as_pandas(X)
         plain = [at not in categories and t.kind in "biuf" for at, t in enumerate(frame.dtypes)]
         codes = np.empty(frame.shape, order="F")
         numbers = frame if all(plain) else frame.iloc[:, np.flatnonzero(plain)]
@@ -58,7 +58,7 @@ def _is_numeric_array(X: Table) -> bool:
     return isinstance(X, np.ndarray) and X.dtype.kind in "biuf"
 
 
-def _as_pandas(X: Table) -> pd.DataFrame:
+def as_pandas(X: Table) -> pd.DataFrame:
     if isinstance(X, pd.DataFrame):
         return X
     if not is_frame(X):

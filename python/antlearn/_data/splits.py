@@ -20,9 +20,13 @@ from antlearn._types import Floats, Indices, Split, Table
 
 #: The most folds inside a fold.
 _MOST_INNER = 4
+#: The rows that a sample keeps of even the rarest class, if it has as many.
+_RARE = 20
 
 
-def make_splits(cv: Any, X: Table, target: Target, seed: int) -> list[Split]:
+def make_splits(
+    cv: Any, X: Table, target: Target, seed: int, max_samples: int | None = None
+) -> list[Split]:
     """Give the folds of `cv` that can be fitted and scored, without rows of zero weight."""
     n_rows = len(target.y)
     if cv is None or isinstance(cv, Integral):
@@ -41,6 +45,8 @@ def make_splits(cv: Any, X: Table, target: Target, seed: int) -> list[Split]:
                 "they train on one class or have no rows to test",
                 stacklevel=2,
             )
+    if max_samples is not None and splits:
+        splits = _thinned(splits, target, check_integer("max_samples", max_samples, 10), seed)
     if not splits:
         raise ValueError(
             f"cv has no split of these n_samples={n_rows} rows with something to test and enough "
@@ -111,6 +117,23 @@ def usable(splits: list[Split], target: Target) -> list[Split]:
     return [
         split for split in splits if len(split[1]) and len(np.unique(codes[split[0]])) >= needed
     ]
+
+
+def _thinned(splits: list[Split], target: Target, size: int, seed: int) -> list[Split]:
+    """Keep a stratified sample of the rows. A rare class keeps more than its share."""
+    rows = rows_of(splits)
+    if len(rows) <= size:
+        return splits
+    rows = np.random.RandomState(seed).permutation(rows)
+    codes = target.codes[rows]
+    counts = np.bincount(codes)
+    order = np.argsort(codes, kind="stable")
+    place = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)
+    # Rows enter in the order of how far through their class they stand, the first few at once.
+    turn = np.where(place < _RARE, (place - _RARE) / _RARE, place / counts[codes[order]])
+    kept = np.zeros(len(target.y), dtype=bool)
+    kept[rows[order[np.argsort(turn, kind="stable")[:size]]]] = True
+    return usable([(train[kept[train]], test[kept[test]]) for train, test in splits], target)
 
 
 def _weighted(rows: Indices, target: Target) -> Indices:

@@ -9,23 +9,31 @@ from pathlib import Path
 import pandas as pd
 
 from antlearn._files.arff_table import read_arff
-from antlearn._files.csv_table import CsvTable
+from antlearn._files.excel import read_xlsx
+from antlearn._files.parquet import ParquetTable
 from antlearn._files.table import ReadOptions, Table, TableError
+from antlearn._files.text_table import read_csv
 
-_OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".parquet", ".feather", ".json", ".zip", ".bz2", ".xz"}
+_OTHER_FORMATS = {".xls", ".ods", ".feather", ".json", ".zip", ".bz2", ".xz"}
 _ARFF_START = re.compile(r"(?:\s|%.*\n)*+@relation\s", re.IGNORECASE)
 
 
 def open_table(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Table:
-    """Open an ARFF or delimited text file, which is gzipped if its name ends in ``.gz``."""
+    """Open xlsx, Parquet, ARFF or delimited text. The last two may be gzipped, as ``.gz``."""
     path, options = Path(path), options or ReadOptions()
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if not path.exists():
+        raise TableError("No such file; check the path")
+    if suffix in (".xlsx", ".xlsm"):
+        return read_xlsx(path, options)
+    if suffix in (".parquet", ".pq"):
+        return ParquetTable(path, options)
     if suffix in _OTHER_FORMATS:
-        raise TableError(f"{suffix} files are not supported; save the table as CSV or ARFF")
+        raise TableError(f"{suffix} files are not supported; save the table as CSV or xlsx")
     text = _read_text(path, options.encoding)
     if suffix == ".arff" or _ARFF_START.match(text):
         return read_arff(text, options)
-    return CsvTable(text, options)
+    return read_csv(text, options)
 
 
 def read_table(

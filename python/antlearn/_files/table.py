@@ -14,7 +14,7 @@ class TableError(ValueError):
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """Answers to what a file may leave open. Each is the command-line option of that name.
+    """Answers to what a file may leave open. Most are the command-line option of that name.
 
     ``None`` leaves the answer to the file. ``header_line`` counts from 1, and 0 means no header.
     """
@@ -25,6 +25,9 @@ class ReadOptions:
     header_line: int | None = None
     missing: Collection[str] = ()
     categorical: Collection[str] = ()
+    sheet: str | None = None
+    #: Columns that the file should have. The first row that names them all is the header.
+    expected: Collection[str] = ()
 
 
 class Table(Protocol):

@@ -10,6 +10,8 @@ import numpy as np
 from sklearn.exceptions import FitFailedWarning
 
 from antlearn._candidate import Candidate, Evaluation
+from antlearn._colony import Colony, FeatureColony
+from antlearn._types import Array, Floats
 from antlearn.evaluators._base import BaseEvaluator
 
 
@@ -41,6 +43,8 @@ class Entry(NamedTuple):
 class History:
     def __init__(self) -> None:
         self.entries: list[Entry] = []
+        self._trails: list[tuple[Array, dict[str, Floats]]] = []
+        self._levels: dict[str, list[Any]] = {}
         #: The fittest entry of each site that has scored any.
         self.leaders: dict[Site, Entry] = {}
 
@@ -49,6 +53,24 @@ class History:
         leader = self.leaders.get(entry.site)
         if math.isfinite(entry.fitness) and (leader is None or entry.merit > leader.merit):
             self.leaders[entry.site] = entry
+
+    def is_hopeless(self, n_tries: int) -> bool:
+        return not self.leaders and len(self.entries) >= n_tries
+
+    def add_trails(self, site: Site, colony: Colony) -> None:
+        """Keep the trails after an iteration, of the colony that sees all rows."""
+        if site.fold == -1:
+            levels = colony.param_trails if isinstance(colony, FeatureColony) else {}
+            self._trails.append((colony.trails.astype(np.float32), levels))
+            self._levels = colony._space.levels
+
+    def trails(self) -> dict[str, Any]:
+        items, levels = zip(*self._trails, strict=True)
+        return {
+            "items": np.array(items),
+            "params": {name: np.array([each[name] for each in levels]) for name in levels[0]},
+            "levels": {name: self._levels[name] for name in levels[0]},
+        }
 
     def columns(self, failed_score: float) -> dict[str, Any]:
         """One row for each evaluation, in the user's terms."""
@@ -79,5 +101,9 @@ class History:
             )
 
 
+class RecordedError(Exception):
+    """A failure that a checkpoint remembers by its description."""
+
+
 def describe(error: Exception) -> str:
-    return f"{type(error).__name__}: {error}"
+    return str(error) if isinstance(error, RecordedError) else f"{type(error).__name__}: {error}"

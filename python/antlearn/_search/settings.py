@@ -3,9 +3,10 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple, Self
 
+import numpy as np
 from sklearn.utils import check_random_state
 
 from antlearn._checks import check_integer, check_number
@@ -28,24 +29,30 @@ class Settings:
     n_iter_no_change: int | None
     max_time: float
     callback: Callable[[Any], object] | None
+    checkpoint: Any
     error_score: float | Literal["raise"]
     n_jobs: int | None
     seed: int
+    #: Whether the user fixed the seed. If not, a checkpoint's own seed takes its place.
+    seeded: bool
     verbose: bool
 
     @classmethod
     def of(cls, model: Estimator, effort: Effort) -> Self:
-        def given(name: str, default: int) -> int:
+        def given(name: str, default: int, most: int = 2**62) -> int:
             value = getattr(model, name)
-            return default if value is None else check_integer(name, value, 1)
+            return default if value is None else check_integer(name, value, 1, most)
 
         if not (model.callback is None or callable(model.callback)):
             raise TypeError(f"callback={model.callback!r} must be callable")
         if not (isinstance(model.error_score, Real) or model.error_score == "raise"):
             raise ValueError(f"error_score={model.error_score!r} must be a number or 'raise'")
         count_workers(model.n_jobs)
+        # Without a seed, a generator of its own leaves the global one untouched.
+        state = model.random_state
+        random = np.random.RandomState() if state is None else check_random_state(state)
         return cls(
-            n_ants=given("n_ants", effort.n_ants),
+            n_ants=given("n_ants", effort.n_ants, 100_000),
             max_iter=given("max_iter", effort.max_iter),
             evaporation=check_number("evaporation", model.evaporation, 0, 1),
             n_iter_no_change=given("n_iter_no_change", 0) or None,
@@ -53,8 +60,10 @@ class Settings:
                 math.inf if model.max_time is None else check_number("max_time", model.max_time, 0)
             ),
             callback=model.callback,
+            checkpoint=model.checkpoint,
             error_score=model.error_score,
             n_jobs=model.n_jobs,
-            seed=int(check_random_state(model.random_state).randint(2**31)),
+            seed=int(random.randint(2**31)),
+            seeded=isinstance(model.random_state, Integral),
             verbose=bool(model.verbose),
         )

@@ -24,13 +24,16 @@ from antlearn._search.settings import Effort, Settings
 from antlearn._selection import classic, robust
 from antlearn._selection.items import Items
 from antlearn._selection.problem import Problem
+from antlearn._space import Space
 from antlearn._types import Array, Mask, Table
+from antlearn._workers import interruptibly
 
 _STRATEGIES = {"robust": robust, "classic": classic}
 
 
 class BaseSelector(SelectorMixin, BaseEstimator):
     _EFFORTS: ClassVar[dict[str, Effort]]
+    __metadata_request__fit: ClassVar = {"groups": True, "sample_weight": True}
 
     def fit(
         self,
@@ -79,10 +82,14 @@ class BaseSelector(SelectorMixin, BaseEstimator):
                 max_features=self.max_features,
             )
             problem = self._problem(X, target, items, search.settings)
+            search.begin(self, X, target, problem.splits, Space(problem.param_space))
             selection = strategy.select(problem, search)
+            search.save()
             chosen = problem.resolve(selection.best)
-            problem.refit(self, chosen)
+            fitted = interruptibly(problem.refit, chosen)
 
+        for name, part in fitted.items():
+            setattr(self, name, part)
         if target.classes is not None:
             self.classes_ = self.estimator_.classes_
         self.best_params_ = dict(chosen.params)
@@ -95,6 +102,7 @@ class BaseSelector(SelectorMixin, BaseEstimator):
             self.size_curve_ = estimate.curve
         self.support_ = np.isin(np.arange(X.shape[1]), chosen.items)
         search.report(self)
+        self.trails_["items"] = self.trails_["items"][:, items.partition.owners]
         return self
 
     def predict(self, X: Table) -> Array:

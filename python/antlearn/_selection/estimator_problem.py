@@ -21,7 +21,7 @@ class EstimatorProblem(Problem):
         self, model: Estimator, X: Table, target: Target, items: Items, settings: Settings
     ) -> None:
         self._X = X
-        splits = make_splits(model.cv, X, target, settings.seed)
+        splits = make_splits(model.cv, X, target, settings.seed, model.max_samples)
         self._evaluator = EstimatorEvaluator(
             model.estimator,
             X,
@@ -52,13 +52,9 @@ class EstimatorProblem(Problem):
         inner = self._evaluator._on(splits, weigh=weigh, grade=grade)
         return ItemEvaluator(self, inner, self.items.partition)
 
-    def refit(self, model: Estimator, chosen: Candidate) -> None:
-        model.estimator_ = fit_weighted(
-            self._evaluator._task.model(chosen),
-            take_columns(self._X, chosen.items),
-            self.target.y,
-            self.target.weights,
-        )
+    def refit(self, chosen: Candidate) -> dict[str, Estimator]:
+        model, X = self._evaluator._task.model(chosen), take_columns(self._X, chosen.items)
+        return {"estimator_": fit_weighted(model, X, self.target.y, self.target.weights)}
 
 
 def _check_names(space: Space, estimator: Estimator) -> None:

@@ -14,8 +14,8 @@ from antlearn.evaluators._margins import Graded, least_loss
 
 #: What doubling the number of columns adds to the loss, as a share of it.
 _DOUBLING_PRICE = 0.03
-#: Costs are too close to tell apart within a share of this over the root of the number of rows.
-_NEAR = 0.6
+#: Costs that differ by less than this share count as equal.
+_NEAR = 0.015
 #: Added to a loss before a price is taken as a share of it, so that a price stays near zero loss.
 _LEAST_LOSS = 0.05
 
@@ -26,13 +26,12 @@ class Fitness:
     smooth: bool
     #: The score of a perfect model: 0 for a negated error, whose unit is unknown, and else 1.
     perfect: float
-    n_rows: int
 
     @classmethod
     def of(cls, problem: Problem) -> Self:
         negated = "greater_is_better=False" in repr(make_scorer(problem.scoring, "accuracy"))
         smooth = problem.scoring is None and problem.target.classes is not None
-        return cls(smooth, perfect=0.0 if negated else 1.0, n_rows=len(problem.target.y))
+        return cls(smooth, perfect=0.0 if negated else 1.0)
 
     def loss(self, results: Sequence[Evaluation]) -> float:
         """The mean loss of some folds."""
@@ -46,7 +45,7 @@ class Fitness:
         return self._raised(loss, share)
 
     def is_near(self, cost: float, least: float) -> bool:
-        return cost <= self._raised(least, _NEAR / math.sqrt(self.n_rows))
+        return cost <= self._raised(least, _NEAR)
 
     def _raised(self, loss: float, share: float) -> float:
         return loss + share * (abs(loss) + _LEAST_LOSS * self.perfect)

@@ -12,7 +12,7 @@ from antlearn._data.encoder import TableEncoder
 from antlearn._data.inputs import Target, is_sparse, take_rows
 from antlearn._selection.items import Items, Partition
 from antlearn._types import Floats, Indices, Table
-from antlearn._workers import count_workers
+from antlearn._workers import count_threads
 
 #: ReliefF's usual number of neighbours.
 _NEIGHBOURS = 10
@@ -43,7 +43,7 @@ class Heuristic:
         self._X = X
         self._target = target
         self._items = items
-        self._n_threads = count_workers(n_jobs)
+        self._n_threads = count_threads(n_jobs)
         if not isinstance(option, str):
             return
         check_choice("heuristic", option, ("auto", "f_score", "relief"))

@@ -37,8 +37,8 @@ class Problem(ABC):
         """An evaluator of items. `weigh` asks for their weights too, and `grade` for losses."""
 
     @abstractmethod
-    def refit(self, model: Estimator, chosen: Candidate) -> None:
-        """Fit the delivered model on all rows of the chosen input columns."""
+    def refit(self, chosen: Candidate) -> dict[str, Estimator]:
+        """Fit the delivered model on all rows of the chosen input columns, as named attributes."""
 
     def params(self, candidate: Candidate) -> Mapping[str, Any]:
         """The model's parameters at a candidate's levels."""

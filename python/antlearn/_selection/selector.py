@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from copy import deepcopy
+from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -46,6 +47,8 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
         trust it. "classic" runs one colony, whose best ant wins.
     scoring : str or callable, optional
         Any scorer. Accuracy or R^2 by default.
+    max_samples : int or None, default=None
+        The most rows of the search, as a stratified sample. The final fit has all rows.
     $subset_options
     $search_options
 
@@ -81,6 +84,7 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
         max_features: int | None = None,
         keep: Any = None,
         feature_groups: Any = None,
+        max_samples: int | None = None,
         n_ants: int | None = None,
         max_iter: int | None = None,
         evaporation: float = 0.1,
@@ -89,6 +93,7 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
         n_iter_no_change: int | None = None,
         max_time: float | None = None,
         callback: Callable[[Progress], object] | None = None,
+        checkpoint: str | Path | None = None,
         error_score: float | Literal["raise"] = np.nan,
         n_jobs: int | None = None,
         random_state: Any = None,
@@ -102,6 +107,7 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
         self.max_features = max_features
         self.keep = keep
         self.feature_groups = feature_groups
+        self.max_samples = max_samples
         self.n_ants = n_ants
         self.max_iter = max_iter
         self.evaporation = evaporation
@@ -110,6 +116,7 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
         self.n_iter_no_change = n_iter_no_change
         self.max_time = max_time
         self.callback = callback
+        self.checkpoint = checkpoint
         self.error_score = error_score
         self.n_jobs = n_jobs
         self.random_state = random_state

@@ -1,6 +1,7 @@
 """AntSVC."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -41,6 +42,8 @@ class AntSVC(ClassifierMixin, BaseSelector):
         The most megabytes of kernel, over all threads.
     scoring : str or callable, optional
         Any scorer of labels or decision values. Accuracy by default.
+    max_samples : int or None, default=2000
+        The most rows of the search, as a stratified sample. The final fit has all rows.
     $subset_options
     $search_options
 
@@ -79,6 +82,7 @@ class AntSVC(ClassifierMixin, BaseSelector):
         max_features: int | None = None,
         keep: Any = None,
         feature_groups: Any = None,
+        max_samples: int | None = 2000,
         n_ants: int | None = None,
         max_iter: int | None = None,
         evaporation: float = 0.1,
@@ -87,6 +91,7 @@ class AntSVC(ClassifierMixin, BaseSelector):
         n_iter_no_change: int | None = None,
         max_time: float | None = None,
         callback: Callable[[Progress], object] | None = None,
+        checkpoint: str | Path | None = None,
         error_score: float | Literal["raise"] = np.nan,
         n_jobs: int | None = None,
         random_state: Any = None,
@@ -103,6 +108,7 @@ class AntSVC(ClassifierMixin, BaseSelector):
         self.max_features = max_features
         self.keep = keep
         self.feature_groups = feature_groups
+        self.max_samples = max_samples
         self.n_ants = n_ants
         self.max_iter = max_iter
         self.evaporation = evaporation
@@ -111,6 +117,7 @@ class AntSVC(ClassifierMixin, BaseSelector):
         self.n_iter_no_change = n_iter_no_change
         self.max_time = max_time
         self.callback = callback
+        self.checkpoint = checkpoint
         self.error_score = error_score
         self.n_jobs = n_jobs
         self.random_state = random_state

@@ -9,6 +9,7 @@ from sklearn.utils import check_array
 from antlearn._candidate import Candidate
 from antlearn._data.encoder import TableEncoder
 from antlearn._data.inputs import Target, take_columns
+from antlearn._data.limits import check_cells
 from antlearn._data.splits import make_splits
 from antlearn._search.settings import Settings
 from antlearn._selection.heuristics import Heuristic
@@ -40,6 +41,7 @@ class SVCProblem(Problem):
         self, model: Estimator, X: Table, target: Target, items: Items, settings: Settings
     ) -> None:
         self._X = X
+        self._preprocess, self._cache_size = model.preprocess, model.cache_size
         if model.preprocess:
             # Once, on all rows. It never sees y, and refitting it for each fold would forbid
             # one kernel for all folds.
@@ -47,6 +49,7 @@ class SVCProblem(Problem):
             self._numbers = encoder.fit_transform(X)
             self._encoded = Partition(items.partition.owners[encoder.sources_])
         else:
+            check_cells(*X.shape)
             self._numbers = check_array(X, dtype=float, order="F", input_name="X")
             self._encoded = items.partition
         self._variances = self._encoded.total(self._numbers.var(axis=0)).tolist()
@@ -54,7 +57,7 @@ class SVCProblem(Problem):
         super().__init__(
             items=items,
             target=target,
-            splits=make_splits(model.cv, X, target, settings.seed),
+            splits=make_splits(model.cv, X, target, settings.seed, model.max_samples),
             scoring=model.scoring,
             heuristic=Heuristic(model.heuristic, X, target, items, settings.n_jobs, encoded),
             param_space=_LEVELS,
@@ -83,10 +86,11 @@ class SVCProblem(Problem):
         variance = sum(map(self._variances.__getitem__, candidate.items))
         return {"C": candidate.params["C"], "gamma": candidate.params["gamma"] / (variance or 1.0)}
 
-    def refit(self, model: Estimator, chosen: Candidate) -> None:
+    def refit(self, chosen: Candidate) -> dict[str, Estimator]:
         X = take_columns(self._X, chosen.items)
-        model.preprocessor_ = TableEncoder() if model.preprocess else None
-        X = model.preprocessor_.fit_transform(X) if model.preprocess else np.asarray(X, dtype=float)
+        encoder = TableEncoder() if self._preprocess else None
+        X = np.asarray(X, dtype=float) if encoder is None else encoder.fit_transform(X)
         weights = self.target.weights
         rows = np.arange(len(X)) if weights is None else np.flatnonzero(weights)
-        model.estimator_ = fit_svc(self._evaluator._task, X, rows, chosen.params, model.cache_size)
+        svc = fit_svc(self._evaluator._task, X, rows, chosen.params, self._cache_size)
+        return {"preprocessor_": encoder, "estimator_": svc}

@@ -1,16 +1,19 @@
 """ACO-Stacking (Chen and Wong 2011), with the settings of its Table 1."""
 
+from contextlib import suppress
+
 import numpy as np
 from sklearn.metrics import precision_score, r2_score
 
 from antlearn._candidate import Candidate
 from antlearn._colony import ClassifierColony
-from antlearn._search.driver import Search
+from antlearn._search.driver import OutOfTime, Search
 from antlearn._search.history import Site
 from antlearn._search.settings import Effort
 from antlearn.evaluators import StackingEvaluator
 
 EFFORT = Effort(n_ants=30, max_iter=10)
+CALIBRATE = False
 
 
 def choose(
@@ -39,9 +42,11 @@ def _pretest(evaluator: StackingEvaluator, search: Search) -> list[float]:
     """
     target = evaluator._level.target
     merits = [0.0] * len(evaluator._members)
-    for item in evaluator._train(range(len(merits))):
-        if isinstance(opinions := evaluator._cache[item], Exception):
-            continue
+    with search.within(0.5), suppress(OutOfTime):
+        for _ in evaluator._store.train(range(len(merits))):
+            pass
+    for item in evaluator._store.sound():
+        opinions = np.asarray(evaluator._store[item])
         if target.classes is None:
             merits[item] = max(r2_score(target.y, opinions, sample_weight=target.weights), 0.01)
         else:
@@ -52,6 +57,4 @@ def _pretest(evaluator: StackingEvaluator, search: Search) -> list[float]:
                 sample_weight=target.weights,
                 zero_division=0,
             )
-        if search.elapsed >= search.settings.max_time / 2:
-            break
     return merits

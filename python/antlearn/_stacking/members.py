@@ -1,6 +1,7 @@
 """The members of a stack: what they are fed, and what they pass on."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -10,29 +11,37 @@ from sklearn.utils import get_tags
 from antlearn._data.encoder import TableEncoder
 from antlearn._data.inputs import is_sparse
 from antlearn._data.schema import find_categories, to_codes
-from antlearn._fitting import holds_pipeline, seeded
+from antlearn._fitting import holds_pipeline, last_step, seeded
 from antlearn._types import Array, Estimator, Floats, Table
 
 Named = Sequence[tuple[str, Estimator]]
 
 
-def check_named(option: str, named: Any, seed: int, *, classify: bool) -> dict[str, Estimator]:
-    """Check a list of (name, estimator), and give seeded clones by name."""
+def check_pairs(option: str, named: Any) -> dict[str, Estimator]:
+    """Check a list of (name, estimator), and give the estimators by name."""
     pairs = isinstance(named, list | tuple) and all(
         isinstance(pair, list | tuple) and len(pair) == 2 and isinstance(pair[0], str)
         for pair in named
     )
     if not pairs or not named:
         raise ValueError(f"{option} must be a non-empty list of (name, estimator), got {named!r}")
-    kind = "classifier" if classify else "regressor"
     found = {}
     for name, estimator in named:
         if name in found:
             raise ValueError(f"{option} has two named {name!r}: names must be unique")
-        if not hasattr(estimator, "fit") or get_tags(estimator).estimator_type not in (kind, None):
-            raise ValueError(f"{option} has {name!r}: {estimator!r}, which is not a {kind}")
-        found[name] = seeded(estimator, seed)
+        if isinstance(estimator, type) or not hasattr(estimator, "__sklearn_tags__"):
+            raise ValueError(f"{option} has {name!r}: {estimator!r}, which is not an estimator")
+        found[name] = estimator
     return found
+
+
+def check_named(option: str, named: Any, seed: int, *, classify: bool) -> dict[str, Estimator]:
+    """Check that all are of the right kind too, and give seeded clones."""
+    found, kind = check_pairs(option, named), "classifier" if classify else "regressor"
+    for name, estimator in found.items():
+        if get_tags(estimator).estimator_type not in (kind, None):
+            raise ValueError(f"{option} has {name!r}: {estimator!r}, which is not a {kind}")
+    return {name: seeded(estimator, seed) for name, estimator in found.items()}
 
 
 def adapt_to(X: Table, members: dict[str, Estimator]) -> dict[str, Estimator]:
@@ -76,6 +85,23 @@ def opinions(member: Estimator, X: Table, classes: Array | None) -> Floats:
     return values
 
 
+def probabilities(model: Estimator, X: Table, classes: Array) -> Floats:
+    """A meta-learner's probabilities. One that has none gives all to the class it predicts."""
+    if hasattr(model, "predict_proba"):
+        return opinions(model, X, classes)
+    return np.where(np.asarray(model.predict(X))[:, None] == classes, 1.0, 0.0)
+
+
 def _decisions(member: Estimator, X: Table) -> Floats:
     values = np.asarray(member.decision_function(X), dtype=float)
-    return np.column_stack([-values, values]) if values.ndim == 1 else values
+    if values.ndim == 1:
+        return np.column_stack([-values, values])
+    if getattr(last_step(member), "decision_function_shape", None) != "ovo":
+        return values
+    # One column for each pair of classes. A class is as strong as its closest contest.
+    n_classes = len(member.classes_)
+    merits = np.full((len(values), n_classes), np.inf)
+    for column, (a, b) in zip(values.T, combinations(range(n_classes), 2), strict=True):
+        merits[:, a] = np.minimum(merits[:, a], column)
+        merits[:, b] = np.minimum(merits[:, b], -column)
+    return merits

@@ -1,33 +1,182 @@
-"""The default members and meta-learners."""
+"""The default members and meta-learners of the robust strategy."""
 
-from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn import ensemble, linear_model, neighbors, svm
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.kernel_approximation import Nystroem
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.preprocessing import (
+    MinMaxScaler,
+    PolynomialFeatures,
+    QuantileTransformer,
+    SplineTransformer,
+    StandardScaler,
+)
+from sklearn.tree import DecisionTreeRegressor
 
 from antlearn._data.encoder import TableEncoder
+from antlearn._data.inputs import Target
+from antlearn._stacking.blends import BlendClassifier, BlendRegressor
 from antlearn._stacking.members import Named
+from antlearn._types import Estimator, Table
+from antlearn.learners import classic_pool
+
+#: About the most arithmetic that one fit of a member may take: a few seconds.
+_AFFORDABLE = 2e10
+#: Bounds a support vector solve. One that needs more has a C that is too large for the data.
+_STEPS = 100_000
+#: C, and gamma as a multiple of one over the total variance.
+_KERNELS = [(1, 0.25), (1, 1), (4, 3), (10, 0.1), (10, 1), (100, 0.3), (1000, 0.1)]
 
 
-def default_members() -> Named:
-    members = {
-        "naive_bayes": GaussianNB(),
-        "logistic": LogisticRegression(max_iter=1000),
-        "1nn": KNeighborsClassifier(1),
-        "5nn": KNeighborsClassifier(5),
-        "tree": DecisionTreeClassifier(min_samples_leaf=2),
-        "extra_trees": ExtraTreesClassifier(),
-        "svc": SVC(),
-    }
-    return [(name, make_pipeline(TableEncoder(), member)) for name, member in members.items()]
+class _Shape(NamedTuple):
+    """What the choice of members depends on. It never depends on a clock."""
+
+    rows: int
+    #: The columns, their total variance and their total spread, once encoded.
+    columns: int
+    variance: float
+    spread: float
+
+    def affords(self, work: float) -> bool:
+        return work <= _AFFORDABLE
 
 
-def default_metas() -> Named:
+def default_members(X: Table, target: Target) -> Named:
+    """Every default member that suits this table, and that its size does not make too slow."""
+    encoded = TableEncoder().fit_transform(X)
+    spread = np.abs(encoded - encoded.mean(axis=0)).mean(axis=0).sum()
+    variance = encoded.var(axis=0).sum()
+    shape = _Shape(len(encoded), encoded.shape[1], float(variance) or 1.0, float(spread) or 1.0)
+    if target.classes is None:
+        members = _regressors(shape)
+    else:
+        members = _classifiers(shape, smallest_class=int(np.bincount(target.codes).min()))
+    return [(name, member) for name, member in members.items() if member is not None]
+
+
+def default_metas(target: Target) -> Named:
+    if target.classes is None:
+        return [("average", BlendRegressor()), ("weights", BlendRegressor(weighted=True))]
     return [
-        ("logistic", LogisticRegression(max_iter=1000)),
-        ("naive_bayes", GaussianNB()),
-        ("tree", DecisionTreeClassifier(max_depth=3)),
+        ("average", BlendClassifier(target.classes)),
+        ("weights", BlendClassifier(target.classes, weighted=True)),
     ]
+
+
+def _encoded(*steps: Estimator, when: bool = True) -> Estimator | None:
+    return make_pipeline(TableEncoder(), *steps) if when else None
+
+
+def _shared(shape: _Shape, kind: str) -> dict[str, Estimator | None]:
+    """The members that scikit-learn has as both a "Classifier" and a "Regressor"."""
+    n, d = shape.rows, shape.columns
+    near = getattr(neighbors, f"KNeighbors{kind}")
+    forest = getattr(ensemble, f"RandomForest{kind}")
+    extra = getattr(ensemble, f"ExtraTrees{kind}")
+    boosting = getattr(ensemble, f"HistGradientBoosting{kind}")
+    ridge = linear_model.RidgeClassifierCV if kind == "Classifier" else linear_model.RidgeCV
+    alphas = np.logspace(-3, 3, 7).tolist()
+    pairs, trees = shape.affords(n * n * (d + 10)), shape.affords(2e4 * n * d**0.5)
+    # On few rows a leaf of 20, the default, would hardly allow a split.
+    leaf = int(np.clip(n // 50, 2, 20))
+
+    def nearest(k: int, **options: Any) -> Estimator:
+        return near(min(k, max(1, n // 4)), weights="distance", **options)
+
+    def laplace(width: float) -> Estimator:
+        return Nystroem("laplacian", gamma=width / shape.spread, n_components=min(n, 300))
+
+    return {
+        "ridge": _encoded(ridge(alphas)),
+        "splines": _encoded(SplineTransformer(n_knots=3, degree=2), ridge(alphas), when=d <= 200),
+        "quadratic": _encoded(PolynomialFeatures(), ridge(alphas), when=d <= 30 and pairs),
+        "laplace_wide": _encoded(laplace(0.3), ridge(alphas)),
+        "laplace_narrow": _encoded(laplace(1.5), ridge(alphas)),
+        "nearest_1": _encoded(nearest(1), when=pairs),
+        "nearest_5": _encoded(MinMaxScaler(), nearest(5, p=1), when=pairs),
+        "nearest_15": _encoded(nearest(15), when=pairs),
+        "random_forest": _encoded(forest(max_features="sqrt"), when=trees),
+        "extra_trees": _encoded(extra(max_features="sqrt"), when=trees),
+        "extra_trees_greedy": _encoded(
+            extra(max_features=0.6, min_samples_leaf=2), when=shape.affords(1e4 * n * d)
+        ),
+        "boosting": _encoded(
+            boosting(max_iter=60, learning_rate=0.15, max_leaf_nodes=16, min_samples_leaf=leaf),
+            when=d <= 1000,
+        ),
+        "boosted_stumps": _encoded(
+            boosting(max_iter=60, learning_rate=0.2, max_depth=1, min_samples_leaf=leaf),
+            when=d <= 1000,
+        ),
+    }
+
+
+def _classifiers(shape: _Shape, smallest_class: int) -> dict[str, Estimator | None]:
+    n, d = shape.rows, shape.columns
+    kernels, moments = shape.affords(5 * n * n * (d + 10)), d <= 500 and smallest_class >= 4
+    classic = dict(classic_pool())
+
+    def svc(C: float, gamma: float, **options: Any) -> Estimator:
+        options |= {"decision_function_shape": "ovo", "max_iter": _STEPS}
+        return svm.SVC(C=C, gamma=gamma / shape.variance, **options)
+
+    def qda(shrinkage: float) -> Estimator:
+        return QuadraticDiscriminantAnalysis(solver="eigen", shrinkage=shrinkage)
+
+    ranks = QuantileTransformer(n_quantiles=min(n, 50))
+    network = MLPClassifier((24,), activation="tanh", solver="lbfgs", alpha=0.3, max_iter=100)
+    return {
+        "logistic": _encoded(linear_model.LogisticRegression(max_iter=300)),
+        "logistic_ranks": _encoded(ranks, linear_model.LogisticRegression(), when=d <= 1000),
+        "linear_sparse": _encoded(svm.LinearSVC(penalty="l1", C=0.1, tol=1e-2)),
+        "lda": _encoded(LinearDiscriminantAnalysis("lsqr", shrinkage="auto"), when=d <= 1000),
+        "qda": _encoded(qda(0.002), when=moments),
+        "qda_shrunk": _encoded(qda(0.3), when=moments),
+        **{f"svc_C{C}_gamma{g}": _encoded(svc(C, g), when=kernels) for C, g in _KERNELS},
+        "svc_quadratic": _encoded(svc(100, 1, kernel="poly", degree=2, coef0=1), when=kernels),
+        **_shared(shape, "Classifier"),
+        "network": _encoded(network, when=shape.affords(2e4 * n * (d + 20))),
+        "naive_bayes": classic["naive_bayes"],
+        "one_r": classic["one_r"],
+        "c45": classic["c45"] if shape.affords(2e3 * n * d) else None,
+        "part": classic["part"] if shape.affords(10 * n * n * d) else None,
+        "kstar": classic["kstar"] if shape.affords(100 * n * n * d) else None,
+    }
+
+
+def _regressors(shape: _Shape) -> dict[str, Estimator | None]:
+    n, d = shape.rows, shape.columns
+    kernels = shape.affords(5 * n * n * (d + 10))
+
+    def unit(regressor: Estimator) -> Estimator:
+        """Standardise y too, since the regressor's options assume a unit scale."""
+        return TransformedTargetRegressor(regressor, transformer=StandardScaler())
+
+    def svr(C: float, gamma: float, **options: Any) -> Estimator:
+        return unit(svm.SVR(C=C, gamma=gamma / shape.variance, max_iter=_STEPS, **options))
+
+    def network(width: int, activation: str) -> Estimator | None:
+        model = MLPRegressor(
+            hidden_layer_sizes=(width,), activation=activation, solver="lbfgs", alpha=1.0
+        )
+        return _encoded(unit(model), when=shape.affords(2e3 * width * n * (d + 20)))
+
+    return {
+        "bayesian_ridge": _encoded(unit(linear_model.BayesianRidge())),
+        "lasso": _encoded(unit(linear_model.Lasso(0.01))),
+        "lasso_sparse": _encoded(unit(linear_model.Lasso(0.07))),
+        "elastic_net": _encoded(unit(linear_model.ElasticNet(0.05, l1_ratio=0.3))),
+        "huber": _encoded(unit(linear_model.HuberRegressor())),
+        **{f"svr_C{C}_gamma{g}": _encoded(svr(C, g), when=kernels) for C, g in _KERNELS},
+        "svr_quadratic": _encoded(svr(1, 1, kernel="poly", degree=2, coef0=1), when=kernels),
+        **_shared(shape, "Regressor"),
+        "network": network(12, "tanh"),
+        "network_relu": network(32, "relu"),
+        "tree": _encoded(DecisionTreeRegressor(min_samples_leaf=5)),
+        "tree_shallow": _encoded(DecisionTreeRegressor(max_depth=3)),
+    }

@@ -2,12 +2,14 @@
 
 import warnings
 from argparse import Namespace
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.datasets import load_breast_cancer
 
 from antlearn._files import ReadOptions, Table, TableError, open_table
 from antlearn._files.frame_table import FrameTable
@@ -25,6 +27,11 @@ class Dataset:
     target: str
     X: pd.DataFrame
     y: NDArray[Any]
+    groups: NDArray[Any] | None = None
+
+    def take(self, rows: NDArray[np.bool_]) -> "Dataset":
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, X=self.X[rows], y=self.y[rows], groups=groups)
 
 
 def load_dataset(args: Namespace) -> Dataset:
@@ -47,25 +54,31 @@ def load_dataset(args: Namespace) -> Dataset:
             f"left out {(~labelled).sum()} of {len(frame)} rows that have no label in {target!r}",
             stacklevel=2,
         )
-    X = _as_features(frame[labelled].drop(columns=target).reset_index(drop=True))
+    X = frame[labelled].drop(columns=target).reset_index(drop=True)
+    groups = None if args.groups is None else X.pop(args.groups).to_numpy(dtype=object)
+    if groups is not None and (count := pd.isna(groups).sum()):
+        raise ValueError(f"--groups {args.groups!r} is empty in {count} rows; give each a group")
+    X = as_features(X)
     warn_of_identifiers(X)
-    return Dataset(source, target, X, labels.to_numpy(dtype=object))
+    return Dataset(source, target, X, labels.to_numpy(dtype=object), groups)
 
 
-def _open(args: Namespace) -> Table:
-    options = ReadOptions(
+def read_options(args: Namespace, categorical: Iterable[str]) -> ReadOptions:
+    return ReadOptions(
         encoding=args.encoding,
         delimiter=args.delimiter,
         decimal=args.decimal,
         header_line=args.header_line,
         missing=frozenset(args.missing),
-        categorical=frozenset(args.categorical),
+        categorical=frozenset(categorical),
+        sheet=args.sheet,
     )
+
+
+def _open(args: Namespace) -> Table:
+    options = read_options(args, [*args.categorical, *filter(None, [args.groups])])
     if args.file is not None:
         return open_table(args.file, options)
-    # Imported here, so that a mistake in a file is reported without waiting for scikit-learn.
-    from sklearn.datasets import load_breast_cancer
-
     example = load_breast_cancer(as_frame=True).frame
     return FrameTable(example.rename(columns=str), options)
 
@@ -73,7 +86,11 @@ def _open(args: Namespace) -> Table:
 def _choose_target(table: Table, args: Namespace) -> str:
     require_columns("--drop", args.drop, table.names)
     require_columns("--categorical", args.categorical, table.names)
-    dropped = set(args.drop)
+    if args.groups is not None:
+        require_columns("--groups", [args.groups], table.names)
+        if args.groups in (args.target, *args.drop):
+            raise ValueError(f"--groups {args.groups!r} cannot be the --target or in --drop too")
+    dropped = {*args.drop, args.groups}
     kept = [name for name in table.names if name not in dropped]
     if len(kept) < 2:
         raise ValueError(
@@ -88,7 +105,7 @@ def _choose_target(table: Table, args: Namespace) -> str:
     return str(args.target)
 
 
-def _as_features(frame: pd.DataFrame) -> pd.DataFrame:
+def as_features(frame: pd.DataFrame) -> pd.DataFrame:
     """Make every column numeric or categorical: a date becomes its days since 1970."""
     for name in frame.select_dtypes("datetime").columns:
         since_1970 = frame[name].to_numpy() - np.datetime64("1970-01-01")

@@ -10,7 +10,7 @@ from importlib import import_module
 
 from antlearn.cli._parser import build_parser
 
-_INTERRUPTED = 130
+INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -23,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Imported only now, so that --help does not wait for pandas and scikit-learn.
         command = import_module(f"antlearn.cli._commands.{args.command}")
         with _one_line_warnings():
-            print(command.run(args), flush=True)
+            return int(command.run(args))
     except BrokenPipeError:
         # The reader has left. Without this, Python reports the same failure again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -36,8 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         _tell("error", "interrupted")
-        return _INTERRUPTED
-    return 0
+        return INTERRUPTED
 
 
 @contextmanager

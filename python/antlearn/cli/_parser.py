@@ -10,6 +10,7 @@ _SEARCHES = {
     "select": "choose the features, C and gamma of a support vector machine",
     "stack": "choose the members and the meta-learner of a stacking ensemble",
 }
+_FORMATS = "CSV, TSV or ARFF (gzipped or not), xlsx or Parquet"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -34,8 +35,23 @@ def build_parser() -> argparse.ArgumentParser:
             description=f"{purpose[0].upper()}{purpose[1:]}.",
             allow_abbrev=False,
         )
-        _add_search_options(command)
+        _add_data_options(command)
+        _add_search_options(command, name)
         _add_file_options(command)
+    predict = commands.add_parser(
+        "predict",
+        help="label the rows of a file with a saved model",
+        description="Print a saved model's label for each row of a file, as CSV.",
+        allow_abbrev=False,
+    )
+    predict.add_argument(
+        "model", type=Path, metavar="MODEL", help="the folder of --out, or its model.skops"
+    )
+    predict.add_argument(
+        "file", type=Path, metavar="FILE", help=f"{_FORMATS}; columns are matched by name"
+    )
+    predict.add_argument("--json", action="store_true", help="print one JSON object")
+    _add_file_options(predict)
     return parser
 
 
@@ -46,13 +62,13 @@ def _version() -> str:
         return "(not installed)"
 
 
-def _add_search_options(parser: argparse.ArgumentParser) -> None:
+def _add_data_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "file",
         nargs="?",
         type=Path,
         metavar="FILE",
-        help="ARFF, CSV or TSV, gzipped or not (default: scikit-learn's breast-cancer data)",
+        help=f"{_FORMATS} (default: scikit-learn's breast-cancer data)",
     )
     parser.add_argument(
         "--target",
@@ -63,32 +79,6 @@ def _add_search_options(parser: argparse.ArgumentParser) -> None:
         "--drop", action="extend", nargs="+", default=[], metavar="COLUMN", help="columns to ignore"
     )
     parser.add_argument(
-        "--seed",
-        type=_integer(lambda n: 0 <= n < 2**32, f"a whole number from 0 to {2**32 - 1}"),
-        default=0,
-        metavar="N",
-        help="one seed gives one answer (default: 0)",
-    )
-    parser.add_argument(
-        "--jobs",
-        type=_integer(lambda n: n != 0, "a number of cores, or -1 for all"),
-        metavar="N",
-        help="cores to use, or -1 for all (default: 1)",
-    )
-    parser.add_argument(
-        "--strategy",
-        choices=["robust", "classic"],
-        help="classic is the published method (default: robust)",
-    )
-    parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
-
-
-def _add_file_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("reading FILE")
-    group.add_argument(
-        "--encoding", default="utf-8-sig", metavar="NAME", help="such as cp1252 (default: UTF-8)"
-    )
-    group.add_argument(
         "--categorical",
         action="extend",
         nargs="+",
@@ -96,7 +86,68 @@ def _add_file_options(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN",
         help="columns whose values are categories, even if they look like numbers",
     )
-    group = parser.add_argument_group("reading CSV and TSV, where the file leaves doubt")
+    parser.add_argument(
+        "--groups", metavar="COLUMN", help="rows that share its value are never split apart"
+    )
+    group = parser.add_argument_group("results")
+    group.add_argument("--json", action="store_true", help="print the result as one JSON object")
+    group.add_argument(
+        "--out", type=Path, metavar="DIR", help="save the model, a report and the history here"
+    )
+    group.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
+
+
+def _add_search_options(parser: argparse.ArgumentParser, command: str) -> None:
+    group = parser.add_argument_group("the search")
+    count = _integer(lambda n: n >= 1, "a whole number from 1")
+    if command == "select":
+        group.add_argument(
+            "--min-features", type=count, default=1, metavar="N", help="the fewest columns"
+        )
+        group.add_argument("--max-features", type=count, metavar="N", help="the most columns")
+        group.add_argument(
+            "--keep", action="extend", nargs="+", default=[], metavar="COLUMN", help="always in"
+        )
+    else:
+        group.add_argument(
+            "--max-estimators", type=count, metavar="N", help="the most members (default: 6)"
+        )
+    group.add_argument(
+        "--scoring", metavar="NAME", help="such as balanced_accuracy or roc_auc (default: accuracy)"
+    )
+    group.add_argument(
+        "--max-time", type=_seconds, metavar="SECONDS", help="final fits come on top of it"
+    )
+    group.add_argument(
+        "--checkpoint", type=Path, metavar="PATH", help="record the search, or resume from it"
+    )
+    group.add_argument(
+        "--seed",
+        type=_integer(lambda n: 0 <= n < 2**32, f"a whole number from 0 to {2**32 - 1}"),
+        default=0,
+        metavar="N",
+        help="one seed gives one answer (default: 0)",
+    )
+    group.add_argument(
+        "--jobs",
+        type=_integer(lambda n: n != 0, "a number of cores, or -1 for all"),
+        metavar="N",
+        help="cores to use, or -1 for all (default: 1)",
+    )
+    group.add_argument(
+        "--strategy",
+        default="robust",
+        choices=["robust", "classic"],
+        help="classic is the published method (default: robust)",
+    )
+
+
+def _add_file_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading FILE, where it leaves doubt")
+    group.add_argument(
+        "--encoding", default="utf-8-sig", metavar="NAME", help="such as cp1252 (default: UTF-8)"
+    )
+    group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
     group.add_argument("--delimiter", type=_delimiter, metavar="CHAR", help="a character, or tab")
     group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ','")
     group.add_argument(
@@ -121,6 +172,12 @@ def _integer(is_valid: Callable[[int], bool], expected: str) -> Callable[[str], 
         return int(text)
 
     return convert
+
+
+def _seconds(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds")
+    return float(text)
 
 
 def _delimiter(text: str) -> str:

@@ -1,43 +1,115 @@
 """The fitting and scoring that ``select`` and ``stack`` share."""
 
+import math
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import numpy as np
+from sklearn.base import clone
+from sklearn.metrics import get_scorer, get_scorer_names
 
-import antlearn
-from antlearn.cli._dataset import Dataset, load_dataset
+from antlearn._fitting import hushed
+from antlearn._types import Estimator
+from antlearn.cli._dataset import Dataset
 from antlearn.cli._holdout import held_out_rows
 
 
-@dataclass(frozen=True)
-class Search:
-    """A model fitted on all of ``data``, and the accuracy of a twin on rows kept from it."""
+@dataclass
+class Result:
+    """A model fitted on all of `data`, and what unseen rows say of it and of a baseline."""
 
     data: Dataset
-    model: Any
+    model: Estimator
     seed: int
-    score: float
-    n_held_out: int
+    scoring: str
+    score: float = math.nan
+    baseline: str | None = None
+    baseline_score: float = math.nan
+    n_held_out: int = 0
+    #: Whether the scores come from the search's own held-out folds, and not from a second search.
+    cross_fitted: bool = False
+    interrupted: bool = False
 
 
-def run_search(estimator_name: str, args: Namespace) -> Search:
-    """Search twice with the named estimator: for the model, and for an honest score."""
-    data = load_dataset(args)
-    held_out = held_out_rows(data.y, args.seed)
-    interactive = sys.stderr.isatty()
-    options = {"random_state": args.seed, "n_jobs": args.jobs, "verbose": int(interactive)}
-    if args.strategy is not None:
-        options["strategy"] = args.strategy
+#: Gives the name and the unfitted model of the baseline for a fitted model and its data.
+Baseline = Callable[[Estimator, Dataset], tuple[str, Estimator]]
 
-    def fit(purpose: str, X: Any, y: Any) -> Any:
-        if interactive:
-            print(f"Searching on {len(y)} rows, {purpose}", file=sys.stderr)
-        return getattr(antlearn, estimator_name)(**options).fit(X, y)
 
-    model = fit("for the model (1 of 2)", data.X, data.y)
-    twin = fit("for its score (2 of 2)", data.X[~held_out], data.y[~held_out])
-    accuracy = np.mean(twin.predict(data.X[held_out]) == data.y[held_out])
-    return Search(data, model, args.seed, float(accuracy), int(held_out.sum()))
+def run_search(
+    model: Estimator, baseline: Baseline, data: Dataset, args: Namespace, *, cross_fitted: bool
+) -> Result:
+    """Search on all rows, and then find an honest score. Ctrl-C gives the best model so far."""
+    held_out = held_out_rows(data, args.seed, cross_fitted=cross_fitted)
+    model.set_params(
+        strategy=args.strategy,
+        scoring=_scoring(args.scoring, data),
+        max_time=args.max_time and args.max_time / (1 if cross_fitted else 2),
+        n_jobs=args.jobs,
+        random_state=args.seed,
+        verbose=int(sys.stderr.isatty()),
+    )
+    result = Result(data, model, args.seed, args.scoring or "accuracy", cross_fitted=cross_fitted)
+    with TemporaryDirectory() as folder:
+        model.checkpoint = args.checkpoint or Path(folder) / "search"
+        try:
+            _fit(model, data, "for the model")
+        except KeyboardInterrupt:
+            print("antlearn: interrupted; fitting the best model so far", file=sys.stderr)
+            result.interrupted = True
+            _fit(model.set_params(max_time=0, verbose=0), data)
+            return result
+    try:
+        if cross_fitted:
+            _score_by_folds(result, baseline)
+        else:
+            checkpoint = args.checkpoint and Path(f"{args.checkpoint}.score")
+            twin = clone(model).set_params(checkpoint=checkpoint)
+            _score_by_twin(result, twin, baseline, data.take(~held_out), data.take(held_out))
+    except KeyboardInterrupt:
+        result.interrupted = True
+    return result
+
+
+def _score_by_folds(result: Result, baseline: Baseline) -> None:
+    result.score = result.model.estimated_score_
+    result.n_held_out = min(len(result.data.y), result.model.max_samples)
+    result.baseline, rival = baseline(result.model, result.data)
+    result.baseline_score = _fit_quietly(rival, result.data).estimated_score_
+
+
+def _score_by_twin(
+    result: Result, twin: Estimator, baseline: Baseline, train: Dataset, test: Dataset
+) -> None:
+    scorer = get_scorer(_scoring(result.scoring, result.data))
+    result.score = float(scorer(_fit(twin, train, "for its score"), test.X, test.y))
+    result.n_held_out = len(test.y)
+    result.baseline, rival = baseline(twin, train)
+    result.baseline_score = float(scorer(_fit_quietly(rival, train), test.X, test.y))
+
+
+def _fit(model: Estimator, data: Dataset, purpose: str = "") -> Estimator:
+    if model.verbose:
+        print(f"Searching on {len(data.y)} rows, {purpose}", file=sys.stderr)
+    return model.fit(data.X, data.y, groups=data.groups)
+
+
+def _fit_quietly(rival: Estimator, data: Dataset) -> Estimator:
+    with hushed(True):
+        return _fit(rival.set_params(checkpoint=None, max_iter=1, verbose=0), data)
+
+
+def _scoring(name: str | None, data: Dataset) -> str | None:
+    if name is not None and name not in get_scorer_names():
+        raise ValueError(
+            f"--scoring {name!r} is not one of scikit-learn's scorers, "
+            "such as balanced_accuracy, f1_macro or roc_auc"
+        )
+    if name in ("f1", "precision", "recall", "jaccard", "average_precision", "neg_brier_score"):
+        raise ValueError(
+            f"--scoring {name} needs to know which label of {data.target!r} is the positive one; "
+            "use f1_macro, precision_macro, recall_macro, roc_auc or neg_log_loss"
+        )
+    return name

@@ -21,6 +21,9 @@ class BaseEvaluator(ABC):
     @abstractmethod
     def _stream(self, candidates: Sequence[Candidate]) -> Generator[Evaluation, None, None]: ...
 
+    def _recall(self, candidate: Candidate) -> None:  # noqa: B027
+        """Catch up on whatever scoring would have left behind, when a checkpoint has the score."""
+
     def _resolve(self, candidate: Candidate) -> Candidate:
         """The candidate as the user would state it."""
         return candidate
@@ -34,6 +37,10 @@ def check_items(candidates: Sequence[Candidate], n_items: int) -> None:
 
 
 def failure(error: Exception) -> Evaluation:
+    return Evaluation(math.nan, error=without_frames(error))
+
+
+def without_frames(error: Exception) -> Exception:
     # The frames of a traceback would keep each failed fit's copy of the data alive.
     traceback.clear_frames(error.__traceback__)
-    return Evaluation(math.nan, error=error)
+    return error

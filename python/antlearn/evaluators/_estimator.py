@@ -23,7 +23,7 @@ from antlearn._fitting import (
     takes_weights,
 )
 from antlearn._types import Estimator, Split, Table
-from antlearn._workers import spread
+from antlearn._workers import Workers
 from antlearn.evaluators._base import BaseEvaluator, check_items, failure
 from antlearn.evaluators._margins import graded, margins_of
 
@@ -94,7 +94,7 @@ class EstimatorEvaluator(BaseEvaluator):
             scorer=make_scorer(scoring, "accuracy" if classify else "r2"),
             weigh=feature_weights,
         )
-        self._n_jobs = n_jobs
+        self._workers = Workers(n_jobs)
 
     def _on(self, splits: list[Split], *, weigh: bool, grade: bool) -> Self:
         """The same evaluator on other splits. The two share their data."""
@@ -104,8 +104,7 @@ class EstimatorEvaluator(BaseEvaluator):
 
     def _stream(self, candidates: Sequence[Candidate]) -> Generator[Evaluation, None, None]:
         check_items(candidates, self._X.shape[1])
-        jobs = [(self._task, candidate) for candidate in candidates]
-        return spread(_cross_validate, self._X, jobs, self._n_jobs)
+        return self._workers.map(_cross_validate, (self._X, self._task), candidates)
 
 
 @dataclass(frozen=True)
@@ -126,8 +125,7 @@ class _Task:
         return seeded(clone(self.estimator).set_params(**params), self.seed)
 
 
-def _cross_validate(table: Table, job: tuple[_Task, Candidate]) -> Evaluation:
-    task, candidate = job
+def _cross_validate(table: Table, task: _Task, candidate: Candidate) -> Evaluation:
     target = task.target
     scores: list[float] = []
     margins, weights = [], None

@@ -1,21 +1,24 @@
 """Cross-validation of stacks, over cached out-of-fold predictions."""
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import clone, is_regressor
+from sklearn.base import is_regressor
+from sklearn.metrics import r2_score
 
 from antlearn._candidate import Candidate, Evaluation
-from antlearn._data.inputs import Target, as_table, check_target, take_rows
-from antlearn._data.splits import make_splits, shuffled_folds, usable
-from antlearn._fitting import Scorer, fit_weighted, make_scorer, score_weighted
-from antlearn._stacking.members import Named, adapt_to, check_named, opinions
-from antlearn._types import Estimator, Floats, Indices, Split, Table
-from antlearn._workers import spread
+from antlearn._data.inputs import as_table, check_target
+from antlearn._data.splits import make_splits
+from antlearn._fitting import make_scorer
+from antlearn._stacking.blends import Blend
+from antlearn._stacking.members import Named, adapt_to, check_named, check_pairs
+from antlearn._stacking.meta_level import MetaLevel
+from antlearn._stacking.store import Store
+from antlearn._types import Estimator, Floats, Table
+from antlearn._workers import Workers, interruptibly
 from antlearn.evaluators._base import BaseEvaluator, check_items, failure
 
 
@@ -63,7 +66,9 @@ class StackingEvaluator(BaseEvaluator):
         random_state: int = 0,
     ) -> None:
         self._X = as_table(X, accept_sparse=True)
-        classify = not (final_estimators and is_regressor(final_estimators[0][1]))
+        classify = not is_regressor(
+            next(iter(check_pairs("final_estimators", final_estimators).values()))
+        )
         members = check_named("estimators", estimators, random_state, classify=classify)
         self._members = adapt_to(self._X, members)
         self._metas = check_named(
@@ -73,39 +78,40 @@ class StackingEvaluator(BaseEvaluator):
             self._X.shape[0], y, classify=classify, groups=groups, sample_weight=sample_weight
         )
         self._splits = make_splits(cv, self._X, self._target, random_state)
-        self._level = _MetaLevel.over(
-            self._splits,
-            self._target,
-            make_scorer(scoring, "accuracy" if classify else "r2"),
-            random_state,
-        )
-        self._n_jobs = n_jobs
-        #: Each member's out-of-fold opinions, fold after fold, or why it has none.
-        self._cache: dict[int, Floats | Exception] = {}
-
-    def _train(self, items: Iterable[int]) -> Generator[int, None, None]:
-        """Fit the members that are not cached yet, and yield each item once it is."""
-        wanted = list(dict.fromkeys(items))
-        pool = list(self._members.values())
-        new = [item for item in wanted if item not in self._cache]
-        jobs = [(pool[item], self._target, split) for item in new for split in self._splits]
-        with closing(spread(_fit_fold, self._X, jobs, self._n_jobs)) as results:
-            for item in wanted:
-                if item in new:
-                    folds = [next(results) for _ in self._splits]
-                    errors = [fold for fold in folds if isinstance(fold, Exception)]
-                    arrays = [fold for fold in folds if not isinstance(fold, Exception)]
-                    self._cache[item] = errors[0] if errors else np.concatenate(arrays)
-                yield item
+        scorer = make_scorer(scoring, "accuracy" if classify else "r2")
+        self._level = MetaLevel.over(self._splits, self._target, scorer, random_state)
+        self._workers = Workers(n_jobs)
+        self._store = Store(self._members, self._X, self._target, self._splits, self._workers)
 
     def _inputs(self, items: Sequence[int]) -> Floats | Exception:
-        """The meta-learner's table, or the error of a member."""
-        columns = []
-        for item in self._train(items):
-            if isinstance(cached := self._cache[item], Exception):
-                return cached
-            columns.append(cached)
-        return np.hstack(columns)
+        """The meta-learner's table, or the error of a member. The members must be trained."""
+        found = [self._store[item] for item in items]
+        errors = [each for each in found if isinstance(each, Exception)]
+        return errors[0] if errors else np.hstack([np.asarray(each) for each in found])
+
+    def _errors(self, item: int) -> Floats:
+        """How far a sound member's opinions are from the truth, times the root of the weights."""
+        target = self._level.target
+        truth = target.y[:, None] if target.classes is None else target.y[:, None] == target.classes
+        errors: Floats = np.asarray(self._store[item]) - truth
+        return errors if target.weights is None else errors * np.sqrt(target.weights)[:, None]
+
+    def _member_scores(self) -> dict[str, float]:
+        """The out-of-fold accuracy or R^2 of each sound member by itself."""
+        target, names = self._level.target, list(self._members)
+
+        def score(opinions: Floats) -> float:
+            if target.classes is None:
+                return float(r2_score(target.y, opinions, sample_weight=target.weights))
+            return float(
+                np.average(opinions.argmax(axis=1) == target.codes, weights=target.weights)
+            )
+
+        return {names[item]: score(np.asarray(self._store[item])) for item in self._store.sound()}
+
+    def _recall(self, candidate: Candidate) -> None:
+        for _ in self._store.train(candidate.items):
+            pass
 
     def _meta(self, candidate: Candidate) -> Estimator:
         name = candidate.params.get("final_estimator") or next(iter(self._metas))
@@ -115,62 +121,15 @@ class StackingEvaluator(BaseEvaluator):
 
     def _stream(self, candidates: Sequence[Candidate]) -> Generator[Evaluation, None, None]:
         check_items(candidates, len(self._members))
-        for candidate in candidates:
-            meta, inputs = self._meta(candidate), self._inputs(candidate.items)
-            if isinstance(inputs, Exception):
-                yield failure(inputs)
-            else:
-                yield self._level.cross_validate(meta, inputs)
-
-
-@dataclass(frozen=True)
-class _MetaLevel:
-    """The rows that meta-learners see: every fold's test rows, fold after fold."""
-
-    rows: Indices
-    target: Target
-    splits: list[Split]
-    scorer: Scorer
-
-    @classmethod
-    def over(cls, splits: list[Split], target: Target, scorer: Scorer, seed: int) -> "_MetaLevel":
-        rows = np.concatenate([test for _, test in splits])
-        blocks = np.split(np.arange(len(rows)), np.cumsum([len(test) for _, test in splits])[:-1])
-        stacked = target.take(rows)
-        # A fold's meta-learner may learn from exactly the rows that its members learned from.
-        # That keeps groups apart, the future out of the past, and repeats of a row on one side.
-        inherited = [
-            (np.flatnonzero(np.isin(rows, train)), block)
-            for (train, _), block in zip(splits, blocks, strict=True)
-        ]
-        own = usable(inherited, stacked) or shuffled_folds(blocks[0], stacked, 5, seed)
-        if not own:
-            raise ValueError(
-                f"cv holds out {len(rows)} rows, too few to both fit and score a meta-learner"
-            )
-        return cls(rows, stacked, own, scorer)
-
-    def fit(self, meta: Estimator, inputs: Floats, rows: Indices) -> Estimator:
-        y, weights = self.target.y[rows], self.target.weights_of(rows)
-        return fit_weighted(clone(meta), inputs[rows], y, weights)
-
-    def cross_validate(self, meta: Estimator, inputs: Floats) -> Evaluation:
-        scores = []
-        try:
-            for train, test in self.splits:
-                model = self.fit(meta, inputs, train)
-                y, weights = self.target.y[test], self.target.weights_of(test)
-                scores.append(score_weighted(self.scorer, model, inputs[test], y, weights))
-        except Exception as error:
-            return failure(error)
-        return Evaluation(round(float(np.mean(scores)), 14))
-
-
-def _fit_fold(X: Table, job: tuple[Estimator, Target, Split]) -> Floats | Exception:
-    member, target, (train, test) = job
-    try:
-        y, weights = target.y[train], target.weights_of(train)
-        fitted = fit_weighted(clone(member), take_rows(X, train), y, weights)
-        return opinions(fitted, take_rows(X, test), target.classes)
-    except Exception as error:
-        return error
+        ready: set[int] = set()
+        with closing(self._store.train(i for each in candidates for i in each.items)) as trained:
+            for candidate in candidates:
+                while not ready.issuperset(candidate.items):
+                    ready.add(next(trained))
+                meta, inputs = self._meta(candidate), self._inputs(candidate.items)
+                if isinstance(inputs, Exception):
+                    yield failure(inputs)
+                elif isinstance(meta, Blend):
+                    yield self._level.cross_validate((meta, inputs))
+                else:
+                    yield interruptibly(self._level.cross_validate, (meta, inputs))

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Generator, Sequence
+from contextlib import closing
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -13,7 +14,7 @@ from antlearn import _native
 from antlearn._candidate import Candidate, Evaluation
 from antlearn._fitting import score_weighted
 from antlearn._types import Array, Floats, Indices
-from antlearn._workers import count_workers
+from antlearn._workers import Workers, cluster, count_threads, count_workers
 from antlearn.evaluators._base import failure
 from antlearn.evaluators._margins import graded
 from antlearn.evaluators._svc_task import SVCTask, step_limit
@@ -38,7 +39,8 @@ class NativeEngine:
     def __init__(self, X: Floats, cache_size: float, n_jobs: int | None) -> None:
         self._arguments = (X, cache_size, n_jobs)
         self._X = X
-        self._n_threads = count_workers(n_jobs)
+        self._workers = Workers(n_jobs)
+        self._n_threads = count_threads(n_jobs)
         self._core = _native.Engine(self._n_threads, int(cache_size * 2**20))
         self._layouts: WeakKeyDictionary[SVCTask, tuple[_native.Plan, Indices]]
         self._layouts = WeakKeyDictionary()
@@ -48,6 +50,20 @@ class NativeEngine:
         return type(self), self._arguments
 
     def stream(
+        self, task: SVCTask, candidates: Sequence[Candidate]
+    ) -> Generator[Evaluation, None, None]:
+        if cluster() is None:
+            yield from self._here(task, candidates)
+            return
+        # A few candidates a job, since one may take less time than its message.
+        _, cache_size, n_jobs = self._arguments
+        size = max(1, len(candidates) // (2 * count_workers(n_jobs)))
+        jobs = [(candidates[at : at + size], cache_size) for at in range(0, len(candidates), size)]
+        with closing(self._workers.map(_on_a_worker, (self._X, task), jobs)) as results:
+            for batch in results:
+                yield from batch
+
+    def _here(
         self, task: SVCTask, candidates: Sequence[Candidate]
     ) -> Generator[Evaluation, None, None]:
         if task not in self._layouts:
@@ -71,6 +87,14 @@ class NativeEngine:
                     yield failure(ValueError(outcome))
                 else:
                     yield _evaluation(task, truth, *outcome)
+
+
+def _on_a_worker(
+    X: Floats, task: SVCTask, job: tuple[Sequence[Candidate], float]
+) -> list[Evaluation]:
+    candidates, cache_size = job
+    engine = NativeEngine(np.require(X, requirements=["F", "A"]), cache_size, 1)
+    return list(engine._here(task, candidates))
 
 
 def _evaluation(

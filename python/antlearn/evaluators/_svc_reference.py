@@ -13,7 +13,7 @@ from sklearn.svm import SVC
 from antlearn._candidate import Candidate, Evaluation
 from antlearn._fitting import score_weighted
 from antlearn._types import Array, Estimator, Floats, Indices
-from antlearn._workers import count_workers, spread
+from antlearn._workers import Workers, count_threads
 from antlearn.evaluators._base import failure
 from antlearn.evaluators._margins import graded, lead
 from antlearn.evaluators._svc_task import SVCTask, step_limit
@@ -25,14 +25,14 @@ _BAND = 512
 class ReferenceEngine:
     def __init__(self, X: Floats, cache_size: float, n_jobs: int | None) -> None:
         self._X = X
-        self._cache_size = cache_size / count_workers(n_jobs)
-        self._n_jobs = n_jobs
+        self._cache_size = cache_size / count_threads(n_jobs)
+        self._workers = Workers(n_jobs)
 
     def stream(
         self, task: SVCTask, candidates: Sequence[Candidate]
     ) -> Generator[Evaluation, None, None]:
-        jobs = [(task, candidate, self._cache_size) for candidate in candidates]
-        return spread(_cross_validate, self._X, jobs, self._n_jobs)
+        jobs = [(candidate, self._cache_size) for candidate in candidates]
+        return self._workers.map(_cross_validate, (self._X, task), jobs)
 
 
 def fit_svc(
@@ -55,8 +55,8 @@ def fit_svc(
     return svc.fit(X[train], y, sample_weight=task.target.weights_of(train))
 
 
-def _cross_validate(table: Floats, job: tuple[SVCTask, Candidate, float]) -> Evaluation:
-    task, candidate, cache_size = job
+def _cross_validate(table: Floats, task: SVCTask, job: tuple[Candidate, float]) -> Evaluation:
+    candidate, cache_size = job
     X, target = table[:, list(candidate.items)], task.target
     scores: list[float] = []
     margins, weights = [], None

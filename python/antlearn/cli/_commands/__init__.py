@@ -1,1 +1,1 @@
-"""One module for each command, whose ``run(args)`` returns the text to print."""
+"""One module for each command, whose ``run(args)`` prints the result and gives the status."""

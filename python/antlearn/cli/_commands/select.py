@@ -2,20 +2,34 @@
 
 from argparse import Namespace
 
-from antlearn.cli._report import as_json, as_text
+from sklearn.base import clone
+
+from antlearn import AntSVC
+from antlearn._types import Estimator
+from antlearn.cli._columns import require_columns
+from antlearn.cli._dataset import Dataset, load_dataset
+from antlearn.cli._output import deliver, prepare_folder
 from antlearn.cli._search import run_search
+from antlearn.cli._summary import Summary
 
 
-def run(args: Namespace) -> str:
-    """Fit ``AntSVC`` and report what it chose."""
-    search = run_search("AntSVC", args)
-    selected = [str(name) for name in search.model.get_feature_names_out()]
-    params = search.model.best_params_
-    if args.json:
-        return as_json(search, selected, params=params)
-    heading = f"Selected {len(selected)} of {search.data.X.shape[1]} features"
-    shown = ", ".join(
-        f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}"
-        for name, value in params.items()
+def run(args: Namespace) -> int:
+    data = load_dataset(args)
+    require_columns("--keep", args.keep, list(data.X.columns))
+    prepare_folder(args)
+    model = AntSVC(
+        min_features=args.min_features, max_features=args.max_features, keep=args.keep or None
     )
-    return as_text(search, selected, heading, {"Parameters": shown})
+    result = run_search(model, _all_features, data, args, cross_fitted=args.strategy == "robust")
+    selected = [str(name) for name in model.get_feature_names_out()]
+    heading = f"Selected {len(selected)} of {data.X.shape[1]} features"
+    params = model.best_params_
+    shown = ", ".join(f"{name}={value:.4g}" for name, value in params.items())
+    summary = Summary(result, heading, selected, {"params": params}, {"Parameters": shown})
+    return deliver(summary, args)
+
+
+def _all_features(model: Estimator, data: Dataset) -> tuple[str, Estimator]:
+    everything = {"min_features": data.X.shape[1], "max_features": None, "heuristic": None}
+    rival = clone(model).set_params(strategy="robust", n_ants=1, **everything)
+    return "a tuned SVC on all features", rival

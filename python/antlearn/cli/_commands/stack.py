@@ -2,17 +2,33 @@
 
 from argparse import Namespace
 
-from antlearn.cli._report import as_json, as_text
+from sklearn.base import clone
+
+from antlearn import AntStackingClassifier
+from antlearn._data.inputs import check_target
+from antlearn._types import Estimator
+from antlearn.cli._dataset import Dataset, load_dataset
+from antlearn.cli._output import deliver, prepare_folder
 from antlearn.cli._search import run_search
+from antlearn.cli._summary import Summary
 
 
-def run(args: Namespace) -> str:
-    """Fit ``AntStackingClassifier`` and report what it chose."""
-    search = run_search("AntStackingClassifier", args)
-    selected = [str(name) for name in search.model.selected_]
-    final = search.model.final_estimator_
-    # A pipeline is known by the learner at its end.
-    meta_learner = type(final[-1] if hasattr(final, "steps") else final).__name__
-    if args.json:
-        return as_json(search, selected, final_estimator=meta_learner)
-    return as_text(search, selected, "Selected classifiers", {"Meta-learner": meta_learner})
+def run(args: Namespace) -> int:
+    data = load_dataset(args)
+    prepare_folder(args)
+    model = AntStackingClassifier(max_estimators=args.max_estimators)
+    result = run_search(model, _best_member, data, args, cross_fitted=False)
+    heading = f"Selected {len(model.selected_)} of {len(model.pool_)} classifiers"
+    meta = model.best_params_["final_estimator"]
+    summary = Summary(
+        result, heading, model.selected_, {"final_estimator": meta}, {"Meta-learner": meta}
+    )
+    return deliver(summary, args)
+
+
+def _best_member(model: Estimator, data: Dataset) -> tuple[str, Estimator]:
+    """The most accurate member, as a stack of one, so that it has probabilities for any scorer."""
+    name = max(model.member_scores_, key=model.member_scores_.get)
+    member = dict(model._pool(data.X, check_target(len(data.y), data.y, classify=True)))[name]
+    rival = clone(model).set_params(estimators=[(name, member)], strategy="robust")
+    return f"the best single member, {name}", rival

@@ -1,8 +1,8 @@
-"""Finding the header and the columns among the rows of a delimited file."""
+"""Finding the header and the columns among the rows of a delimited file or a sheet."""
 
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from antlearn._files.csv_rows import Row
 from antlearn._files.numbers import is_number
@@ -10,13 +10,16 @@ from antlearn._files.table import TableError, require_distinct
 
 
 def find_columns(
-    rows: list[Row], header_line: int | None
+    rows: list[Row], header_line: int | None, expected: Collection[str]
 ) -> tuple[dict[str, Sequence[str]], list[int]]:
     """Return the cells of each named column, and the line number of each row."""
     if not rows:
         raise TableError("the file is empty where the table should be; it needs names and rows")
+    headers = (at for at, row in enumerate(rows) if set(row.cells).issuperset(expected))
+    if expected and header_line is None and (start := next(headers, None)) is not None:
+        rows, header_line = rows[start:], rows[start].line
     width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
-    if width == 1:
+    if width == 1 and len(expected) != 1:
         raise TableError(
             "most rows have only one column; if another character separates them, "
             "pass it as --delimiter"

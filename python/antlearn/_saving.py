@@ -1,0 +1,80 @@
+"""Saved models: a skops archive with one more file in it. docs/formats.md describes them."""
+
+import copy
+import json
+import os
+import zipfile
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import skops.io
+
+import antlearn
+from antlearn._types import Estimator
+
+_FORMAT, _VERSION = "antlearn model", 1
+_ABOUT = "antlearn.json"
+
+#: What a saved model may hold beyond what skops trusts by itself. Files name these paths, so a
+#: class that moves must stay importable from its old place.
+_TRUSTED = frozenset(
+    [
+        "antlearn._data.encoder.TableEncoder",
+        "antlearn._selection.svc.AntSVC",
+        "antlearn._stacking.blends.BlendClassifier",
+        "antlearn._stacking.calibration.Calibration",
+        "antlearn._stacking.estimators.AntStackingClassifier",
+    ]
+)
+
+
+def dump_model(model: Estimator, about: dict[str, Any]) -> bytes:
+    """Serialise a fitted model without the record of its search, which may be far larger."""
+    model = copy.copy(model).set_params(checkpoint=None, callback=None, verbose=0)
+    del model.history_, model.trails_
+    content = BytesIO(skops.io.dumps(model, compression=zipfile.ZIP_DEFLATED))
+    header = {"format": _FORMAT, "version": _VERSION, "antlearn": antlearn.__version__}
+    with zipfile.ZipFile(content, "a") as archive:
+        archive.writestr(_ABOUT, json.dumps(header | about))
+    return content.getvalue()
+
+
+def load_model(path: str | os.PathLike[str]) -> Estimator:
+    """Load a model that ``antlearn select`` or ``antlearn stack`` saved.
+
+    It runs no code from the file, and refuses one that holds anything but known model parts.
+
+    Parameters
+    ----------
+    path : path
+        The folder that was given as ``--out``, or the ``model.skops`` in it.
+
+    Returns
+    -------
+    model : AntSVC or AntStackingClassifier
+        Fitted, and without ``history_`` and ``trails_``.
+    """
+    return read_model(Path(path))[0]
+
+
+def read_model(path: Path) -> tuple[Estimator, dict[str, Any]]:
+    """The model, and what was noted beside it."""
+    path = path / "model.skops" if path.is_dir() else path
+    content = path.read_bytes()
+    try:
+        with zipfile.ZipFile(BytesIO(content)) as archive:
+            about = json.loads(archive.read(_ABOUT))
+        if about["version"] != _VERSION:
+            problem = f"has version {about['version']}, from a later release: upgrade antlearn"
+        elif strangers := set(skops.io.get_untrusted_types(data=content)) - _TRUSTED:
+            problem = (
+                f"was not loaded, because it holds {min(strangers)}, which antlearn never saves"
+            )
+        else:
+            return skops.io.loads(content, trusted=list(_TRUSTED)), about
+    except Exception as error:
+        raise ValueError(
+            f"{path} is damaged, or is not a model that --out saved ({error})"
+        ) from error
+    raise ValueError(f"{path} {problem}")

@@ -1,0 +1,148 @@
+"""The checkpoint: a journal of finished evaluations. docs/formats.md describes the file.
+
+A search is a function of its seed and its scores. So to resume, it simply starts again, and takes
+from the journal every score that is there. No state of a colony or a strategy needs to be stored.
+"""
+
+import json
+import math
+import os
+import time
+import zipfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from antlearn._candidate import Evaluation
+from antlearn._search.history import RecordedError, describe
+from antlearn._types import Floats
+from antlearn.evaluators._margins import Graded
+
+_FORMAT, _VERSION = "antlearn checkpoint", 1
+#: The file is written again after this many times as long as the last write took.
+_REST = 20
+
+
+@dataclass
+class Checkpoint:
+    path: Path
+    #: None until the file has been read or the search has begun.
+    seed: int | None = None
+    fingerprint: dict[str, str] = field(default_factory=dict)
+    evaluations: dict[str, Evaluation] = field(default_factory=dict)
+    members: dict[str, Floats | Exception] = field(default_factory=dict)
+    _changed: bool = False
+    _due: float = 0.0
+
+    @classmethod
+    def open(cls, path: Any) -> "Checkpoint":
+        """Read the file, if there is one."""
+        if not isinstance(path, str | os.PathLike):
+            raise TypeError(f"checkpoint={path!r} must be a path")
+        path = Path(path)
+        if not path.exists():
+            if not path.parent.is_dir():
+                raise ValueError(f"checkpoint={str(path)!r} is in a folder that does not exist")
+            return cls(path)
+        try:
+            with zipfile.ZipFile(path) as archive:
+                content = json.loads(archive.read("journal.json"))
+                if content["format"] != _FORMAT:
+                    raise ValueError(f"its format is {content['format']!r}")
+                if content["version"] == _VERSION:
+                    return cls._read(path, content, archive)
+        except Exception as error:
+            raise ValueError(
+                f"checkpoint {str(path)!r} is truncated, damaged or no checkpoint "
+                f"({describe(error)}). It was left as it is: delete it, or use another path"
+            ) from error
+        raise ValueError(
+            f"checkpoint {str(path)!r} has version {content['version']}, and this release reads "
+            f"up to {_VERSION}: upgrade antlearn"
+        )
+
+    @classmethod
+    def _read(cls, path: Path, content: dict[str, Any], archive: zipfile.ZipFile) -> "Checkpoint":
+        def member(entry: dict[str, Any]) -> Floats | Exception:
+            if "error" in entry:
+                return RecordedError(entry["error"])
+            return np.frombuffer(archive.read(entry["file"]), "<f8").reshape(entry["shape"])
+
+        return cls(
+            path,
+            int(content["seed"]),
+            dict(content["fingerprint"]),
+            {key: _evaluation(entry) for key, entry in content["evaluations"].items()},
+            {name: member(entry) for name, entry in content["members"].items()},
+        )
+
+    def claim(self, seed: int, fingerprint: dict[str, str]) -> None:
+        """Make sure that the journal is this search's own."""
+        if self.seed is None:
+            self.seed, self.fingerprint, self._changed = seed, fingerprint, True
+            self.save()
+            return
+        ours = {"random_state": str(seed)} | fingerprint
+        theirs = {"random_state": str(self.seed)} | self.fingerprint
+        if differing := [name for name in ours | theirs if ours.get(name) != theirs.get(name)]:
+            raise ValueError(
+                f"checkpoint {str(self.path)!r} comes from a search with other data or settings: "
+                f"{', '.join(differing)} changed. It was left as it is: use another path"
+            )
+
+    def touch(self) -> None:
+        """Note a new entry, and save unless that would take a real share of the time."""
+        self._changed = True
+        if time.monotonic() >= self._due:
+            self.save()
+
+    def save(self) -> None:
+        """Write beside the file and then rename, so that a kill leaves the old one or the new."""
+        if not self._changed:
+            return
+        started = time.monotonic()
+        draft = self.path.with_name(f"{self.path.name}.tmp")
+        with draft.open("wb") as file:
+            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                self._write(archive)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(self.path)
+        self._changed = False
+        self._due = time.monotonic() + _REST * (time.monotonic() - started)
+
+    def _write(self, archive: zipfile.ZipFile) -> None:
+        members: dict[str, Any] = {}
+        for at, (name, found) in enumerate(self.members.items()):
+            if isinstance(found, Exception):
+                members[name] = {"error": describe(found)}
+            else:
+                members[name] = {"file": f"members/{at}", "shape": found.shape}
+                archive.writestr(f"members/{at}", found.astype("<f8").tobytes(), zipfile.ZIP_STORED)
+        content = {
+            "format": _FORMAT,
+            "version": _VERSION,
+            "seed": self.seed,
+            "fingerprint": self.fingerprint,
+            "evaluations": {key: _entry(each) for key, each in self.evaluations.items()},
+            "members": members,
+        }
+        archive.writestr("journal.json", json.dumps(content))
+
+
+def _entry(result: Evaluation) -> dict[str, Any]:
+    if result.error:
+        return {"error": describe(result.error)}
+    losses = result.losses if isinstance(result, Graded) else None
+    return {"score": result.score, "weights": result.weights, "losses": losses}
+
+
+def _evaluation(entry: dict[str, Any]) -> Evaluation:
+    if "error" in entry:
+        return Evaluation(math.nan, error=RecordedError(entry["error"]))
+    score, weights = float(entry["score"]), entry["weights"]
+    if entry["losses"] is None:
+        return Evaluation(score, weights)
+    return Graded(score, weights, losses=tuple(map(float, entry["losses"])))

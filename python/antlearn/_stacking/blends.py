@@ -1,0 +1,72 @@
+"""Meta-learners that only weigh their members. With so little to fit, they hardly overfit."""
+
+from typing import Self
+
+import numpy as np
+from scipy.optimize import nnls
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+
+from antlearn._types import Array, Floats
+
+
+class Blend(BaseEstimator):
+    """The weighted mean of the members' opinions.
+
+    Parameters
+    ----------
+    weighted : bool, default=False
+        Whether to fit non-negative weights that sum to 1, by least squares. Else they are equal.
+
+    Attributes
+    ----------
+    weights_ : ndarray of shape (n_members,)
+    """
+
+    def __init__(self, *, weighted: bool = False) -> None:
+        self.weighted = weighted
+
+    def _weigh(self, X: Floats, truth: Floats, sample_weight: Floats | None) -> Self:
+        n_rows, width = truth.shape
+        n_members = X.shape[1] // width
+        self.weights_ = np.full(n_members, 1 / n_members)
+        if self.weighted and n_members > 1:
+            errors = X.reshape(n_rows, n_members, width) - truth[:, None]
+            if sample_weight is not None:
+                errors *= np.sqrt(sample_weight)[:, None, None]
+            errors = errors.transpose(0, 2, 1).reshape(-1, n_members)
+            # The point of the simplex with the least error is this solution, scaled to sum to 1.
+            system = np.vstack([errors / (np.linalg.norm(errors) or 1.0), np.ones(n_members)])
+            weights = nnls(system, np.eye(1, len(system), len(system) - 1)[0])[0]
+            self.weights_ = weights / weights.sum()
+        return self
+
+    def _mix(self, X: Floats) -> Floats:
+        return self.weights_ @ np.reshape(X, (len(X), len(self.weights_), -1))
+
+
+class BlendClassifier(ClassifierMixin, Blend):
+    """A `Blend` of probabilities. X has one column for each of `classes`, member after member."""
+
+    def __init__(self, classes: Array, *, weighted: bool = False) -> None:
+        self.classes = classes
+        self.weighted = weighted
+
+    def fit(self, X: Floats, y: Array, sample_weight: Floats | None = None) -> Self:
+        self.classes_ = self.classes
+        return self._weigh(X, (y[:, None] == self.classes).astype(float), sample_weight)
+
+    def predict_proba(self, X: Floats) -> Floats:
+        return self._mix(X)
+
+    def predict(self, X: Floats) -> Array:
+        return np.asarray(self.classes_[self._mix(X).argmax(axis=1)])
+
+
+class BlendRegressor(RegressorMixin, Blend):
+    """A `Blend` of predictions."""
+
+    def fit(self, X: Floats, y: Array, sample_weight: Floats | None = None) -> Self:
+        return self._weigh(X, y[:, None].astype(float), sample_weight)
+
+    def predict(self, X: Floats) -> Floats:
+        return self._mix(X)[:, 0]

@@ -1,0 +1,58 @@
+"""Puts members' opinions on one scale, so that they can be averaged."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
+
+from antlearn._data.inputs import Target
+from antlearn._types import Floats
+
+#: Keeps the log of a probability finite, and a leaf's 0 from counting as certainty.
+_DOUBT = 0.01
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Probabilities in proportion to ``exp(sharpness * evidence + offsets)``.
+
+    The offsets are a multiple of the log prior, so only two numbers are fitted. A member that
+    knows nothing gets a sharpness of 0, and says the prior.
+    """
+
+    #: Whether the opinions are probabilities, and not decision values.
+    probable: bool
+    sharpness: float
+    offsets: Floats
+
+    @classmethod
+    def fit(cls, opinions: Floats, target: Target) -> Self:
+        """Learn from out-of-fold opinions."""
+        n_rows, n_classes = opinions.shape
+        probable = bool(opinions.min() >= 0 and np.allclose(opinions.sum(axis=1), 1, atol=1e-4))
+        evidence = _evidence(opinions, probable)
+        spread = evidence.std(axis=1).mean() or 1.0
+        weights = np.ones(n_rows) if target.weights is None else target.weights
+        shares = weights / weights.sum()
+        truth = np.eye(n_classes)[target.codes]
+        prior = (n_rows * shares @ truth + 0.5) / (n_rows + n_classes / 2)
+        # As if one more row had a random label, so that a flawless member stays short of certain.
+        truth = (n_rows * truth + prior) / (n_rows + 1)
+        terms = np.stack([evidence / spread, np.broadcast_to(np.log(prior), evidence.shape)])
+
+        def loss(factors: Floats) -> tuple[float, Floats]:
+            logs = log_softmax(np.tensordot(factors, terms, 1), axis=1)
+            slope = (terms * (np.exp(logs) - truth)).sum(axis=2) @ shares
+            return -float((truth * logs).sum(axis=1) @ shares), slope
+
+        found = minimize(loss, [1.0, 0.0], jac=True, bounds=[(0, 100), (-1, 1)])
+        return cls(probable, float(found.x[0] / spread), found.x[1] * np.log(prior))
+
+    def __call__(self, opinions: Floats) -> Floats:
+        return softmax(self.sharpness * _evidence(opinions, self.probable) + self.offsets, axis=1)
+
+
+def _evidence(opinions: Floats, probable: bool) -> Floats:
+    return np.log(np.maximum(opinions, 0) + _DOUBT) if probable else opinions

@@ -1,0 +1,62 @@
+"""``antlearn predict``: a saved model's label for each row of a file."""
+
+import json
+import warnings
+from argparse import Namespace
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from antlearn._files import TableError, open_table
+from antlearn._saving import read_model
+from antlearn._types import Estimator
+from antlearn.cli._columns import listed
+from antlearn.cli._dataset import as_features, read_options
+from antlearn.cli._spreadsheet import as_csv, is_formula
+
+
+def run(args: Namespace) -> int:
+    model, about = read_model(args.model)
+    try:
+        X = _read(model, about, args)
+    except TableError as error:
+        raise TableError(f"{args.file}: {error}") from error
+    labels = model.predict(X).tolist()
+    if args.json:
+        print(json.dumps({"target": about["target"], "predictions": labels}), flush=True)
+        return 0
+    if formulas := sorted(filter(is_formula, set(labels))):
+        warnings.warn(
+            f"an apostrophe was put before {listed(formulas)}, which a spreadsheet would run as a "
+            "formula; --json gives labels exactly",
+            stacklevel=2,
+        )
+    print(as_csv([[cell] for cell in [about["target"], *labels]]), end="", flush=True)
+    return 0
+
+
+def _read(model: Estimator, about: dict[str, Any], args: Namespace) -> pd.DataFrame:
+    """The columns that the model uses, typed as they were in training. The others stay empty."""
+    names = list(model.feature_names_in_)
+    needed = list(model.get_feature_names_out()) if hasattr(model, "support_") else names
+    categorical = frozenset(about["categorical"]).intersection(needed)
+    options = replace(
+        read_options(args, categorical),
+        missing=frozenset([*args.missing, *about["missing"]]),
+        expected=frozenset(needed),
+    )
+    table = open_table(args.file, options)
+    present = set(table.names)
+    if absent := [name for name in needed if name not in present]:
+        raise TableError(f"the model needs the columns {listed(absent)}, which the file lacks")
+    X = as_features(table.to_frame(drop=present.difference(needed)))
+    for name in X.select_dtypes("category").columns.difference(list(categorical)):
+        try:
+            X[name] = X[name].astype(object).astype(float)
+        except ValueError as error:
+            raise TableError(
+                f"column {name!r} held numbers in training, and now has text ({error}); "
+                "correct it, or pass it as --missing if it means no value"
+            ) from error
+    return X.reindex(columns=names)

@@ -1,0 +1,26 @@
+import pytest
+
+from searches import HOOKS, KINDS, Maker
+
+
+@pytest.fixture(
+    params=[(kind, strategy) for kind in KINDS for strategy in ("robust", "classic")], ids="-".join
+)
+def make(request):
+    """Each of the four estimators, under each strategy."""
+    return Maker(*request.param)
+
+
+@pytest.fixture(
+    params=[(kind, strategy) for kind in KINDS[1:] for strategy in ("robust", "classic")],
+    ids="-".join,
+)
+def wrap(request):
+    """Those that fit the user's own estimator."""
+    return Maker(*request.param)
+
+
+@pytest.fixture
+def hooks():
+    yield HOOKS
+    HOOKS.clear()

@@ -1,0 +1,165 @@
+import json
+import shutil
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_equal
+from sklearn.exceptions import FitFailedWarning
+
+from searches import Maker, outcome
+
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+def count_fits(hooks, interrupt_at=None):
+    fits = []
+
+    def hook(*_):
+        fits.append(None)
+        if len(fits) == interrupt_at:
+            raise KeyboardInterrupt
+
+    hooks[:] = [hook]
+    return fits
+
+
+@pytest.mark.parametrize("share", [0.2, 0.6, 0.99])
+def test_after_ctrl_c_a_fit_resumes_to_the_same_result_and_repeats_nothing(
+    wrap, hooks, tmp_path, share
+):
+    X, y = wrap.data()
+    all_fits = count_fits(hooks)
+    expected = outcome(wrap().fit(X, y), X)
+    model = wrap(checkpoint=tmp_path / "run")
+    before = count_fits(hooks, interrupt_at=int(share * len(all_fits)))
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(X, y)
+    after = count_fits(hooks)
+    assert_equal(outcome(model.fit(X, y), X), expected)
+    # Only the folds of the interrupted evaluation are fitted twice.
+    assert len(before) + len(after) <= len(all_fits) + 3
+
+
+def test_a_finished_search_can_be_extended(make, tmp_path):
+    X, y = make.data()
+    make(checkpoint=tmp_path / "run", max_iter=2).fit(X, y)
+    extended = make(checkpoint=tmp_path / "run", max_iter=5).fit(X, y)
+    assert_equal(outcome(extended, X), outcome(make(max_iter=5).fit(X, y), X))
+
+
+def test_an_unseeded_search_resumes_with_its_own_seed_even_with_no_time(make, tmp_path):
+    X, y = make.data()
+    options = {"checkpoint": tmp_path / "run", "random_state": None}
+    first = make(**options).fit(X, y)
+    assert_equal(outcome(make(**options, max_time=0).fit(X, y), X), outcome(first, X))
+
+
+def test_the_best_model_so_far_needs_no_more_evaluations(make, tmp_path):
+    def interrupt(progress):
+        if progress.iteration == 2:
+            raise KeyboardInterrupt
+
+    X, y = make.data()
+    with pytest.raises(KeyboardInterrupt):
+        make(checkpoint=tmp_path / "run", n_ants=10, callback=interrupt).fit(X, y)
+    stored = (tmp_path / "run").read_bytes()
+    model = make(checkpoint=tmp_path / "run", n_ants=10, max_time=0).fit(X, y)
+    assert model.score(X, y) > 0.7
+    assert (tmp_path / "run").read_bytes() == stored
+
+
+def test_failures_are_remembered(wrap, hooks, tmp_path):
+    def fail(model, X, *_):
+        if (model.width or X.shape[1]) in (1, 3, 8):
+            raise ArithmeticError("unlucky")
+
+    hooks.append(fail)
+    X, y = wrap.data()
+    with pytest.warns(FitFailedWarning):
+        first, second = (wrap(checkpoint=tmp_path / "run", n_ants=10).fit(X, y) for _ in range(2))
+    assert_equal(outcome(second, X), outcome(first, X))
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda model, X, y: model.fit(X + np.eye(*X.shape), y), "X changed"),
+        (lambda model, X, y: model.fit(X, y[::-1]), "y(, cv)? changed"),
+        (lambda model, X, y: model.fit(X, y, sample_weight=np.full(90, 2)), "sample_weight"),
+        (lambda model, X, y: model.set_params(n_ants=6).fit(X, y), "n_ants changed"),
+        (lambda model, X, y: model.set_params(evaporation=0.5).fit(X, y), "evaporation changed"),
+        (lambda model, X, y: model.set_params(cv=4).fit(X, y), "cv changed"),
+        (lambda model, X, y: model.set_params(random_state=1).fit(X, y), "random_state"),
+    ],
+)
+def test_another_search_is_refused_and_overwrites_nothing(make, tmp_path, change, cause):
+    X, y = make.data()
+    model = make(checkpoint=tmp_path / "run", max_iter=1).fit(X, y)
+    stored = (tmp_path / "run").read_bytes()
+    with pytest.raises(ValueError, match=cause):
+        change(model, X, y)
+    assert (tmp_path / "run").read_bytes() == stored
+
+
+def test_another_inner_estimator_is_refused(wrap, tmp_path):
+    wrap(checkpoint=tmp_path / "run").fit(*wrap.data())
+    with pytest.raises(ValueError, match=r"estimators? changed"):
+        wrap(checkpoint=tmp_path / "run", delay=1e-9).fit(*wrap.data())
+
+
+def stored_search(kind, path):
+    """The search of a fixture. Its numbers are rounded, so that every machine has the same."""
+    make = Maker(kind, "robust")
+    X, y = make.data(30)
+    return make(checkpoint=path, max_iter=1, cv=[(range(20), range(20, 30))]), X.round(2), y
+
+
+@pytest.mark.parametrize("kind", ["selector", "stack"])
+def test_version_1_still_resumes(kind, tmp_path, hooks):
+    model, X, y = stored_search(kind, shutil.copy(FIXTURES / f"{kind}-v1.checkpoint", tmp_path))
+    fits = count_fits(hooks)
+    model.fit(X, y)
+    assert len(fits) == len(getattr(model, "selected_", [1]))
+    assert model.best_score_ == pytest.approx(
+        model.set_params(checkpoint=None).fit(X, y).best_score_
+    )
+
+
+def test_a_later_version_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "run", "w") as archive:
+        archive.writestr(
+            "journal.json", json.dumps({"format": "antlearn checkpoint", "version": 2})
+        )
+    model, X, y = stored_search("stack", tmp_path / "run")
+    with pytest.raises(ValueError, match=r"has version 2.*upgrade antlearn"):
+        model.fit(X, y)
+
+
+def test_a_missing_folder_is_named_before_the_search(tmp_path):
+    model, X, y = stored_search("stack", tmp_path / "absent" / "run")
+    with pytest.raises(ValueError, match="folder that does not exist"):
+        model.fit(X, y)
+
+
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@given(where=st.floats(0, 1, exclude_max=True), flip=st.integers(0, 255))
+def test_damage_gives_a_clear_error_or_the_right_result(tmp_path_factory, where, flip):
+    content = bytearray((FIXTURES / "stack-v1.checkpoint").read_bytes())
+    at = int(where * len(content))
+    content[at:] = bytes([content[at] ^ flip]) + content[at + 1 :] if flip % 2 else b""
+    path = tmp_path_factory.mktemp("damaged") / "run"
+    path.write_bytes(content)
+    model, X, y = stored_search("stack", path)
+    try:
+        score = model.fit(X, y).best_score_
+    except ValueError as error:
+        score, message = None, str(error)
+    if score is None:
+        assert "truncated, damaged or no checkpoint" in message
+        assert path.read_bytes() == content
+    else:
+        assert score == pytest.approx(model.set_params(checkpoint=None).fit(X, y).best_score_)

@@ -1,0 +1,94 @@
+"""Quick versions of the four estimators, for the tests that they all share."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.naive_bayes import GaussianNB
+
+from antlearn import AntFeatureSelector, AntStackingClassifier, AntStackingRegressor, AntSVC
+from problems import additive
+
+KINDS = ["svc", "selector", "stack", "regressor"]
+#: Called as ``hook(model, X, y, sample_weight)`` before each fit of a `Plain` in this process.
+HOOKS = []
+
+
+class Plain(BaseEstimator):
+    """A ridge regression on the first `width` columns, far quicker than scikit-learn's."""
+
+    def __init__(self, width=None, penalty=1.0, delay=0.0):
+        self.width = width
+        self.penalty = penalty
+        self.delay = delay
+
+    def _design(self, X):
+        X = np.asarray(X, dtype=float)[:, : self.width]
+        return np.column_stack([X, np.ones(len(X))])
+
+    def _solve(self, X, y, targets, sample_weight):
+        for hook in HOOKS:
+            hook(self, X, y, sample_weight)
+        time.sleep(self.delay)
+        X = self._design(X)
+        weighted = X.T if sample_weight is None else X.T * sample_weight
+        gram = weighted @ X + self.penalty * np.eye(X.shape[1])
+        self.slopes_ = np.linalg.solve(gram, weighted @ targets)
+        return self
+
+
+class PlainClassifier(ClassifierMixin, Plain):
+    def fit(self, X, y, sample_weight=None):
+        self.classes_ = np.unique(y)
+        return self._solve(X, y, 2.0 * (y[:, None] == self.classes_) - 1, sample_weight)
+
+    def decision_function(self, X):
+        values = self._design(X) @ self.slopes_
+        return values[:, 1] if len(self.classes_) == 2 else values
+
+    def predict(self, X):
+        return self.classes_[(self._design(X) @ self.slopes_).argmax(axis=1)]
+
+
+class PlainRegressor(RegressorMixin, Plain):
+    def fit(self, X, y, sample_weight=None):
+        return self._solve(X, y, y, sample_weight)
+
+    def predict(self, X):
+        return self._design(X) @ self.slopes_
+
+
+@dataclass
+class Maker:
+    kind: str
+    strategy: str
+
+    def __call__(self, delay=0.0, **options):
+        quick = {"strategy": self.strategy, "n_ants": 5, "max_iter": 3, "cv": 3, "random_state": 0}
+        options = quick | options
+        if self.kind == "svc":
+            return AntSVC(**options)
+        if self.kind == "selector":
+            return AntFeatureSelector(PlainClassifier(delay=delay), {"penalty": [1, 9]}, **options)
+        plain = PlainClassifier if self.kind == "stack" else PlainRegressor
+        pool = [(f"first {width}", plain(width, delay=delay)) for width in range(1, 9)]
+        if self.kind == "regressor":
+            return AntStackingRegressor(pool, **options)
+        metas = [("bayes", GaussianNB())] if self.strategy == "classic" else None
+        return AntStackingClassifier(pool, metas, **options)
+
+    def data(self, n_rows=90, seed=0):
+        X, y = additive(n_rows, 8, seed)
+        return X, X[:, 1] + X[:, 4] if self.kind == "regressor" else y
+
+
+def outcome(model, X):
+    """All that a user could compare between two fits."""
+    return {
+        "history": model.history_,
+        "best_score": model.best_score_,
+        "estimate": getattr(model, "estimated_score_", None),
+        "trails": model.trails_["items"],
+        "predictions": getattr(model, "decision_function", model.predict)(X),
+    }
