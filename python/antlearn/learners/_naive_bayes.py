@@ -61,7 +61,10 @@ class NaiveBayes(Learner):
 
 
 def _precision(numbers: Floats) -> Floats:
-    rises = np.diff(np.sort(numbers, axis=0), axis=0)
-    counts = (rises > 0).sum(axis=0)
-    spans = rises.sum(axis=0, where=rises > 0)
+    ordered = np.sort(numbers, axis=0)
+    with np.errstate(over="ignore"):
+        rises = np.fmax(np.diff(ordered, axis=0, prepend=ordered[:1]), 0)
+        # Added in order, since the last bit decides how a value halfway between steps rounds.
+        spans = rises.cumsum(axis=0)[-1]
+    counts = np.count_nonzero(rises, axis=0)
     return np.where(counts > 0, spans / np.maximum(counts, 1), _DEFAULT_PRECISION)

@@ -4,7 +4,6 @@ from typing import Self
 
 import numpy as np
 from sklearn.dummy import DummyClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
@@ -13,6 +12,7 @@ from antlearn._data.encoder import TableEncoder
 from antlearn._types import Estimator, Floats, Table
 from antlearn.learners._c45 import C45Classifier
 from antlearn.learners._kstar import KStarClassifier
+from antlearn.learners._logistic import Logistic
 from antlearn.learners._naive_bayes import NaiveBayes
 from antlearn.learners._one_r import OneRClassifier
 from antlearn.learners._part import PARTClassifier
@@ -38,9 +38,9 @@ def classic_pool() -> list[tuple[str, Estimator]]:
     stump = DecisionTreeClassifier(criterion="entropy", max_depth=1, random_state=0)
     return [
         ("naive_bayes", NaiveBayes()),
-        ("logistic", make_pipeline(TableEncoder(), _unpenalised_logistic())),
-        ("ib1", make_pipeline(RangeEncoder(), KNeighborsClassifier(1))),
-        ("ibk", make_pipeline(RangeEncoder(), KNeighborsClassifier(5))),
+        ("logistic", make_pipeline(TableEncoder(), Logistic())),
+        ("ib1", _neighbours(1)),
+        ("ibk", _neighbours(5)),
         ("kstar", KStarClassifier()),
         ("one_r", OneRClassifier()),
         ("part", PARTClassifier()),
@@ -50,10 +50,9 @@ def classic_pool() -> list[tuple[str, Estimator]]:
     ]
 
 
-def _unpenalised_logistic() -> Estimator:
-    model = LogisticRegression(max_iter=1000)
-    # scikit-learn 1.10 replaces C with alpha.
-    return model.set_params(**({"alpha": 0.0} if "alpha" in model.get_params() else {"C": np.inf}))
+def _neighbours(k: int) -> Estimator:
+    # Among equally near rows, the brute-force search picks others with more threads.
+    return make_pipeline(RangeEncoder(), KNeighborsClassifier(k, algorithm="ball_tree"))
 
 
 class RangeEncoder(TableEncoder):
