@@ -92,14 +92,15 @@ class Workers:
     ) -> Generator[T, None, None]:
         """Yield ``function(*shared, job)`` for each job, in order, as they finish."""
         client = cluster()
-        if client is None and count_workers(self._n_jobs) == 1:
+        if count_workers(self._n_jobs) == 1:
             yield from (interruptibly(function, *shared, job) for job in jobs)
             return
         if not (jobs := list(jobs)):
             return
         if client is not None:
             shared = tuple(self._send(client, each) for each in shared)
-        calls = (delayed(_alone)(function, *shared, job) for job in jobs)
+        run = _alone if client is None else _on_cluster
+        calls = (delayed(run)(function, *shared, job) for job in jobs)
         results = Parallel(self._n_jobs, return_as="generator", batch_size=1)(calls)
         try:
             # Not `yield from`, which would close `results` before the filter below is on.
@@ -133,3 +134,10 @@ class _Parcel:
 def _alone(function: Callable[..., T], *args: Any) -> T:
     with one_thread():
         return function(*args)
+
+
+def _on_cluster(function: Callable[..., T], *args: Any) -> T:
+    """If a cluster has just shrunk to one worker, joblib calls this here, with the bare futures."""
+    from distributed import Future as Remote
+
+    return _alone(function, *(each.result() if isinstance(each, Remote) else each for each in args))

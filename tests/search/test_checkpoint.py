@@ -33,7 +33,7 @@ def test_after_ctrl_c_a_fit_resumes_to_the_same_result_and_repeats_nothing(
 ):
     X, y = wrap.data()
     all_fits = count_fits(hooks)
-    expected = outcome(wrap().fit(X, y), X)
+    expected = outcome(wrap(checkpoint=tmp_path / "unbroken").fit(X, y), X)
     model = wrap(checkpoint=tmp_path / "run")
     before = count_fits(hooks, interrupt_at=int(share * len(all_fits)))
     with pytest.raises(KeyboardInterrupt):

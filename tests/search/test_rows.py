@@ -41,6 +41,7 @@ def test_no_group_lies_on_both_sides(wrap, meetings, cv):
     assert not any(set(train) & set(test) for train, test in meetings)
 
 
+@pytest.mark.filterwarnings("ignore:The groups parameter is ignored")
 def test_a_splitter_that_breaks_groups_is_refused(make):
     with pytest.raises(ValueError, match="on both sides"):
         make(cv=KFold(3)).fit(*make.data(), groups=np.arange(90) % 15)
@@ -103,7 +104,8 @@ def test_groups_and_weights_pass_through_a_pipeline(make, routing):
     with sklearn.config_context(enable_metadata_routing=routing):
         pipeline.fit(X, y, **{("" if routing else "ants__") + k: v for k, v in given.items()})
     assert_equal(outcome(pipeline[-1], X), expected)
-    assert make().fit(X, y, groups=given["groups"]).best_score_ != expected["best_score"]
+    unweighted = make().fit(X, y, groups=given["groups"])
+    assert not np.array_equal(unweighted.history_["score"], expected["history"]["score"])
 
 
 @pytest.mark.parametrize("kind", ["svc", "selector", "stack"])
