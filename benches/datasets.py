@@ -9,6 +9,13 @@ import pandas as pd
 
 from antlearn._files import read_table
 
+#: The 18 sets of Chen and Wong (2011).
+PAPER_SETS = [
+    *("balance-scale", "breast-w", "chess", "colic", "credit-a", "credit-g", "glass", "heart-c"),
+    *("heart-statlog", "hepatitis", "ionosphere", "iris", "labor", "lymphography", "sonar"),
+    *("vehicle", "vote", "wine"),
+]
+
 
 def parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)

@@ -17,10 +17,8 @@ from antlearn._stacking.blends import BlendClassifier
 from antlearn._stacking.calibration import Calibration
 from antlearn._stacking.members import opinions
 from antlearn._stacking.pool import default_members
-from datasets import parser, print_table
+from datasets import PAPER_SETS, parser, print_table
 
-PAPER_SETS = """balance-scale breast-w chess colic credit-a credit-g glass heart-c heart-statlog
-hepatitis ionosphere iris labor lymphography sonar vehicle vote wine""".split()
 GREEDY_STEPS = 25
 
 

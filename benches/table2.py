@@ -13,15 +13,10 @@ import runner
 import table2_rivals as rivals
 from antlearn import AntStackingClassifier
 from antlearn.learners import classic_pool
-from datasets import parser, print_table
+from datasets import PAPER_SETS, parser, print_table
 
-#: WEKA's AdaBoost gives the paper's figure on these files, so they are the paper's editions.
-COMPARABLE = (
-    "chess credit-g heart-statlog hepatitis ionosphere iris labor lymphography sonar vehicle vote "
-    "wine"
-)
-OTHERS = "balance-scale breast-w colic credit-a glass heart-c"
-SETS = sorted(f"{COMPARABLE} {OTHERS}".split())
+#: WEKA's AdaBoost misses the paper's figure on these files, so they may be other editions.
+DOUBTFUL = ["balance-scale", "breast-w", "colic", "credit-a", "glass", "heart-c"]
 ANTS = "aco_stacking"
 
 
@@ -57,7 +52,7 @@ METHODS: dict[str, runner.Method] = {
 
 def summary(accuracy: pd.DataFrame) -> pd.DataFrame:
     """The means of each method, and how ACO-Stacking fares against it."""
-    comparable = accuracy[accuracy.index.isin(COMPARABLE.split())]
+    comparable = accuracy[~accuracy.index.isin(DOUBTFUL)]
     rows = {
         f"mean of {len(accuracy)}": accuracy.mean(),
         f"mean of {len(comparable)} comparable": comparable.mean(),
@@ -77,7 +72,7 @@ def main() -> None:
     options.add_argument(
         "--paper", type=Path, help="the paper's table: a CSV of `dataset` and each method"
     )
-    options.add_argument("--sets", nargs="+", default=SETS, choices=SETS)
+    options.add_argument("--sets", nargs="+", default=PAPER_SETS, choices=PAPER_SETS)
     runner.add_options(options, METHODS, seeds=1)
     args = options.parse_args()
     paper = args.paper and pd.read_csv(args.paper, index_col="dataset").loc[args.sets, args.methods]

@@ -25,6 +25,21 @@ _TRUSTED = frozenset(
         "antlearn._stacking.blends.BlendClassifier",
         "antlearn._stacking.calibration.Calibration",
         "antlearn._stacking.estimators.AntStackingClassifier",
+        "antlearn._stacking.splines.quadratic_splines",
+        "antlearn.learners._c45.C45Classifier",
+        "antlearn.learners._kstar.KStarClassifier",
+        "antlearn.learners._logistic.Logistic",
+        "antlearn.learners._naive_bayes.NaiveBayes",
+        "antlearn.learners._one_r.OneRClassifier",
+        "antlearn.learners._part.PARTClassifier",
+        "antlearn.learners._pool.RangeEncoder",
+        "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+        "sklearn.metrics._dist_metrics.EuclideanDistance64",
+        "sklearn.metrics._dist_metrics.ManhattanDistance64",
+        "sklearn.neighbors._ball_tree.BallTree",
+        "sklearn.neighbors._kd_tree.KDTree",
+        "sklearn.tree._tree.Tree",
+        "sklearn.utils._bunch.Bunch",
     ]
 )
 

@@ -6,7 +6,25 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from antlearn import AntStackingClassifier, AntSVC
 from antlearn.cli import main
+
+
+@pytest.fixture
+def fits(monkeypatch):
+    """Every fit that a command makes, each cut down to a few ants."""
+    fits = []
+
+    def shorten(fit):
+        def short_fit(model, X, y, groups=None):
+            fits.append(SimpleNamespace(model=model, X=X, y=y, groups=groups))
+            return fit(model.set_params(n_ants=2, max_iter=1), X, y, groups=groups)
+
+        return short_fit
+
+    for estimator in (AntSVC, AntStackingClassifier):
+        monkeypatch.setattr(estimator, "fit", shorten(estimator.fit))
+    return fits
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""What the command does with its arguments and its data, with the search replaced by a spy."""
+"""What the command does with its arguments and its data."""
 
 import json
 import warnings
@@ -7,52 +7,81 @@ import numpy as np
 import pytest
 
 import antlearn
+from antlearn._search.driver import Search
+
+pytestmark = pytest.mark.usefixtures("fits")
 
 
-@pytest.fixture(autouse=True)
-def fits(monkeypatch):
-    """Every fit of an estimator that is right on exactly the rows it has seen."""
-    fits = []
-
-    class Spy:
-        best_score_, n_evaluations_, stop_reason_ = 1.0, np.int64(7), "max_iter"
-
-        def __init__(self, **options):
-            self.options, self.best_params_ = options, {"C": np.float64(2)}
-
-        def fit(self, X, y):
-            self.X, self.y = X, y
-            fits.append(self)
-            return self
-
-        def predict(self, X):
-            seen = dict(zip(self.X.index, self.y, strict=True))
-            return np.array([seen.get(row, "unseen") for row in X.index], dtype=object)
-
-        def get_feature_names_out(self):
-            return self.X.columns.to_numpy()
-
-    monkeypatch.setitem(vars(antlearn), "AntSVC", Spy)
-    return fits
-
-
-def test_model_sees_all_rows_and_the_score_only_unseen_ones(run, save, frame, fits):
-    result = run("select", save(frame), "--json", "--seed", 3, "--jobs", -1)
+def test_the_robust_score_is_the_estimate_from_held_out_folds(run, save, frame, fits):
+    result = run("select", save(frame.assign(signal=frame["noise"] ** 2)), "--json", "--seed", 3)
     report = json.loads(result.out)
+    model, baseline = (fit.model for fit in fits)
     assert (result.status, result.err) == (0, "")
-    assert (report["n_rows"], report["n_held_out"]) == (40, 10)
-    assert (report["score"], report["search_score"]) == (0, 1)
-    assert fits[0].y.tolist() == frame["kind"].tolist()
-    assert sorted(fits[1].y) == ["01"] * 15 + ["02"] * 15
-    assert fits[0].options == fits[1].options == {"random_state": 3, "n_jobs": -1, "verbose": 0}
+    assert (report["n_rows"], report["n_held_out"]) == (40, 40)
+    assert report["score"] == model.estimated_score_
+    assert report["baseline_score"] == baseline.estimated_score_
+    assert baseline.support_.all()
+    assert model.random_state == baseline.random_state == 3
 
 
-def test_summary(run, save, frame, fits):
-    out = run("select", save(frame), "--strategy", "classic", "--drop", "noise", "colour").out
+@pytest.mark.parametrize("command", [["stack"], ["select", "--strategy", "classic"]])
+def test_other_scores_come_from_rows_kept_from_a_second_search(run, save, frame, fits, command):
+    frame["signal"] += np.random.default_rng(1).normal(scale=20, size=40)
+    report = json.loads(run(*command, save(frame), "--json").out)
+    whole, twin, baseline = fits
+    unseen = whole.X.index.difference(twin.X.index)
+    assert whole.y.tolist() == frame["kind"].tolist()
+    assert sorted(whole.y[unseen]) == ["01"] * 5 + ["02"] * 5
+    assert baseline.X.index.equals(twin.X.index)
+    for key, fit in [("score", twin), ("baseline_score", baseline)]:
+        assert report[key] == fit.model.score(whole.X.loc[unseen], whole.y[unseen])
+
+
+def test_summary(run, save, frame):
+    out = run("select", save(frame), "--drop", "noise", "colour").out
     assert "features:\n  signal\n\n" in out
     assert "kind (2 classes)" in out
-    assert "optimistic" in out
-    assert fits[0].options["strategy"] == "classic"
+    assert "1.000 accuracy on 40 unseen rows" in out
+    assert "1.000 on the same rows, with a tuned SVC on all features" in out
+
+
+def test_options_reach_the_search(run, save, frame, fits):
+    options = "--keep noise --max-features 2 --scoring roc_auc --max-time 60 --jobs 2 --json"
+    report = json.loads(run("select", save(frame), *options.split()).out)
+    assert (report["selected"], report["scoring"]) == (["noise", "signal"], "roc_auc")
+    model = fits[0].model
+    assert (model.scoring, model.max_time, model.n_jobs) == ("roc_auc", 60, 2)
+
+
+@pytest.mark.parametrize("command", ["select", "stack"])
+def test_groups_are_no_feature_and_stay_whole(run, save, frame, fits, command):
+    path = save(frame.assign(ward=np.arange(40) // 4))
+    assert run(command, path, "--groups", "ward").status == 0
+    for fit in fits:
+        assert "ward" not in fit.X
+        assert set(np.unique(fit.groups, return_counts=True)[1]) == {4}
+
+
+def test_a_checkpoint_is_resumed_and_guarded(run, save, frame, tmp_path):
+    command = "select", save(frame), "--checkpoint", tmp_path / "run", "--json"
+    first, resumed = (json.loads(run(*command, *more).out) for more in ([], ["--max-time", 0]))
+    assert resumed["n_evaluations"] == first["n_evaluations"] > 1
+    assert "random_state, cv changed" in run(*command, "--seed", 1).err
+
+
+@pytest.mark.parametrize("command", ["select", "stack"])
+def test_ctrl_c_reports_the_best_model_so_far(run, save, frame, monkeypatch, tmp_path, command):
+    def interrupt(self, progress, colonies):
+        monkeypatch.setattr(Search, "_should_stop", should_stop)
+        raise KeyboardInterrupt
+
+    should_stop = Search._should_stop
+    monkeypatch.setattr(Search, "_should_stop", interrupt)
+    result = run(command, save(frame), "--json")
+    report = json.loads(result.out)
+    assert (result.status, report["stop_reason"], report["score"]) == (130, "interrupted", None)
+    assert report["selected"]
+    assert report["n_evaluations"] > 1
 
 
 @pytest.mark.parametrize(
@@ -85,7 +114,7 @@ def test_rows_without_a_label(run, save, frame):
 
 def test_tiny_classes_stay_in_training(run, save, frame, fits):
     frame.loc[:2, "kind"] = ["one", "two", "two"]
-    assert "fewer than 3 rows: 'one', 'two'" in run("select", save(frame)).err
+    assert "fewer than 3 rows: 'one', 'two'" in run("stack", save(frame)).err
     assert fits[1].y[:3].tolist() == ["one", "two", "two"]
 
 
@@ -116,7 +145,7 @@ def test_fractions_can_be_declared_classes(run, save, frame):
 def test_library_warning_is_one_line_shown_once(run, save, frame, monkeypatch):
     fit = antlearn.AntSVC.fit
 
-    def noisy_fit(self, X, y):
+    def noisy_fit(self, X, y, groups):
         warnings.warn("did not\n  converge", stacklevel=1)
         return fit(self, X, y)
 
@@ -133,6 +162,12 @@ def test_library_warning_is_one_line_shown_once(run, save, frame, monkeypatch):
         ({}, ["--drop", "noise", "signal", "colour"], "at least one feature"),
         ({}, ["--target", "signal"], "looks continuous"),
         ({}, ["--seed", "-1"], "'-1' is not a whole number from 0"),
+        ({}, ["--max-time", "soon"], "not a number of seconds"),
+        ({}, ["--scoring", "luck"], "not one of scikit-learn's scorers"),
+        ({}, ["--scoring", "f1"], "use f1_macro"),
+        ({}, ["--keep", "sgnal"], "did you mean 'signal'?"),
+        ({}, ["--min-features", "9"], "min_features=9"),
+        ({}, ["--groups", "colour"], "2 groups"),
         ({}, ["--jobs", "0"], "'0' is not a number of cores"),
         ({}, ["--delimiter", "ab"], "cannot separate cells"),
         ({}, ["--encoding", "klingon"], "not a text encoding"),
@@ -153,13 +188,15 @@ def test_mistake_is_one_line(run, save, frame, change, args, message):
     assert message in line
 
 
-@pytest.mark.parametrize(("name", "message"), [("no.csv", "No such file"), ("a.xlsx", "as CSV")])
+@pytest.mark.parametrize(("name", "message"), [("no.csv", "No such file"), ("a.xls", "as CSV")])
 def test_unreadable_file(run, tmp_path, name, message):
+    (tmp_path / "a.xls").touch()
     result = run("stack", tmp_path / name)
     assert result.status == 1
     assert message in result.err
 
 
 def test_public_files(run, data_dir):
-    assert "--drop Instance_name" in run("select", data_dir / "uci" / "splice.arff").err
+    splice = run("select", data_dir / "uci" / "splice.arff", "--max-time", 0)
+    assert "--drop Instance_name" in splice.err
     assert "class (3 classes)" in run("select", data_dir / "uci" / "wine.arff").out

@@ -12,7 +12,7 @@ from sklearn.exceptions import FitFailedWarning
 
 from searches import Maker, outcome
 
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 def count_fits(hooks, interrupt_at=None):

@@ -27,6 +27,14 @@ class TextTable:
         self._columns, self._lines = find_columns(rows, options.header_line, options.expected)
         self.names = list(self._columns)
 
+    def first_skipped_line(self) -> int | None:
+        """The first line inside the table that is no row, since it is empty or a second header."""
+        rows = zip(*self._columns.values(), strict=True)
+        for line, following, cells in zip(self._lines, self._lines[1:], rows, strict=False):
+            if following > (end := line + 1 + "".join(cells).count("\n")):
+                return end
+        return None
+
     def is_nominal(self, name: str) -> bool:
         return name in self._options.categorical
 

@@ -10,10 +10,10 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import (
+    FunctionTransformer,
     MinMaxScaler,
     PolynomialFeatures,
     QuantileTransformer,
-    SplineTransformer,
     StandardScaler,
 )
 from sklearn.tree import DecisionTreeRegressor
@@ -22,6 +22,7 @@ from antlearn._data.encoder import TableEncoder
 from antlearn._data.inputs import Target
 from antlearn._stacking.blends import BlendClassifier, BlendRegressor
 from antlearn._stacking.members import Named
+from antlearn._stacking.splines import quadratic_splines
 from antlearn._types import Estimator, Table
 from antlearn.learners import classic_pool
 
@@ -85,6 +86,8 @@ def _shared(shape: _Shape, kind: str) -> dict[str, Estimator | None]:
     # On few rows a leaf of 20, the default, would hardly allow a split.
     leaf = int(np.clip(n // 50, 2, 20))
 
+    splines = MinMaxScaler(clip=True), FunctionTransformer(quadratic_splines)
+
     def nearest(k: int, **options: Any) -> Estimator:
         return near(min(k, max(1, n // 4)), weights="distance", **options)
 
@@ -93,7 +96,7 @@ def _shared(shape: _Shape, kind: str) -> dict[str, Estimator | None]:
 
     return {
         "ridge": _encoded(ridge(alphas)),
-        "splines": _encoded(SplineTransformer(n_knots=3, degree=2), ridge(alphas), when=d <= 200),
+        "splines": _encoded(*splines, ridge(alphas), when=d <= 200),
         "quadratic": _encoded(PolynomialFeatures(), ridge(alphas), when=d <= 30 and pairs),
         "laplace_wide": _encoded(laplace(0.3), ridge(alphas)),
         "laplace_narrow": _encoded(laplace(1.5), ridge(alphas)),

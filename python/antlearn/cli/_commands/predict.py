@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from antlearn._files import TableError, open_table
+from antlearn._files.text_table import TextTable
 from antlearn._saving import read_model
 from antlearn._types import Estimator
 from antlearn.cli._columns import listed
@@ -50,6 +51,12 @@ def _read(model: Estimator, about: dict[str, Any], args: Namespace) -> pd.DataFr
     present = set(table.names)
     if absent := [name for name in needed if name not in present]:
         raise TableError(f"the model needs the columns {listed(absent)}, which the file lacks")
+    if isinstance(table, TextTable) and (line := table.first_skipped_line()):
+        warnings.warn(
+            f"line {line} holds no row and gets no label, so from there on the labels do not line "
+            "up with the file's lines",
+            stacklevel=2,
+        )
     X = as_features(table.to_frame(drop=present.difference(needed)))
     for name in X.select_dtypes("category").columns.difference(list(categorical)):
         try:

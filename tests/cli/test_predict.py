@@ -1,0 +1,52 @@
+"""``antlearn predict``, with a model that version 1 of the format saved."""
+
+from pathlib import Path
+
+import pytest
+
+#: Saved by ``antlearn select --keep colour`` from the table of the `frame` fixture.
+MODEL = Path(__file__).parents[1] / "fixtures" / "select-v1.skops"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda frame: frame,
+        lambda frame: frame[["colour", "signal"]],
+        lambda frame: frame.assign(noise="not even a number", notes="two\nlines"),
+        lambda frame: frame.assign(colour=["green", "7", None, "red"] * 10),
+        lambda frame: frame.assign(colour=7),
+        lambda frame: frame[:1],
+    ],
+    ids=["same", "reordered", "unused", "unseen", "numeric category", "one row"],
+)
+def test_columns_are_matched_by_name_and_labels_stay_as_typed(run, save, frame, change):
+    rows = change(frame)
+    result = run("predict", MODEL, save(rows))
+    assert (result.out.split(), result.err) == (["kind", *frame["kind"][: len(rows)]], "")
+
+
+def test_an_empty_row_that_shifts_the_labels_is_pointed_out(run, save, frame):
+    frame = frame[["colour", "signal"]].copy()
+    frame.loc[3] = None
+    result = run("predict", MODEL, save(frame))
+    assert len(result.out.split()) == 1 + 39
+    assert "line 5 holds no row" in result.err
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda frame: frame.drop(columns="signal"), "needs the columns 'signal'"),
+        (lambda frame: frame.assign(signal="high"), "held numbers in training"),
+        (lambda frame: frame.assign(signal=["oops", *range(39)]), "line 2, column 'signal'"),
+    ],
+)
+def test_a_file_that_does_not_suit_the_model(run, save, frame, change, message):
+    result = run("predict", MODEL, save(change(frame)))
+    assert (result.status, result.out) == (1, "")
+    assert message in result.err
+
+
+def test_swapped_arguments(run, save, frame):
+    assert "not a model that --out saved" in run("predict", save(frame), MODEL).err
