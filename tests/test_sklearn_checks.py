@@ -6,7 +6,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from antlearn import AntFeatureSelector, AntStackingClassifier, AntSVC
+from antlearn import AntFeatureSelector, AntStackingClassifier, AntStackingRegressor, AntSVC
 
 QUICK = {"n_ants": 3, "max_iter": 2, "cv": 2, "random_state": 0}
 POOL = [("bayes", GaussianNB()), ("tree", DecisionTreeClassifier(max_depth=3))]
@@ -16,13 +16,18 @@ ESTIMATORS = [
     AntFeatureSelector(LogisticRegression(), **QUICK),
     AntFeatureSelector(Ridge(), {"alpha": [0.1, 1.0]}, **QUICK),
     AntStackingClassifier(POOL, [("logistic", LogisticRegression())], strategy="classic", **QUICK),
+    AntStackingClassifier(POOL, **QUICK),
+    AntStackingRegressor([("ridge", Ridge()), ("strong", Ridge(10))], **QUICK),
 ]
 
 
 def expected_failures(estimator):
-    if isinstance(estimator, AntFeatureSelector):
+    if isinstance(estimator, AntSVC):
+        reason = "repeated rows change the scaling and the heuristic, and weights do not"
+    elif isinstance(estimator, AntStackingClassifier) and estimator.strategy == "robust":
+        reason = "calibration doubts a member less when it has seen more rows, whatever they weigh"
+    else:
         return {}
-    reason = "repeated rows fall into other folds, and change the scaling and the heuristic"
     return {
         f"check_sample_weight_equivalence_on_{form}_data": reason for form in ("dense", "sparse")
     }

@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.compose import make_column_transformer
+from sklearn.datasets import make_friedman1
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import r2_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, SplineTransformer
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+from antlearn import AntStackingClassifier, AntStackingRegressor
+from antlearn._data.inputs import check_target
+from antlearn._stacking.blends import BlendRegressor
+from antlearn._stacking.pool import default_members
+from antlearn._stacking.splines import quadratic_splines
+from problems import additive, parity, raw_frame
+from searches import PlainClassifier
+
+MEMORISERS = [
+    ("tree", DecisionTreeClassifier()),
+    ("nearest", KNeighborsClassifier(1)),
+    ("svc", SVC(C=100, gamma=1)),
+]
+
+
+def on_columns(columns, model):
+    return make_pipeline(make_column_transformer(("passthrough", columns)), model)
+
+
+def test_members_that_err_differently_beat_copies_of_the_best():
+    random = np.random.default_rng(0)
+    y = random.integers(2, size=400)
+    X = y[:, None] * [1.6, 1.2, 1.2] + random.normal(size=(400, 3))
+    pool = [(f"copy {at}", on_columns([0], GaussianNB())) for at in range(6)]
+    pool += [(f"other {at}", on_columns([at], GaussianNB())) for at in (1, 2)]
+    model = AntStackingClassifier(pool, max_estimators=3, random_state=0).fit(X, y)
+    assert [name.split()[0] for name in model.selected_] == ["copy", "other", "other"]
+    assert list(model.named_estimators_) == model.selected_
+
+
+@pytest.mark.parametrize("metas", [None, [("logistic", LogisticRegression())]])
+def test_on_shuffled_labels_memorisers_give_no_confidence(metas):
+    X, _ = additive(700, 5)
+    y = np.random.default_rng(1).integers(2, size=700)
+    model = AntStackingClassifier(MEMORISERS, metas, random_state=0).fit(X[:300], y[:300])
+    assert model.score(X[300:], y[300:]) == pytest.approx(0.5, abs=0.07)
+    assert model.predict_proba(X[300:]).max(axis=1).mean() < 0.6
+    assert model.best_score_ == pytest.approx(-0.5, abs=0.02)
+
+
+def test_a_member_is_trained_only_when_an_ant_wants_it():
+    fitted = set()
+
+    class Counted(PlainClassifier):
+        def fit(self, X, y):
+            fitted.add(self.penalty)
+            return super().fit(X, y)
+
+    pool = [(str(at), Counted(penalty=at)) for at in range(100)]
+    model = AntStackingClassifier(pool, n_ants=4, max_iter=2, random_state=0).fit(*additive(60, 5))
+    assert fitted == {item for items in model.history_["items"] for item in items}
+    assert len(fitted) < 30
+
+
+@pytest.mark.parametrize("shape", ["ovo", "ovr"])
+def test_decision_values_become_probabilities(shape):
+    X, _ = additive(600, 5)
+    y = np.digitize(X[:, 0], [-0.7, 0, 0.7])
+    pool = [("svc", SVC(kernel="linear", decision_function_shape=shape))]
+    model = AntStackingClassifier(pool, random_state=0).fit(X[:300], y[:300])
+    probabilities, right = model.predict_proba(X[300:]), model.predict(X[300:]) == y[300:]
+    assert_allclose(probabilities.sum(axis=1), 1)
+    assert right.mean() > 0.85
+    assert probabilities.max(axis=1).mean() == pytest.approx(right.mean(), abs=0.08)
+
+
+def test_the_user_s_scorer_decides():
+    X, y = parity(150, 4)
+    model = AntStackingClassifier(MEMORISERS, scoring="roc_auc", random_state=0).fit(X, y)
+    assert 0.8 < model.best_score_ <= 1
+
+
+def test_the_default_pool_takes_a_raw_frame():
+    model = AntStackingClassifier(cv=2, max_iter=3, random_state=0).fit(*raw_frame())
+    assert len(model.pool_) >= 30
+    assert not any(model.history_["error"])
+    assert model.score(*raw_frame(seed=1)) > 0.85
+
+
+def test_the_default_regressor_beats_a_line_at_any_scale_of_y():
+    X, y = make_friedman1(500, n_features=6, noise=0.5, random_state=0)
+    y = 1e6 * y + 1e9
+    model = AntStackingRegressor(cv=2, max_iter=3, random_state=0).fit(X[:200], y[:200])
+    assert len(model.pool_) >= 30
+    assert not any(model.history_["error"])
+    line = LinearRegression().fit(X[:200], y[:200])
+    assert model.score(X[200:], y[200:]) > r2_score(y[200:], line.predict(X[200:])) + 0.1
+
+
+def test_large_data_spares_the_members_that_compare_all_pairs_of_rows():
+    X, y = additive(50_000, 8)
+    names = dict(default_members(X, check_target(len(y), y, classify=True)))
+    assert {"logistic", "boosting"} <= set(names)
+    assert not [name for name in names if name.startswith(("svc", "nearest", "kstar"))]
+
+
+def test_weights_are_the_best_point_of_the_simplex():
+    X = np.random.default_rng(0).normal(size=(50, 3))
+    blend = BlendRegressor(weighted=True).fit(X, X @ [0.7, 0.0, 0.3])
+    assert_allclose(blend.weights_, [0.7, 0.0, 0.3], atol=1e-6)
+
+
+def test_the_splines_are_scikit_learn_s():
+    X = MinMaxScaler().fit_transform(additive(40, 5)[0])
+    expected = SplineTransformer(n_knots=3, degree=2).fit_transform(X)
+    assert_allclose(quadratic_splines(X), expected, atol=1e-12)
