@@ -1,5 +1,6 @@
 """``antlearn predict``, with a model that version 1 of the format saved."""
 
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
@@ -39,6 +40,7 @@ def test_an_empty_row_that_shifts_the_labels_is_pointed_out(run, save, frame):
     [
         (lambda frame: frame.drop(columns="signal"), "needs the columns 'signal'"),
         (lambda frame: frame.assign(signal="high"), "held numbers in training"),
+        (lambda frame: frame.assign(signal="2024-01-31"), "held numbers in training"),
         (lambda frame: frame.assign(signal=["oops", *range(39)]), "line 2, column 'signal'"),
     ],
 )
@@ -46,6 +48,23 @@ def test_a_file_that_does_not_suit_the_model(run, save, frame, change, message):
     result = run("predict", MODEL, save(change(frame)))
     assert (result.status, result.out) == (1, "")
     assert message in result.err
+
+
+@pytest.mark.usefixtures("fits")
+def test_dates_stay_dates(run, save, frame, tmp_path):
+    frame["signal"] = ["2024-01-31", "2025-01-31"] * 20
+    run("select", save(frame), "--out", tmp_path)
+    assert run("predict", tmp_path, save(frame)).out.split()[1:] == frame["kind"].tolist()
+    assert "held dates" in run("predict", tmp_path, save(frame.assign(signal=45322))).err
+
+
+@pytest.mark.usefixtures("fits")
+def test_labels_reach_a_file_as_utf_8_in_any_locale(run, save, frame, tmp_path):
+    path = save(frame.assign(kind=["süß", "苦"] * 20))
+    run("select", path, "--out", tmp_path)
+    with (tmp_path / "labels.csv").open("w", encoding="ascii") as file, redirect_stdout(file):
+        run("predict", tmp_path, path)
+    assert (tmp_path / "labels.csv").read_text("utf-8").split()[1:3] == ["süß", "苦"]
 
 
 def test_swapped_arguments(run, save, frame):

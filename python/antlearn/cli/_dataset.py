@@ -27,7 +27,9 @@ class Dataset:
     target: str
     X: pd.DataFrame
     y: NDArray[Any]
-    groups: NDArray[Any] | None = None
+    groups: NDArray[Any] | None
+    #: The columns of X that were dates in the file.
+    dates: list[str]
 
     def take(self, rows: NDArray[np.bool_]) -> "Dataset":
         groups = None if self.groups is None else self.groups[rows]
@@ -58,9 +60,10 @@ def load_dataset(args: Namespace) -> Dataset:
     groups = None if args.groups is None else X.pop(args.groups).to_numpy(dtype=object)
     if groups is not None and (count := pd.isna(groups).sum()):
         raise ValueError(f"--groups {args.groups!r} is empty in {count} rows; give each a group")
+    dates = date_columns(X)
     X = as_features(X)
     warn_of_identifiers(X)
-    return Dataset(source, target, X, labels.to_numpy(dtype=object), groups)
+    return Dataset(source, target, X, labels.to_numpy(dtype=object), groups, dates)
 
 
 def read_options(args: Namespace, categorical: Iterable[str]) -> ReadOptions:
@@ -105,9 +108,13 @@ def _choose_target(table: Table, args: Namespace) -> str:
     return str(args.target)
 
 
+def date_columns(frame: pd.DataFrame) -> list[str]:
+    return list(frame.select_dtypes("datetime").columns)
+
+
 def as_features(frame: pd.DataFrame) -> pd.DataFrame:
     """Make every column numeric or categorical: a date becomes its days since 1970."""
-    for name in frame.select_dtypes("datetime").columns:
+    for name in date_columns(frame):
         since_1970 = frame[name].to_numpy() - np.datetime64("1970-01-01")
         frame[name] = since_1970 / np.timedelta64(1, "D")
     numeric = frame.select_dtypes("number")

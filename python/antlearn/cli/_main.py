@@ -18,7 +18,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A column name that the terminal cannot show must not cost the result of a long search.
-        sys.stdout.reconfigure(errors="backslashreplace")
+        # A file gets UTF-8 whatever the locale, so that labels stay as typed.
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         # Imported only now, so that --help does not wait for pandas and scikit-learn.
         command = import_module(f"antlearn.cli._commands.{args.command}")

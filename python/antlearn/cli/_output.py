@@ -47,6 +47,7 @@ def _write(summary: Summary, folder: Path, args: Namespace) -> None:
     about = {
         "target": data.target,
         "categorical": list(data.X.select_dtypes("category").columns),
+        "dates": data.dates,
         "missing": args.missing,
     }
     contents = (

@@ -13,7 +13,7 @@ from antlearn._files.text_table import TextTable
 from antlearn._saving import read_model
 from antlearn._types import Estimator
 from antlearn.cli._columns import listed
-from antlearn.cli._dataset import as_features, read_options
+from antlearn.cli._dataset import as_features, date_columns, read_options
 from antlearn.cli._spreadsheet import as_csv, is_formula
 
 
@@ -57,8 +57,22 @@ def _read(model: Estimator, about: dict[str, Any], args: Namespace) -> pd.DataFr
             "up with the file's lines",
             stacklevel=2,
         )
-    X = as_features(table.to_frame(drop=present.difference(needed)))
-    for name in X.select_dtypes("category").columns.difference(list(categorical)):
+    return _as_in_training(table.to_frame(drop=present.difference(needed)), about).reindex(
+        columns=names
+    )
+
+
+def _as_in_training(X: pd.DataFrame, about: dict[str, Any]) -> pd.DataFrame:
+    # A spreadsheet's serial number for a date counts from another day than ours.
+    for name in sorted({*date_columns(X)} ^ {*about["dates"]}):
+        if name in X and X[name].notna().any():
+            held = "dates" if name in about["dates"] else "numbers"
+            raise TableError(
+                f"column {name!r} held {held} in training, and now does not; "
+                "write its values as the training file did"
+            )
+    X = as_features(X)
+    for name in X.select_dtypes("category").columns.difference(about["categorical"]):
         try:
             X[name] = X[name].astype(object).astype(float)
         except ValueError as error:
@@ -66,4 +80,4 @@ def _read(model: Estimator, about: dict[str, Any], args: Namespace) -> pd.DataFr
                 f"column {name!r} held numbers in training, and now has text ({error}); "
                 "correct it, or pass it as --missing if it means no value"
             ) from error
-    return X.reindex(columns=names)
+    return X
