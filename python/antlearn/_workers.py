@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any, TypeVar
 
-from joblib import effective_n_jobs
+from joblib import effective_n_jobs, parallel_config
 from joblib.parallel import get_active_backend
 from sklearn import config_context, get_config
 from sklearn.utils.parallel import Parallel, delayed
@@ -116,7 +116,9 @@ class Workers:
         _, future = self._sent.get(id(value), (None, None))
         if future is None or future.client is not client or future.status == "cancelled":
             # As a task, and not scattered, so that the scheduler can restore it if workers die.
-            future = client.submit(_Parcel(value).open, pure=False)
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                future = client.submit(_Parcel(value).open, pure=False)
             self._sent[id(value)] = value, future
         return future
 
@@ -132,7 +134,8 @@ class _Parcel:
 
 
 def _alone(function: Callable[..., T], *args: Any) -> T:
-    with one_thread():
+    # A forest would otherwise send each of its trees back to the cluster.
+    with one_thread(), parallel_config("sequential"):
         return function(*args)
 
 

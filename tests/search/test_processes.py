@@ -13,9 +13,12 @@ import joblib
 import numpy as np
 import pytest
 from numpy.testing import assert_equal
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
+from antlearn import Candidate
+from antlearn.evaluators import EstimatorEvaluator
 from searches import KINDS, Maker, PlainClassifier, outcome
 
 
@@ -99,3 +102,10 @@ def test_a_dask_cluster_gives_the_same_result_even_if_a_worker_is_killed():
                 model = make(callback=callback).fit(X, y)
             assert len(stream.data) > 3
             assert_equal(outcome(model, X), outcome(make().fit(X, y), X))
+
+        client.wait_for_workers(2)
+        forest = EstimatorEvaluator(RandomForestClassifier(10), X, y, cv=2)
+        with distributed.get_task_stream() as stream, joblib.parallel_config("dask"):
+            forest.evaluate([Candidate((1,)), Candidate((4,))])
+        # The table, the folds and the two candidates, and none of the forests' trees.
+        assert 2 <= len(stream.data) <= 4

@@ -1,5 +1,6 @@
 """The rows that meta-learners are fitted and scored on."""
 
+import copy
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,6 +11,7 @@ from antlearn._candidate import Evaluation
 from antlearn._data.inputs import Target
 from antlearn._data.splits import shuffled_folds, usable
 from antlearn._fitting import Scorer, fit_weighted, score_weighted
+from antlearn._stacking.blends import Blend
 from antlearn._stacking.members import probabilities
 from antlearn._types import Array, Estimator, Floats, Indices, Split
 from antlearn.evaluators._base import failure
@@ -43,7 +45,9 @@ class MetaLevel:
 
     def fit(self, meta: Estimator, inputs: Floats, rows: Indices) -> Estimator:
         y, weights = self.target.y[rows], self.target.weights_of(rows)
-        return fit_weighted(clone(meta), inputs[rows], y, weights)
+        # A clone would take longer than a blend's whole fit.
+        fresh = copy.copy(meta) if isinstance(meta, Blend) else clone(meta)
+        return fit_weighted(fresh, inputs[rows], y, weights)
 
     def cross_validate(self, job: tuple[Estimator, Floats]) -> Evaluation:
         meta, inputs = job

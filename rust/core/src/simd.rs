@@ -7,7 +7,7 @@
 #![allow(clippy::inline_always)]
 
 pub use fearless_simd::Level;
-use fearless_simd::{f32x16, prelude::*, u32x16};
+use fearless_simd::{f32x16, i32x16, prelude::*, u32x16};
 
 /// The numbers in a [`Block`].
 pub const LANES: usize = 16;
@@ -185,7 +185,10 @@ pub(crate) fn select<S: Simd>(simd: S, gradient: &[Block], barrier: &[Block]) ->
 }
 
 /// The second pass of an SMO step. With gap = `top - gradient + barrier`, finds where
-/// gap^2 / curvature is largest among positive gaps, and gives the largest gap too.
+/// gap^2 / curvature is about largest among positive gaps.
+///
+/// The bits of a float are nearly its logarithm, so a subtraction stands for the division. The
+/// last bits of that key then mean nothing, and carry the lane's position.
 #[inline(always)]
 pub(crate) fn select_partner<S: Simd>(
     simd: S,
@@ -194,16 +197,28 @@ pub(crate) fn select_partner<S: Simd>(
     barrier: &[Block],
     row: &[Block],
     top: f32,
-) -> (usize, f32) {
-    let mut best = ArgMax::new(simd);
-    let mut widest = f32x16::splat(simd, 0.0);
+) -> usize {
+    let low_bits = (blocks.len() * LANES).next_power_of_two() as i32 - 1;
+    let mut positions = i32x16::from_fn(simd, |lane| lane as i32);
+    let mut best = i32x16::splat(simd, i32::MIN);
     for ((&at, gradient), barrier) in blocks.iter().zip(gradient).zip(barrier) {
         let gap = (barrier.load(simd) + top - gradient.load(simd)).max(0.0);
         let curvature = f32x16::splat(simd, 1e-12) - row[at as usize].load(simd);
-        widest = widest.max(gap);
-        best.push(gap * gap / curvature);
+        let key = gap.bitcast::<i32x16<S>>() - (curvature.bitcast::<i32x16<S>>() >> 1);
+        best = best.max((key & !low_bits) | positions);
+        positions += LANES as i32;
     }
-    (best.finish().0, widest.reduce_max())
+    (best.reduce_max() & low_bits) as usize
+}
+
+/// Finds the largest `top - gradient + barrier`.
+#[inline(always)]
+pub(crate) fn widest_gap<S: Simd>(simd: S, gradient: &[Block], barrier: &[Block], top: f32) -> f32 {
+    let mut depth = f32x16::splat(simd, f32::NEG_INFINITY);
+    for (gradient, barrier) in gradient.iter().zip(barrier) {
+        depth = depth.max(barrier.load(simd) - gradient.load(simd));
+    }
+    top + depth.reduce_max()
 }
 
 /// Lists the lanes that can rise and lie above the least gradient that can fall, or the reverse.

@@ -156,13 +156,16 @@ impl Solver {
             }
             let slot_i = kernel.fetch(simd, self.row(i));
             let row_i = kernel.row(slot_i);
-            let (j, widest) =
+            let j =
                 simd::select_partner(simd, &self.blocks, &self.gradient, &self.fall, row_i, top);
-            if widest < TOLERANCE {
+            let gap = top - self.gradient.lane(j) + self.fall.lane(j);
+            if gap < TOLERANCE
+                && simd::widest_gap(simd, &self.gradient, &self.fall, top) < TOLERANCE
+            {
                 return true;
             }
             let curvature = (-2.0 * f64::from(row_i.lane(self.row(j)))).max(FLAT);
-            let step = self.exchange(i, j, f64::from(top - self.gradient.lane(j)) / curvature);
+            let step = self.exchange(i, j, f64::from(gap) / curvature);
             let slot_j = kernel.fetch(simd, self.row(j));
             let rows = (kernel.row(slot_i), kernel.row(slot_j));
             (i, top) = simd::update_and_select(
