@@ -8,6 +8,8 @@ import pytest
 #: Saved by ``antlearn select --keep colour`` from the table of the `frame` fixture.
 MODEL = Path(__file__).parents[1] / "fixtures" / "select-v1.skops"
 
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+
 
 @pytest.mark.parametrize(
     "change",

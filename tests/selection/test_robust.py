@@ -56,12 +56,26 @@ def test_every_column_is_kept_when_every_column_helps():
     assert AntSVC(**QUICK).fit(X, X.sum(axis=1) > 0).support_.all()
 
 
-def test_copies_are_dropped():
+@pytest.mark.parametrize("seed", range(3))
+def test_copies_are_dropped_whatever_their_unit(seed):
     X, y = additive(200, 5)
     y[::10] ^= 1
-    model = AntSVC(random_state=0).fit(np.tile(X, 8), y)
-    assert set(model.get_support(indices=True) % 5) == {1, 4}
-    assert model.support_.sum() <= 3
+    copies = np.hstack([X * unit + unit for unit in (1, -1, 2.54, 1000, 1, 0.3)])
+    kept = AntSVC(random_state=seed).fit(copies, y).get_support(indices=True) % 5
+    assert {1, 4} <= set(kept)
+    assert len(kept) == len(set(kept)) <= 3
+
+
+def test_a_recipe_that_falls_badly_on_all_rows_gives_way_to_the_subsets_of_the_folds():
+    X, y = additive(200, 5)
+    X[:, 0] = X[:, 1]
+
+    def twins_first_on_all_rows(rows, _):
+        return [1, 1, 0, 0, 0.01] if len(rows) == len(X) else [0.01, 1, 0, 0, 1]
+
+    model = AntSVC(heuristic=twins_first_on_all_rows, n_ants=1, max_iter=1, random_state=0)
+    model.fit(X, y)
+    assert model.get_support(indices=True).tolist() == [1, 4]
 
 
 def test_columns_that_matter_only_together_are_found_without_a_heuristic():

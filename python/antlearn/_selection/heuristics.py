@@ -1,6 +1,7 @@
 """Prior importance: what ants believe of each item before any model is fitted."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -72,7 +73,17 @@ class Heuristic:
         # Among many noise columns no row is near another. So a second pass measures distance
         # mostly along the columns that the first believed in.
         first = (alone + self._relief(rows, target)) / 2
-        return np.maximum((alone + self._relief(rows, target, first**2)) / 2, _FLOOR)
+        second = (alone + self._relief(rows, target, first**2)) / 2
+        return np.maximum(second * self._originals, _FLOOR)
+
+    @cached_property
+    def _originals(self) -> Floats:
+        """0 for an item that only repeats earlier columns, in whatever unit, and else 1."""
+        # Standardised copies are equal up to their sign, and so are their random projections.
+        directions = np.random.default_rng(0).normal(size=(2, len(self._numbers)))
+        prints = np.abs(directions @ self._numbers).astype(np.float32)
+        _, firsts = np.unique(prints, axis=1, return_index=True)
+        return self._encoded.largest(np.bincount(firsts, minlength=prints.shape[1]).astype(float))
 
     def beside(self, items: Sequence[int], rows: Indices) -> Floats | None:
         """What each other item would add to `items`, if this heuristic can tell.

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from antlearn._candidate import Candidate, Evaluation
 from antlearn._data.splits import inner_splits
 from antlearn._search.driver import SKIPPED, Search
 from antlearn._search.history import Site
@@ -22,6 +23,8 @@ from antlearn._types import Floats
 
 #: The shares of `max_time` by which the ants, and then the trial of recipes, must end.
 _ANT_TIME, _TRIAL_TIME = 0.6, 0.9
+#: A recipe should do better on the rows that made it. This many times its held-out loss is no luck.
+_LETDOWN = 1.1
 
 
 def select(problem: Problem, search: Search) -> Selection:
@@ -35,8 +38,7 @@ def select(problem: Problem, search: Search) -> Selection:
         return _best_ant(search, importances)
 
     winner = jury.verdict()
-    best = winner.recipe.candidate(problem, whole, winner.recipe.subset.items(problem, whole))
-    [final] = search.evaluate(Site(problem.evaluator(problem.splits, weigh=False), "final"), [best])
+    best, final = _apply(problem, search, fitness, winner, whole)
     if final.error:
         return _best_ant(search, importances)
     best_score = float(np.mean(winner.scores)) if final is SKIPPED else final.score
@@ -67,6 +69,24 @@ def _scout(problem: Problem, search: Search, fitness: Fitness) -> list[Proposal]
     with search.within(_TRIAL_TIME):
         search.evaluate(whole.site, [each.ant for each in proposals if each.ant])
     return [*proposals, Proposal.of(whole.preference(), search, whole.site)]
+
+
+def _apply(
+    problem: Problem, search: Search, fitness: Fitness, winner: Trial, whole: Proposal
+) -> tuple[Candidate, Evaluation]:
+    """What the winning recipe makes of the scout on all rows, and its score."""
+    recipe = winner.recipe
+    site = Site(problem.evaluator(problem.splits, weigh=False, grade=fitness.smooth), "final")
+    own = recipe.candidate(problem, whole, recipe.subset.items(problem, whole))
+    [result] = search.evaluate(site, [own])
+    if not fitness.loss([result]) > _LETDOWN * max(fitness.loss(winner.results), 0):
+        return own, result
+    # The same cut can fall badly here, and keep two twins without their partner. The folds'
+    # subsets, which won the trial, then compete with it.
+    others = [Candidate(items, own.params) for items in sorted({*winner.items} - {own.items})]
+    pairs = [(own, result), *zip(others, search.evaluate(site, others), strict=True)]
+    # A NaN is never the less, so a failure cannot win.
+    return min(pairs, key=lambda pair: fitness.loss([pair[1]]))
 
 
 def _curve(jury: Jury) -> dict[str, Any]:

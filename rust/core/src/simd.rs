@@ -190,6 +190,7 @@ pub(crate) fn select<S: Simd>(simd: S, gradient: &[Block], barrier: &[Block]) ->
 /// The bits of a float are nearly its logarithm, so a subtraction stands for the division. The
 /// last bits of that key then mean nothing, and carry the lane's position.
 #[inline(always)]
+#[allow(clippy::cast_possible_wrap, clippy::cast_sign_loss)] // Positions are far below 2^31.
 pub(crate) fn select_partner<S: Simd>(
     simd: S,
     blocks: &[u32],
