@@ -211,6 +211,16 @@ def test_threads_and_cache_change_no_score_or_weight(options):
     assert results(**options) == results(n_jobs=1)
 
 
+def test_a_wide_kernel_is_the_same_by_tiles_as_by_rows():
+    X, y = np.random.default_rng(0).normal(size=(37, 50_001)), np.arange(37) % 3
+    candidates = [Candidate(tuple(range(50_001)), {"C": C, "gamma": 1e-5}) for C in (1, 8)]
+    by_tiles, by_rows = (
+        SVCEvaluator(X, y, cv=2, feature_weights=True, cache_size=size).evaluate(candidates)
+        for size in (1024, 0.0075)
+    )
+    assert by_tiles == by_rows
+
+
 def test_a_used_evaluator_survives_pickling():
     evaluator = SVCEvaluator(*WINE, engine="native")
     expected = evaluator.evaluate(CANDIDATES)

@@ -123,6 +123,34 @@ fn kernel_blocks<S: Simd, const N: usize>(
     }
 }
 
+/// The kernel between two sets of 16 rows, each with one block for every feature. It gives a block
+/// for each of `points`, with the very bits of [`kernel_row`].
+#[inline(always)]
+pub(crate) fn kernel_tile<S: Simd>(simd: S, points: &[Block], rows: &[Block]) -> [Block; LANES] {
+    const WAYS: usize = 4;
+    /// So many features of both sets stay in the first-level cache.
+    const SLAB: usize = 128;
+    let mut tile = [f32x16::splat(simd, 0.0); LANES];
+    for (points, rows) in points.chunks(SLAB).zip(rows.chunks(SLAB)) {
+        for (group, stored) in tile.as_chunks_mut::<WAYS>().0.iter_mut().enumerate() {
+            let mut sums = *stored;
+            for (points, row) in points.iter().zip(rows) {
+                let row = row.load(simd);
+                for (way, sum) in sums.iter_mut().enumerate() {
+                    let difference = row - points.0[group * WAYS + way];
+                    *sum = difference.mul_add(difference, *sum);
+                }
+            }
+            *stored = sums;
+        }
+    }
+    let mut out = [Block::default(); LANES];
+    for (out, sum) in out.iter_mut().zip(tile) {
+        decay(simd, sum).store_array(&mut out.0);
+    }
+    out
+}
+
 /// The largest of a stream of blocks, and where it was.
 struct ArgMax<S: Simd> {
     values: f32x16<S>,

@@ -9,11 +9,15 @@ use super::arena::Arena;
 use crate::Result;
 use crate::error::ensure;
 use crate::matrix::Columns;
+use crate::parallel::Interrupt;
 use crate::simd::{self, Block, LANES};
 
 const ABSENT: usize = usize::MAX;
 /// How many rows can be in use at once.
 const PINNED: usize = 4;
+/// Points of so many bytes outgrow the processor's caches, and a row of the kernel, which reads
+/// them all, mostly waits for memory.
+const LARGE: usize = 8 << 20;
 
 /// A kernel whose buffers outlive the candidate.
 #[derive(Default)]
@@ -86,12 +90,39 @@ impl Kernel {
         self.width = n_rows.div_ceil(LANES);
         self.points.clear();
         self.points.resize(self.width * n_features, Block::default());
-        self.capacity = (budget / (self.width * size_of::<Block>())).min(n_rows).max(PINNED + 1);
+        let affordable = budget / (self.width * size_of::<Block>());
+        self.capacity = affordable.clamp(PINNED + 1, self.width * LANES);
         self.slot_of.clear();
         self.slot_of.resize(n_rows, ABSENT);
         self.slots.clear();
         self.hand = 0;
         self.cache.reserve(self.capacity * self.width)
+    }
+
+    /// Computes the whole kernel of large points, if it fits: half of its tiles, and their mirrors.
+    #[inline(always)]
+    pub fn fill_if_large<S: Simd>(&mut self, simd: S, interrupt: &Interrupt) -> Result<()> {
+        let (k, width) = (self.n_features, self.width);
+        let large = size_of_val(&self.points[..]) >= LARGE;
+        if !large || self.capacity < width * LANES || !self.slots.is_empty() {
+            return Ok(());
+        }
+        let cache = self.cache.blocks_mut();
+        for (a, points) in self.points.chunks_exact(k).enumerate() {
+            interrupt.check()?;
+            for (b, rows) in self.points.chunks_exact(k).enumerate().take(a + 1) {
+                let tile = simd::kernel_tile(simd, points, rows);
+                for lane in 0..LANES {
+                    cache[(a * LANES + lane) * width + b] = tile[lane];
+                    cache[(b * LANES + lane) * width + a] = Block(tile.map(|row| row.0[lane]));
+                }
+            }
+        }
+        for (row, slot) in self.slot_of.iter_mut().enumerate() {
+            *slot = row;
+            self.slots.push((row, true));
+        }
+        Ok(())
     }
 
     /// Makes sure that `row` is cached, and gives its slot. The slot stays good through the next

@@ -126,6 +126,7 @@ impl Workspace {
         interrupt: &Interrupt,
     ) -> Result<Outcome> {
         let Self { kernel, solver, shrinker, supports, .. } = self;
+        kernel.fill_if_large(simd, interrupt)?;
         let mut outcome = Outcome::default();
         outcome.weights.resize(if trial.weigh { trial.columns.len() } else { 0 }, 0.0);
         for (index, fold) in plan.folds.iter().enumerate() {
