@@ -13,6 +13,9 @@ use crate::simd::{self, Block, LANES, Lanes};
 const TOLERANCE: f32 = 1e-3;
 /// The least curvature, for duplicate rows. LIBSVM's too.
 const FLAT: f64 = 1e-12;
+/// Successive over-relaxation: each step goes this far past the optimum of its pair, which damps
+/// the zigzag between pairs. Any factor below 2 still improves the objective.
+const OVERSHOOT: f64 = 1.4;
 
 /// The state of one binary problem. A variable is a lane of `blocks`.
 #[derive(Default)]
@@ -165,7 +168,7 @@ impl Solver {
                 return true;
             }
             let curvature = (-2.0 * f64::from(row_i.lane(self.row(j)))).max(FLAT);
-            let step = self.exchange(i, j, f64::from(gap) / curvature);
+            let step = self.exchange(i, j, OVERSHOOT * f64::from(gap) / curvature);
             let slot_j = kernel.fetch(simd, self.row(j));
             let rows = (kernel.row(slot_i), kernel.row(slot_j));
             (i, top) = simd::update_and_select(
