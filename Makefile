@@ -9,26 +9,32 @@ NATIVE := python/antlearn/_native.abi3.so
 # The directories are listed too, so that removing a source file also rebuilds.
 RUST_SOURCES := Cargo.toml Cargo.lock $(wildcard rust/*/Cargo.toml) $(shell find rust/*/src)
 
-.PHONY: run test bench build lint test-rust test-python
-.NOTPARALLEL:
+.PHONY: run test bench build lint lint-rust lint-python test-rust test-python
 
 run: build
 	$(BIN)/antlearn select
 	$(BIN)/antlearn stack
 
-test: lint test-rust test-python
+# The release build leaves a core idle, so the other Rust work goes beside it.
+test:
+	$(MAKE) --jobs 2 build test-rust lint-rust
+	$(MAKE) lint-python test-python
 
 bench:
 	cargo bench --locked
 
 build: $(NATIVE)
 
-lint: build
+lint: lint-rust lint-python
+
+lint-rust: $(TOOLS)
 	@(cargo fmt --version && cargo clippy --version) >/dev/null 2>&1 \
 		|| rustup component add rustfmt clippy
 	cargo fmt --all --check
 	PYO3_PYTHON="$(abspath $(BIN))/python" \
 		cargo clippy --locked --workspace --all-targets -- -D warnings
+
+lint-python: build
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict

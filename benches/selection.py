@@ -63,7 +63,7 @@ METHODS: dict[str, runner.Method] = {
     "genetic": partial(peer, peers.genetic),
     "optuna": partial(peer, peers.optuna),
 }
-SLOW = ["sequential", "genetic"]
+SLOW = ["classic", "sequential", "genetic", "optuna"]
 
 
 def stability(subsets: pd.Series, n_columns: int) -> float:
