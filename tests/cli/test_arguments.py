@@ -165,6 +165,7 @@ def test_library_warning_is_one_line_shown_once(run, save, frame, monkeypatch):
         ({}, ["--max-time", "soon"], "not a number of seconds"),
         ({}, ["--scoring", "luck"], "not one of scikit-learn's scorers"),
         ({}, ["--scoring", "f1"], "use f1_macro"),
+        ({"kind": list("abcd") * 10}, ["--scoring", "roc_auc"], "needs two classes"),
         ({}, ["--keep", "sgnal"], "did you mean 'signal'?"),
         ({}, ["--min-features", "9"], "min_features=9"),
         ({}, ["--groups", "colour"], "2 groups"),
@@ -200,3 +201,7 @@ def test_public_files(run, data_dir):
     splice = run("select", data_dir / "uci" / "splice.arff", "--max-time", 0)
     assert "--drop Instance_name" in splice.err
     assert "class (3 classes)" in run("select", data_dir / "uci" / "wine.arff").out
+
+
+def test_a_file_that_an_option_swallowed(run, save, frame):
+    assert "put FILE before the options" in run("select", "--drop", "noise", save(frame)).err

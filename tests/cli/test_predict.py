@@ -3,7 +3,10 @@
 from contextlib import redirect_stdout
 from pathlib import Path
 
+import pandas as pd
 import pytest
+
+from antlearn import load_model
 
 #: Saved by ``antlearn select --keep colour`` from the table of the `frame` fixture.
 MODEL = Path(__file__).parents[1] / "fixtures" / "select-v1.skops"
@@ -29,14 +32,6 @@ def test_columns_are_matched_by_name_and_labels_stay_as_typed(run, save, frame, 
     assert (result.out.split(), result.err) == (["kind", *frame["kind"][: len(rows)]], "")
 
 
-def test_an_empty_row_that_shifts_the_labels_is_pointed_out(run, save, frame):
-    frame = frame[["colour", "signal"]].copy()
-    frame.loc[3] = None
-    result = run("predict", MODEL, save(frame))
-    assert len(result.out.split()) == 1 + 39
-    assert "line 5 holds no row" in result.err
-
-
 @pytest.mark.parametrize(
     ("change", "message"),
     [
@@ -58,6 +53,8 @@ def test_dates_stay_dates(run, save, frame, tmp_path):
     run("select", save(frame), "--out", tmp_path)
     assert run("predict", tmp_path, save(frame)).out.split()[1:] == frame["kind"].tolist()
     assert "held dates" in run("predict", tmp_path, save(frame.assign(signal=45322))).err
+    y = frame.pop("kind")
+    assert load_model(tmp_path).score(frame.assign(signal=pd.to_datetime(frame["signal"])), y) == 1
 
 
 @pytest.mark.usefixtures("fits")
@@ -71,3 +68,41 @@ def test_labels_reach_a_file_as_utf_8_in_any_locale(run, save, frame, tmp_path):
 
 def test_swapped_arguments(run, save, frame):
     assert "not a model that --out saved" in run("predict", save(frame), MODEL).err
+
+
+@pytest.mark.parametrize(("at", "line"), [(0, 2), (3, 5)])
+def test_an_empty_row_that_shifts_the_labels_is_pointed_out(run, save, frame, at, line):
+    frame = frame[["colour", "signal"]].copy()
+    frame.loc[at] = None
+    result = run("predict", MODEL, save(frame))
+    assert len(result.out.split()) == 1 + 39
+    assert f"line {line} holds no row" in result.err
+
+
+@pytest.mark.usefixtures("fits")
+def test_thousands_are_never_taken_for_decimals(run, tmp_path):
+    path = tmp_path / "table.tsv"
+    path.write_text("pay\theight\tkind\n" + "1.050\t0,5\tlow\n9.100\t0,5\thigh\n" * 20)
+    run("select", path, "--max-features", 1, "--out", tmp_path)
+    assert run("predict", tmp_path, path).out.split()[1:] == ["low", "high"] * 20
+    assert "pass --decimal" in run("select", path, "--drop", "height").err
+    path.write_text("pay\tname\n9.100\tx\n")
+    assert "pass --decimal" in run("predict", tmp_path, path).err
+    assert run("predict", tmp_path, path, "--decimal", ",").out.split() == ["kind", "high"]
+
+
+@pytest.mark.usefixtures("fits")
+@pytest.mark.parametrize("command", ["select", "stack"])
+def test_truth_values_match_in_any_spelling(run, save, frame, tmp_path, command):
+    frame = frame.assign(signal=frame["kind"] == "02")[["signal", "kind"]]
+    run(command, save(frame), "--out", tmp_path)
+    result = run("predict", tmp_path, save(frame.assign(signal=["FALSE", "TRUE"] * 20)))
+    assert (result.out.split()[1:], result.err) == (frame["kind"].tolist(), "")
+    assert load_model(tmp_path).score(frame[["signal"]], frame["kind"]) == 1
+
+
+@pytest.mark.usefixtures("fits")
+def test_unseen_categories_are_pointed_out(run, save, frame, tmp_path):
+    run("select", save(frame), "--keep", "colour", "--out", tmp_path)
+    result = run("predict", tmp_path, save(frame.assign(colour=["RED", "NA", None, "red"] * 10)))
+    assert "10 of 40 rows have categories that training never saw, such as 'RED'" in result.err

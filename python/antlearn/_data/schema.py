@@ -14,6 +14,8 @@ from antlearn._types import Floats, Table
 #: The categories of each nominal column, by its position.
 Categories = dict[int, list[Any]]
 
+_TRUTHS = ("true", "false")
+
 
 def find_categories(X: Table) -> Categories:
     """Find the nominal columns. Declared categories keep their order, and text is sorted."""
@@ -95,18 +97,18 @@ def _holds_text(column: "pd.Series[Any]") -> bool:
 def _positions(column: "pd.Series[Any]", categories: list[Any]) -> Floats:
     found, values = pd.factorize(column.array)
     position = {category: at for at, category in enumerate(categories)}
+    # pandas, Excel and JSON each spell a truth value in their own way.
+    truths = {text: at for c, at in position.items() if (text := str(c).lower()) in _TRUTHS}
     seen = values.tolist()
-    if (
-        seen
-        and categories
-        and not {type(v) is str for v in seen} & {type(c) is str for c in categories}
-    ):
+    known = [position.get(value, truths.get(str(value).lower(), np.nan)) for value in seen]
+    shares_type = {type(v) is str for v in seen} & {type(c) is str for c in categories}
+    if seen and categories and not shares_type and np.isnan(known).all():
         raise ValueError(
             f"column {column.name!r} held categories such as {categories[0]!r} in fit, "
             f"and now holds {seen[0]!r}: give it the same type"
         )
     # A gap has the code -1, which picks the last entry.
-    positions: Floats = np.array([*(position.get(value, np.nan) for value in seen), np.nan])
+    positions: Floats = np.array([*known, np.nan])
     return positions[found]
 
 
@@ -114,7 +116,8 @@ def _numbers(column: "pd.Series[Any]") -> Floats:
     if pd.api.types.infer_dtype(column) in ("datetime64", "datetime", "date"):
         column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
     if column.dtype.kind == "m":
-        column = column.dt.total_seconds()
+        # Days, as the command line counts, so that its saved models take dates from Python too.
+        column = column.dt.total_seconds() / 86_400
     if column.dtype.kind == "c":
         raise ValueError(f"Complex data not supported, in column {column.name!r}")
     try:

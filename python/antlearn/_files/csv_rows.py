@@ -21,6 +21,11 @@ class Row(NamedTuple):
     line: int
     cells: list[str]
 
+    @property
+    def next_line(self) -> int:
+        """The line below the row, whose cells may hold line breaks."""
+        return self.line + 1 + "".join(self.cells).count("\n")
+
 
 def split_rows(lines: list[str], delimiter: str, first_line: int = 1) -> Iterator[Row]:
     """Yield the rows that hold anything, from ``first_line`` on."""

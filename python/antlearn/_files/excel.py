@@ -24,7 +24,7 @@ def read_xlsx(path: Path, options: ReadOptions) -> TextTable:
             }
 
     texts = [cell.value.strip() for cell in cells.values() if isinstance(cell.value, str)]
-    decimal = options.decimal or find_decimal([texts], "\t")
+    decimal = options.decimal or find_decimal([texts], "\t", earlier=options.earlier_decimal)
     columns = sorted({column for _, column in cells})
     rows = [
         Row(line, [_text(cells.get((line, column)), decimal) for column in columns])

@@ -10,6 +10,8 @@ from antlearn._files.table import ReadOptions
 class FrameTable:
     """Presents a typed frame as a ``Table``."""
 
+    decimal = "."
+
     def __init__(self, frame: pd.DataFrame, options: ReadOptions) -> None:
         self._frame = frame
         self._categorical = options.categorical

@@ -11,8 +11,8 @@ from antlearn._files.table import TableError, require_distinct
 
 def find_columns(
     rows: list[Row], header_line: int | None, expected: Collection[str]
-) -> tuple[dict[str, Sequence[str]], list[int]]:
-    """Return the cells of each named column, and the line number of each row."""
+) -> tuple[dict[str, Sequence[str]], list[int], int]:
+    """Return the cells of each named column, the line of each row, and the line below the names."""
     if not rows:
         raise TableError("the file is empty where the table should be; it needs names and rows")
     headers = (at for at, row in enumerate(rows) if set(row.cells).issuperset(expected))
@@ -39,7 +39,7 @@ def find_columns(
             f"line {header.line} looks like data, not column names; pass --header-line 0 if the "
             f"file has no header, or --header-line {header.line} if these are the names"
         )
-    return _name_columns(header, columns), [row.line for row in body]
+    return _name_columns(header, columns), [row.line for row in body], header.next_line
 
 
 def _without_title(rows: list[Row], width: int) -> list[Row]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import chain
 
 from antlearn._files.table import TableError
 
@@ -43,28 +44,47 @@ def is_number(text: str) -> bool:
     return parse_number(text, ".") is not None or parse_number(text, ",") is not None
 
 
-def find_decimal(columns: Iterable[Iterable[str]], delimiter: str) -> str:
-    """Choose the decimal mark by the cells that can be read in only one way."""
-    votes = {".": 0, ",": 0}
-    ambiguous = None
-    for cells in columns:
-        for cell in cells:
-            if "," not in cell and "." not in cell:
-                continue
-            point, comma = parse_number(cell, "."), parse_number(cell, ",")
-            if delimiter == "," and "," not in cell:
-                comma = None  # Among commas, a point is never a thousands separator.
-            if point is not None and comma is not None:
-                # Semicolons go with decimal commas, which puts even 1.234 in doubt.
-                if ambiguous is None and ("," in cell or delimiter == ";"):
-                    ambiguous = cell
-            elif point is not None or comma is not None:
-                votes["." if comma is None else ","] += 1
-                if abs(votes["."] - votes[","]) > _DECISIVE_LEAD:
-                    return max(votes, key=votes.__getitem__)
-    if ambiguous is not None and not any(votes.values()):
+def find_decimal(
+    columns: Iterable[Iterable[str]],
+    delimiter: str,
+    unused: Iterable[Iterable[str]] = (),
+    earlier: str | None = None,
+) -> str:
+    """Choose the decimal mark by the cells that can be read in only one way.
+
+    Where there are none, the file's `unused` columns and the mark of an `earlier` file settle it
+    together. Either of them alone can only put a point in doubt.
+    """
+    mark, ambiguous = _vote(columns, delimiter)
+    if mark or not ambiguous:
+        return mark or "."
+    aside, _ = _vote(unused, delimiter)
+    if aside and aside == earlier:
+        return aside
+    # Semicolons go with decimal commas, which puts even 1.234 in doubt.
+    if "," in ambiguous or delimiter == ";" or "," in (aside, earlier):
         raise TableError(
             f"{ambiguous!r} may have a decimal mark or a thousands separator; "
             "pass --decimal . or --decimal , to name the decimal mark"
         )
-    return max(votes, key=votes.__getitem__)
+    return "."
+
+
+def _vote(columns: Iterable[Iterable[str]], delimiter: str) -> tuple[str | None, str]:
+    """The mark that most cells demand, and a cell that suits both, with a comma if any has one."""
+    votes = {".": 0, ",": 0}
+    ambiguous = ""
+    for cell in chain.from_iterable(columns):
+        if "," not in cell and "." not in cell:
+            continue
+        point, comma = parse_number(cell, "."), parse_number(cell, ",")
+        if delimiter == "," and "," not in cell:
+            comma = None  # Among commas, a point is never a thousands separator.
+        if point is not None and comma is not None:
+            if not ambiguous or ("," in cell and "," not in ambiguous):
+                ambiguous = cell
+        elif point is not None or comma is not None:
+            votes["." if comma is None else ","] += 1
+            if abs(votes["."] - votes[","]) > _DECISIVE_LEAD:
+                break
+    return (max(votes, key=votes.__getitem__) if any(votes.values()) else None), ambiguous

@@ -24,6 +24,7 @@ class ParquetTable:
             raise TableError("the file is empty; it needs columns and rows")
         self._frame = frame.set_axis(self.names, axis=1)
         self._options = options
+        self.decimal = "."
 
     def is_nominal(self, name: str) -> bool:
         return FrameTable(self._frame, self._options).is_nominal(name)
@@ -47,6 +48,7 @@ class ParquetTable:
             elif name != target and name not in self._options.categorical:
                 frame[name] = column.astype(float)
         lines = range(1, len(frame) + 1)
-        for name, values in convert_columns(texts, lines, "\t", self._options, target).items():
+        converted, self.decimal = convert_columns(texts, lines, "\t", self._options, target, ())
+        for name, values in converted.items():
             frame[name] = values
         return FrameTable(frame, self._options).to_frame(target=target)

@@ -28,6 +28,8 @@ class ReadOptions:
     sheet: str | None = None
     #: Columns that the file should have. The first row that names them all is the header.
     expected: Collection[str] = ()
+    #: The decimal mark of the file that a model was trained on.
+    earlier_decimal: str | None = None
 
 
 class Table(Protocol):
@@ -39,6 +41,10 @@ class Table(Protocol):
     @property
     def names(self) -> Sequence[str]:
         """The column names, in the file's order."""
+
+    @property
+    def decimal(self) -> str:
+        """The decimal mark by which ``to_frame`` read numbers."""
 
     def is_nominal(self, name: str) -> bool:
         """Whether the file or the options declare that this column holds categories."""

@@ -24,26 +24,29 @@ class TextTable:
     def __init__(self, rows: list[Row], delimiter: str, options: ReadOptions) -> None:
         self._options = options
         self._delimiter = delimiter
-        self._columns, self._lines = find_columns(rows, options.header_line, options.expected)
+        self._columns, self._lines, self._below_header = find_columns(
+            rows, options.header_line, options.expected
+        )
         self.names = list(self._columns)
+        self.decimal = "."
 
     def first_skipped_line(self) -> int | None:
         """The first line inside the table that is no row, since it is empty or a second header."""
-        rows = zip(*self._columns.values(), strict=True)
-        for line, following, cells in zip(self._lines, self._lines[1:], rows, strict=False):
-            if following > (end := line + 1 + "".join(cells).count("\n")):
-                return end
+        due = self._below_header
+        for line, *cells in zip(self._lines, *self._columns.values(), strict=True):
+            if line > due:
+                return due
+            due = Row(line, cells).next_line
         return None
 
     def is_nominal(self, name: str) -> bool:
         return name in self._options.categorical
 
     def to_frame(self, *, target: str | None = None, drop: Collection[str] = ()) -> pd.DataFrame:
-        dropped = set(drop)
-        kept = {name: cells for name, cells in self._columns.items() if name not in dropped}
-        return pd.DataFrame(
-            convert_columns(kept, self._lines, self._delimiter, self._options, target)
+        converted, self.decimal = convert_columns(
+            self._columns, self._lines, self._delimiter, self._options, target, set(drop)
         )
+        return pd.DataFrame(converted)
 
 
 def convert_columns(
@@ -52,11 +55,19 @@ def convert_columns(
     delimiter: str,
     options: ReadOptions,
     target: str | None,
-) -> dict[str, Any]:
-    """Give each column of cells its type. The target and declared categories stay as typed."""
+    drop: Collection[str],
+) -> tuple[dict[str, Any], str]:
+    """Give each column outside `drop` its type, and say which decimal mark that took.
+
+    The target and declared categories stay as typed.
+    """
+    kept = {name: cells for name, cells in columns.items() if name not in drop}
     as_typed = {target, *options.categorical}
     decimal = options.decimal or find_decimal(
-        (cells for name, cells in columns.items() if name not in as_typed), delimiter
+        (cells for name, cells in kept.items() if name not in as_typed),
+        delimiter,
+        (cells for name, cells in columns.items() if name in drop),
+        options.earlier_decimal,
     )
     blanks = BLANKS.union(options.missing)
     reader = CellReader(decimal, blanks | MISSING_WORDS, lines)
@@ -69,4 +80,4 @@ def convert_columns(
             return to_categories(cells, reader.missing)
         return reader.convert(name, cells)
 
-    return {name: convert(name, cells) for name, cells in columns.items()}
+    return {name: convert(name, cells) for name, cells in kept.items()}, decimal

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+from antlearn._files import TableError
+
 _USUAL_TARGETS = {"class", "target", "label"}
 
 
@@ -14,7 +16,7 @@ def require_columns(option: str, wanted: Iterable[str], names: Sequence[str]) ->
             folded = {other.casefold(): other for other in names}
             close = get_close_matches(name.casefold(), folded, n=1)
             hint = f"did you mean {folded[close[0]]!r}?" if close else f"it has {listed(names)}"
-            raise ValueError(f"{option} {name!r} is not a column of the data; {hint}")
+            raise TableError(f"{option} {name!r} is not a column of the data; {hint}")
 
 
 def default_target(names: Sequence[str]) -> str:

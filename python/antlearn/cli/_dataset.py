@@ -30,6 +30,7 @@ class Dataset:
     groups: NDArray[Any] | None
     #: The columns of X that were dates in the file.
     dates: list[str]
+    decimal: str
 
     def take(self, rows: NDArray[np.bool_]) -> "Dataset":
         groups = None if self.groups is None else self.groups[rows]
@@ -44,7 +45,9 @@ def load_dataset(args: Namespace) -> Dataset:
         target = _choose_target(table, args)
         frame = table.to_frame(target=target, drop=args.drop)
     except TableError as error:
-        raise TableError(f"{source}: {error}") from error
+        # An option that takes several columns swallows a FILE that follows it.
+        advice = "" if args.file else " (to use your own data, put FILE before the options)"
+        raise TableError(f"{source}: {error}{advice}") from error
 
     labelled = frame[target].notna()
     labels = frame[target][labelled].astype(str)
@@ -63,7 +66,7 @@ def load_dataset(args: Namespace) -> Dataset:
     dates = date_columns(X)
     X = as_features(X)
     warn_of_identifiers(X)
-    return Dataset(source, target, X, labels.to_numpy(dtype=object), groups, dates)
+    return Dataset(source, target, X, labels.to_numpy(dtype=object), groups, dates, table.decimal)
 
 
 def read_options(args: Namespace, categorical: Iterable[str]) -> ReadOptions:

@@ -44,9 +44,12 @@ def _write(summary: Summary, folder: Path, args: Namespace) -> None:
     from antlearn.cli._page import render_page
 
     model, data = summary.result.model, summary.result.data
+    nominal = data.X.select_dtypes("category")
     about = {
         "target": data.target,
-        "categorical": list(data.X.select_dtypes("category").columns),
+        "categorical": list(nominal.columns),
+        "categories": {name: column.dropna().unique().tolist() for name, column in nominal.items()},
+        "decimal": data.decimal,
         "dates": data.dates,
         "missing": args.missing,
     }

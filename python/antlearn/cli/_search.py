@@ -110,6 +110,11 @@ def _scoring(name: str | None, data: Dataset) -> str | None:
     if name in ("f1", "precision", "recall", "jaccard", "average_precision", "neg_brier_score"):
         raise ValueError(
             f"--scoring {name} needs to know which label of {data.target!r} is the positive one; "
-            "use f1_macro, precision_macro, recall_macro, roc_auc or neg_log_loss"
+            "use f1_macro, precision_macro or recall_macro"
+        )
+    if name == "roc_auc" and (n_classes := len(set(data.y))) > 2:
+        raise ValueError(
+            f"--scoring roc_auc needs two classes, and {data.target!r} has {n_classes}; "
+            "use balanced_accuracy or f1_macro"
         )
     return name

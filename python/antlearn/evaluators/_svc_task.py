@@ -36,7 +36,8 @@ class SVCTask:
         if "predict_proba" in repr(self.scorer) and "decision_function" not in repr(self.scorer):
             raise ValueError(
                 f"scoring={self.scoring!r} needs probabilities, and an SVC gives labels and "
-                "decision values: choose a scorer of those, such as 'roc_auc'"
+                "decision values: choose a scorer of those, such as 'balanced_accuracy', or "
+                "'roc_auc' for two classes"
             )
         if isinstance(self.class_weight, dict):
             labels = set(self.target.y.tolist())

@@ -6,9 +6,12 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from antlearn._data.schema import to_codes
 from antlearn._files import TableError, open_table
+from antlearn._files.cells import MISSING_WORDS
 from antlearn._files.text_table import TextTable
 from antlearn._saving import read_model
 from antlearn._types import Estimator
@@ -23,6 +26,7 @@ def run(args: Namespace) -> int:
         X = _read(model, about, args)
     except TableError as error:
         raise TableError(f"{args.file}: {error}") from error
+    _warn_of_unseen(X, about.get("categories", {}))
     labels = model.predict(X).tolist()
     if args.json:
         print(json.dumps({"target": about["target"], "predictions": labels}), flush=True)
@@ -46,6 +50,7 @@ def _read(model: Estimator, about: dict[str, Any], args: Namespace) -> pd.DataFr
         read_options(args, categorical),
         missing=frozenset([*args.missing, *about["missing"]]),
         expected=frozenset(needed),
+        earlier_decimal=about.get("decimal"),
     )
     table = open_table(args.file, options)
     present = set(table.names)
@@ -81,3 +86,19 @@ def _as_in_training(X: pd.DataFrame, about: dict[str, Any]) -> pd.DataFrame:
                 "correct it, or pass it as --missing if it means no value"
             ) from error
     return X
+
+
+def _warn_of_unseen(X: pd.DataFrame, categories: dict[str, list[str]]) -> None:
+    unseen = {}
+    for name, known in categories.items():
+        values = X[name][X[name].notna() & ~X[name].isin(MISSING_WORDS)]
+        if len(values := values[np.isnan(to_codes(values.to_frame(), {0: known})[:, 0])]):
+            unseen[name] = values
+    if unseen:
+        n_rows = len(pd.concat(unseen.values()).index.unique())
+        warnings.warn(
+            f"{n_rows} of {len(X)} rows have categories that training never saw, such as "
+            f"{next(iter(unseen.values())).iloc[0]!r}, in {listed(list(unseen))}; "
+            "they count as missing",
+            stacklevel=2,
+        )
