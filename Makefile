@@ -15,10 +15,10 @@ run: build
 	$(BIN)/antlearn select
 	$(BIN)/antlearn stack
 
-# The release build leaves a core idle, so the other Rust work goes beside it.
+# The release build and mypy each leave a core idle, so other work goes beside them.
 test:
 	$(MAKE) --jobs 2 build test-rust lint-rust
-	$(MAKE) lint-python test-python
+	$(MAKE) --jobs 2 lint-python test-python
 
 bench:
 	cargo bench --locked
