@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_equal
 
 from antlearn import AntSVC
+from antlearn._data.schema import to_codes
 from searches import KINDS, Maker, outcome
 
 makers = st.builds(Maker, st.sampled_from(KINDS), st.sampled_from(["robust", "classic"]))
@@ -95,3 +96,9 @@ def test_odd_shapes_and_options_give_a_model_or_a_clear_error(make, shape, scale
     else:
         causes = ("must be", "one class", "cv has no split", "too few", "not finite", "was nan")
         assert any(cause in message for cause in (*causes, "Singular"))
+
+
+def test_a_date_is_its_days_since_1970_however_far_off():
+    dates = np.array(["1969-12-31T12", "NaT", "9999-12-31"], dtype="datetime64[s]")
+    codes = to_codes(pd.DataFrame({"ends": dates}), {})
+    np.testing.assert_array_equal(codes[:, 0], [-0.5, np.nan, 2_932_896])

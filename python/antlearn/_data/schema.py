@@ -75,6 +75,14 @@ def as_pandas(X: Table) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
+def days_since_1970(dates: "pd.Series[Any]") -> Floats:
+    """The number that a model sees for each date, from Python and from the command line alike."""
+    in_utc = pd.DatetimeIndex(pd.to_datetime(dates, utc=True)).tz_localize(None).to_numpy()
+    # NumPy keeps the dates' own unit, where nanoseconds would overflow after the year 2262.
+    days: Floats = (in_utc - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
+    return days
+
+
 def _holds_text(column: "pd.Series[Any]") -> bool:
     known = column.dropna()
     kind = pd.api.types.infer_dtype(known)
@@ -114,9 +122,8 @@ def _positions(column: "pd.Series[Any]", categories: list[Any]) -> Floats:
 
 def _numbers(column: "pd.Series[Any]") -> Floats:
     if pd.api.types.infer_dtype(column) in ("datetime64", "datetime", "date"):
-        column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
+        return days_since_1970(column)
     if column.dtype.kind == "m":
-        # Days, as the command line counts, so that its saved models take dates from Python too.
         column = column.dt.total_seconds() / 86_400
     if column.dtype.kind == "c":
         raise ValueError(f"Complex data not supported, in column {column.name!r}")

@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.datasets import load_breast_cancer
 
+from antlearn._data.schema import days_since_1970
 from antlearn._files import ReadOptions, Table, TableError, open_table
 from antlearn._files.frame_table import FrameTable
 from antlearn.cli._checks import check_classes, refuse_continuous, warn_of_identifiers
@@ -118,8 +119,7 @@ def date_columns(frame: pd.DataFrame) -> list[str]:
 def as_features(frame: pd.DataFrame) -> pd.DataFrame:
     """Make every column numeric or categorical: a date becomes its days since 1970."""
     for name in date_columns(frame):
-        since_1970 = frame[name].to_numpy() - np.datetime64("1970-01-01")
-        frame[name] = since_1970 / np.timedelta64(1, "D")
+        frame[name] = days_since_1970(frame[name])
     numeric = frame.select_dtypes("number")
     if infinite := list(numeric.columns[np.isinf(numeric.to_numpy()).any(axis=0)]):
         raise ValueError(
