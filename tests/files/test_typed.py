@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from antlearn._files import ReadOptions, TableError, read_table
+from antlearn._files import ReadOptions, TableError, open_table, read_table
 
 ROWS = [
     ["size", "shade", "day", "label"],
@@ -126,6 +126,16 @@ def test_a_parquet_column_of_lists_is_named(frame, tmp_path):
     frame.assign(size=[[1], [2], [], [3]]).to_parquet(tmp_path / "table.parquet")
     with pytest.raises(TableError, match="column 'size' holds neither"):
         read_table(tmp_path / "table.parquet")
+
+
+def test_a_dropped_parquet_column_still_puts_the_decimal_mark_in_doubt(tmp_path):
+    path = tmp_path / "table.parquet"
+    pd.DataFrame({"pay": ["1.050"], "height": ["0,5"], "tags": [[1]]}).to_parquet(path)
+    drop = ["height", "tags"]
+    with pytest.raises(TableError, match="pass --decimal"):
+        open_table(path, ReadOptions()).to_frame(drop=drop)
+    settled = open_table(path, ReadOptions(earlier_decimal=",")).to_frame(drop=drop)
+    assert settled.to_dict("list") == {"pay": [1050]}
 
 
 @pytest.mark.parametrize(("name", "message"), [("a.xlsx", "whole xlsx"), ("a.parquet", "Parquet")])

@@ -31,12 +31,16 @@ class ParquetTable:
 
     def to_frame(self, *, target: str | None = None, drop: Collection[str] = ()) -> pd.DataFrame:
         frame = self._frame.drop(columns=list(drop))
+        dropped = set(drop)
         texts = {}
-        for name in frame.columns:
-            column = frame[name]
+        for name in self.names:
+            column = self._frame[name]
             kind = pd.api.types.infer_dtype(column)
             if kind == "string":
+                # A dropped column too, since it may show the decimal mark.
                 texts[name] = column.fillna("").str.strip().tolist()
+            elif name in dropped:
+                continue
             elif kind in ("categorical", "boolean"):
                 frame[name] = column.astype("string").astype("category")
             elif kind in ("datetime64", "datetime", "date"):
@@ -48,7 +52,9 @@ class ParquetTable:
             elif name != target and name not in self._options.categorical:
                 frame[name] = column.astype(float)
         lines = range(1, len(frame) + 1)
-        converted, self.decimal = convert_columns(texts, lines, "\t", self._options, target, ())
+        converted, self.decimal = convert_columns(
+            texts, lines, "\t", self._options, target, dropped
+        )
         for name, values in converted.items():
             frame[name] = values
         return FrameTable(frame, self._options).to_frame(target=target)
