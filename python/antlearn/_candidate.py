@@ -1,5 +1,7 @@
 """What passes between a colony and an evaluator."""
 
+import math
+import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Protocol
@@ -48,3 +50,13 @@ class Evaluator(Protocol):
 
     def evaluate(self, candidates: Sequence[Candidate], /) -> Sequence[Evaluation | float]:
         """Give one result for each candidate, in order. A bare number is a score."""
+
+
+def failure(error: Exception) -> Evaluation:
+    return Evaluation(math.nan, error=without_frames(error))
+
+
+def without_frames(error: Exception) -> Exception:
+    # The frames of a traceback would keep each failed fit's copy of the data alive.
+    traceback.clear_frames(error.__traceback__)
+    return error

@@ -7,14 +7,13 @@ from typing import Self
 import numpy as np
 from sklearn.base import clone
 
-from antlearn._candidate import Evaluation
+from antlearn._candidate import Evaluation, failure
 from antlearn._data.inputs import Target
 from antlearn._data.splits import shuffled_folds, usable
 from antlearn._fitting import Scorer, fit_weighted, score_weighted
 from antlearn._stacking.blends import Blend
 from antlearn._stacking.members import probabilities
 from antlearn._types import Array, Estimator, Floats, Indices, Split
-from antlearn.evaluators._base import failure
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ from typing import Protocol
 import numpy as np
 from sklearn.base import clone
 
+from antlearn._candidate import without_frames
 from antlearn._data.inputs import Target, take_rows
 from antlearn._fitting import fit_weighted, hushed
 from antlearn._stacking.calibration import Calibration
 from antlearn._stacking.members import opinions
 from antlearn._types import Estimator, Floats, Split, Table
 from antlearn._workers import Workers
-from antlearn.evaluators._base import without_frames
 
 
 class Ledger(Protocol):

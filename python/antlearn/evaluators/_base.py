@@ -1,7 +1,5 @@
 """What the evaluators share."""
 
-import math
-import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Sequence
 
@@ -34,13 +32,3 @@ def check_items(candidates: Sequence[Candidate], n_items: int) -> None:
         items = candidate.items
         if not len(items) or min(items) < 0 or max(items) >= n_items:
             raise ValueError(f"a candidate needs items from 0 to {n_items - 1}, got {items}")
-
-
-def failure(error: Exception) -> Evaluation:
-    return Evaluation(math.nan, error=without_frames(error))
-
-
-def without_frames(error: Exception) -> Exception:
-    # The frames of a traceback would keep each failed fit's copy of the data alive.
-    traceback.clear_frames(error.__traceback__)
-    return error

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone, is_classifier
 from sklearn.pipeline import Pipeline
 
-from antlearn._candidate import Candidate, Evaluation
+from antlearn._candidate import Candidate, Evaluation, failure
 from antlearn._data.inputs import Target, as_table, check_target, take_columns, take_rows
 from antlearn._data.splits import make_splits, row_shares
 from antlearn._fitting import (
@@ -24,7 +24,7 @@ from antlearn._fitting import (
 )
 from antlearn._types import Estimator, Split, Table
 from antlearn._workers import Workers
-from antlearn.evaluators._base import BaseEvaluator, check_items, failure
+from antlearn.evaluators._base import BaseEvaluator, check_items
 from antlearn.evaluators._margins import graded, margins_of
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import is_regressor
 from sklearn.metrics import r2_score
 
-from antlearn._candidate import Candidate, Evaluation
+from antlearn._candidate import Candidate, Evaluation, failure
 from antlearn._data.inputs import as_table, check_target
 from antlearn._data.splits import make_splits
 from antlearn._fitting import make_scorer
@@ -19,7 +19,7 @@ from antlearn._stacking.meta_level import MetaLevel
 from antlearn._stacking.store import Store
 from antlearn._types import Estimator, Floats, Table
 from antlearn._workers import Workers, interruptibly
-from antlearn.evaluators._base import BaseEvaluator, check_items, failure
+from antlearn.evaluators._base import BaseEvaluator, check_items
 
 
 class StackingEvaluator(BaseEvaluator):

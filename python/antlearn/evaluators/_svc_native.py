@@ -11,11 +11,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import get_scorer
 
 from antlearn import _native
-from antlearn._candidate import Candidate, Evaluation
+from antlearn._candidate import Candidate, Evaluation, failure
 from antlearn._fitting import score_weighted
 from antlearn._types import Array, Floats, Indices
 from antlearn._workers import Workers, cluster, count_threads, count_workers
-from antlearn.evaluators._base import failure
 from antlearn.evaluators._margins import graded
 from antlearn.evaluators._svc_task import SVCTask, step_limit
 

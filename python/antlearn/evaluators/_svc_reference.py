@@ -10,11 +10,10 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
-from antlearn._candidate import Candidate, Evaluation
+from antlearn._candidate import Candidate, Evaluation, failure
 from antlearn._fitting import score_weighted
 from antlearn._types import Array, Estimator, Floats, Indices
 from antlearn._workers import Workers, count_threads
-from antlearn.evaluators._base import failure
 from antlearn.evaluators._margins import graded, lead
 from antlearn.evaluators._svc_task import SVCTask, step_limit
 
