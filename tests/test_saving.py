@@ -7,16 +7,20 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.base import clone
 from sklearn.datasets import load_iris
 from sklearn.preprocessing import FunctionTransformer
+from skops.io import get_untrusted_types
 
 from antlearn import AntStackingClassifier, AntSVC, load_model
 from antlearn._data.inputs import check_target
-from antlearn._saving import dump_model
+from antlearn._saving import _TRUSTED, dump_model
 from antlearn._stacking.pool import default_members
 from antlearn.learners import classic_pool
+from problems import raw_frame
 
 FIXTURES = Path(__file__).parent / "fixtures"
+ANSWERS = json.loads((FIXTURES / "models-v1" / "answers.json").read_text())
 # The fixtures come from one release of scikit-learn, and the tests run on several.
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
@@ -30,6 +34,19 @@ def model():
 def test_version_1_still_loads(name):
     rows = pd.DataFrame({"noise": 0.0, "signal": [0.5, 9.5], "colour": ["red", "blue"]})
     assert load_model(FIXTURES / f"{name}.skops").predict(rows).tolist() == ["01", "02"]
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_each_class_that_version_1_can_name_still_gives_its_answers(name):
+    model, X = load_model(FIXTURES / "models-v1" / f"{name}.skops"), raw_frame(6, seed=1)[0]
+    found = model.decision_function(X) if name.startswith("svc") else model.predict_proba(X)[:, 1]
+    assert found.tolist() == pytest.approx(ANSWERS[name], abs=1e-6)
+    assert repr(clone(model)) == repr(model)
+
+
+def test_the_fixtures_name_every_class_of_ours_that_a_model_may_hold():
+    named = {name for path in FIXTURES.rglob("*.skops") for name in get_untrusted_types(file=path)}
+    assert {name for name in _TRUSTED if name.startswith("antlearn")} <= named
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

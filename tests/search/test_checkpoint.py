@@ -111,22 +111,37 @@ def test_another_inner_estimator_is_refused(wrap, tmp_path):
         wrap(checkpoint=tmp_path / "run", delay=1e-9).fit(*wrap.data())
 
 
-def stored_search(kind, path):
+def stored_search(kind, path, strategy="robust"):
     """The search of a fixture. Its numbers are rounded, so that every machine has the same."""
-    make = Maker(kind, "robust")
+    make = Maker(kind, strategy)
     X, y = make.data(30)
     return make(checkpoint=path, max_iter=1, cv=[(range(20), range(20, 30))]), X.round(2), y
 
 
+def journal(path):
+    with zipfile.ZipFile(path) as archive:
+        return json.loads(archive.read("journal.json"))
+
+
+@pytest.mark.parametrize("kind", ["svc", "selector", "stack"])
+@pytest.mark.parametrize("strategy", ["robust", "classic"])
+def test_version_1_opens_keeps_its_entries_and_lets_the_fit_finish(kind, strategy, tmp_path):
+    stored = FIXTURES / f"{kind}{'-classic' if strategy == 'classic' else ''}-v1.checkpoint"
+    model, X, y = stored_search(kind, shutil.copy(stored, tmp_path), strategy)
+    resumed = model.set_params(max_iter=2).fit(X, y).best_score_
+    before, after = journal(stored), journal(model.checkpoint)
+    assert before["evaluations"].items() < after["evaluations"].items()
+    assert before["members"].keys() <= after["members"].keys()
+    assert resumed == pytest.approx(model.set_params(checkpoint=None).fit(X, y).best_score_)
+
+
 @pytest.mark.parametrize("kind", ["selector", "stack"])
-def test_version_1_still_resumes(kind, tmp_path, hooks):
-    model, X, y = stored_search(kind, shutil.copy(FIXTURES / f"{kind}-v1.checkpoint", tmp_path))
+def test_a_classic_search_repeats_no_fit_of_version_1(kind, tmp_path, hooks):
+    path = shutil.copy(FIXTURES / f"{kind}-classic-v1.checkpoint", tmp_path)
+    model, X, y = stored_search(kind, path, "classic")
     fits = count_fits(hooks)
     model.fit(X, y)
     assert len(fits) == len(getattr(model, "selected_", [1]))
-    assert model.best_score_ == pytest.approx(
-        model.set_params(checkpoint=None).fit(X, y).best_score_
-    )
 
 
 def test_a_later_version_is_refused(tmp_path):
