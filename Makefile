@@ -37,6 +37,7 @@ lint-rust: $(TOOLS)
 lint-python: build
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy --strict
 	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml antlearn._native
 

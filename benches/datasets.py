@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from antlearn._files import read_table
+from antlearn.cli._files import read_table
 
 #: The 18 sets of Chen and Wong (2011).
 PAPER_SETS = [

@@ -92,9 +92,7 @@ def genetic(X: np.ndarray, y: np.ndarray, seed: int) -> Fitted:
     search = GAFeatureSelectionCV(
         SVC(), cv=_folds(seed), population_size=20, generations=12, verbose=False
     ).fit(X, y)
-    columns = np.flatnonzero(search.support_)
-    claimed = float(np.nanmax(search.cv_results_["mean_test_score"]))
-    return Fitted(columns, columns, SVC().fit(X[:, columns], y), claimed)
+    return _tune(X, y, np.flatnonzero(search.support_), seed)
 
 
 def optuna(X: np.ndarray, y: np.ndarray, seed: int) -> Fitted:

@@ -12,10 +12,10 @@ from sklearn.model_selection import StratifiedKFold
 import runner
 from antlearn import AntStackingClassifier
 from antlearn._data.inputs import check_target
-from antlearn._fitting import seeded
+from antlearn._evaluation.fitting import seeded
 from antlearn._stacking.blends import BlendClassifier
 from antlearn._stacking.calibration import Calibration
-from antlearn._stacking.members import opinions
+from antlearn._stacking.members import member_predictions
 from antlearn._stacking.pool import default_members
 from datasets import PAPER_SETS, parser, print_table
 
@@ -57,7 +57,7 @@ class Aligned(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        return opinions(self.member, X, self.classes_)
+        return member_predictions(self.member, X, self.classes_)
 
 
 class Recording(LogisticRegression):

@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from antlearn._candidate import Candidate, Evaluation
-    from antlearn._colony import ClassifierColony, FeatureColony
+    from antlearn._colony.candidate import Candidate, Evaluation
+    from antlearn._colony.colonies import ClassifierColony, FeatureColony
     from antlearn._saving import load_model
     from antlearn._selection.selector import AntFeatureSelector
     from antlearn._selection.svc import AntSVC
@@ -32,10 +32,10 @@ _HOMES = {
     "AntSVC": "_selection.svc",
     "AntStackingClassifier": "_stacking.estimators",
     "AntStackingRegressor": "_stacking.estimators",
-    "Candidate": "_candidate",
-    "ClassifierColony": "_colony",
-    "Evaluation": "_candidate",
-    "FeatureColony": "_colony",
+    "Candidate": "_colony.candidate",
+    "ClassifierColony": "_colony.colonies",
+    "Evaluation": "_colony.candidate",
+    "FeatureColony": "_colony.colonies",
     "load_model": "_saving",
 }
 

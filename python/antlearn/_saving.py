@@ -11,7 +11,7 @@ from typing import Any
 import skops.io
 
 import antlearn
-from antlearn._types import Estimator
+from antlearn._data.types import Estimator
 
 _FORMAT, _VERSION = "antlearn model", 1
 _ABOUT = "antlearn.json"

@@ -10,8 +10,8 @@ from matplotlib.colors import LogNorm
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 from sklearn.utils.validation import check_is_fitted
 
-from antlearn._checks import check_integer
-from antlearn._types import Array, Estimator
+from antlearn._data.checks import check_integer
+from antlearn._data.types import Array, Estimator
 
 __all__ = [
     "plot_convergence",

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import antlearn
-from antlearn._search.driver import Search
+from antlearn._search.history import History
 
 pytestmark = pytest.mark.usefixtures("fits")
 
@@ -71,12 +71,12 @@ def test_a_checkpoint_is_resumed_and_guarded(run, save, frame, tmp_path):
 
 @pytest.mark.parametrize("command", ["select", "stack"])
 def test_ctrl_c_reports_the_best_model_so_far(run, save, frame, monkeypatch, tmp_path, command):
-    def interrupt(self, progress, colonies):
-        monkeypatch.setattr(Search, "_should_stop", should_stop)
+    def interrupt(self, colony):
+        monkeypatch.setattr(History, "add_trails", add_trails)
         raise KeyboardInterrupt
 
-    should_stop = Search._should_stop
-    monkeypatch.setattr(Search, "_should_stop", interrupt)
+    add_trails = History.add_trails
+    monkeypatch.setattr(History, "add_trails", interrupt)
     result = run(command, save(frame), "--json")
     report = json.loads(result.out)
     assert (result.status, report["stop_reason"], report["score"]) == (130, "interrupted", None)

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import antlearn
-from antlearn._files import read_table
+from antlearn.cli._files import read_table
 
 
 def test_select_and_then_predict_in_a_new_process_match_the_library(run, save, frame, tmp_path):

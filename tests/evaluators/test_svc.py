@@ -14,7 +14,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
-from antlearn import Candidate, _native
+from antlearn import AntSVC, Candidate, _native
 from antlearn.evaluators import SVCEvaluator
 
 #: Both solvers stop once no two gradients are further out of order than this.
@@ -302,3 +302,17 @@ def test_an_unknown_vector_path_is_refused(monkeypatch):
     monkeypatch.setenv("ANTLEARN_SIMD", "abacus")
     with pytest.raises(ValueError, match=r"ANTLEARN_SIMD=abacus is not one of .*scalar"):
         SVCEvaluator(*WINE, engine="native")
+
+
+@pytest.mark.parametrize("multiclass", ["ovo", "ovr"])
+@pytest.mark.parametrize("data", [CANCER, WINE], ids=["two classes", "three classes"])
+def test_the_search_loss_agrees_between_engines(data, multiclass):
+    def losses(engine):
+        options = {"multiclass": multiclass, "class_weight": "balanced", "max_features": 4}
+        model = AntSVC(engine=engine, n_ants=6, max_iter=1, cv=2, random_state=0, **options)
+        history = model.fit(*data).history_
+        return history["fitness"][np.array(history["stage"]) == "search"]
+
+    native = losses("native")
+    assert np.ptp(native) > 0.02
+    assert_allclose(native, losses("sklearn"), atol=2e-3)

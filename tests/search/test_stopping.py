@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
 from antlearn import AntFeatureSelector, AntStackingClassifier, AntSVC, Candidate
-from antlearn._search import driver
+from antlearn._search import budget
 from antlearn.evaluators import SVCEvaluator
 
 
@@ -36,7 +36,7 @@ def test_max_time_is_passed_only_by_the_running_fits_and_the_refit(wrap, hooks, 
     # A clock on which each fit takes 50 ms, and nothing else takes any time.
     fits = []
     hooks.append(lambda *_: fits.append(None))
-    monkeypatch.setattr(driver, "time", SimpleNamespace(monotonic=lambda: 0.05 * len(fits)))
+    monkeypatch.setattr(budget, "time", SimpleNamespace(monotonic=lambda: 0.05 * len(fits)))
     X, y = wrap.data()
     model = wrap(max_time=1, max_iter=1000).fit(X, y)
     assert model.stop_reason_ == "max_time"

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from antlearn._data.inputs import as_table
 from antlearn._data.limits import check_cells
 from antlearn._data.schema import find_categories, to_codes
-from antlearn._types import Floats, Indices, Table
+from antlearn._data.types import Floats, Indices, Table
 
 #: The most indicators of one column, so that a column of identifiers cannot fill the memory.
 MOST_LEVELS = 100

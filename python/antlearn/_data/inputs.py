@@ -14,7 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, validate_data
 
 from antlearn._data.limits import check_classes, check_columns
-from antlearn._types import Array, Estimator, Floats, Indices, Table
+from antlearn._data.types import Array, Estimator, Floats, Indices, Table
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from antlearn._data.inputs import is_frame
-from antlearn._types import Floats, Table
+from antlearn._data.types import Floats, Table
 
 #: The categories of each nominal column, by its position.
 Categories = dict[int, list[Any]]

@@ -14,9 +14,9 @@ from sklearn.model_selection import (
     check_cv,
 )
 
-from antlearn._checks import check_integer
+from antlearn._data.checks import check_integer
 from antlearn._data.inputs import Target
-from antlearn._types import Floats, Indices, Split, Table
+from antlearn._data.types import Floats, Indices, Split, Table
 
 #: The most folds inside a fold.
 _MOST_INNER = 4

@@ -1,1 +1,1 @@
-"""The search driver that all estimators share: options, budget, progress and history."""
+"""What the searches of all estimators share: options, time budget, history and checkpoint."""

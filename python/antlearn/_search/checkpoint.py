@@ -4,25 +4,28 @@ A search is a function of its seed and its scores. So to resume, it simply start
 from the journal every score that is there. No state of a colony or a strategy needs to be stored.
 """
 
+import hashlib
 import json
 import math
 import os
 import time
 import zipfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from antlearn._candidate import Evaluation
-from antlearn._search.history import RecordedError, describe
-from antlearn._types import Floats
-from antlearn.evaluators._margins import Graded
+from antlearn._colony.candidate import Candidate, Evaluation
+from antlearn._colony.space import Space
+from antlearn._data.types import Floats
+from antlearn._evaluation.failures import RecordedError, describe
+from antlearn._evaluation.margins import MarginEvaluation
+from antlearn._search.context import EvaluationContext
 
 _FORMAT, _VERSION = "antlearn checkpoint", 1
 #: The file is written again after this many times as long as the last write took.
-_REST = 20
+_WRITE_INTERVAL = 20
 
 
 @dataclass
@@ -33,6 +36,7 @@ class Checkpoint:
     fingerprint: dict[str, str] = field(default_factory=dict)
     evaluations: dict[str, Evaluation] = field(default_factory=dict)
     members: dict[str, Floats | Exception] = field(default_factory=dict)
+    _space: Space = field(default_factory=lambda: Space(None))
     _changed: bool = False
     _due: float = 0.0
 
@@ -78,8 +82,9 @@ class Checkpoint:
             {name: member(entry) for name, entry in content["members"].items()},
         )
 
-    def claim(self, seed: int, fingerprint: dict[str, str]) -> None:
+    def claim(self, seed: int, fingerprint: dict[str, str], space: Space) -> None:
         """Make sure that the journal is this search's own."""
+        self._space = space
         if self.seed is None:
             self.seed, self.fingerprint, self._changed = seed, fingerprint, True
             self.save()
@@ -92,7 +97,21 @@ class Checkpoint:
                 f"{', '.join(differing)} changed. It was left as it is: use another path"
             )
 
-    def touch(self) -> None:
+    def key(self, context: EvaluationContext, candidate: Candidate) -> str:
+        """The name of an evaluation in `evaluations`."""
+        items = hashlib.sha256(np.array(candidate.items, "<i8").data).hexdigest()[:24]
+        levels = ",".join(map(str, self._space.positions(candidate.params)))
+        return f"{context.stage} {context.fold} {items} {levels}"
+
+    def add_evaluation(self, key: str, result: Evaluation) -> None:
+        self.evaluations[key] = replace(result, predictions=None)
+        self._save_if_due()
+
+    def add_member(self, name: str, found: Floats | Exception) -> None:
+        self.members[name] = found
+        self._save_if_due()
+
+    def _save_if_due(self) -> None:
         """Note a new entry, and save unless that would take a real share of the time."""
         self._changed = True
         if time.monotonic() >= self._due:
@@ -111,7 +130,7 @@ class Checkpoint:
             os.fsync(file.fileno())
         draft.replace(self.path)
         self._changed = False
-        self._due = time.monotonic() + _REST * (time.monotonic() - started)
+        self._due = time.monotonic() + _WRITE_INTERVAL * (time.monotonic() - started)
 
     def _write(self, archive: zipfile.ZipFile) -> None:
         members: dict[str, Any] = {}
@@ -135,7 +154,7 @@ class Checkpoint:
 def _entry(result: Evaluation) -> dict[str, Any]:
     if result.error:
         return {"error": describe(result.error)}
-    losses = result.losses if isinstance(result, Graded) else None
+    losses = result.margin_losses if isinstance(result, MarginEvaluation) else None
     return {"score": result.score, "weights": result.weights, "losses": losses}
 
 
@@ -145,4 +164,4 @@ def _evaluation(entry: dict[str, Any]) -> Evaluation:
     score, weights = float(entry["score"]), entry["weights"]
     if entry["losses"] is None:
         return Evaluation(score, weights)
-    return Graded(score, weights, losses=tuple(map(float, entry["losses"])))
+    return MarginEvaluation(score, weights, margin_losses=tuple(map(float, entry["losses"])))

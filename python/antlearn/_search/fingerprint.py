@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from antlearn._colony.space import Space
 from antlearn._data.inputs import Target, is_frame, is_sparse
 from antlearn._data.schema import as_pandas
-from antlearn._space import Space
-from antlearn._types import Estimator, Split, Table
+from antlearn._data.types import Estimator, Split, Table
 
 #: Options that change no score and no draw, or that the digests of the splits and levels cover.
 _FREE = {
@@ -96,5 +96,6 @@ def _describe(value: Any, depth: int = 0) -> str:
         return inner([value.func, value.args, value.keywords])
     if hasattr(value, "get_params"):
         return type(value).__name__ + inner(_options(value))
+    # An object that does not describe itself would show its address, which differs between runs.
     text = repr(value)
     return type(value).__name__ if " at 0x" in text else text

@@ -9,12 +9,26 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
-from antlearn._checks import check_integer, check_number
-from antlearn._types import Estimator
-from antlearn._workers import count_workers
+from antlearn._data.checks import check_integer, check_number
+from antlearn._data.types import Estimator
+from antlearn._evaluation.workers import count_workers
 
 
-class Effort(NamedTuple):
+@dataclass(frozen=True)
+class Progress:
+    """What a callback is told after each iteration."""
+
+    #: The number of complete iterations.
+    iteration: int
+    max_iter: int
+    #: The scores of the colonies' best ants, averaged. It is optimistic.
+    best_score: float
+    n_evaluations: int
+    #: Seconds since the fit began.
+    elapsed: float
+
+
+class ColonySize(NamedTuple):
     """A strategy's own values for the options that are left at None."""
 
     n_ants: int
@@ -28,7 +42,7 @@ class Settings:
     evaporation: float
     n_iter_no_change: int | None
     max_time: float
-    callback: Callable[[Any], object] | None
+    callback: Callable[[Progress], object] | None
     checkpoint: Any
     error_score: float | Literal["raise"]
     n_jobs: int | None
@@ -38,7 +52,7 @@ class Settings:
     verbose: bool
 
     @classmethod
-    def of(cls, model: Estimator, effort: Effort) -> Self:
+    def of(cls, model: Estimator, size: ColonySize) -> Self:
         def given(name: str, default: int, most: int = 2**62) -> int:
             value = getattr(model, name)
             return default if value is None else check_integer(name, value, 1, most)
@@ -52,8 +66,8 @@ class Settings:
         state = model.random_state
         random = np.random.RandomState() if state is None else check_random_state(state)
         return cls(
-            n_ants=given("n_ants", effort.n_ants, 100_000),
-            max_iter=given("max_iter", effort.max_iter),
+            n_ants=given("n_ants", size.n_ants, 100_000),
+            max_iter=given("max_iter", size.max_iter),
             evaporation=check_number("evaporation", model.evaporation, 0, 1),
             n_iter_no_change=given("n_iter_no_change", 0) or None,
             max_time=(

@@ -10,7 +10,8 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from antlearn._checks import check_choice
+from antlearn._colony.space import Space
+from antlearn._data.checks import check_choice
 from antlearn._data.inputs import (
     Target,
     check_table,
@@ -18,21 +19,20 @@ from antlearn._data.inputs import (
     take_columns,
     warn_of_rare_classes,
 )
-from antlearn._fitting import forget_fit
-from antlearn._search.driver import Search
-from antlearn._search.settings import Effort, Settings
+from antlearn._data.types import Array, Mask, Table
+from antlearn._evaluation.fitting import forget_fit
+from antlearn._evaluation.workers import interruptibly
+from antlearn._search.search import searching
+from antlearn._search.settings import ColonySize, Settings
 from antlearn._selection import classic, robust
 from antlearn._selection.items import Items
 from antlearn._selection.problem import Problem
-from antlearn._space import Space
-from antlearn._types import Array, Mask, Table
-from antlearn._workers import interruptibly
 
 _STRATEGIES = {"robust": robust, "classic": classic}
 
 
 class BaseSelector(SelectorMixin, BaseEstimator):
-    _EFFORTS: ClassVar[dict[str, Effort]]
+    _COLONY_SIZES: ClassVar[dict[str, ColonySize]]
     __metadata_request__fit: ClassVar = {"groups": True, "sample_weight": True}
 
     def fit(
@@ -63,7 +63,7 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         strategy = _STRATEGIES[check_choice("strategy", self.strategy, _STRATEGIES)]
         # A fit that fails must not leave the last fit's model beside this fit's columns.
         forget_fit(self)
-        with Search(Settings.of(self, self._EFFORTS[self.strategy])) as search:
+        with searching(Settings.of(self, self._COLONY_SIZES[self.strategy])) as search:
             X = self._check(X, reset=True)
             target = check_target(
                 X.shape[0],
@@ -82,7 +82,8 @@ class BaseSelector(SelectorMixin, BaseEstimator):
                 max_features=self.max_features,
             )
             problem = self._problem(X, target, items, search.settings)
-            search.begin(self, X, target, problem.splits, Space(problem.param_space))
+            space = Space(problem.param_space)
+            search.identify(self, X, target, problem.splits, space)
             selection = strategy.select(problem, search)
             search.save()
             chosen = problem.resolve(selection.best)
@@ -101,7 +102,7 @@ class BaseSelector(SelectorMixin, BaseEstimator):
             self.selection_frequency_ = estimate.frequency[items.partition.owners]
             self.size_curve_ = estimate.curve
         self.support_ = np.isin(np.arange(X.shape[1]), chosen.items)
-        search.report(self)
+        search.report(self, space)
         self.trails_["items"] = self.trails_["items"][:, items.partition.owners]
         return self
 

@@ -1,8 +1,9 @@
 """ACO-SVM (Huang 2009): one colony, and the best ant wins."""
 
 from antlearn._data.splits import rows_of
-from antlearn._search.driver import Search
-from antlearn._search.history import Site
+from antlearn._search.loop import RecordedColony, run_search
+from antlearn._search.recorder import Recorder
+from antlearn._search.search import Search
 from antlearn._selection.problem import Problem, Selection
 
 
@@ -13,7 +14,8 @@ def select(problem: Problem, search: Search) -> Selection:
     colony = problem.colony(
         search.settings, heuristic=problem.heuristic(rows), beta=2.0, rule="classic"
     )
-    search.walk({Site(problem.evaluator(problem.splits, weigh=True)): colony})
+    recorder = Recorder(search, problem.context(problem.splits, weigh=True))
+    run_search(search, [RecordedColony(colony, recorder)])
     if colony.best is None:
-        search.fail()
+        search.failures.raise_first()
     return Selection(colony.best, colony.best_score, colony.probabilities())

@@ -1,16 +1,16 @@
 """Selection for any estimator."""
 
-from antlearn._candidate import Candidate
+from antlearn._colony.candidate import Candidate
+from antlearn._colony.space import Space
 from antlearn._data.inputs import Target, take_columns
 from antlearn._data.splits import make_splits
-from antlearn._fitting import fit_weighted
+from antlearn._data.types import Estimator, Split, Table
+from antlearn._evaluation.estimator import SharedEstimatorEvaluator
+from antlearn._evaluation.fitting import fit_weighted
 from antlearn._search.settings import Settings
 from antlearn._selection.heuristics import Heuristic
 from antlearn._selection.items import Items
 from antlearn._selection.problem import ItemEvaluator, Problem
-from antlearn._space import Space
-from antlearn._types import Estimator, Split, Table
-from antlearn.evaluators import EstimatorEvaluator
 
 #: The most settings of the parameters that are tried at every subset size, and at the best sizes.
 _COARSE, _FINE = 3, 12
@@ -22,7 +22,7 @@ class EstimatorProblem(Problem):
     ) -> None:
         self._X = X
         splits = make_splits(model.cv, X, target, settings.seed, model.max_samples)
-        self._evaluator = EstimatorEvaluator(
+        self._evaluator = SharedEstimatorEvaluator(
             model.estimator,
             X,
             target.y,
@@ -48,12 +48,12 @@ class EstimatorProblem(Problem):
             starts=[space.values(chosen) for chosen in space.spread(2)],
         )
 
-    def evaluator(self, splits: list[Split], *, weigh: bool, grade: bool = False) -> ItemEvaluator:
-        inner = self._evaluator._on(splits, weigh=weigh, grade=grade)
+    def evaluator(self, splits: list[Split], *, weigh: bool, margins: bool) -> ItemEvaluator:
+        inner = self._evaluator.with_splits(splits, weigh=weigh, margins=margins)
         return ItemEvaluator(self, inner, self.items.partition)
 
     def refit(self, chosen: Candidate) -> dict[str, Estimator]:
-        model, X = self._evaluator._task.model(chosen), take_columns(self._X, chosen.items)
+        model, X = self._evaluator.model(chosen), take_columns(self._X, chosen.items)
         return {"estimator_": fit_weighted(model, X, self.target.y, self.target.weights)}
 
 

@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from antlearn._candidate import Evaluation
-from antlearn._fitting import make_scorer
+from antlearn._colony.candidate import Evaluation
+from antlearn._evaluation.margins import MarginEvaluation, least_loss
+from antlearn._evaluation.metrics import Metric
 from antlearn._selection.problem import Problem
-from antlearn.evaluators._margins import Graded, least_loss
 
 #: What doubling the number of columns adds to the loss, as a share of it.
 _DOUBLING_PRICE = 0.03
@@ -24,19 +24,18 @@ _LEAST_LOSS = 0.05
 class Fitness:
     #: Whether the loss comes from margins, which it does in place of the default accuracy.
     smooth: bool
-    #: The score of a perfect model: 0 for a negated error, whose unit is unknown, and else 1.
+    #: The score of a perfect model, such as 0 for a negated error.
     perfect: float
 
     @classmethod
     def of(cls, problem: Problem) -> Self:
-        negated = "greater_is_better=False" in repr(make_scorer(problem.scoring, "accuracy"))
         smooth = problem.scoring is None and problem.target.classes is not None
-        return cls(smooth, perfect=0.0 if negated else 1.0)
+        return cls(smooth, Metric(problem.scoring, problem.target).perfect)
 
     def loss(self, results: Sequence[Evaluation]) -> float:
         """The mean loss of some folds."""
-        if graded := [each for each in results if isinstance(each, Graded)]:
-            return least_loss(graded)
+        if with_margins := [each for each in results if isinstance(each, MarginEvaluation)]:
+            return least_loss(with_margins)
         return self.perfect - float(np.mean([each.score for each in results]))
 
     def priced(self, loss: float, size: float, column_price: float = 0.0) -> float:

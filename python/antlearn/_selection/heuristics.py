@@ -8,12 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from antlearn import _native
-from antlearn._checks import check_choice
+from antlearn._data.checks import check_choice
 from antlearn._data.encoder import TableEncoder
 from antlearn._data.inputs import Target, is_sparse, take_rows
+from antlearn._data.types import Floats, Indices, Table
+from antlearn._evaluation.workers import count_threads
 from antlearn._selection.items import Items, Partition
-from antlearn._types import Floats, Indices, Table
-from antlearn._workers import count_threads
 
 #: ReliefF's usual number of neighbours.
 _NEIGHBOURS = 10

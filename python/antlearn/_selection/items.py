@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from antlearn._colony import subset_bounds
-from antlearn._types import Array, Floats, Indices
+from antlearn._colony.colonies import subset_bounds
+from antlearn._data.types import Array, Floats, Indices
 
 
 class Partition:

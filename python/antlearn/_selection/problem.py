@@ -1,19 +1,18 @@
 """What a strategy needs to know of a selection, whatever the model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from antlearn._candidate import Candidate, Evaluation
-from antlearn._colony import FeatureColony
+from antlearn._colony.candidate import Candidate, Evaluation, Evaluator, as_evaluations
+from antlearn._colony.colonies import GuidedColony
 from antlearn._data.inputs import Target
+from antlearn._data.types import Estimator, Floats, Split
+from antlearn._search.context import EvaluationContext
 from antlearn._search.settings import Settings
 from antlearn._selection.heuristics import Heuristic
 from antlearn._selection.items import Items, Partition
-from antlearn._types import Estimator, Floats, Split
-from antlearn.evaluators._base import BaseEvaluator
 
 
 @dataclass
@@ -31,10 +30,16 @@ class Problem(ABC):
     starts: list[dict[str, Any]]
 
     @abstractmethod
-    def evaluator(
-        self, splits: list[Split], *, weigh: bool, grade: bool = False
-    ) -> "ItemEvaluator":
-        """An evaluator of items. `weigh` asks for their weights too, and `grade` for losses."""
+    def evaluator(self, splits: list[Split], *, weigh: bool, margins: bool) -> "ItemEvaluator":
+        """`weigh` asks for the items' weights too, and `margins` for the margin losses."""
+
+    def context(
+        self, splits: list[Split], *, weigh: bool = False, margins: bool = False, **fields: Any
+    ) -> EvaluationContext:
+        evaluator = self.evaluator(splits, weigh=weigh, margins=margins)
+        return EvaluationContext(
+            evaluator, describe=self.resolve, is_native=evaluator.is_native, **fields
+        )
 
     @abstractmethod
     def refit(self, chosen: Candidate) -> dict[str, Estimator]:
@@ -48,7 +53,7 @@ class Problem(ABC):
         """The input columns and the model's parameters."""
         return Candidate(self.items.partition.columns(candidate.items), self.params(candidate))
 
-    def colony(self, settings: Settings, **options: Any) -> FeatureColony:
+    def colony(self, settings: Settings, **options: Any) -> GuidedColony:
         shared: dict[str, Any] = {
             "param_space": self.param_space,
             "widths": self.items.widths,
@@ -59,33 +64,32 @@ class Problem(ABC):
             "evaporation": settings.evaporation,
             "seed": settings.seed,
         }
-        return FeatureColony(len(self.items), **shared | options)
+        return GuidedColony(len(self.items), **shared | options)
 
 
 @dataclass
-class ItemEvaluator(BaseEvaluator):
+class ItemEvaluator:
     """Lets an evaluator of columns score candidates of items."""
 
     problem: Problem
-    inner: BaseEvaluator
+    inner: Evaluator
     #: The items of the inner evaluator's columns.
     partition: Partition
+    is_native: bool = False
 
-    def _stream(self, candidates: Sequence[Candidate]) -> Generator[Evaluation, None, None]:
+    def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
         asked = [
             Candidate(self.partition.columns(each.items), self.problem.params(each))
             for each in candidates
         ]
-        with closing(self.inner._stream(asked)) as results:
-            for candidate, result in zip(asked, results, strict=True):
-                if result.weights is None:
-                    yield result
-                    continue
-                weights = self.partition.item_weights(candidate.items, result.weights)
-                yield result if weights is result.weights else replace(result, weights=weights)
+        results = as_evaluations(self.inner.evaluate(asked))
+        return [self._by_item(*pair) for pair in zip(asked, results, strict=True)]
 
-    def _resolve(self, candidate: Candidate) -> Candidate:
-        return self.problem.resolve(candidate)
+    def _by_item(self, candidate: Candidate, result: Evaluation) -> Evaluation:
+        if result.weights is None:
+            return result
+        weights = self.partition.item_weights(candidate.items, result.weights)
+        return result if weights is result.weights else replace(result, weights=weights)
 
 
 @dataclass(frozen=True)

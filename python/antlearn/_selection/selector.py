@@ -12,15 +12,14 @@ from sklearn.utils import assert_all_finite, get_tags
 from sklearn.utils.metaestimators import available_if
 
 from antlearn._data.inputs import Target, is_sparse
-from antlearn._docs import with_shared_docs
-from antlearn._fitting import holds_pipeline, make_scorer, score_weighted
-from antlearn._search.driver import Progress
-from antlearn._search.settings import Effort, Settings
+from antlearn._data.types import Estimator, Floats, Table
+from antlearn._evaluation.fitting import holds_pipeline, make_scorer, score_weighted
+from antlearn._search.docstrings import with_shared_docs
+from antlearn._search.settings import ColonySize, Progress, Settings
 from antlearn._selection.base import BaseSelector
 from antlearn._selection.estimator_problem import EstimatorProblem
 from antlearn._selection.items import Items
 from antlearn._selection.problem import Problem
-from antlearn._types import Estimator, Floats, Table
 
 
 def _estimator_has(method: str) -> Callable[[Estimator], bool]:
@@ -71,7 +70,7 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
     """
 
     # Fewer than AntSVC's, since each evaluation costs several fits of an unknown estimator.
-    _EFFORTS: ClassVar = {"robust": Effort(10, 10), "classic": Effort(20, 20)}
+    _COLONY_SIZES: ClassVar = {"robust": ColonySize(10, 10), "classic": ColonySize(20, 20)}
 
     def __init__(
         self,

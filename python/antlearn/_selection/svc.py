@@ -8,14 +8,13 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 
 from antlearn._data.inputs import Target
-from antlearn._docs import with_shared_docs
-from antlearn._search.driver import Progress
-from antlearn._search.settings import Effort, Settings
+from antlearn._data.types import Floats, Table
+from antlearn._search.docstrings import with_shared_docs
+from antlearn._search.settings import ColonySize, Progress, Settings
 from antlearn._selection.base import BaseSelector
 from antlearn._selection.items import Items
 from antlearn._selection.problem import Problem
 from antlearn._selection.svc_problem import SVCProblem
-from antlearn._types import Floats, Table
 
 
 @with_shared_docs
@@ -66,7 +65,7 @@ class AntSVC(ClassifierMixin, BaseSelector):
     True
     """
 
-    _EFFORTS: ClassVar = {"robust": Effort(16, 20), "classic": Effort(30, 30)}
+    _COLONY_SIZES: ClassVar = {"robust": ColonySize(16, 20), "classic": ColonySize(30, 30)}
 
     def __init__(
         self,

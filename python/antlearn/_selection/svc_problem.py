@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_array
 
-from antlearn._candidate import Candidate
+from antlearn._colony.candidate import Candidate
 from antlearn._data.encoder import TableEncoder
 from antlearn._data.inputs import Target, take_columns
 from antlearn._data.limits import check_cells
 from antlearn._data.splits import make_splits
+from antlearn._data.types import Estimator, Split, Table
+from antlearn._evaluation.svc import SharedSVCEvaluator
+from antlearn._evaluation.svc_reference import fit_svc
 from antlearn._search.settings import Settings
 from antlearn._selection.heuristics import Heuristic
 from antlearn._selection.items import Items, Partition
 from antlearn._selection.problem import ItemEvaluator, Problem
-from antlearn._types import Estimator, Split, Table
-from antlearn.evaluators import SVCEvaluator
-from antlearn.evaluators._svc_reference import fit_svc
 
 #: A level of gamma is divided by the total variance of the subset, which for standardised columns
 #: is its size. One level then suits subsets of every size, and the ants can share it.
@@ -65,7 +65,7 @@ class SVCProblem(Problem):
             n_coarse=len(_COARSE),
             starts=_STARTS,
         )
-        self._evaluator = SVCEvaluator(
+        self._evaluator = SharedSVCEvaluator(
             self._numbers,
             target.y,
             cv=self.splits,
@@ -78,9 +78,9 @@ class SVCProblem(Problem):
             n_jobs=settings.n_jobs,
         )
 
-    def evaluator(self, splits: list[Split], *, weigh: bool, grade: bool = False) -> ItemEvaluator:
-        inner = self._evaluator._on(splits, weigh=weigh, grade=grade)
-        return ItemEvaluator(self, inner, self._encoded)
+    def evaluator(self, splits: list[Split], *, weigh: bool, margins: bool) -> ItemEvaluator:
+        inner = self._evaluator.with_splits(splits, weigh=weigh, margins=margins)
+        return ItemEvaluator(self, inner, self._encoded, inner.is_native)
 
     def params(self, candidate: Candidate) -> Mapping[str, Any]:
         variance = sum(map(self._variances.__getitem__, candidate.items))
@@ -92,5 +92,5 @@ class SVCProblem(Problem):
         X = np.asarray(X, dtype=float) if encoder is None else encoder.fit_transform(X)
         weights = self.target.weights
         rows = np.arange(len(X)) if weights is None else np.flatnonzero(weights)
-        svc = fit_svc(self._evaluator._task, X, rows, chosen.params, self._cache_size)
+        svc = fit_svc(self._evaluator.task, X, rows, chosen.params, self._cache_size)
         return {"preprocessor_": encoder, "estimator_": svc}

@@ -11,19 +11,20 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils import Bunch, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from antlearn._checks import check_choice, check_integer
+from antlearn._colony.space import Space
+from antlearn._data.checks import check_choice, check_integer
 from antlearn._data.inputs import Target, check_table, check_target, warn_of_rare_classes
-from antlearn._fitting import forget_fit, holds_pipeline
-from antlearn._search.driver import Progress, Search
-from antlearn._search.settings import Settings
-from antlearn._space import Space
+from antlearn._data.types import Array, Floats, Table
+from antlearn._evaluation.fitting import forget_fit, holds_pipeline
+from antlearn._evaluation.workers import interruptibly
+from antlearn._search.search import searching
+from antlearn._search.settings import Progress, Settings
 from antlearn._stacking import classic, robust
-from antlearn._stacking.members import Named, check_named, check_pairs, opinions
+from antlearn._stacking.evaluator import SearchedStackingEvaluator
+from antlearn._stacking.member_log import MemberLog
+from antlearn._stacking.members import Named, check_named, check_pairs, member_predictions
 from antlearn._stacking.meta_level import NegatedSquaredError
 from antlearn._stacking.pool import default_members, default_metas
-from antlearn._types import Array, Floats, Table
-from antlearn._workers import interruptibly
-from antlearn.evaluators import StackingEvaluator
 from antlearn.learners import classic_pool
 
 _STRATEGIES = {"robust": robust, "classic": classic}
@@ -100,7 +101,7 @@ class BaseStack(BaseEstimator):
         strategy = _STRATEGIES[check_choice("strategy", self.strategy, _STRATEGIES)]
         if self.max_estimators is not None:
             check_integer("max_estimators", self.max_estimators, 1)
-        with Search(Settings.of(self, strategy.EFFORT)) as search:
+        with searching(Settings.of(self, strategy.COLONY_SIZE)) as search:
             X = self._check(X, reset=True)
             target = check_target(
                 X.shape[0],
@@ -111,31 +112,32 @@ class BaseStack(BaseEstimator):
             )
             warn_of_rare_classes(y, target)
             evaluator = self._evaluator(X, target, search.settings)
-            space = Space({"final_estimator": list(evaluator._metas)})
-            search.begin(self, X, target, evaluator._splits, space)
-            store = evaluator._store
-            store.ledger = search
+            problem, cache = evaluator.problem, evaluator.problem.cache
+            space = Space({"final_estimator": list(problem.metas)})
+            search.identify(self, X, target, problem.splits, space)
+            cache.log = MemberLog(search)
             if strategy.CALIBRATE and target.classes is not None:
-                store.calibrations = {}
-            best, best_score = strategy.choose(evaluator, search, self.max_estimators)
+                cache.calibrations = {}
+            chosen = strategy.choose(evaluator, search, self.max_estimators)
             search.save()
-            members = store.refit(best.items)
-            inputs = np.asarray(evaluator._inputs(best.items))
+            best = chosen.candidate
+            members = cache.refit(best.items)
+            inputs = np.asarray(problem.meta_inputs(best.items))
             final = interruptibly(
-                evaluator._level.fit, evaluator._meta(best), inputs, np.arange(len(inputs))
+                problem.meta_level.fit, problem.meta_learner(best), inputs, np.arange(len(inputs))
             )
 
         if target.classes is not None:
             self.classes_ = target.classes
         self.best_params_ = dict(best.params)
-        self.best_score_ = best_score
-        self.pool_ = list(evaluator._members)
-        self.member_scores_ = evaluator._member_scores()
+        self.best_score_ = chosen.score
+        self.pool_ = list(problem.members)
+        self.member_scores_ = problem.member_scores()
         self.named_estimators_ = Bunch(**members)
-        self._calibrations = store.calibrations and [store.calibrations[i] for i in best.items]
+        self._calibrations = cache.calibrations and [cache.calibrations[i] for i in best.items]
         self.final_estimator_ = final
         self.selected_ = list(members)
-        search.report(self)
+        search.report(self, space)
         return self
 
     def predict(self, X: Table) -> Array:
@@ -143,24 +145,15 @@ class BaseStack(BaseEstimator):
         inputs = self._inputs(X)
         return np.asarray(self.final_estimator_.predict(inputs))
 
-    def _is_published(self) -> bool:
-        return self.strategy == "classic" and is_classifier(self)
-
-    def _pool(self, X: Table, target: Target) -> Named:
-        if self.estimators is not None:
-            named: Named = self.estimators
-            return named
-        return classic_pool() if self._is_published() else default_members(X, target)
-
-    def _evaluator(self, X: Table, target: Target, settings: Settings) -> StackingEvaluator:
+    def _evaluator(self, X: Table, target: Target, settings: Settings) -> SearchedStackingEvaluator:
         metas, scoring = self.final_estimators, self.scoring
         if metas is None:
-            metas = classic_pool() if self._is_published() else default_metas(target)
+            metas = classic_pool() if _follows_the_paper(self) else default_metas(target)
         check_named("final_estimators", metas, 0, classify=target.classes is not None)
         if scoring is None and self.strategy == "robust":
             scoring = NegatedSquaredError(target.classes)
-        evaluator = StackingEvaluator(
-            self._pool(X, target),
+        evaluator = SearchedStackingEvaluator(
+            pool_of(self, X, target),
             metas,
             X,
             target.y,
@@ -172,7 +165,7 @@ class BaseStack(BaseEstimator):
             random_state=settings.seed,
         )
         if self.estimators is None:
-            evaluator._store.hush()
+            evaluator.problem.cache.hide_warnings()
         return evaluator
 
     def _check(self, X: Table, *, reset: bool) -> Table:
@@ -181,7 +174,9 @@ class BaseStack(BaseEstimator):
     def _inputs(self, X: Table) -> Floats:
         check_is_fitted(self)
         X, classes = self._check(X, reset=False), getattr(self, "classes_", None)
-        found = [opinions(self.named_estimators_[name], X, classes) for name in self.selected_]
+        found = [
+            member_predictions(self.named_estimators_[name], X, classes) for name in self.selected_
+        ]
         if self._calibrations:
             found = [
                 calibrate(each) for calibrate, each in zip(self._calibrations, found, strict=True)
@@ -202,3 +197,14 @@ class BaseStack(BaseEstimator):
                 get_tags(member).input_tags.sparse or holds_pipeline(member) for member in members
             )
         return tags
+
+
+def pool_of(stack: BaseStack, X: Table, target: Target) -> Named:
+    """The members that a stack chooses from, unfitted."""
+    if stack.estimators is not None:
+        return stack.estimators
+    return classic_pool() if _follows_the_paper(stack) else default_members(X, target)
+
+
+def _follows_the_paper(stack: BaseStack) -> bool:
+    return stack.strategy == "classic" and is_classifier(stack)

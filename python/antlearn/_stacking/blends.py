@@ -6,11 +6,11 @@ import numpy as np
 from scipy.optimize import nnls
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
-from antlearn._types import Array, Floats
+from antlearn._data.types import Array, Floats
 
 
 class Blend(BaseEstimator):
-    """The weighted mean of the members' opinions.
+    """The weighted mean of the members' predictions.
 
     Parameters
     ----------
@@ -25,7 +25,7 @@ class Blend(BaseEstimator):
     def __init__(self, *, weighted: bool = False) -> None:
         self.weighted = weighted
 
-    def _weigh(self, X: Floats, truth: Floats, sample_weight: Floats | None) -> Self:
+    def _fit_weights(self, X: Floats, truth: Floats, sample_weight: Floats | None) -> Self:
         n_rows, width = truth.shape
         n_members = X.shape[1] // width
         self.weights_ = np.full(n_members, 1 / n_members)
@@ -53,7 +53,7 @@ class BlendClassifier(ClassifierMixin, Blend):
 
     def fit(self, X: Floats, y: Array, sample_weight: Floats | None = None) -> Self:
         self.classes_ = self.classes
-        return self._weigh(X, (y[:, None] == self.classes).astype(float), sample_weight)
+        return self._fit_weights(X, (y[:, None] == self.classes).astype(float), sample_weight)
 
     def predict_proba(self, X: Floats) -> Floats:
         return self._mix(X)
@@ -66,7 +66,7 @@ class BlendRegressor(RegressorMixin, Blend):
     """A `Blend` of predictions."""
 
     def fit(self, X: Floats, y: Array, sample_weight: Floats | None = None) -> Self:
-        return self._weigh(X, y[:, None].astype(float), sample_weight)
+        return self._fit_weights(X, y[:, None].astype(float), sample_weight)
 
     def predict(self, X: Floats) -> Floats:
         return self._mix(X)[:, 0]

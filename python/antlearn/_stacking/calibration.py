@@ -1,4 +1,4 @@
-"""Puts members' opinions on one scale, so that they can be averaged."""
+"""Puts members' predictions on one scale, so that they can be averaged."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -8,39 +8,41 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from antlearn._data.inputs import Target
-from antlearn._types import Floats
+from antlearn._data.types import Floats
 
 #: Keeps the log of a probability finite, and a leaf's 0 from counting as certainty.
-_DOUBT = 0.01
+_PROBABILITY_FLOOR = 0.01
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """Probabilities in proportion to ``exp(sharpness * evidence + offsets)``.
+    """Probabilities in proportion to ``exp(sharpness * logits + offsets)``.
 
     The offsets are a multiple of the log prior, so only two numbers are fitted. A member that
-    knows nothing gets a sharpness of 0, and says the prior.
+    knows nothing gets a sharpness of 0, and predicts the class frequencies.
     """
 
-    #: Whether the opinions are probabilities, and not decision values.
+    #: Whether the predictions are probabilities, and not decision values.
     probable: bool
     sharpness: float
     offsets: Floats
 
     @classmethod
-    def fit(cls, opinions: Floats, target: Target) -> Self:
-        """Learn from out-of-fold opinions."""
-        n_rows, n_classes = opinions.shape
-        probable = bool(opinions.min() >= 0 and np.allclose(opinions.sum(axis=1), 1, atol=1e-4))
-        evidence = _evidence(opinions, probable)
-        spread = evidence.std(axis=1).mean() or 1.0
+    def fit(cls, predictions: Floats, target: Target) -> Self:
+        """Learn from out-of-fold predictions."""
+        n_rows, n_classes = predictions.shape
+        probable = bool(
+            predictions.min() >= 0 and np.allclose(predictions.sum(axis=1), 1, atol=1e-4)
+        )
+        logits = _logits(predictions, probable)
+        spread = logits.std(axis=1).mean() or 1.0
         weights = np.ones(n_rows) if target.weights is None else target.weights
         shares = weights / weights.sum()
         truth = np.eye(n_classes)[target.codes]
         prior = (n_rows * shares @ truth + 0.5) / (n_rows + n_classes / 2)
         # As if one more row had a random label, so that a flawless member stays short of certain.
         truth = (n_rows * truth + prior) / (n_rows + 1)
-        terms = np.stack([evidence / spread, np.broadcast_to(np.log(prior), evidence.shape)])
+        terms = np.stack([logits / spread, np.broadcast_to(np.log(prior), logits.shape)])
 
         def loss(factors: Floats) -> tuple[float, Floats]:
             logs = log_softmax(np.tensordot(factors, terms, 1), axis=1)
@@ -50,9 +52,9 @@ class Calibration:
         found = minimize(loss, [1.0, 0.0], jac=True, bounds=[(0, 100), (-1, 1)])
         return cls(probable, float(found.x[0] / spread), found.x[1] * np.log(prior))
 
-    def __call__(self, opinions: Floats) -> Floats:
-        return softmax(self.sharpness * _evidence(opinions, self.probable) + self.offsets, axis=1)
+    def __call__(self, predictions: Floats) -> Floats:
+        return softmax(self.sharpness * _logits(predictions, self.probable) + self.offsets, axis=1)
 
 
-def _evidence(opinions: Floats, probable: bool) -> Floats:
-    return np.log(np.maximum(opinions, 0) + _DOUBT) if probable else opinions
+def _logits(predictions: Floats, probable: bool) -> Floats:
+    return np.log(np.maximum(predictions, 0) + _PROBABILITY_FLOOR) if probable else predictions

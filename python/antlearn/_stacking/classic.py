@@ -5,54 +5,61 @@ from contextlib import suppress
 import numpy as np
 from sklearn.metrics import precision_score, r2_score
 
-from antlearn._candidate import Candidate
-from antlearn._colony import ClassifierColony
-from antlearn._search.driver import OutOfTime, Search
-from antlearn._search.history import Site
-from antlearn._search.settings import Effort
-from antlearn.evaluators import StackingEvaluator
+from antlearn._colony.colonies import ClassifierColony
+from antlearn._search.budget import OutOfTime
+from antlearn._search.history import Entry
+from antlearn._search.loop import RecordedColony, run_search
+from antlearn._search.recorder import Recorder
+from antlearn._search.search import Search
+from antlearn._search.settings import ColonySize
+from antlearn._stacking.evaluator import SearchedStackingEvaluator
+from antlearn._stacking.problem import StackingProblem
 
-EFFORT = Effort(n_ants=30, max_iter=10)
+COLONY_SIZE = ColonySize(n_ants=30, max_iter=10)
 CALIBRATE = False
+
+#: The share of `max_time` for training the whole pool, which leaves the ants the rest.
+_TRAINING_TIME = 0.5
+#: The heuristic of a regressor that is no better than the mean, so that it can still be tried.
+_LEAST_R2 = 0.01
 
 
 def choose(
-    evaluator: StackingEvaluator, search: Search, max_estimators: int | None
-) -> tuple[Candidate, float]:
-    settings = search.settings
+    evaluator: SearchedStackingEvaluator, search: Search, max_estimators: int | None
+) -> Entry:
+    settings, problem = search.settings, evaluator.problem
     colony = ClassifierColony(
-        len(evaluator._members),
-        final_estimators=list(evaluator._metas),
-        heuristic=_pretest(evaluator, search),
+        len(problem.members),
+        final_estimators=list(problem.metas),
+        heuristic=_precisions(problem, search),
         max_estimators=max_estimators,
         n_ants=settings.n_ants,
         evaporation=settings.evaporation,
         seed=settings.seed,
     )
-    search.walk({Site(evaluator): colony})
-    if colony.best is None:
-        search.fail()
-    return colony.best, colony.best_score
+    recorded = RecordedColony(colony, Recorder(search, evaluator.context()))
+    run_search(search, [recorded])
+    return recorded.best_entry(search) or search.failures.raise_first()
 
 
-def _pretest(evaluator: StackingEvaluator, search: Search) -> list[float]:
+def _precisions(problem: StackingProblem, search: Search) -> list[float]:
     """Each member's precision, or R^2 in regression.
 
     It comes from out-of-fold predictions: on the training rows it would be 1 for IB1 and KStar.
     """
-    target = evaluator._level.target
-    merits = [0.0] * len(evaluator._members)
-    with search.within(0.5), suppress(OutOfTime):
-        for _ in evaluator._store.train(range(len(merits))):
-            pass
-    for item in evaluator._store.sound():
-        opinions = np.asarray(evaluator._store[item])
+    target = problem.meta_level.target
+    merits = [0.0] * len(problem.members)
+    with search.budget.up_to(_TRAINING_TIME), suppress(OutOfTime):
+        problem.cache.train_all(range(len(merits)))
+    for item in problem.cache.usable():
+        predictions = np.asarray(problem.cache[item])
         if target.classes is None:
-            merits[item] = max(r2_score(target.y, opinions, sample_weight=target.weights), 0.01)
+            r2 = r2_score(target.y, predictions, sample_weight=target.weights)
+            merits[item] = max(r2, _LEAST_R2)
         else:
             merits[item] = precision_score(
                 target.codes,
-                np.argmax(opinions, axis=1),
+                np.argmax(predictions, axis=1),
                 average="weighted",
                 sample_weight=target.weights,
                 zero_division=0,

@@ -2,10 +2,10 @@
 
 from sklearn.base import ClassifierMixin, RegressorMixin
 
-from antlearn._docs import with_shared_docs
+from antlearn._data.types import Floats, Table
+from antlearn._search.docstrings import with_shared_docs
 from antlearn._stacking.base import BaseStack
 from antlearn._stacking.members import probabilities
-from antlearn._types import Floats, Table
 
 
 @with_shared_docs

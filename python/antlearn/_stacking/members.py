@@ -1,4 +1,4 @@
-"""The members of a stack: what they are fed, and what they pass on."""
+"""The members of a stack: the input that they get, and the predictions that they give."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -11,8 +11,8 @@ from sklearn.utils import get_tags
 from antlearn._data.encoder import TableEncoder
 from antlearn._data.inputs import is_sparse
 from antlearn._data.schema import find_categories, to_codes
-from antlearn._fitting import holds_pipeline, last_step, seeded
-from antlearn._types import Array, Estimator, Floats, Table
+from antlearn._data.types import Array, Estimator, Floats, Table
+from antlearn._evaluation.fitting import holds_pipeline, last_step, seeded
 
 Named = Sequence[tuple[str, Estimator]]
 
@@ -52,21 +52,21 @@ def adapt_to(X: Table, members: dict[str, Estimator]) -> dict[str, Estimator]:
     if is_sparse(X):
         return members
     categories = find_categories(X)
-    gaps = bool(np.isnan(to_codes(X, categories)).any())
+    has_missing = bool(np.isnan(to_codes(X, categories)).any())
 
     def adapt(member: Estimator) -> Estimator:
         tags = get_tags(member).input_tags
         if holds_pipeline(member):
             return member
-        if (categories and not tags.categorical) or (gaps and not tags.allow_nan):
+        if (categories and not tags.categorical) or (has_missing and not tags.allow_nan):
             return make_pipeline(TableEncoder(), member)
         return member
 
     return {name: adapt(member) for name, member in members.items()}
 
 
-def opinions(member: Estimator, X: Table, classes: Array | None) -> Floats:
-    """What a member passes on: one column for each class, or one of predictions in regression.
+def member_predictions(member: Estimator, X: Table, classes: Array | None) -> Floats:
+    """The meta-learner's inputs from one member: a column for each class, or one in regression.
 
     They are probabilities if it has them, else decision values, else its vote.
     """
@@ -88,7 +88,7 @@ def opinions(member: Estimator, X: Table, classes: Array | None) -> Floats:
 def probabilities(model: Estimator, X: Table, classes: Array) -> Floats:
     """A meta-learner's probabilities. One that has none gives all to the class it predicts."""
     if hasattr(model, "predict_proba"):
-        return opinions(model, X, classes)
+        return member_predictions(model, X, classes)
     return np.where(np.asarray(model.predict(X))[:, None] == classes, 1.0, 0.0)
 
 
@@ -98,10 +98,10 @@ def _decisions(member: Estimator, X: Table) -> Floats:
         return np.column_stack([-values, values])
     if getattr(last_step(member), "decision_function_shape", None) != "ovo":
         return values
-    # One column for each pair of classes. A class is as strong as its closest contest.
+    # One column for each pair of classes. A class gets its lowest value against any other.
     n_classes = len(member.classes_)
-    merits = np.full((len(values), n_classes), np.inf)
+    lowest = np.full((len(values), n_classes), np.inf)
     for column, (a, b) in zip(values.T, combinations(range(n_classes), 2), strict=True):
-        merits[:, a] = np.minimum(merits[:, a], column)
-        merits[:, b] = np.minimum(merits[:, b], -column)
-    return merits
+        lowest[:, a] = np.minimum(lowest[:, a], column)
+        lowest[:, b] = np.minimum(lowest[:, b], -column)
+    return lowest

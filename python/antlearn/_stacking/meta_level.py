@@ -2,18 +2,20 @@
 
 import copy
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
 
-from antlearn._candidate import Evaluation, failure
+from antlearn._colony.candidate import Evaluation
 from antlearn._data.inputs import Target
 from antlearn._data.splits import shuffled_folds, usable
-from antlearn._fitting import Scorer, fit_weighted, score_weighted
+from antlearn._data.types import Array, Estimator, Floats, Indices, Split
+from antlearn._evaluation.failures import failure
+from antlearn._evaluation.fitting import fit_weighted
+from antlearn._evaluation.metrics import Metric, OutputScorer
 from antlearn._stacking.blends import Blend
 from antlearn._stacking.members import probabilities
-from antlearn._types import Array, Estimator, Floats, Indices, Split
 
 
 @dataclass(frozen=True)
@@ -21,11 +23,13 @@ class MetaLevel:
     """Every fold's test rows, fold after fold."""
 
     target: Target
+    #: The row of X behind each row of `target`.
+    rows: Indices
     splits: list[Split]
-    scorer: Scorer
+    metric: Metric
 
     @classmethod
-    def over(cls, splits: list[Split], target: Target, scorer: Scorer, seed: int) -> Self:
+    def over(cls, splits: list[Split], target: Target, scoring: Any, seed: int) -> Self:
         rows = np.concatenate([test for _, test in splits])
         blocks = np.split(np.arange(len(rows)), np.cumsum([len(test) for _, test in splits])[:-1])
         stacked = target.take(rows)
@@ -40,7 +44,7 @@ class MetaLevel:
             raise ValueError(
                 f"cv holds out {len(rows)} rows, too few to both fit and score a meta-learner"
             )
-        return cls(stacked, own, scorer)
+        return cls(stacked, rows, own, Metric(scoring, stacked))
 
     def fit(self, meta: Estimator, inputs: Floats, rows: Indices) -> Estimator:
         y, weights = self.target.y[rows], self.target.weights_of(rows)
@@ -48,21 +52,21 @@ class MetaLevel:
         fresh = copy.copy(meta) if isinstance(meta, Blend) else clone(meta)
         return fit_weighted(fresh, inputs[rows], y, weights)
 
-    def cross_validate(self, job: tuple[Estimator, Floats]) -> Evaluation:
-        meta, inputs = job
-        scores = []
+    def cross_validate(self, meta: Estimator, inputs: Floats) -> Evaluation:
+        folds, scores = [], []
         try:
             for train, test in self.splits:
                 model = self.fit(meta, inputs, train)
-                y, weights = self.target.y[test], self.target.weights_of(test)
-                scores.append(score_weighted(self.scorer, model, inputs[test], y, weights))
+                fold, score = self.metric.predict_and_score(model, inputs[test], test)
+                folds.append(fold._replace(rows=self.rows[test]))
+                scores.append(score)
         except Exception as error:
             return failure(error)
-        return Evaluation(round(float(np.mean(scores)), 14))
+        return Evaluation(round(float(np.mean(scores)), 14), predictions=folds)
 
 
 @dataclass(frozen=True)
-class NegatedSquaredError:
+class NegatedSquaredError(OutputScorer):
     """A proper scoring rule: the Brier score, summed over classes, or the mean squared error."""
 
     classes: Array | None

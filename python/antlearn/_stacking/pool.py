@@ -20,10 +20,10 @@ from sklearn.tree import DecisionTreeRegressor
 
 from antlearn._data.encoder import TableEncoder
 from antlearn._data.inputs import Target
+from antlearn._data.types import Estimator, Table
 from antlearn._stacking.blends import BlendClassifier, BlendRegressor
 from antlearn._stacking.members import Named
 from antlearn._stacking.splines import quadratic_splines
-from antlearn._types import Estimator, Table
 from antlearn.learners import classic_pool
 
 #: About the most arithmetic that one fit of a member may take: a few seconds.

@@ -4,37 +4,39 @@ import math
 
 import numpy as np
 
-from antlearn._candidate import Candidate, Evaluation
-from antlearn._colony import FeatureColony
-from antlearn._search.driver import Search
-from antlearn._search.history import Site
-from antlearn._search.settings import Effort
-from antlearn._types import Floats
-from antlearn.evaluators import StackingEvaluator
+from antlearn._colony.candidate import Candidate, Evaluation
+from antlearn._colony.colonies import GuidedColony
+from antlearn._data.types import Floats
+from antlearn._search.history import Entry
+from antlearn._search.loop import RecordedColony, run_search
+from antlearn._search.recorder import Recorder
+from antlearn._search.search import Search
+from antlearn._search.settings import ColonySize
+from antlearn._stacking.evaluator import SearchedStackingEvaluator
+from antlearn._stacking.problem import StackingProblem
 
-EFFORT = Effort(n_ants=16, max_iter=15)
+COLONY_SIZE = ColonySize(n_ants=16, max_iter=15)
 CALIBRATE = True
 
+#: The default of `max_estimators`. On the sets of benches/stacking.py the ants keep about three.
 _MOST_MEMBERS = 6
-#: What a member adds to the loss, as a share of it. Among equals the smaller stack wins.
+#: What a member adds to the loss, as a share of it, so that among equals the smaller stack wins.
 _MEMBER_PRICE = 0.001
-#: The hint for a member that no ant has tried, beside 1 for the most promising that one has.
-_CURIOSITY = 0.3
+#: The visibility of a trained member falls by a factor of e with every so many better ones.
+_VISIBILITY_DECAY = 3
+#: The visibility of an untrained member, beside 1 for the most promising trained one.
+_UNTRIED_VISIBILITY = 0.3
 
 
 def choose(
-    evaluator: StackingEvaluator, search: Search, max_estimators: int | None
-) -> tuple[Candidate, float]:
-    settings, metas = search.settings, list(evaluator._metas)
-    n_members = len(evaluator._members)
-
-    def judge(candidate: Candidate, result: Evaluation) -> float:
-        loss = abs((0.0 if result.score < 0 else 1.0) - result.score)
-        return result.score - _MEMBER_PRICE * len(candidate.items) * loss
+    evaluator: SearchedStackingEvaluator, search: Search, max_estimators: int | None
+) -> Entry:
+    settings, problem = search.settings, evaluator.problem
+    metas, n_members = list(problem.metas), len(problem.members)
 
     # The first ants take one member each, so that a short search still compares several.
     first = np.unique(np.linspace(0, n_members - 1, settings.n_ants).round().astype(int)).tolist()
-    colony = FeatureColony(
+    colony = GuidedColony(
         n_members,
         param_space={"final_estimator": metas},
         max_features=max_estimators or _MOST_MEMBERS,
@@ -44,25 +46,31 @@ def choose(
         seed=settings.seed,
     )
 
-    def look_around() -> None:
+    def update_visibility() -> None:
         if colony.best is not None:
-            colony._core.hint(_complements(evaluator, colony.best.items).tolist())
+            colony.hint(_visibility(problem, colony.best.items))
 
-    site = Site(evaluator, judge=judge)
-    search.walk({site: colony}, prepare={site: look_around})
-    leader = search.history.leaders.get(site) or search.fail()
-    return leader.candidate, leader.evaluation.score
+    recorder = Recorder(search, evaluator.context(_fitness))
+    recorded = RecordedColony(colony, recorder, update_visibility)
+    run_search(search, [recorded])
+    return recorded.best_entry(search) or search.failures.raise_first()
 
 
-def _complements(evaluator: StackingEvaluator, stack: tuple[int, ...]) -> Floats:
+def _fitness(candidate: Candidate, result: Evaluation) -> float:
+    # A negative score is a negated error, and any other is taken to be 1 at best.
+    loss = abs((0.0 if result.score < 0 else 1.0) - result.score)
+    return result.score - _MEMBER_PRICE * len(candidate.items) * loss
+
+
+def _visibility(problem: StackingProblem, stack: tuple[int, ...]) -> Floats:
     """How much each member would add to a stack: most, if it is good and errs on other rows."""
-    errors = {item: evaluator._errors(item) for item in evaluator._store.sound()}
+    errors = {item: problem.residuals(item) for item in problem.cache.usable()}
     held = sum(errors[item] for item in stack)
-    gains = np.zeros(len(evaluator._members))
+    gains = np.zeros(len(problem.members))
     losses = {
         item: np.square(held + each).sum() for item, each in errors.items() if item not in stack
     }
     for rank, item in enumerate(sorted(losses, key=losses.__getitem__)):
-        gains[item] = math.exp(-rank / 3)
-    gains[evaluator._store.untried()] = _CURIOSITY
+        gains[item] = math.exp(-rank / _VISIBILITY_DECAY)
+    gains[problem.cache.untried()] = _UNTRIED_VISIBILITY
     return gains

@@ -6,7 +6,7 @@ model could not count on finding again.
 
 import numpy as np
 
-from antlearn._types import Floats
+from antlearn._data.types import Floats
 
 
 def quadratic_splines(X: Floats) -> Floats:

@@ -7,8 +7,8 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from antlearn._files.numbers import parse_number
 from antlearn.cli._columns import listed
+from antlearn.cli._files.numbers import parse_number
 
 # Below this many rows or values, all being different is no evidence of anything.
 _MANY = 20

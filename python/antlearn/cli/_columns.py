@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
-from antlearn._files import TableError
+from antlearn.cli._files import TableError
 
 _USUAL_TARGETS = {"class", "target", "label"}
 

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from sklearn.datasets import load_breast_cancer
 
 from antlearn._data.schema import days_since_1970
-from antlearn._files import ReadOptions, Table, TableError, open_table
-from antlearn._files.frame_table import FrameTable
 from antlearn.cli._checks import check_classes, refuse_continuous, warn_of_identifiers
 from antlearn.cli._columns import default_target, listed, require_columns
+from antlearn.cli._files import ReadOptions, Table, TableError, open_table
+from antlearn.cli._files.frame_table import FrameTable
 
 _EXAMPLE = "scikit-learn's breast-cancer data"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from antlearn._types import Estimator
+from antlearn._data.types import Estimator
 from antlearn.cli._main import INTERRUPTED
 from antlearn.cli._spreadsheet import as_csv
 from antlearn.cli._summary import Summary

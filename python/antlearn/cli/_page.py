@@ -12,8 +12,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from antlearn import plots
-from antlearn._fitting import hushed
-from antlearn._types import Estimator
+from antlearn._data.types import Estimator
+from antlearn._evaluation.fitting import hide_warnings
 from antlearn.cli._summary import Summary
 
 _HEAD = """<!doctype html>
@@ -97,7 +97,7 @@ def _plots(model: Estimator) -> Iterator[tuple[Callable[..., Any], str]]:
 def _figure(model: Estimator, plot: Callable[..., Any], caption: str) -> str:
     figure, picture = Figure(figsize=(6.4, 4.4), layout="constrained"), io.BytesIO()
     # As text, names are drawn by the browser, which has fonts for every script.
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}), hushed(True):
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}), hide_warnings(True):
         plot(model, ax=figure.add_subplot())
         figure.savefig(picture, format="svg", metadata={"Date": None})
     source = f"data:image/svg+xml;base64,{base64.b64encode(picture.getvalue()).decode()}"

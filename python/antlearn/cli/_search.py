@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 from sklearn.base import clone
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from antlearn._fitting import hushed
-from antlearn._types import Estimator
+from antlearn._data.types import Estimator
+from antlearn._evaluation.fitting import hide_warnings
 from antlearn.cli._dataset import Dataset
 from antlearn.cli._holdout import held_out_rows
 
@@ -97,7 +97,7 @@ def _fit(model: Estimator, data: Dataset, purpose: str = "") -> Estimator:
 
 
 def _fit_quietly(rival: Estimator, data: Dataset) -> Estimator:
-    with hushed(True):
+    with hide_warnings(True):
         return _fit(rival.set_params(checkpoint=None, max_iter=1, verbose=0), data)
 
 

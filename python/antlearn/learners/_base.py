@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from antlearn._data.inputs import check_table, check_target
 from antlearn._data.schema import find_categories, to_codes
-from antlearn._types import Array, Floats, Table
+from antlearn._data.types import Array, Floats, Table
 
 
 class Examples(NamedTuple):

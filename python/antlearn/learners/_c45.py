@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from antlearn import _native
-from antlearn._checks import check_choice, check_integer, check_number
-from antlearn._types import Floats, Table
+from antlearn._data.checks import check_choice, check_integer, check_number
+from antlearn._data.types import Floats, Table
 from antlearn.learners._base import Learner
 from antlearn.learners._text import condition, outline, verdict
 

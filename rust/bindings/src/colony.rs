@@ -2,14 +2,15 @@
 
 use std::sync::Mutex;
 
-use antlearn_core::colony::{self as core, Candidate, Evaluation, StopReason, StopRules, lock};
+use antlearn_core::archive::{Candidate, Evaluation};
+use antlearn_core::colony::{self as core, Driver, StopReason, StopRules, lock};
 use antlearn_core::graph::{
     self, ClassifierGraph, ClassifierSettings, FeatureGraph, FeatureSettings, Rule, Table,
 };
 use numpy::PyArray1;
 use pyo3::prelude::*;
 
-use crate::boundary::Result;
+use crate::boundary::{Failure, Result};
 
 type RawCandidate = (Vec<usize>, Vec<usize>);
 type RawEvaluation = (f64, Option<Vec<f64>>);
@@ -120,24 +121,15 @@ impl Colony {
         Ok(lock(&self.0).hint(&hints)?)
     }
 
-    fn run(
-        &self,
-        evaluate: &Bound<PyAny>,
-        max_iter: usize,
-        patience: Option<usize>,
-    ) -> Result<&'static str> {
-        let reason = core::run(&self.0, StopRules { max_iter, patience }, |batch| -> Result<_> {
-            evaluate.py().check_signals()?;
-            if batch.is_empty() {
-                return Ok(Vec::new());
-            }
-            let batch: Vec<_> = batch.iter().map(raw).collect();
-            Ok(evaluations(evaluate.call1((batch,))?.extract()?))
-        })?;
-        Ok(match reason {
-            StopReason::MaxIter => "max_iter",
-            StopReason::Stagnation => "stagnation",
-        })
+    fn record(&self, candidate: RawCandidate, result: RawEvaluation) -> Result<()> {
+        let ((items, levels), (score, weights)) = (candidate, result);
+        Ok(lock(&self.0).record(Candidate { items, levels }, Evaluation::new(score, weights))?)
+    }
+
+    fn best_weights(&self) -> Option<Vec<f64>> {
+        let colony = lock(&self.0);
+        let (best, _) = colony.archive().best()?;
+        colony.archive().get(best)?.weights().map(<[f64]>::to_vec)
     }
 
     fn best(&self) -> Option<(RawCandidate, f64)> {
@@ -146,10 +138,6 @@ impl Colony {
 
     fn iteration(&self) -> usize {
         lock(&self.0).iteration()
-    }
-
-    fn stagnation(&self) -> usize {
-        lock(&self.0).stagnation()
     }
 
     fn n_evaluations(&self) -> usize {
@@ -168,4 +156,44 @@ impl Colony {
     fn probabilities(&self, chosen: Vec<usize>) -> Result<Vec<f64>> {
         Ok(lock(&self.0).graph().probabilities(&chosen)?)
     }
+}
+
+/// A Python object with the three methods of [`Driver`].
+struct PythonDriver<'py>(Bound<'py, PyAny>);
+
+impl Driver for PythonDriver<'_> {
+    type Error = Failure;
+
+    fn prepare(&mut self, colony: usize) -> Result<()> {
+        self.0.call_method1("prepare", (colony,))?;
+        Ok(())
+    }
+
+    fn evaluate(&mut self, colony: usize, batch: &[Candidate]) -> Result<Vec<Evaluation>> {
+        self.0.py().check_signals()?;
+        if batch.is_empty() {
+            return Ok(Vec::new());
+        }
+        // Python reads the batch from the colony, with the parameters' values for their levels.
+        Ok(evaluations(self.0.call_method1("evaluate", (colony,))?.extract()?))
+    }
+
+    fn should_stop(&mut self) -> Result<bool> {
+        Ok(self.0.call_method0("should_stop")?.is_truthy()?)
+    }
+}
+
+#[pyfunction]
+pub fn run_colonies(
+    colonies: Vec<Py<Colony>>,
+    driver: Bound<PyAny>,
+    max_iter: usize,
+    patience: Option<usize>,
+) -> Result<&'static str> {
+    let colonies: Vec<_> = colonies.iter().map(|colony| &colony.get().0).collect();
+    Ok(match core::run(&colonies, StopRules { max_iter, patience }, &mut PythonDriver(driver))? {
+        StopReason::MaxIter => "max_iter",
+        StopReason::Stagnation => "stagnation",
+        StopReason::Requested => "requested",
+    })
 }

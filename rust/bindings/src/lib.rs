@@ -14,7 +14,7 @@ mod _native {
     #[pymodule_export]
     use crate::boundary::vector_paths;
     #[pymodule_export]
-    use crate::colony::{Bounds, Colony};
+    use crate::colony::{Bounds, Colony, run_colonies};
     #[pymodule_export]
     use crate::learners::{
         fit_c45, fit_model_tree, fit_one_r, fit_part, predict_c45, predict_kstar,

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use antlearn_core::colony::{Candidate, Colony, Evaluation, Generator};
+use antlearn_core::Generator;
+use antlearn_core::archive::{Candidate, Evaluation};
+use antlearn_core::colony::Colony;
 use antlearn_core::graph::{
     Bounds, ClassifierGraph, ClassifierSettings, FeatureGraph, FeatureSettings, Rule, Table,
 };

@@ -1,8 +1,10 @@
 //! The core of antlearn: ant colonies, and the numerical work that is too slow in Python.
 //!
-//! [`colony`] and [`graph`] know items, parameter levels and scores, and nothing of data or
-//! models. [`svm`], [`relief`] and [`learners`] know data, and nothing of ants.
+//! A [`colony`] steps a [`graph`], which reads the [`archive`] of scores. These three know items,
+//! parameter levels and scores, and nothing of data or models.
+//! [`svm`], [`relief`] and [`learners`] know data, and nothing of ants.
 
+pub mod archive;
 pub mod colony;
 mod error;
 pub mod graph;
@@ -10,7 +12,9 @@ pub mod learners;
 pub mod matrix;
 pub mod parallel;
 pub mod relief;
+mod roulette;
 pub mod simd;
 pub mod svm;
 
 pub use error::{Error, Result};
+pub use roulette::Generator;

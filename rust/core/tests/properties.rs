@@ -1,6 +1,7 @@
 //! Properties of a search that hold for any settings.
 
-use antlearn_core::colony::{Candidate, Colony, Evaluation};
+use antlearn_core::archive::{Candidate, Evaluation};
+use antlearn_core::colony::Colony;
 use antlearn_core::graph::{
     Bounds, ClassifierGraph, ClassifierSettings, FeatureGraph, FeatureSettings, Rule, Table,
 };

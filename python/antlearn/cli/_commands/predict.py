@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from antlearn._data.schema import to_codes
-from antlearn._files import TableError, open_table
-from antlearn._files.cells import MISSING_WORDS
-from antlearn._files.text_table import TextTable
+from antlearn._data.types import Estimator
 from antlearn._saving import read_model
-from antlearn._types import Estimator
 from antlearn.cli._columns import listed
 from antlearn.cli._dataset import as_features, date_columns, read_options
+from antlearn.cli._files import TableError, open_table
+from antlearn.cli._files.cells import MISSING_WORDS
+from antlearn.cli._files.text_table import TextTable
 from antlearn.cli._spreadsheet import as_csv, is_formula
 
 

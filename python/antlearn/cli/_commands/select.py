@@ -5,7 +5,7 @@ from argparse import Namespace
 from sklearn.base import clone
 
 from antlearn import AntSVC
-from antlearn._types import Estimator
+from antlearn._data.types import Estimator
 from antlearn.cli._columns import require_columns
 from antlearn.cli._dataset import Dataset, load_dataset
 from antlearn.cli._output import deliver, prepare_folder

@@ -6,7 +6,8 @@ from sklearn.base import clone
 
 from antlearn import AntStackingClassifier
 from antlearn._data.inputs import check_target
-from antlearn._types import Estimator
+from antlearn._data.types import Estimator
+from antlearn._stacking.base import pool_of
 from antlearn.cli._dataset import Dataset, load_dataset
 from antlearn.cli._output import deliver, prepare_folder
 from antlearn.cli._search import run_search
@@ -29,6 +30,6 @@ def run(args: Namespace) -> int:
 def _best_member(model: Estimator, data: Dataset) -> tuple[str, Estimator]:
     """The most accurate member, as a stack of one, so that it has probabilities for any scorer."""
     name = max(model.member_scores_, key=model.member_scores_.get)
-    member = dict(model._pool(data.X, check_target(len(data.y), data.y, classify=True)))[name]
+    member = dict(pool_of(model, data.X, check_target(len(data.y), data.y, classify=True)))[name]
     rival = clone(model).set_params(estimators=[(name, member)], strategy="robust")
     return f"the best single member, {name}", rival

@@ -1,25 +1,17 @@
 //! The colony: a graph, a generator and a memo, stepped by `ask` and `tell`.
 
-mod archive;
-mod roulette;
 mod search;
-mod trail;
 
 use indexmap::IndexSet;
 use rand::SeedableRng;
 use serde::{Deserialize, Serialize};
 
-pub use archive::{Archive, Candidate, Evaluation};
-pub(crate) use roulette::Roulette;
-pub use search::{StopReason, StopRules, lock, run};
-pub(crate) use trail::Trails;
+pub use search::{Driver, StopReason, StopRules, lock, run};
 
+use crate::archive::{Archive, Candidate, Evaluation};
 use crate::error::ensure;
 use crate::graph::Graph;
-use crate::{Error, Result};
-
-/// The source of every random draw. It is named, so that a seed means the same in every release.
-pub type Generator = rand_xoshiro::Xoshiro256PlusPlus;
+use crate::{Error, Generator, Result};
 
 /// The version of the layout that [`Colony::to_json`] writes.
 const STATE_VERSION: u32 = 1;
@@ -27,7 +19,8 @@ const STATE_VERSION: u32 = 1;
 /// A search in progress.
 ///
 /// ```
-/// use antlearn_core::colony::{Colony, Evaluation};
+/// use antlearn_core::archive::Evaluation;
+/// use antlearn_core::colony::Colony;
 /// use antlearn_core::graph::{FeatureGraph, FeatureSettings};
 ///
 /// let graph = FeatureGraph::new(FeatureSettings::new(10))?;
@@ -108,6 +101,18 @@ impl Colony {
         let ants = self.waiting.take().unwrap_or_default();
         if self.graph.update(&ants, &self.archive) {
             self.iteration += 1;
+        }
+        Ok(())
+    }
+
+    /// Records a candidate that no ant of this colony built, unless it is known already.
+    ///
+    /// # Errors
+    /// If the evaluation does not fit the candidate.
+    pub fn record(&mut self, candidate: Candidate, evaluation: Evaluation) -> Result<()> {
+        evaluation.check(&candidate)?;
+        if self.archive.get(&candidate).is_none() {
+            self.archive.insert(candidate, evaluation);
         }
         Ok(())
     }

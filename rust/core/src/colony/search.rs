@@ -2,25 +2,57 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::{Candidate, Colony, Evaluation};
+use super::Colony;
 use crate::Error;
+use crate::archive::{Candidate, Evaluation};
 
 /// When [`run`] returns.
 #[derive(Debug, Clone, Copy)]
 pub struct StopRules {
     /// The most iterations of this call.
     pub max_iter: usize,
-    /// Stop once the best score has stood for this many iterations.
+    /// Stop once the best score of every colony has stood for this many iterations.
     pub patience: Option<usize>,
 }
 
-/// Which of the [`StopRules`] ended a run.
+/// What ended a run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum StopReason {
     /// The iterations were used up.
     MaxIter,
-    /// The best score stopped rising.
+    /// The best scores stopped rising.
     Stagnation,
+    /// [`Driver::should_stop`] said so.
+    Requested,
+}
+
+/// The caller's part in [`run`]. A colony is named by its position, and is unlocked during each
+/// call, so that the caller may look at it or give it hints.
+pub trait Driver {
+    /// What the methods may fail with. [`run`] passes it on untouched.
+    type Error: From<Error>;
+
+    /// Called before each iteration of a colony.
+    ///
+    /// # Errors
+    /// Whatever should end the run.
+    fn prepare(&mut self, colony: usize) -> Result<(), Self::Error>;
+
+    /// Scores the candidates of one step. It is called for an empty batch too.
+    ///
+    /// # Errors
+    /// Whatever should end the run. The next run asks for the same batch again.
+    fn evaluate(
+        &mut self,
+        colony: usize,
+        batch: &[Candidate],
+    ) -> Result<Vec<Evaluation>, Self::Error>;
+
+    /// Called once every colony has finished an iteration.
+    ///
+    /// # Errors
+    /// Whatever should end the run.
+    fn should_stop(&mut self) -> Result<bool, Self::Error>;
 }
 
 /// Locks a colony. `ask` and `tell` leave it whole or unchanged, so poisoning means nothing.
@@ -28,31 +60,36 @@ pub fn lock(colony: &Mutex<Colony>) -> MutexGuard<'_, Colony> {
     colony.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Steps a colony until a rule stops it.
-///
-/// `evaluate` is called at every step, with an empty batch too, and the colony is unlocked
-/// meanwhile, so that an evaluator may look at it.
+/// Gives each colony an iteration in turn, until a rule or the driver stops them.
 ///
 /// # Errors
-/// Whatever `evaluate` returns, untouched. The same batch is asked again by the next run.
-pub fn run<E: From<Error>>(
-    colony: &Mutex<Colony>,
+/// Whatever the driver returns, or evaluations that do not fit their batch.
+pub fn run<D: Driver>(
+    colonies: &[&Mutex<Colony>],
     rules: StopRules,
-    mut evaluate: impl FnMut(&[Candidate]) -> Result<Vec<Evaluation>, E>,
-) -> Result<StopReason, E> {
-    let last = lock(colony).iteration().saturating_add(rules.max_iter);
+    driver: &mut D,
+) -> Result<StopReason, D::Error> {
+    let stagnant = |patience| colonies.iter().all(|colony| lock(colony).stagnation() >= patience);
+    let mut remaining = rules.max_iter;
     loop {
-        let batch = {
-            let mut colony = lock(colony);
-            if colony.iteration() >= last {
-                return Ok(StopReason::MaxIter);
+        if rules.patience.is_some_and(stagnant) {
+            return Ok(StopReason::Stagnation);
+        }
+        if remaining == 0 {
+            return Ok(StopReason::MaxIter);
+        }
+        remaining -= 1;
+        for (at, colony) in colonies.iter().enumerate() {
+            driver.prepare(at)?;
+            let iteration = lock(colony).iteration();
+            while lock(colony).iteration() == iteration {
+                let batch = lock(colony).ask();
+                let evaluations = driver.evaluate(at, &batch)?;
+                lock(colony).tell(evaluations)?;
             }
-            if rules.patience.is_some_and(|patience| colony.stagnation() >= patience) {
-                return Ok(StopReason::Stagnation);
-            }
-            colony.ask()
-        };
-        let evaluations = evaluate(&batch)?;
-        lock(colony).tell(evaluations)?;
+        }
+        if driver.should_stop()? {
+            return Ok(StopReason::Requested);
+        }
     }
 }

@@ -3,9 +3,11 @@
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
-use super::{appeal, check_count, check_evaporation, check_non_negative};
-use crate::Result;
-use crate::colony::{Archive, Candidate, Generator, Roulette, Trails};
+use super::checks::{appeal, check_count, check_evaporation, check_non_negative};
+use super::trail::Trails;
+use crate::archive::{Archive, Candidate, Evaluation};
+use crate::roulette::Roulette;
+use crate::{Generator, Result};
 
 /// The paper has no bounds. These only keep repeated products finite and positive.
 const TRAIL_BOUNDS: (f64, f64) = (1e-100, 1e100);
@@ -100,7 +102,7 @@ impl ClassifierGraph {
             self.ants = step.to_vec();
             return true;
         }
-        let score = |candidate| archive.get(candidate).and_then(crate::colony::Evaluation::score);
+        let score = |candidate| archive.get(candidate).and_then(Evaluation::score);
         let ant = &self.ants[self.turn];
         if let Some(grown) = step.first().filter(|grown| score(grown) > score(ant)) {
             let added = grown.items.iter().find(|item| !ant.items.contains(item));

@@ -1,22 +1,23 @@
 //! The graphs that ants walk. Each says how an ant is built and how the trails change.
 
+mod checks;
 mod classifiers;
+mod feature_settings;
 mod features;
 mod revision;
 mod subset;
+mod trail;
 
 use serde::{Deserialize, Serialize};
 
 pub use classifiers::{ClassifierGraph, ClassifierSettings};
-pub use features::{FeatureGraph, FeatureSettings, Rule, Table};
+pub use feature_settings::{FeatureSettings, Rule, Table};
+pub use features::FeatureGraph;
 pub use subset::Bounds;
 
-use crate::colony::{Archive, Candidate, Generator};
+use crate::archive::{Archive, Candidate};
 use crate::error::ensure;
-use crate::{Error, Result};
-
-/// The most ants of a colony, and the most items or levels of a table.
-const LIMIT: usize = 10_000_000;
+use crate::{Error, Generator, Result};
 
 /// Either graph.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -98,29 +99,4 @@ impl From<ClassifierGraph> for Graph {
     fn from(graph: ClassifierGraph) -> Self {
         Self::Classifiers(Box::new(graph))
     }
-}
-
-fn check_count(name: &str, count: usize) -> Result<()> {
-    ensure!((1..=LIMIT).contains(&count), "{name}={count} must be from 1 to {LIMIT}");
-    Ok(())
-}
-
-fn check_non_negative(name: &str, value: f64) -> Result<()> {
-    ensure!(value.is_finite() && value >= 0.0, "{name}={value} must be finite and not negative");
-    Ok(())
-}
-
-fn check_evaporation(rate: f64) -> Result<()> {
-    ensure!((0.0..=1.0).contains(&rate), "evaporation={rate} must be from 0 to 1");
-    Ok(())
-}
-
-/// Checks a heuristic and gives heuristic^beta, scaled so that the largest is 1.
-fn appeal(heuristic: &[f64], beta: f64) -> Result<Vec<f64>> {
-    for (item, &value) in heuristic.iter().enumerate() {
-        check_non_negative(&format!("heuristic[{item}]"), value)?;
-    }
-    let largest = heuristic.iter().copied().fold(0.0, f64::max);
-    let relative = |value: &f64| if largest > 0.0 { value / largest } else { 1.0 };
-    Ok(heuristic.iter().map(|value| relative(value).powf(beta)).collect())
 }

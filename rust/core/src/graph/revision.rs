@@ -1,13 +1,15 @@
 //! Ants that start from a good candidate and change a little of it.
 //!
-//! A trail says how good an item is on average. It cannot say that an item is useless beside its
-//! twin, or useful only beside its partner. A revision is judged in the company of the rest of a
-//! good subset, so it can.
+//! A trail says how good an item is on average. It cannot say that an item is useless beside a
+//! copy of it, or useful only with another item. A revision is scored with the rest of a good
+//! subset, so it can.
 
 use rand::RngExt;
 
-use super::features::{FeatureSettings, Wheels};
-use crate::colony::{Candidate, Evaluation, Generator, Roulette};
+use super::feature_settings::FeatureSettings;
+use crate::Generator;
+use crate::archive::{Candidate, Evaluation};
+use crate::roulette::Roulette;
 
 /// The share of ants that revise. The others start empty, and explore.
 pub(super) const SHARE: f64 = 0.75;
@@ -15,6 +17,14 @@ pub(super) const SHARE: f64 = 0.75;
 const HINTED: f64 = 0.6;
 /// The chance that a revision also changes a given parameter.
 const LEVEL_CHANGE: f64 = 0.25;
+
+/// The wheels of one iteration.
+pub(super) struct Wheels {
+    pub items: Roulette,
+    pub hints: Option<Roulette>,
+    pub sizes: Roulette,
+    pub levels: Vec<Roulette>,
+}
 
 /// Drops items from `parent`, adds some, or does both, and perhaps moves its parameters.
 pub(super) fn revise(

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
-use crate::colony::{Generator, Roulette};
+use super::checks::check_count;
 use crate::error::ensure;
+use crate::roulette::Roulette;
+use crate::{Generator, Result};
 
 /// Which subsets are allowed. The size of a subset is the sum of its items' widths.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -23,9 +24,9 @@ impl Bounds {
     /// If no such subset exists.
     pub fn new(widths: Vec<usize>, mut keep: Vec<usize>, min: usize, max: usize) -> Result<Self> {
         let n_items = widths.len();
-        super::check_count("n_features", n_items)?;
+        check_count("n_features", n_items)?;
         for &width in &widths {
-            super::check_count("the width of an item", width)?;
+            check_count("the width of an item", width)?;
         }
         keep.sort_unstable();
         keep.dedup();

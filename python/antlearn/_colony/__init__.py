@@ -1,0 +1,1 @@
+"""The colonies, and what passes between them and an evaluator."""

@@ -1,0 +1,1 @@
+"""Evaluators: fitting models on folds, their held-out predictions, and the metrics of those."""

@@ -1,0 +1,182 @@
+"""Cross-validation of any scikit-learn estimator."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone, is_classifier
+from sklearn.pipeline import Pipeline
+
+from antlearn._colony.candidate import Candidate, Evaluation
+from antlearn._data.inputs import Target, as_table, check_target, take_columns, take_rows
+from antlearn._data.splits import make_splits, row_shares
+from antlearn._data.types import Estimator, Split, Table
+from antlearn._evaluation.failures import check_items, failure
+from antlearn._evaluation.fitting import (
+    fit_weighted,
+    last_step,
+    seeded,
+    takes_weights,
+)
+from antlearn._evaluation.margins import margins_of, with_margin_losses
+from antlearn._evaluation.metrics import Metric
+from antlearn._evaluation.workers import Workers
+
+
+class EstimatorEvaluator:
+    """Score subsets of columns, with any parameters, by cross-validating an estimator.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A classifier, a regressor or a pipeline. A candidate's ``params`` go to its `set_params`.
+    X : array-like, sparse matrix or frame of shape (n_samples, n_features)
+        The table. It reaches the estimator in the same form.
+    y : array-like of shape (n_samples,)
+        The target.
+    cv : int, splitter or iterable of splits, default=5
+        A number means shuffled folds that are stratified and keep groups whole.
+    scoring : str or callable, optional
+        Accuracy or R^2 by default.
+    groups, sample_weight : array-like of shape (n_samples,), optional
+        Groups go to the splitter, and weights to the fits and the scorer.
+    feature_weights : bool, default=False
+        Whether to report the first fold's ``coef_`` or ``feature_importances_``, if it has them.
+    n_jobs : int, optional
+        The candidates evaluated at once.
+    random_state : int, default=0
+        Shuffles the folds when `cv` is a number, and seeds the estimator if it has no seed.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> from antlearn import Candidate
+    >>> evaluator = EstimatorEvaluator(Ridge(), *load_diabetes(return_X_y=True))
+    >>> [result] = evaluator.evaluate([Candidate((2, 3, 8), {"alpha": 0.1})])
+    >>> round(result.score, 1)
+    0.5
+    """
+
+    def __init__(
+        self,
+        estimator: Estimator,
+        X: Table,
+        y: ArrayLike,
+        *,
+        cv: Any = 5,
+        scoring: Any = None,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        feature_weights: bool = False,
+        n_jobs: int | None = None,
+        random_state: int = 0,
+    ) -> None:
+        if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
+            raise TypeError(f"estimator={estimator!r} must be a classifier or a regressor")
+        if sample_weight is not None and not takes_weights(estimator):
+            raise ValueError(f"sample_weight was given, and {estimator!r} cannot take it")
+        classify = is_classifier(estimator)
+        self._X = as_table(X, accept_sparse=True)
+        target = check_target(
+            self._X.shape[0], y, classify=classify, groups=groups, sample_weight=sample_weight
+        )
+        self._task = _Task(
+            estimator=seeded(estimator, random_state),
+            seed=random_state,
+            target=target,
+            splits=make_splits(cv, self._X, target, random_state),
+            metric=Metric(scoring, target),
+            weigh=feature_weights,
+        )
+        self._workers = Workers(n_jobs)
+
+    def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
+        """Cross-validate each candidate.
+
+        A candidate whose model raises gets a NaN score, with the exception in ``error``.
+        """
+        check_items(candidates, self._X.shape[1])
+        return list(self._workers.map(_cross_validate, (self._X, self._task), candidates))
+
+
+class SharedEstimatorEvaluator(EstimatorEvaluator):
+    """An evaluator that the steps of one fit share, each with splits of its own."""
+
+    def with_splits(self, splits: list[Split], *, weigh: bool, margins: bool) -> Self:
+        """`weigh` asks for the columns' weights too, and `margins` for the margin losses."""
+        view: Self = copy.copy(self)
+        view._task = replace(self._task, splits=splits, weigh=weigh, margins=margins)
+        return view
+
+    def model(self, candidate: Candidate) -> Estimator:
+        return self._task.model(candidate)
+
+
+@dataclass(frozen=True)
+class _Task:
+    estimator: Estimator
+    seed: int
+    target: Target
+    splits: list[Split]
+    metric: Metric
+    weigh: bool
+    margins: bool = False
+
+    def model(self, candidate: Candidate) -> Estimator:
+        """An unfitted model with the candidate's parameters, which may be estimators too."""
+        if not candidate.params:
+            return clone(self.estimator)
+        params = clone(dict(candidate.params), safe=False)
+        return seeded(clone(self.estimator).set_params(**params), self.seed)
+
+
+def _cross_validate(table: Table, task: _Task, candidate: Candidate) -> Evaluation:
+    target = task.target
+    scores: list[float] = []
+    folds, weights = [], None
+    try:
+        X, unfitted = take_columns(table, candidate.items), task.model(candidate)
+        for train, test in task.splits:
+            model = fit_weighted(
+                clone(unfitted), take_rows(X, train), target.y[train], target.weights_of(train)
+            )
+            if task.weigh and not scores:
+                weights = _column_weights(model, len(candidate.items))
+            X_test = take_rows(X, test)
+            fold, score = task.metric.predict_and_score(model, X_test, test)
+            if task.margins:
+                fold = fold._replace(margins=margins_of(model, X_test, target.y[test]))
+            folds.append(fold)
+            scores.append(score)
+    except Exception as error:
+        return failure(error)
+    result = Evaluation(round(float(np.mean(scores)), 14), weights, predictions=folds)
+    if not task.margins:
+        return result
+    return with_margin_losses(result, row_shares(task.splits, target.weights_of))
+
+
+def _column_weights(model: Estimator, n_columns: int) -> list[float] | None:
+    final = last_step(model)
+    found = getattr(final, "feature_importances_", getattr(final, "coef_", None))
+    if found is None or not _keeps_columns(model, n_columns):
+        return None
+    found = found.toarray() if hasattr(found, "toarray") else found
+    weights = np.abs(np.atleast_2d(found)).sum(axis=0)
+    usable = weights.shape == (n_columns,) and np.isfinite(weights).all()
+    return list(weights.tolist()) if usable else None
+
+
+def _keeps_columns(model: Estimator, n_columns: int) -> bool:
+    """Whether the last step sees the input columns, in order, and not mixtures of them."""
+    if not isinstance(model, Pipeline) or len(model) == 1:
+        return True
+    names = list(getattr(model, "feature_names_in_", [f"x{at}" for at in range(n_columns)]))
+    try:
+        return list(model[:-1].get_feature_names_out(names)) == names
+    except AttributeError:
+        return False

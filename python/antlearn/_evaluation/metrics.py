@@ -1,0 +1,124 @@
+"""The option `scoring`, computed from held-out predictions."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.metrics import get_scorer
+
+from antlearn._data.inputs import Target
+from antlearn._data.predictions import FoldPredictions
+from antlearn._data.types import Array, Estimator, Indices, Table
+from antlearn._evaluation.fitting import make_scorer, score_weighted
+
+METHODS = ("predict", "decision_function", "predict_proba")
+
+
+class OutputScorer:
+    """A scorer of ours that, like scikit-learn's, calls one method of the model and no more."""
+
+
+class Metric:
+    """A scorer, with the labels and weights that it scores against."""
+
+    def __init__(self, scoring: Any, target: Target) -> None:
+        self.scoring = scoring
+        self._target = target
+        self._scorer = make_scorer(scoring, "r2" if target.classes is None else "accuracy")
+        #: A plain callable may look inside the fitted model, so predictions cannot stand in for it.
+        self.needs_model = not isinstance(self._scorer, type(get_scorer("r2")) | OutputScorer)
+        self._methods: dict[tuple[str, ...], str | None] = {}
+
+    def method(self, available: Collection[str]) -> str | None:
+        """Which of a model's methods the scorer calls, or None if it can use none of them."""
+        if (key := tuple(available)) not in self._methods:
+            self._methods[key] = self._find_method(key)
+        return self._methods[key]
+
+    def score(self, fold: FoldPredictions) -> float:
+        return self._call(_stand_in(fold.classes, fold.outputs), fold.rows, fold.rows)
+
+    def mean_score(self, folds: Sequence[FoldPredictions]) -> float:
+        return float(np.mean([self.score(fold) for fold in folds]))
+
+    def predict_and_score(
+        self, model: Estimator, X: Table, rows: Indices
+    ) -> tuple[FoldPredictions, float]:
+        """Predict the test rows X as the scorer needs them, and score those predictions."""
+        classes = None if self._target.classes is None else getattr(model, "classes_", None)
+        available = [name for name in METHODS if hasattr(model, name)]
+        # Given the model itself, a scorer that can use none of its methods says why.
+        if self.needs_model or (method := self.method(available)) is None:
+            return FoldPredictions(rows, classes, {}), self._call(model, X, rows)
+        fold = FoldPredictions(rows, classes, {method: getattr(model, method)(X)})
+        return fold, self.score(fold)
+
+    @cached_property
+    def perfect(self) -> float:
+        """The score of flawless predictions, such as 0 for a negated error. If unknown, 1."""
+        target = self._target
+        outputs = {"predict": target.y}
+        if target.classes is not None:
+            certain = (target.y[:, None] == target.classes).astype(float)
+            decisions = 2 * (certain[:, 1] if len(target.classes) == 2 else certain) - 1
+            outputs |= {"predict_proba": certain, "decision_function": decisions}
+        rows = np.arange(len(target.y))
+        try:
+            score = self.score(FoldPredictions(rows, target.classes, outputs))
+        except Exception:
+            return 1.0
+        return round(score, 9) if np.isfinite(score) else 1.0
+
+    def _call(self, model: Estimator, X: Table, rows: Indices) -> float:
+        target = self._target
+        return score_weighted(self._scorer, model, X, target.y[rows], target.weights_of(rows))
+
+    def _find_method(self, available: Sequence[str]) -> str | None:
+        """Hand the scorer a model whose methods all raise, and see which one does."""
+        rows = np.arange(len(self._target.y))
+        try:
+            self._call(_stand_in(self._target.classes, dict.fromkeys(available)), rows, rows)
+        except _Called as called:
+            return str(called)
+        except (AttributeError, ValueError):
+            pass
+        return None
+
+
+class _Called(Exception):
+    """Carries the name of the method that a scorer called."""
+
+
+class _StandIn(BaseEstimator):
+    """Takes a fitted model's place before a scorer, and answers with stored predictions."""
+
+    def __init__(self, classes: Array | None, outputs: dict[str, Any]) -> None:
+        self.classes = self.classes_ = classes
+        self.outputs = outputs
+
+    def __getattr__(self, name: str) -> Callable[[Table], Array]:
+        if name not in METHODS or name not in self.outputs:
+            raise AttributeError(name)
+
+        def answer(X: Table) -> Array:
+            if self.outputs[name] is None:
+                raise _Called(name)
+            return np.asarray(self.outputs[name])
+
+        # scikit-learn tells the methods apart by name.
+        answer.__name__ = name
+        return answer
+
+
+class _ClassifierStandIn(ClassifierMixin, _StandIn):
+    pass
+
+
+class _RegressorStandIn(RegressorMixin, _StandIn):
+    pass
+
+
+def _stand_in(classes: Array | None, outputs: dict[str, Any]) -> Estimator:
+    return (_RegressorStandIn if classes is None else _ClassifierStandIn)(classes, outputs)

@@ -1,0 +1,114 @@
+"""The reference engine: scikit-learn's own SVC, which is also the delivered model."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.svm import SVC
+
+from antlearn._colony.candidate import Candidate, Evaluation
+from antlearn._data.types import Array, Estimator, Floats, Indices
+from antlearn._evaluation.failures import failure
+from antlearn._evaluation.margins import lead, with_margin_losses
+from antlearn._evaluation.svc_task import SVCTask, step_limit
+from antlearn._evaluation.workers import Workers, count_threads
+
+#: The kernel rows held at once while weighing columns.
+_BAND = 512
+
+
+class ReferenceEngine:
+    def __init__(self, X: Floats, cache_size: float, n_jobs: int | None) -> None:
+        self._X = X
+        self._cache_size = cache_size / count_threads(n_jobs)
+        self._workers = Workers(n_jobs)
+
+    def evaluate(self, task: SVCTask, candidates: Sequence[Candidate]) -> list[Evaluation]:
+        jobs = [(candidate, self._cache_size) for candidate in candidates]
+        return list(self._workers.map(_cross_validate, (self._X, task), jobs))
+
+
+def fit_svc(
+    task: SVCTask, X: Floats, train: Indices, params: Mapping[str, Any], cache_size: float
+) -> Estimator:
+    """Fit on some rows of X, which holds only the chosen columns."""
+    # A fixed seed keeps SVC, which needs none here, from drawing one from the global generator.
+    svc = SVC(max_iter=step_limit(len(X)), cache_size=cache_size, random_state=0)
+    svc.set_params(**params)
+    y = task.target.y[train]
+    present = np.unique(y).tolist()
+    if task.one_vs_rest and len(present) > 2:
+        # Its machines see 0 and 1 as labels, so class weights must reach them as row weights.
+        with config_context(enable_metadata_routing=True):
+            model = OneVsRestClassifier(svc.set_fit_request(sample_weight=True))
+            return model.fit(X[train], y, sample_weight=task.costs(train))
+    svc.class_weight = task.class_weight
+    if isinstance(task.class_weight, dict):
+        svc.class_weight = {c: w for c, w in task.class_weight.items() if c in present}
+    return svc.fit(X[train], y, sample_weight=task.target.weights_of(train))
+
+
+def _cross_validate(table: Floats, task: SVCTask, job: tuple[Candidate, float]) -> Evaluation:
+    candidate, cache_size = job
+    X, target = table[:, list(candidate.items)], task.target
+    scores: list[float] = []
+    folds, weights = [], None
+    try:
+        for train, test in task.splits:
+            model = fit_svc(task, X, train, candidate.params, cache_size)
+            if task.weigh and not scores:
+                weights = _column_weights(model, candidate.params)
+            fold, score = task.metric.predict_and_score(model, X[test], test)
+            if task.margins:
+                fold = fold._replace(margins=_margins(model, X[test], target.y[test]))
+            folds.append(fold)
+            scores.append(score)
+    except Exception as error:
+        return failure(error)
+    result = Evaluation(round(float(np.mean(scores)), 14), weights, predictions=folds)
+    return with_margin_losses(result, task.loss_shares) if task.margins else result
+
+
+def _margins(model: Estimator, X: Floats, y: Array) -> Floats:
+    """How far each row lies on the right side of the closest boundary of its own class."""
+    classes = model.classes_
+    if not isinstance(model, SVC):
+        return lead(model.decision_function(X), classes, y)
+    model.decision_function_shape = "ovo"
+    values = model.decision_function(X)
+    # With two classes scikit-learn turns the sign, so that the second class is positive.
+    values = -values[:, None] if len(classes) == 2 else values
+    first, second = classes[np.array(list(combinations(range(len(classes)), 2))).T]
+    sides = (y[:, None] == first).astype(float) - (y[:, None] == second)
+    return np.where(sides.any(axis=1), np.where(sides, sides * values, np.inf).min(axis=1), -1.0)
+
+
+def _column_weights(model: Estimator, params: Mapping[str, Any]) -> list[float] | None:
+    """|sum_ij a_i a_j K_ij (x_if - x_jf)^2| for each column f, summed over the machines."""
+    gamma = params.get("gamma", "scale")
+    if isinstance(gamma, str) or params.get("kernel", "rbf") != "rbf":
+        return None
+    weights = []
+    for vectors, a in _machines(model):
+        x = vectors - vectors.mean(axis=0)
+        total = np.zeros(x.shape[1])
+        for start in range(0, len(x), _BAND):
+            band = slice(start, start + _BAND)
+            pull = a[band, None] * rbf_kernel(x[band], x, gamma=gamma) * a
+            # (x_i - x_j)^2 expands, and by symmetry its two squares sum alike.
+            total += 2 * (pull.sum(axis=1) @ x[band] ** 2 - (x[band] * (pull @ x)).sum(axis=0))
+        weights.append(np.abs(total))
+    return list(np.sum(weights, axis=0).tolist())
+
+
+def _machines(model: Estimator) -> Iterator[tuple[Floats, Floats]]:
+    """The support vectors and signed coefficients of each binary machine."""
+    for svc in getattr(model, "estimators_", [model]):
+        rows = np.split(np.arange(len(svc.support_)), np.cumsum(svc.n_support_)[:-1])
+        for i, j in combinations(range(len(rows)), 2):
+            a = np.concatenate([svc.dual_coef_[j - 1, rows[i]], svc.dual_coef_[i, rows[j]]])
+            yield svc.support_vectors_[np.concatenate([rows[i], rows[j]])], a

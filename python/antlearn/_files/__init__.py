@@ -1,6 +1,0 @@
-"""Reading the data files that the command line accepts."""
-
-from antlearn._files.formats import open_table, read_table
-from antlearn._files.table import ReadOptions, Table, TableError
-
-__all__ = ["ReadOptions", "Table", "TableError", "open_table", "read_table"]

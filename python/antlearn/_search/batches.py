@@ -1,0 +1,43 @@
+"""How many candidates go into one call of an evaluator.
+
+A search can stop, or write its checkpoint, only between calls. But each call has a cost, and at
+its end workers wait for the slowest of them.
+"""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+
+from antlearn._colony.candidate import Candidate, Evaluation, Evaluator, as_evaluations
+
+#: The most candidates for each worker. Their held-out predictions are all in memory at once.
+_MOST = 128
+#: How long a call should take. Starting joblib's workers costs far more than starting threads.
+_NATIVE_SECONDS, _JOBLIB_SECONDS = 0.2, 1.0
+#: The most that a batch grows from one call to the next, since later candidates may be slower.
+_GROWTH = 8
+
+
+class Batches:
+    """Calls an evaluator with batches that suit its speed. The results do not depend on them."""
+
+    def __init__(self, evaluator: Evaluator, n_workers: int, *, native: bool, brief: bool) -> None:
+        """`brief` says that the search may need to stop or save at any moment."""
+        self._evaluator = evaluator
+        self._n_workers = n_workers
+        self._per_worker = 1 if brief else _MOST
+        self._seconds = _NATIVE_SECONDS if native else _JOBLIB_SECONDS
+        self._adapts = brief and (native or n_workers > 1)
+
+    def evaluate(self, candidates: Sequence[Candidate]) -> Iterator[Evaluation]:
+        """Yield each result. A batch is evaluated only when its first result is wanted."""
+        done = 0
+        while batch := candidates[done : done + self._per_worker * self._n_workers]:
+            started = time.perf_counter()
+            results = as_evaluations(self._evaluator.evaluate(batch))
+            if self._adapts:
+                each = (time.perf_counter() - started) / math.ceil(len(batch) / self._n_workers)
+                affordable = int(self._seconds / max(each, 1e-6))
+                self._per_worker = max(1, min(affordable, _GROWTH * self._per_worker, _MOST))
+            done += len(batch)
+            yield from results

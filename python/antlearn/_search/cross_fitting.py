@@ -1,0 +1,38 @@
+"""An estimate that allows for a choice having been made: choose without fold k, predict fold k."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from antlearn._colony.candidate import Evaluation
+
+Choice = TypeVar("Choice")
+
+
+@dataclass(frozen=True)
+class CrossFitted(Generic[Choice]):
+    """For each fold, what the other folds chose, and how that did on the fold's test rows."""
+
+    choices: list[Choice]
+    evaluations: list[Evaluation]
+
+    @property
+    def score(self) -> float:
+        return float(np.mean([each.score for each in self.evaluations]))
+
+
+def cross_fit(
+    n_folds: int,
+    choose: Callable[[list[int]], Choice],
+    evaluate: Callable[[Choice, int], Evaluation],
+) -> CrossFitted[Choice]:
+    """Repeat a choice without each fold, and evaluate what it picks on that fold.
+
+    `choose` gets the folds whose test rows it may consult. A single fold has no others, so it both
+    chooses and is scored.
+    """
+    folds = range(n_folds)
+    choices = [choose([other for other in folds if other != fold] or [fold]) for fold in folds]
+    return CrossFitted(choices, [evaluate(choices[fold], fold) for fold in folds])

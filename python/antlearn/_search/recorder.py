@@ -1,0 +1,79 @@
+"""The one path from a candidate to its evaluation."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice, repeat
+
+from antlearn._colony.candidate import Candidate, Evaluation
+from antlearn._evaluation.workers import count_workers
+from antlearn._search.batches import Batches
+from antlearn._search.budget import OutOfTime
+from antlearn._search.context import EvaluationContext
+from antlearn._search.search import Search
+
+#: The result for a candidate that there was no time to evaluate.
+SKIPPED = Evaluation(math.nan)
+
+
+class Recorder:
+    """Adds a search's checkpoint, time budget, `error_score` and history to an evaluator."""
+
+    def __init__(self, search: Search, context: EvaluationContext) -> None:
+        self.context = context
+        self._search = search
+        self._batches = Batches(
+            context.evaluator,
+            count_workers(search.settings.n_jobs),
+            native=context.is_native,
+            brief=bool(search.budget.is_limited or search.checkpoint or search.failures.are_raised),
+        )
+
+    def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
+        """For a colony: each candidate's fitness and weights, without its predictions."""
+        results = (Evaluation(fitness, each.weights) for each, fitness in self._run(candidates))
+        return _padded(results, len(candidates))
+
+    def evaluate_in_full(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
+        """Each candidate's evaluation as the evaluator gave it."""
+        return _padded((result for result, _ in self._run(candidates)), len(candidates))
+
+    def _run(self, candidates: Sequence[Candidate]) -> Iterator[tuple[Evaluation, float]]:
+        """Yield each evaluation with its fitness, until time runs out."""
+        context, budget, checkpoint = self.context, self._search.budget, self._search.checkpoint
+        keys = [checkpoint.key(context, each) if checkpoint else "" for each in candidates]
+        stored = [checkpoint.evaluations.get(key) if checkpoint else None for key in keys]
+        results = self._batches.evaluate(
+            [each for each, result in zip(candidates, stored, strict=True) if result is None]
+        )
+        with suppress(OutOfTime):
+            for candidate, key, result in zip(candidates, keys, stored, strict=True):
+                if result is None:
+                    budget.replaying = False
+                    if budget.is_spent():
+                        return
+                    result = self._search.failures.check(next(results))
+                    if checkpoint:
+                        checkpoint.add_evaluation(key, result)
+                else:
+                    if context.on_replay:
+                        context.on_replay(candidate)
+                    self._search.failures.check(result)
+                yield result, self._record(candidate, result)
+
+    def _record(self, candidate: Candidate, result: Evaluation) -> float:
+        search, context = self._search, self.context
+        fitness = result.score
+        if context.fitness and not result.error:
+            fitness = context.fitness(candidate, result)
+        search.history.add(context, candidate, result, fitness)
+        search.budget.has_result |= math.isfinite(fitness)
+        # The limit waits for a first result, but not for ever.
+        all_fail = not search.budget.has_result and len(search.history) >= search.settings.n_ants
+        if all_fail and search.budget.is_late():
+            search.failures.raise_first()
+        return fitness
+
+
+def _padded(results: Iterator[Evaluation], count: int) -> list[Evaluation]:
+    return list(islice(chain(results, repeat(SKIPPED)), count))

@@ -1,0 +1,121 @@
+"""Cross-validation of stacks, over cached out-of-fold predictions."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from typing import Any
+
+from numpy.typing import ArrayLike
+from sklearn.base import is_regressor
+
+from antlearn._colony.candidate import Candidate, Evaluation
+from antlearn._data.inputs import as_table, check_target
+from antlearn._data.types import Table
+from antlearn._evaluation.failures import check_items, failure
+from antlearn._evaluation.workers import interruptibly
+from antlearn._search.context import EvaluationContext
+from antlearn._stacking.blends import Blend
+from antlearn._stacking.members import Named, check_named, check_pairs
+from antlearn._stacking.problem import StackingProblem
+
+
+class StackingEvaluator:
+    """Score subsets of a pool, each under a meta-learner.
+
+    A member is fitted once for each fold, when a candidate first wants it. After that a candidate
+    costs only its meta-learner, which is scored on rows that it was not fitted on. A candidate
+    names its meta-learner in ``params["final_estimator"]``. Without one it gets the first.
+
+    Parameters
+    ----------
+    estimators : list of (str, estimator)
+        The pool: all classifiers, or all regressors.
+    final_estimators : list of (str, estimator)
+        The meta-learners.
+    X : array-like or frame of shape (n_samples, n_features)
+        The table.
+    y : array-like of shape (n_samples,)
+        The target.
+    cv : int, splitter or iterable of splits, default=5
+        A number means shuffled folds that are stratified and keep groups whole.
+    scoring : str or callable, optional
+        Accuracy or R^2 by default. It is given the meta-learner and its inputs.
+    groups, sample_weight : array-like of shape (n_samples,), optional
+        Groups go to the splitter, and weights to the scorer and the fits that take them.
+    n_jobs : int, optional
+        The fits made at once.
+    random_state : int, default=0
+        Shuffles the folds when `cv` is a number, and seeds the estimators that have no seed.
+    """
+
+    def __init__(
+        self,
+        estimators: Named,
+        final_estimators: Named,
+        X: Table,
+        y: ArrayLike,
+        *,
+        cv: Any = 5,
+        scoring: Any = None,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        n_jobs: int | None = None,
+        random_state: int = 0,
+    ) -> None:
+        X = as_table(X, accept_sparse=True)
+        first_meta = next(iter(check_pairs("final_estimators", final_estimators).values()))
+        classify = not is_regressor(first_meta)
+        check_named("estimators", estimators, random_state, classify=classify)
+        target = check_target(
+            X.shape[0], y, classify=classify, groups=groups, sample_weight=sample_weight
+        )
+        self._problem = StackingProblem(
+            estimators,
+            final_estimators,
+            X,
+            target,
+            cv=cv,
+            scoring=scoring,
+            n_jobs=n_jobs,
+            seed=random_state,
+        )
+
+    def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
+        """Cross-validate each candidate.
+
+        A candidate whose model raises gets a NaN score, with the exception in ``error``.
+        """
+        problem, results = self._problem, []
+        check_items(candidates, len(problem.members))
+        ready: set[int] = set()
+        # The workers train the later candidates' members while the earlier ones are scored here.
+        with closing(problem.cache.train(i for each in candidates for i in each.items)) as trained:
+            for candidate in candidates:
+                while not ready.issuperset(candidate.items):
+                    ready.add(next(trained))
+                results.append(self._cross_validate(candidate))
+        return results
+
+    def _cross_validate(self, candidate: Candidate) -> Evaluation:
+        problem = self._problem
+        meta, inputs = problem.meta_learner(candidate), problem.meta_inputs(candidate.items)
+        if isinstance(inputs, Exception):
+            return failure(inputs)
+        if isinstance(meta, Blend):
+            return problem.meta_level.cross_validate(meta, inputs)
+        return interruptibly(problem.meta_level.cross_validate, meta, inputs)
+
+
+class SearchedStackingEvaluator(StackingEvaluator):
+    """The evaluator of a stack's own fit, whose strategy also reads the members' predictions."""
+
+    @property
+    def problem(self) -> StackingProblem:
+        return self._problem
+
+    def context(
+        self, fitness: Callable[[Candidate, Evaluation], float] | None = None
+    ) -> EvaluationContext:
+        return EvaluationContext(self, fitness=fitness, on_replay=self._load_members)
+
+    def _load_members(self, candidate: Candidate) -> None:
+        self._problem.cache.train_all(candidate.items)

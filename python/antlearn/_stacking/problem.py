@@ -1,0 +1,68 @@
+"""What a search for a stack works on: the pool, the meta-learners and the folds."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import r2_score
+
+from antlearn._colony.candidate import Candidate
+from antlearn._data.inputs import Target
+from antlearn._data.splits import make_splits
+from antlearn._data.types import Estimator, Floats, Table
+from antlearn._evaluation.workers import Workers
+from antlearn._stacking.members import Named, adapt_to, check_named
+from antlearn._stacking.meta_level import MetaLevel
+from antlearn._stacking.out_of_fold import OutOfFoldCache
+
+
+class StackingProblem:
+    def __init__(
+        self,
+        estimators: Named,
+        final_estimators: Named,
+        X: Table,
+        target: Target,
+        *,
+        cv: Any,
+        scoring: Any,
+        n_jobs: int | None,
+        seed: int,
+    ) -> None:
+        classify = target.classes is not None
+        self.members = adapt_to(X, check_named("estimators", estimators, seed, classify=classify))
+        self.metas = check_named("final_estimators", final_estimators, seed, classify=classify)
+        self.splits = make_splits(cv, X, target, seed)
+        self.meta_level = MetaLevel.over(self.splits, target, scoring, seed)
+        self.cache = OutOfFoldCache(self.members, X, target, self.splits, Workers(n_jobs))
+
+    def meta_learner(self, candidate: Candidate) -> Estimator:
+        name = candidate.params.get("final_estimator") or next(iter(self.metas))
+        if name not in self.metas:
+            raise ValueError(f"final_estimator={name!r} must be one of {list(self.metas)}")
+        return self.metas[name]
+
+    def meta_inputs(self, items: Sequence[int]) -> Floats | Exception:
+        """The meta-learner's table, or the error of a member. The members must be trained."""
+        found = [self.cache[item] for item in items]
+        errors = [each for each in found if isinstance(each, Exception)]
+        return errors[0] if errors else np.hstack([np.asarray(each) for each in found])
+
+    def residuals(self, item: int) -> Floats:
+        """A usable member's predictions less the truth, times the root of the row weights."""
+        target = self.meta_level.target
+        truth = target.y[:, None] if target.classes is None else target.y[:, None] == target.classes
+        errors: Floats = np.asarray(self.cache[item]) - truth
+        return errors if target.weights is None else errors * np.sqrt(target.weights)[:, None]
+
+    def member_scores(self) -> dict[str, float]:
+        """The out-of-fold accuracy or R^2 of each usable member by itself."""
+        target, names = self.meta_level.target, list(self.members)
+
+        def score(predictions: Floats) -> float:
+            if target.classes is None:
+                return float(r2_score(target.y, predictions, sample_weight=target.weights))
+            right = predictions.argmax(axis=1) == target.codes
+            return float(np.average(right, weights=target.weights))
+
+        return {names[item]: score(np.asarray(self.cache[item])) for item in self.cache.usable()}

@@ -1,0 +1,6 @@
+"""Reading the data files that the command line accepts."""
+
+from antlearn.cli._files.formats import open_table, read_table
+from antlearn.cli._files.table import ReadOptions, Table, TableError
+
+__all__ = ["ReadOptions", "Table", "TableError", "open_table", "read_table"]

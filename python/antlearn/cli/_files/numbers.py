@@ -1,0 +1,90 @@
+"""Numbers as they are written with a decimal point or a decimal comma."""
+
+import re
+from collections.abc import Iterable
+from itertools import chain
+
+from antlearn.cli._files.table import TableError
+
+_TYPOGRAPHY = str.maketrans(
+    {
+        "\N{MINUS SIGN}": "-",
+        "\N{NO-BREAK SPACE}": " ",
+        "\N{NARROW NO-BREAK SPACE}": " ",
+        "\N{RIGHT SINGLE QUOTATION MARK}": "'",
+    }
+)
+_DECISIVE_LEAD = 100
+_GROUPING = {".": ", '", ",": ". '"}
+_NUMBER = {
+    decimal: re.compile(
+        rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{grouping}]\d{{3}})+)(?:[{decimal}]\d*)?"
+        rf"|[{decimal}]\d+)(?:[eE][+-]?\d+)?"
+    )
+    for decimal, grouping in _GROUPING.items()
+}
+_TO_PYTHON = {
+    decimal: str.maketrans(decimal, ".", grouping) for decimal, grouping in _GROUPING.items()
+}
+
+
+def parse_number(text: str, decimal: str) -> float | None:
+    """Read a number, which may have thousands separators, or return None.
+
+    >>> parse_number("1.234,5", decimal=",")
+    1234.5
+    """
+    if not text.isascii():
+        text = text.translate(_TYPOGRAPHY)
+    return float(text.translate(_TO_PYTHON[decimal])) if _NUMBER[decimal].fullmatch(text) else None
+
+
+def is_number(text: str) -> bool:
+    """Whether the text is a number with either decimal mark."""
+    return parse_number(text, ".") is not None or parse_number(text, ",") is not None
+
+
+def find_decimal(
+    columns: Iterable[Iterable[str]],
+    delimiter: str,
+    unused: Iterable[Iterable[str]] = (),
+    earlier: str | None = None,
+) -> str:
+    """Choose the decimal mark by the cells that can be read in only one way.
+
+    Where there are none, the file's `unused` columns and the mark of an `earlier` file settle it
+    together. Either of them alone can only put a point in doubt.
+    """
+    mark, ambiguous = _vote(columns, delimiter)
+    if mark or not ambiguous:
+        return mark or "."
+    aside, _ = _vote(unused, delimiter)
+    if aside and aside == earlier:
+        return aside
+    # Semicolons go with decimal commas, which puts even 1.234 in doubt.
+    if "," in ambiguous or delimiter == ";" or "," in (aside, earlier):
+        raise TableError(
+            f"{ambiguous!r} may have a decimal mark or a thousands separator; "
+            "pass --decimal . or --decimal , to name the decimal mark"
+        )
+    return "."
+
+
+def _vote(columns: Iterable[Iterable[str]], delimiter: str) -> tuple[str | None, str]:
+    """The mark that most cells demand, and a cell that suits both, with a comma if any has one."""
+    votes = {".": 0, ",": 0}
+    ambiguous = ""
+    for cell in chain.from_iterable(columns):
+        if "," not in cell and "." not in cell:
+            continue
+        point, comma = parse_number(cell, "."), parse_number(cell, ",")
+        if delimiter == "," and "," not in cell:
+            comma = None  # Among commas, a point is never a thousands separator.
+        if point is not None and comma is not None:
+            if not ambiguous or ("," in cell and "," not in ambiguous):
+                ambiguous = cell
+        elif point is not None or comma is not None:
+            votes["." if comma is None else ","] += 1
+            if abs(votes["."] - votes[","]) > _DECISIVE_LEAD:
+                break
+    return (max(votes, key=votes.__getitem__) if any(votes.values()) else None), ambiguous

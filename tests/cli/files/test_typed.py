@@ -1,0 +1,145 @@
+"""Workbooks and Parquet files give what the same table gives as CSV."""
+
+import openpyxl
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+from antlearn.cli._files import ReadOptions, TableError, open_table, read_table
+
+ROWS = [
+    ["size", "shade", "day", "label"],
+    [1.5, "red", "2024-01-31", "01"],
+    [None, "blue", "2024-02-01", "1"],
+    [1e-7, None, None, "01"],
+    [2000, "red", "2024-02-03", "1"],
+]
+
+
+@pytest.fixture
+def frame():
+    return pd.DataFrame(ROWS[1:], columns=ROWS[0])
+
+
+@pytest.fixture
+def assert_clean(frame, tmp_path):
+    frame.to_csv(tmp_path / "clean.csv", index=False)
+
+    def check(path, **options):
+        found = read_table(path, ReadOptions(**options), target="label")
+        expected = read_table(tmp_path / "clean.csv", target="label")
+        assert_frame_equal(found, expected, check_dtype=False, check_categorical=False)
+        assert [dtype.kind for dtype in found.dtypes] == list("fOMO")
+
+    return check
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    def save(change=lambda sheet: None):
+        book = openpyxl.Workbook()
+        for row in ROWS:
+            book.active.append(row)
+        change(book.active)
+        book.save(tmp_path / "table.xlsx")
+        return tmp_path / "table.xlsx"
+
+    return save
+
+
+def put(**cells):
+    def change(sheet):
+        for where, value in cells.items():
+            sheet[where] = value
+
+    return change
+
+
+def pad_with_zeros(sheet):
+    sheet["D2"], sheet["D2"].number_format = 1, "00"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        put(),
+        put(A2="1.5", B2=" red "),
+        put(A2="1,5"),
+        put(A3="#N/A", B4="?"),
+        put(C2=pd.Timestamp("2024-01-31").to_pydatetime()),
+        pad_with_zeros,
+        lambda sheet: sheet.insert_rows(3),
+        lambda sheet: sheet.insert_cols(1),
+        lambda sheet: sheet.parent.create_sheet("blank"),
+    ],
+)
+def test_ordinary_workbooks(workbook, assert_clean, change):
+    assert_clean(workbook(change))
+
+
+def test_a_title_is_skipped_with_a_warning(workbook, assert_clean):
+    def add_title(sheet):
+        sheet.insert_rows(1, 2)
+        sheet["A1"] = "Export of May"
+
+    with pytest.warns(UserWarning, match="taken from line 3"):
+        assert_clean(workbook(add_title))
+
+
+def test_two_sheets_need_a_choice(workbook, assert_clean):
+    path = workbook(lambda sheet: sheet.parent.create_sheet("notes", 0).append(["hello"]))
+    with pytest.raises(TableError, match="choose one with --sheet"):
+        read_table(path)
+    assert_clean(path, sheet="Sheet")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (put(A2="=1+0.5"), "A2 holds a formula with no stored result"),
+        (put(A3="#DIV/0!"), "line 3, column 'size'"),
+        (put(B1="size"), "both named 'size'"),
+    ],
+)
+def test_doubtful_workbooks(workbook, change, message):
+    with pytest.raises(TableError, match=message):
+        read_table(workbook(change))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda frame: frame,
+        lambda frame: frame.astype({"shade": "category", "size": "Float64"}),
+        lambda frame: frame.astype({"size": "string"}),
+        lambda frame: frame.assign(day=pd.to_datetime(frame["day"], utc=True)),
+        lambda frame: frame.set_index("size"),
+        lambda frame: frame.set_axis([7, 3, 9, 1]),
+    ],
+)
+def test_ordinary_parquet_files(frame, tmp_path, assert_clean, change):
+    change(frame).to_parquet(tmp_path / "table.parquet")
+    assert_clean(tmp_path / "table.parquet")
+
+
+def test_a_parquet_column_of_lists_is_named(frame, tmp_path):
+    frame.assign(size=[[1], [2], [], [3]]).to_parquet(tmp_path / "table.parquet")
+    with pytest.raises(TableError, match="column 'size' holds neither"):
+        read_table(tmp_path / "table.parquet")
+
+
+def test_a_dropped_parquet_column_still_puts_the_decimal_mark_in_doubt(tmp_path):
+    path = tmp_path / "table.parquet"
+    pd.DataFrame({"pay": ["1.050"], "height": ["0,5"], "tags": [[1]]}).to_parquet(path)
+    drop = ["height", "tags"]
+    with pytest.raises(TableError, match="pass --decimal"):
+        open_table(path, ReadOptions()).to_frame(drop=drop)
+    settled = open_table(path, ReadOptions(earlier_decimal=",")).to_frame(drop=drop)
+    assert settled.to_dict("list") == {"pay": [1050]}
+
+
+@pytest.mark.parametrize(("name", "message"), [("a.xlsx", "whole xlsx"), ("a.parquet", "Parquet")])
+def test_a_file_that_is_not_what_its_name_says(tmp_path, name, message):
+    (tmp_path / name).write_text("a,b\n1,2\n")
+    with pytest.raises(TableError, match=message):
+        read_table(tmp_path / name)

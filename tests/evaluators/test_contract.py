@@ -1,0 +1,93 @@
+"""What all three evaluators promise, and the one path by which a search calls them."""
+
+import gc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_equal
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import get_scorer, make_scorer, mean_absolute_error, roc_auc_score
+from sklearn.naive_bayes import GaussianNB
+
+from antlearn import Candidate
+from antlearn._data.inputs import check_target
+from antlearn._data.predictions import FoldPredictions
+from antlearn._evaluation.metrics import Metric
+from antlearn.evaluators import EstimatorEvaluator, StackingEvaluator, SVCEvaluator
+from problems import additive
+from searches import Maker, outcome
+
+X, Y = additive(60, 5)
+Y[::6] ^= 1
+POOL = [("bayes", GaussianNB()), ("logistic", LogisticRegression())]
+CASES = {
+    "native": (lambda **o: SVCEvaluator(X, Y, engine="native", **o), {"gamma": 0.5}),
+    "sklearn": (lambda **o: SVCEvaluator(X, Y, engine="sklearn", **o), {"gamma": 0.5}),
+    "estimator": (lambda **o: EstimatorEvaluator(LogisticRegression(), X, Y, **o), {}),
+    "stacking": (lambda **o: StackingEvaluator(POOL, POOL[1:], X, Y, **o), {}),
+}
+PUBLIC = {"svc": SVCEvaluator, "selector": EstimatorEvaluator, "stack": StackingEvaluator}
+
+
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize(
+    ("scoring", "method", "metric"),
+    [
+        (None, "predict", lambda a, b: np.mean(a == b)),
+        ("roc_auc", "decision_function", roc_auc_score),
+    ],
+)
+def test_the_score_follows_from_the_held_out_predictions(case, scoring, method, metric):
+    make, params = CASES[case]
+    [result] = make(cv=3, scoring=scoring).evaluate([Candidate((0, 1), params)])
+    assert sorted(np.concatenate([fold.rows for fold in result.predictions])) == list(range(60))
+    scores = [metric(Y[fold.rows], fold.outputs[method]) for fold in result.predictions]
+    assert 0.5 < result.score == pytest.approx(np.mean(scores))
+
+
+@pytest.mark.parametrize("kind", PUBLIC)
+def test_a_search_calls_the_public_method_and_takes_bare_scores_from_it(kind, monkeypatch):
+    make, evaluate, asked = Maker(kind, "classic"), PUBLIC[kind].evaluate, []
+
+    def bare(self, candidates):
+        asked.extend(candidates)
+        return [each.score for each in evaluate(self, candidates)]
+
+    monkeypatch.setattr(PUBLIC[kind], "evaluate", bare)
+    model = make(n_ants=10).fit(*make.data())
+    assert len(asked) == model.n_evaluations_
+    assert model.score(*make.data()) > 0.8
+
+
+@pytest.mark.parametrize("kind", PUBLIC)
+@pytest.mark.parametrize("strategy", ["robust", "classic"])
+def test_the_predictions_of_ants_are_not_kept(kind, strategy, tmp_path):
+    def count_alive(*_):
+        gc.collect()
+        alive.append(sum(type(each) is FoldPredictions for each in gc.get_objects()))
+
+    alive, make = [], Maker(kind, strategy)
+    count_alive()
+    make(max_iter=1, callback=count_alive, checkpoint=tmp_path / "run").fit(*make.data())
+    assert alive[1] <= alive[0]
+
+
+@pytest.mark.parametrize("kind", PUBLIC)
+def test_the_size_of_the_batches_changes_no_result(kind):
+    make = Maker(kind, "robust")
+    X, y = make.data()
+    assert_equal(outcome(make(max_time=1e6).fit(X, y), X), outcome(make().fit(X, y), X))
+
+
+@pytest.mark.parametrize(
+    ("scoring", "perfect"),
+    [
+        ("accuracy", 1),
+        ("neg_log_loss", 0),
+        (make_scorer(lambda y, predicted: 100 - mean_absolute_error(y, predicted)), 100),
+        (lambda model, X, y: get_scorer("neg_brier_score")(model, X, y), 0),
+        (lambda model, X, y: -len(model.support_), 1),
+    ],
+)
+def test_a_scorer_s_best_value_is_found_by_trying_it(scoring, perfect):
+    assert Metric(scoring, check_target(60, Y, classify=True)).perfect == perfect
