@@ -9,9 +9,7 @@ from scipy.special import log_softmax, softmax
 
 from antlearn._data.inputs import Target
 from antlearn._data.types import Floats
-
-#: Keeps the log of a probability finite, and a leaf's 0 from counting as certainty.
-_PROBABILITY_FLOOR = 0.01
+from antlearn._stacking import robust_constants as constants
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,8 @@ class Calibration:
             slope = (terms * (np.exp(logs) - truth)).sum(axis=2) @ shares
             return -float((truth * logs).sum(axis=1) @ shares), slope
 
-        found = minimize(loss, [1.0, 0.0], jac=True, bounds=[(0, 100), (-1, 1)])
+        bounds = [constants.SHARPNESS_BOUNDS, constants.PRIOR_FACTOR_BOUNDS]
+        found = minimize(loss, [1.0, 0.0], jac=True, bounds=bounds)
         return cls(probable, float(found.x[0] / spread), found.x[1] * np.log(prior))
 
     def __call__(self, predictions: Floats) -> Floats:
@@ -57,4 +56,6 @@ class Calibration:
 
 
 def _logits(predictions: Floats, probable: bool) -> Floats:
-    return np.log(np.maximum(predictions, 0) + _PROBABILITY_FLOOR) if probable else predictions
+    if not probable:
+        return predictions
+    return np.log(np.maximum(predictions, 0) + constants.PROBABILITY_FLOOR)

@@ -21,17 +21,11 @@ from sklearn.tree import DecisionTreeRegressor
 from antlearn._data.encoder import TableEncoder
 from antlearn._data.inputs import Target
 from antlearn._data.types import Estimator, Table
+from antlearn._stacking import robust_constants as constants
 from antlearn._stacking.blends import BlendClassifier, BlendRegressor
 from antlearn._stacking.members import Named
 from antlearn._stacking.splines import quadratic_splines
 from antlearn.learners import classic_pool
-
-#: About the most arithmetic that one fit of a member may take: a few seconds.
-_AFFORDABLE = 2e10
-#: Bounds a support vector solve. One that needs more has a C that is too large for the data.
-_STEPS = 100_000
-#: C, and gamma as a multiple of one over the total variance.
-_KERNELS = [(1, 0.25), (1, 1), (4, 3), (10, 0.1), (10, 1), (100, 0.3), (1000, 0.1)]
 
 
 class _Shape(NamedTuple):
@@ -44,7 +38,7 @@ class _Shape(NamedTuple):
     spread: float
 
     def affords(self, work: float) -> bool:
-        return work <= _AFFORDABLE
+        return work <= constants.MAX_OPERATIONS_PER_FIT
 
 
 def default_members(X: Table, target: Target) -> Named:
@@ -125,7 +119,7 @@ def _classifiers(shape: _Shape, smallest_class: int) -> dict[str, Estimator | No
     classic = dict(classic_pool())
 
     def svc(C: float, gamma: float, **options: Any) -> Estimator:
-        options |= {"decision_function_shape": "ovo", "max_iter": _STEPS}
+        options |= {"decision_function_shape": "ovo", "max_iter": constants.SVM_MAX_ITER}
         return svm.SVC(C=C, gamma=gamma / shape.variance, **options)
 
     def qda(shrinkage: float) -> Estimator:
@@ -140,7 +134,10 @@ def _classifiers(shape: _Shape, smallest_class: int) -> dict[str, Estimator | No
         "lda": _encoded(LinearDiscriminantAnalysis("lsqr", shrinkage="auto"), when=d <= 1000),
         "qda": _encoded(qda(0.002), when=moments),
         "qda_shrunk": _encoded(qda(0.3), when=moments),
-        **{f"svc_C{C}_gamma{g}": _encoded(svc(C, g), when=kernels) for C, g in _KERNELS},
+        **{
+            f"svc_C{C}_gamma{g}": _encoded(svc(C, g), when=kernels)
+            for C, g in constants.SVM_C_AND_GAMMA
+        },
         "svc_quadratic": _encoded(svc(100, 1, kernel="poly", degree=2, coef0=1), when=kernels),
         **_shared(shape, "Classifier"),
         "network": _encoded(network, when=shape.affords(2e4 * n * (d + 20))),
@@ -161,7 +158,9 @@ def _regressors(shape: _Shape) -> dict[str, Estimator | None]:
         return TransformedTargetRegressor(regressor, transformer=StandardScaler())
 
     def svr(C: float, gamma: float, **options: Any) -> Estimator:
-        return unit(svm.SVR(C=C, gamma=gamma / shape.variance, max_iter=_STEPS, **options))
+        return unit(
+            svm.SVR(C=C, gamma=gamma / shape.variance, max_iter=constants.SVM_MAX_ITER, **options)
+        )
 
     def network(width: int, activation: str) -> Estimator | None:
         model = MLPRegressor(
@@ -175,7 +174,10 @@ def _regressors(shape: _Shape) -> dict[str, Estimator | None]:
         "lasso_sparse": _encoded(unit(linear_model.Lasso(0.07))),
         "elastic_net": _encoded(unit(linear_model.ElasticNet(0.05, l1_ratio=0.3))),
         "huber": _encoded(unit(linear_model.HuberRegressor())),
-        **{f"svr_C{C}_gamma{g}": _encoded(svr(C, g), when=kernels) for C, g in _KERNELS},
+        **{
+            f"svr_C{C}_gamma{g}": _encoded(svr(C, g), when=kernels)
+            for C, g in constants.SVM_C_AND_GAMMA
+        },
         "svr_quadratic": _encoded(svr(1, 1, kernel="poly", degree=2, coef0=1), when=kernels),
         **_shared(shape, "Regressor"),
         "network": network(12, "tanh"),

@@ -11,21 +11,12 @@ from antlearn._search.history import Entry
 from antlearn._search.loop import RecordedColony, run_search
 from antlearn._search.recorder import Recorder
 from antlearn._search.search import Search
-from antlearn._search.settings import ColonySize
+from antlearn._stacking import robust_constants as constants
 from antlearn._stacking.evaluator import SearchedStackingEvaluator
 from antlearn._stacking.problem import StackingProblem
 
-COLONY_SIZE = ColonySize(n_ants=16, max_iter=15)
+COLONY_SIZE = constants.COLONY_SIZE
 CALIBRATE = True
-
-#: The default of `max_estimators`. On the sets of benches/stacking.py the ants keep about three.
-_MOST_MEMBERS = 6
-#: What a member adds to the loss, as a share of it, so that among equals the smaller stack wins.
-_MEMBER_PRICE = 0.001
-#: The visibility of a trained member falls by a factor of e with every so many better ones.
-_VISIBILITY_DECAY = 3
-#: The visibility of an untrained member, beside 1 for the most promising trained one.
-_UNTRIED_VISIBILITY = 0.3
 
 
 def choose(
@@ -39,7 +30,7 @@ def choose(
     colony = GuidedColony(
         n_members,
         param_space={"final_estimator": metas},
-        max_features=max_estimators or _MOST_MEMBERS,
+        max_features=max_estimators or constants.DEFAULT_MAX_ESTIMATORS,
         start=[Candidate((item,), {"final_estimator": metas[0]}) for item in first],
         n_ants=settings.n_ants,
         evaporation=settings.evaporation,
@@ -59,7 +50,7 @@ def choose(
 def _fitness(candidate: Candidate, result: Evaluation) -> float:
     # A negative score is a negated error, and any other is taken to be 1 at best.
     loss = abs((0.0 if result.score < 0 else 1.0) - result.score)
-    return result.score - _MEMBER_PRICE * len(candidate.items) * loss
+    return result.score - constants.MEMBER_PENALTY * len(candidate.items) * loss
 
 
 def _visibility(problem: StackingProblem, stack: tuple[int, ...]) -> Floats:
@@ -71,6 +62,6 @@ def _visibility(problem: StackingProblem, stack: tuple[int, ...]) -> Floats:
         item: np.square(held + each).sum() for item, each in errors.items() if item not in stack
     }
     for rank, item in enumerate(sorted(losses, key=losses.__getitem__)):
-        gains[item] = math.exp(-rank / _VISIBILITY_DECAY)
-    gains[problem.cache.untried()] = _UNTRIED_VISIBILITY
+        gains[item] = math.exp(-rank / constants.VISIBILITY_DECAY)
+    gains[problem.cache.untried()] = constants.UNTRAINED_VISIBILITY
     return gains
