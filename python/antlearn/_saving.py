@@ -1,4 +1,4 @@
-"""Saved models: a skops archive with one more file in it. docs/formats.md describes them."""
+"""Saved models: a skops archive plus a JSON file of metadata. docs/formats.md describes them."""
 
 import copy
 import json
@@ -14,10 +14,10 @@ import antlearn
 from antlearn._data.types import Estimator
 
 _FORMAT, _VERSION = "antlearn model", 1
-_ABOUT = "antlearn.json"
+_METADATA_FILE = "antlearn.json"
 
-#: What a saved model may hold beyond what skops trusts by itself. Files name these paths, so a
-#: class that moves must stay importable from its old place.
+#: The types that a saved model may hold, besides those that skops trusts by default. Saved files
+#: refer to them by these paths, so a class that moves must stay importable from its old path.
 _TRUSTED = frozenset(
     [
         "antlearn._data.encoder.TableEncoder",
@@ -44,14 +44,14 @@ _TRUSTED = frozenset(
 )
 
 
-def dump_model(model: Estimator, about: dict[str, Any]) -> bytes:
+def dump_model(model: Estimator, metadata: dict[str, Any]) -> bytes:
     """Serialise a fitted model without the record of its search, which may be far larger."""
     model = copy.copy(model).set_params(checkpoint=None, callback=None, verbose=0)
     del model.history_, model.trails_
     content = BytesIO(skops.io.dumps(model, compression=zipfile.ZIP_DEFLATED))
     header = {"format": _FORMAT, "version": _VERSION, "antlearn": antlearn.__version__}
     with zipfile.ZipFile(content, "a") as archive:
-        archive.writestr(_ABOUT, json.dumps(header | about))
+        archive.writestr(_METADATA_FILE, json.dumps(header | metadata))
     return content.getvalue()
 
 
@@ -74,20 +74,20 @@ def load_model(path: str | os.PathLike[str]) -> Estimator:
 
 
 def read_model(path: Path) -> tuple[Estimator, dict[str, Any]]:
-    """The model, and what was noted beside it."""
+    """The model and its metadata, which is the content of antlearn.json."""
     path = path / "model.skops" if path.is_dir() else path
     content = path.read_bytes()
     try:
         with zipfile.ZipFile(BytesIO(content)) as archive:
-            about = json.loads(archive.read(_ABOUT))
-        if about["version"] != _VERSION:
-            problem = f"has version {about['version']}, from a later release: upgrade antlearn"
-        elif strangers := set(skops.io.get_untrusted_types(data=content)) - _TRUSTED:
+            metadata = json.loads(archive.read(_METADATA_FILE))
+        if metadata["version"] != _VERSION:
+            problem = f"has version {metadata['version']}, from a later release: upgrade antlearn"
+        elif untrusted := set(skops.io.get_untrusted_types(data=content)) - _TRUSTED:
             problem = (
-                f"was not loaded, because it holds {min(strangers)}, which antlearn never saves"
+                f"was not loaded, because it holds {min(untrusted)}, which antlearn never saves"
             )
         else:
-            return skops.io.loads(content, trusted=list(_TRUSTED)), about
+            return skops.io.loads(content, trusted=list(_TRUSTED)), metadata
     except Exception as error:
         raise ValueError(
             f"{path} is damaged, or is not a model that --out saved ({error})"

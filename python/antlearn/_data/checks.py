@@ -1,4 +1,4 @@
-"""Checks of single options, with messages in one voice."""
+"""Checks of single options, so that all their error messages have the same form."""
 
 import math
 from collections.abc import Collection

@@ -1,4 +1,4 @@
-"""Raw tables as the numbers that most models need."""
+"""Turns a table with missing values and categories into the numbers that most models need."""
 
 from typing import Any, Self
 
@@ -11,15 +11,17 @@ from antlearn._data.limits import check_cells
 from antlearn._data.schema import find_categories, to_codes
 from antlearn._data.types import Floats, Indices, Table
 
-#: The most indicators of one column, so that a column of identifiers cannot fill the memory.
+#: The maximum number of one-hot columns for one input column, so that a column of identifiers
+#: cannot fill the memory.
 MOST_LEVELS = 100
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
-    """Fill gaps with the mean, standardise numbers, and one-hot encode categories.
+    """Impute missing values with the mean, standardise numbers, and one-hot encode categories.
 
-    A gap in a nominal column is a category of its own, and an unseen category counts as a gap.
-    Each column is treated alone, so a subset of columns encodes to a subset of the output.
+    In a categorical column, missing values form a category of their own, and an unseen category
+    counts as missing. Columns are encoded independently, so a subset of the input columns encodes
+    to a subset of the output columns.
 
     Parameters
     ----------
@@ -51,8 +53,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.categories_ = find_categories(X)
         codes = to_codes(X, self.categories_)
         self.n_features_in_ = codes.shape[1]
-        self.mean_, self.scale_ = _moments(codes)
-        self.levels_ = {at: _commonest(codes[:, at]) for at in self.categories_}
+        self.mean_, self.scale_ = _mean_and_std(codes)
+        self.levels_ = {at: _most_frequent(codes[:, at]) for at in self.categories_}
         widths = np.ones(codes.shape[1], dtype=np.intp)
         widths[list(self.levels_)] = [len(levels) for levels in self.levels_.values()]
         check_cells(len(codes), int(widths.sum()))
@@ -78,24 +80,27 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return tags
 
 
-def _moments(codes: Floats) -> tuple[Floats, Floats]:
-    """The mean and spread of each column's known values. A constant column has spread 1."""
+def _mean_and_std(codes: Floats) -> tuple[Floats, Floats]:
+    """The mean and standard deviation of each column, ignoring missing values.
+
+    In place of 0, a constant column gets its absolute value or 1, whichever is larger.
+    """
     known = ~np.isnan(codes)
     counts = np.maximum(known.sum(axis=0), 1)
-    # One memory order, so that sums round alike for any input.
+    # Always Fortran order, so that the rounding of the sums does not depend on X's memory layout.
     values = np.array(codes, order="F")
     values[~known] = 0.0
-    # Relative to the largest value, squares neither overflow nor vanish.
-    size = np.maximum(np.maximum(values.max(axis=0), -values.min(axis=0)), np.finfo(float).tiny)
-    values /= size
+    # Divide by the largest absolute value, so that the squares neither overflow nor underflow.
+    largest = np.maximum(np.maximum(values.max(axis=0), -values.min(axis=0)), np.finfo(float).tiny)
+    values /= largest
     mean = values.sum(axis=0) / counts
     values -= mean
     values *= known
-    spread = np.sqrt(np.square(values, out=values).sum(axis=0) / counts)
-    return mean * size, np.where(spread > 1e-14, spread * size, np.maximum(size, 1.0))
+    std = np.sqrt(np.square(values, out=values).sum(axis=0) / counts)
+    return mean * largest, np.where(std > 1e-14, std * largest, np.maximum(largest, 1.0))
 
 
-def _commonest(codes: Floats) -> Floats:
-    """The codes that occur, with -1 for a gap."""
+def _most_frequent(codes: Floats) -> Floats:
+    """The `MOST_LEVELS` most frequent codes, sorted. A missing value has the code -1."""
     levels, counts = np.unique(np.fmax(codes, -1), return_counts=True)
     return np.sort(levels[np.argsort(-counts, kind="stable")[:MOST_LEVELS]])

@@ -1,4 +1,4 @@
-"""Checks of X, y, groups and weights, made once at the boundary."""
+"""Checks of X, y, groups and weights, made once, where they enter the package."""
 
 import warnings
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from antlearn._data.types import Array, Estimator, Floats, Indices, Table
 
 @dataclass(frozen=True)
 class Target:
-    """What is known of each row besides its features."""
+    """y, with the groups and sample weights of its rows."""
 
     y: Array
     #: The sorted labels. None in regression.
@@ -75,7 +75,7 @@ def as_table(X: Table, *, accept_sparse: bool = False) -> Table:
 def check_table(
     estimator: Estimator, X: Table, *, reset: bool, accept_sparse: bool = False
 ) -> Table:
-    """Check X, and record its columns on the estimator or compare them with the record."""
+    """Check X. With `reset`, record its columns on the estimator, and otherwise compare them."""
     if not is_frame(X):
         X = as_table(X, accept_sparse=accept_sparse)
     check_columns(X.shape[1])
@@ -137,7 +137,7 @@ def check_target(
 
 
 def warn_of_rare_classes(y: Any, target: Target) -> None:
-    """Name the classes that are too small to validate, and those declared but absent."""
+    """Warn of classes with two rows or fewer, including unused categories of a categorical y."""
     if target.classes is None:
         return
     counts = dict(zip(target.classes.tolist(), np.bincount(target.codes).tolist(), strict=True))

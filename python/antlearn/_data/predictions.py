@@ -11,7 +11,9 @@ class FoldPredictions(NamedTuple):
     rows: Indices
     #: The classes that the fold's model knew, in the order of its columns. None in regression.
     classes: Array | None
-    #: What "predict", "decision_function" or "predict_proba" gave. Only those needed are there.
+    #: Maps "predict", "decision_function" or "predict_proba" to what that method returned. A method
+    #: that the scorer does not need may be absent.
     outputs: dict[str, Array]
-    #: How far each row lies on the right side of the boundary of its class, if that was asked for.
+    #: How far each row lies on the correct side of the decision boundary: negative if it is
+    #: misclassified. None if margins were not computed.
     margins: Floats | None = None

@@ -11,14 +11,14 @@ import pandas as pd
 from antlearn._data.inputs import is_frame
 from antlearn._data.types import Floats, Table
 
-#: The categories of each nominal column, by its position.
+#: Maps the position of each categorical column to its categories.
 Categories = dict[int, list[Any]]
 
-_TRUTHS = ("true", "false")
+_BOOLEAN_WORDS = ("true", "false")
 
 
 def find_categories(X: Table) -> Categories:
-    """Find the nominal columns. Declared categories keep their order, and text is sorted."""
+    """Find the categorical columns. Declared categories keep their order, and text is sorted."""
     if _is_numeric_array(X):
         return {}
     frame = as_pandas(X)
@@ -32,22 +32,23 @@ def find_categories(X: Table) -> Categories:
 
 
 def to_codes(X: Table, categories: Categories) -> Floats:
-    """Give a table as floats: a category is its position, and a gap or an unseen category is NaN.
+    """Convert a table to floats. A category becomes its position in `categories`.
 
-    The result may be X itself, so callers must not write to it.
+    Missing values and unseen categories become NaN. The result may be X itself, so callers must not
+    write to it.
     """
     if _is_numeric_array(X) and not categories:
         codes: Floats = np.asarray(X, dtype=float)
     else:
         frame = as_pandas(X)
-        plain = [at not in categories and t.kind in "biuf" for at, t in enumerate(frame.dtypes)]
+        is_number = [at not in categories and t.kind in "biuf" for at, t in enumerate(frame.dtypes)]
         codes = np.empty(frame.shape, order="F")
-        numbers = frame if all(plain) else frame.iloc[:, np.flatnonzero(plain)]
-        codes[:, plain] = numbers.to_numpy(dtype=float, na_value=np.nan)
-        for at, (_, column) in enumerate(() if all(plain) else frame.items()):
+        numbers = frame if all(is_number) else frame.iloc[:, np.flatnonzero(is_number)]
+        codes[:, is_number] = numbers.to_numpy(dtype=float, na_value=np.nan)
+        for at, (_, column) in enumerate(() if all(is_number) else frame.items()):
             if at in categories:
                 codes[:, at] = _positions(column, categories[at])
-            elif not plain[at]:
+            elif not is_number[at]:
                 codes[:, at] = _numbers(column)
     if (infinite := np.isinf(codes)).any():
         row, at = np.argwhere(infinite)[0].tolist()
@@ -105,17 +106,19 @@ def _holds_text(column: "pd.Series[Any]") -> bool:
 def _positions(column: "pd.Series[Any]", categories: list[Any]) -> Floats:
     found, values = pd.factorize(column.array)
     position = {category: at for at, category in enumerate(categories)}
-    # pandas, Excel and JSON each spell a truth value in their own way.
-    truths = {text: at for c, at in position.items() if (text := str(c).lower()) in _TRUTHS}
+    # pandas, Excel and JSON spell booleans differently (True, TRUE, true), so ignore their case.
+    booleans = {
+        text: at for c, at in position.items() if (text := str(c).lower()) in _BOOLEAN_WORDS
+    }
     seen = values.tolist()
-    known = [position.get(value, truths.get(str(value).lower(), np.nan)) for value in seen]
+    known = [position.get(value, booleans.get(str(value).lower(), np.nan)) for value in seen]
     shares_type = {type(v) is str for v in seen} & {type(c) is str for c in categories}
     if seen and categories and not shares_type and np.isnan(known).all():
         raise ValueError(
             f"column {column.name!r} held categories such as {categories[0]!r} in fit, "
             f"and now holds {seen[0]!r}: give it the same type"
         )
-    # A gap has the code -1, which picks the last entry.
+    # pd.factorize gives a missing value the code -1, which picks the NaN at the end.
     positions: Floats = np.array([*known, np.nan])
     return positions[found]
 

@@ -1,4 +1,4 @@
-"""Folds for any `cv`, made once so that every candidate meets the same rows."""
+"""Folds for any `cv`, made once so that every candidate is scored on the same rows."""
 
 import warnings
 from collections.abc import Callable
@@ -18,10 +18,10 @@ from antlearn._data.checks import check_integer
 from antlearn._data.inputs import Target
 from antlearn._data.types import Floats, Indices, Split, Table
 
-#: The most folds inside a fold.
-_MOST_INNER = 4
-#: The rows that a sample keeps of even the rarest class, if it has as many.
-_RARE = 20
+#: The maximum number of inner folds in a nested cross-validation.
+_MAX_INNER_FOLDS = 4
+#: A subsample takes this many rows of every class first, or all the rows of a smaller class.
+_MIN_ROWS_PER_CLASS = 20
 
 
 def make_splits(
@@ -34,7 +34,9 @@ def make_splits(
         splits = shuffled_folds(np.arange(n_rows), target, n_folds, seed)
     else:
         given = check_cv(cv).split(X, target.y, target.groups)
-        splits = [(_rows(train, n_rows), _rows(test, n_rows)) for train, test in given]
+        splits = [
+            (_as_row_numbers(train, n_rows), _as_row_numbers(test, n_rows)) for train, test in given
+        ]
         if not splits:
             raise ValueError("cv gave no splits. A generator can be used only once: pass a list")
         _check_groups_apart(splits, target)
@@ -46,7 +48,7 @@ def make_splits(
                 stacklevel=2,
             )
     if max_samples is not None and splits:
-        splits = _thinned(splits, target, check_integer("max_samples", max_samples, 10), seed)
+        splits = _subsample(splits, target, check_integer("max_samples", max_samples, 10), seed)
     if not splits:
         raise ValueError(
             f"cv has no split of these n_samples={n_rows} rows with something to test and enough "
@@ -56,8 +58,8 @@ def make_splits(
 
 
 def shuffled_folds(rows: Indices, target: Target, n_folds: int, seed: int) -> list[Split]:
-    """Split some rows by class and group, into fewer folds if they are too few."""
-    rows = _weighted(rows, target)
+    """Stratified folds of `rows` that keep groups whole. Too few rows give fewer folds, or none."""
+    rows = _drop_zero_weight(rows, target)
     part = target.take(rows)
     codes = part.codes
     counts = np.bincount(codes)
@@ -75,7 +77,7 @@ def shuffled_folds(rows: Indices, target: Target, n_folds: int, seed: int) -> li
         splitter = kind(int(n_folds), shuffle=True, random_state=seed % 2**32)
         tests = [test for _, test in splitter.split(codes, codes, part.groups)]
     if part.groups is None:
-        # The only row of a class teaches something and can test nothing.
+        # The only row of a class is always trained on: no model could predict it when held out.
         tests = [test[counts[codes[test]] > 1] for test in tests]
     return usable([(np.delete(rows, test), rows[test]) for test in tests], target)
 
@@ -83,7 +85,8 @@ def shuffled_folds(rows: Indices, target: Target, n_folds: int, seed: int) -> li
 def inner_splits(splits: list[Split], target: Target, seed: int) -> list[list[Split]]:
     """For each split, a cross-validation inside its training rows.
 
-    The other splits serve where they can, since they keep whatever order or groups `cv` keeps.
+    Where possible the other splits are reused as inner splits, because they respect whatever time
+    order or groups `cv` respects.
     """
     nested = []
     for at, (rows, _) in enumerate(splits):
@@ -92,9 +95,9 @@ def inner_splits(splits: list[Split], target: Target, seed: int) -> list[list[Sp
             for train, test in splits[at + 1 :] + splits[:at]
             if np.isin(test, rows).all()
         ]
-        inner = usable(others, target)[:_MOST_INNER]
+        inner = usable(others, target)[:_MAX_INNER_FOLDS]
         if len(inner) < 2:
-            inner = shuffled_folds(np.unique(rows), target, _MOST_INNER, seed) or inner
+            inner = shuffled_folds(np.unique(rows), target, _MAX_INNER_FOLDS, seed) or inner
         # With too few rows to hold any out, the colony scores on its training rows.
         nested.append(inner or [(rows, rows)])
     return nested
@@ -105,21 +108,27 @@ def rows_of(splits: list[Split]) -> Indices:
 
 
 def row_shares(splits: list[Split], weigh: Callable[[Indices], Floats | None]) -> Floats:
-    """What each test row counts in a mean over folds of weighted means over rows."""
+    """The weight of each test row in the cross-validation score. The weights sum to 1.
+
+    That score is the plain mean over folds of each fold's weighted mean over its rows.
+    """
     folds = [np.ones(len(test)) if (w := weigh(test)) is None else w for _, test in splits]
     return np.concatenate([fold / (fold.sum() * len(folds)) for fold in folds])
 
 
 def usable(splits: list[Split], target: Target) -> list[Split]:
     """Drop the rows of zero weight, and then the splits that cannot be fitted or scored."""
-    splits = [(_weighted(train, target), _weighted(test, target)) for train, test in splits]
+    splits = [
+        (_drop_zero_weight(train, target), _drop_zero_weight(test, target))
+        for train, test in splits
+    ]
     codes, needed = target.codes, 1 if target.classes is None else 2
     return [
         split for split in splits if len(split[1]) and len(np.unique(codes[split[0]])) >= needed
     ]
 
 
-def _thinned(splits: list[Split], target: Target, size: int, seed: int) -> list[Split]:
+def _subsample(splits: list[Split], target: Target, size: int, seed: int) -> list[Split]:
     """Keep a stratified sample of the rows. A rare class keeps more than its share."""
     rows = rows_of(splits)
     if len(rows) <= size:
@@ -128,19 +137,24 @@ def _thinned(splits: list[Split], target: Target, size: int, seed: int) -> list[
     codes = target.codes[rows]
     counts = np.bincount(codes)
     order = np.argsort(codes, kind="stable")
-    place = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)
-    # Rows enter in the order of how far through their class they stand, the first few at once.
-    turn = np.where(place < _RARE, (place - _RARE) / _RARE, place / counts[codes[order]])
+    rank = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)
+    # The rows of lowest priority value are kept. The first few rows of each class get negative
+    # values. The others get their relative position in their class, which keeps the proportions.
+    priority = np.where(
+        rank < _MIN_ROWS_PER_CLASS,
+        (rank - _MIN_ROWS_PER_CLASS) / _MIN_ROWS_PER_CLASS,
+        rank / counts[codes[order]],
+    )
     kept = np.zeros(len(target.y), dtype=bool)
-    kept[rows[order[np.argsort(turn, kind="stable")[:size]]]] = True
+    kept[rows[order[np.argsort(priority, kind="stable")[:size]]]] = True
     return usable([(train[kept[train]], test[kept[test]]) for train, test in splits], target)
 
 
-def _weighted(rows: Indices, target: Target) -> Indices:
+def _drop_zero_weight(rows: Indices, target: Target) -> Indices:
     return rows if target.weights is None else rows[target.weights[rows] > 0]
 
 
-def _rows(given: Any, n_rows: int) -> Indices:
+def _as_row_numbers(given: Any, n_rows: int) -> Indices:
     rows = np.asarray(given)
     if rows.dtype == bool and rows.shape == (n_rows,):
         return np.flatnonzero(rows)

@@ -12,7 +12,7 @@ Array: TypeAlias = NDArray[Any]
 #: The training rows and the test rows of one fold.
 Split: TypeAlias = tuple[Indices, Indices]
 
-# scikit-learn ships no types, so these two only say what is meant.
+# scikit-learn ships no types, so these two are `Any`, named to show what is meant.
 #: An array, a sparse matrix, or a pandas or polars frame.
 Table: TypeAlias = Any
 Estimator: TypeAlias = Any

@@ -1,4 +1,4 @@
-"""The fit that both stacks share."""
+"""The fitting and predicting that AntStackingClassifier and AntStackingRegressor share."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,9 +22,14 @@ from antlearn._search.settings import Progress, Settings
 from antlearn._stacking import classic, robust
 from antlearn._stacking.evaluator import SearchedStackingEvaluator
 from antlearn._stacking.member_log import MemberLog
-from antlearn._stacking.members import Named, check_named, check_pairs, member_predictions
+from antlearn._stacking.members import (
+    NamedEstimators,
+    check_estimators,
+    check_pairs,
+    member_predictions,
+)
 from antlearn._stacking.meta_level import NegatedSquaredError
-from antlearn._stacking.pool import default_members, default_metas
+from antlearn._stacking.pool import default_members, default_meta_learners
 from antlearn.learners import classic_pool
 
 _STRATEGIES = {"robust": robust, "classic": classic}
@@ -35,8 +40,8 @@ class BaseStack(BaseEstimator):
 
     def __init__(
         self,
-        estimators: Named | None = None,
-        final_estimators: Named | None = None,
+        estimators: NamedEstimators | None = None,
+        final_estimators: NamedEstimators | None = None,
         *,
         strategy: Literal["robust", "classic"] = "robust",
         max_estimators: int | None = None,
@@ -91,7 +96,7 @@ class BaseStack(BaseEstimator):
         groups : array-like of shape (n_samples,), optional
             Rows of one group never lie on both sides of a split.
         sample_weight : array-like of shape (n_samples,), optional
-            Goes to every score, and to every member and meta-learner that takes weights.
+            Passed to every score, and to every member and meta-learner that accepts weights.
 
         Returns
         -------
@@ -113,7 +118,7 @@ class BaseStack(BaseEstimator):
             warn_of_rare_classes(y, target)
             evaluator = self._evaluator(X, target, search.settings)
             problem, cache = evaluator.problem, evaluator.problem.cache
-            space = Space({"final_estimator": list(problem.metas)})
+            space = Space({"final_estimator": list(problem.meta_learners)})
             search.identify(self, X, target, problem.splits, space)
             cache.log = MemberLog(search)
             if strategy.CALIBRATE and target.classes is not None:
@@ -142,19 +147,21 @@ class BaseStack(BaseEstimator):
 
     def predict(self, X: Table) -> Array:
         """Predict with the chosen members and their meta-learner."""
-        inputs = self._inputs(X)
+        inputs = self._meta_inputs(X)
         return np.asarray(self.final_estimator_.predict(inputs))
 
     def _evaluator(self, X: Table, target: Target, settings: Settings) -> SearchedStackingEvaluator:
-        metas, scoring = self.final_estimators, self.scoring
-        if metas is None:
-            metas = classic_pool() if _follows_the_paper(self) else default_metas(target)
-        check_named("final_estimators", metas, 0, classify=target.classes is not None)
+        meta_learners, scoring = self.final_estimators, self.scoring
+        if meta_learners is None:
+            meta_learners = (
+                classic_pool() if _uses_classic_pool(self) else default_meta_learners(target)
+            )
+        check_estimators("final_estimators", meta_learners, 0, classify=target.classes is not None)
         if scoring is None and self.strategy == "robust":
             scoring = NegatedSquaredError(target.classes)
         evaluator = SearchedStackingEvaluator(
             pool_of(self, X, target),
-            metas,
+            meta_learners,
             X,
             target.y,
             cv=self.cv,
@@ -171,17 +178,18 @@ class BaseStack(BaseEstimator):
     def _check(self, X: Table, *, reset: bool) -> Table:
         return check_table(self, X, reset=reset, accept_sparse=get_tags(self).input_tags.sparse)
 
-    def _inputs(self, X: Table) -> Floats:
+    def _meta_inputs(self, X: Table) -> Floats:
         check_is_fitted(self)
         X, classes = self._check(X, reset=False), getattr(self, "classes_", None)
-        found = [
+        predictions = [
             member_predictions(self.named_estimators_[name], X, classes) for name in self.selected_
         ]
         if self._calibrations:
-            found = [
-                calibrate(each) for calibrate, each in zip(self._calibrations, found, strict=True)
+            predictions = [
+                calibrate(each)
+                for calibrate, each in zip(self._calibrations, predictions, strict=True)
             ]
-        return np.hstack(found)
+        return np.hstack(predictions)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "selected_")
@@ -190,7 +198,7 @@ class BaseStack(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         tags.input_tags.allow_nan = True
-        # Tags must never raise, so a bad pool is left for `fit` to name.
+        # Tags must never raise, so an invalid `estimators` is ignored here, and `fit` reports it.
         with suppress(ValueError):
             members = check_pairs("estimators", self.estimators).values()
             tags.input_tags.sparse = all(
@@ -199,12 +207,12 @@ class BaseStack(BaseEstimator):
         return tags
 
 
-def pool_of(stack: BaseStack, X: Table, target: Target) -> Named:
+def pool_of(stack: BaseStack, X: Table, target: Target) -> NamedEstimators:
     """The members that a stack chooses from, unfitted."""
     if stack.estimators is not None:
         return stack.estimators
-    return classic_pool() if _follows_the_paper(stack) else default_members(X, target)
+    return classic_pool() if _uses_classic_pool(stack) else default_members(X, target)
 
 
-def _follows_the_paper(stack: BaseStack) -> bool:
+def _uses_classic_pool(stack: BaseStack) -> bool:
     return stack.strategy == "classic" and is_classifier(stack)

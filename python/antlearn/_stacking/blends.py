@@ -1,4 +1,4 @@
-"""Meta-learners that only weigh their members. With so little to fit, they hardly overfit."""
+"""Meta-learners that average their members. With one weight per member, they hardly overfit."""
 
 from typing import Self
 
@@ -15,7 +15,8 @@ class Blend(BaseEstimator):
     Parameters
     ----------
     weighted : bool, default=False
-        Whether to fit non-negative weights that sum to 1, by least squares. Else they are equal.
+        Whether to fit non-negative weights that sum to 1, by least squares. If False, all members
+        have the same weight.
 
     Attributes
     ----------
@@ -34,13 +35,15 @@ class Blend(BaseEstimator):
             if sample_weight is not None:
                 errors *= np.sqrt(sample_weight)[:, None, None]
             errors = errors.transpose(0, 2, 1).reshape(-1, n_members)
-            # The point of the simplex with the least error is this solution, scaled to sum to 1.
+            # We want the non-negative weights that sum to 1 and have the least squared error.
+            # Non-negative least squares, with one more equation that asks for a sum of 1, gives a
+            # multiple of exactly those weights.
             system = np.vstack([errors / (np.linalg.norm(errors) or 1.0), np.ones(n_members)])
             weights = nnls(system, np.eye(1, len(system), len(system) - 1)[0])[0]
             self.weights_ = weights / weights.sum()
         return self
 
-    def _mix(self, X: Floats) -> Floats:
+    def _weighted_mean(self, X: Floats) -> Floats:
         return self.weights_ @ np.reshape(X, (len(X), len(self.weights_), -1))
 
 
@@ -56,10 +59,10 @@ class BlendClassifier(ClassifierMixin, Blend):
         return self._fit_weights(X, (y[:, None] == self.classes).astype(float), sample_weight)
 
     def predict_proba(self, X: Floats) -> Floats:
-        return self._mix(X)
+        return self._weighted_mean(X)
 
     def predict(self, X: Floats) -> Array:
-        return np.asarray(self.classes_[self._mix(X).argmax(axis=1)])
+        return np.asarray(self.classes_[self._weighted_mean(X).argmax(axis=1)])
 
 
 class BlendRegressor(RegressorMixin, Blend):
@@ -69,4 +72,4 @@ class BlendRegressor(RegressorMixin, Blend):
         return self._fit_weights(X, y[:, None].astype(float), sample_weight)
 
     def predict(self, X: Floats) -> Floats:
-        return self._mix(X)[:, 0]
+        return self._weighted_mean(X)[:, 0]

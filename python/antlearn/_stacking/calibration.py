@@ -16,8 +16,9 @@ from antlearn._stacking import robust_constants as constants
 class Calibration:
     """Probabilities in proportion to ``exp(sharpness * logits + offsets)``.
 
-    The offsets are a multiple of the log prior, so only two numbers are fitted. A member that
-    knows nothing gets a sharpness of 0, and predicts the class frequencies.
+    The offsets are a multiple of the log class frequencies, so only two numbers are fitted. A
+    member whose predictions carry no information gets a sharpness of 0, and then predicts the class
+    frequencies.
     """
 
     #: Whether the predictions are probabilities, and not decision values.
@@ -38,18 +39,19 @@ class Calibration:
         shares = weights / weights.sum()
         truth = np.eye(n_classes)[target.codes]
         prior = (n_rows * shares @ truth + 0.5) / (n_rows + n_classes / 2)
-        # As if one more row had a random label, so that a flawless member stays short of certain.
+        # Smooth the labels as if one more row had a random label. Otherwise a member that makes no
+        # errors would be calibrated to probabilities of 0 and 1.
         truth = (n_rows * truth + prior) / (n_rows + 1)
         terms = np.stack([logits / spread, np.broadcast_to(np.log(prior), logits.shape)])
 
         def loss(factors: Floats) -> tuple[float, Floats]:
             logs = log_softmax(np.tensordot(factors, terms, 1), axis=1)
-            slope = (terms * (np.exp(logs) - truth)).sum(axis=2) @ shares
-            return -float((truth * logs).sum(axis=1) @ shares), slope
+            gradient = (terms * (np.exp(logs) - truth)).sum(axis=2) @ shares
+            return -float((truth * logs).sum(axis=1) @ shares), gradient
 
         bounds = [constants.SHARPNESS_BOUNDS, constants.PRIOR_FACTOR_BOUNDS]
-        found = minimize(loss, [1.0, 0.0], jac=True, bounds=bounds)
-        return cls(probable, float(found.x[0] / spread), found.x[1] * np.log(prior))
+        optimum = minimize(loss, [1.0, 0.0], jac=True, bounds=bounds)
+        return cls(probable, float(optimum.x[0] / spread), optimum.x[1] * np.log(prior))
 
     def __call__(self, predictions: Floats) -> Floats:
         return softmax(self.sharpness * _logits(predictions, self.probable) + self.offsets, axis=1)

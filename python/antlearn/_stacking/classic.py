@@ -18,10 +18,11 @@ from antlearn._stacking.problem import StackingProblem
 COLONY_SIZE = ColonySize(n_ants=30, max_iter=10)
 CALIBRATE = False
 
-#: The share of `max_time` for training the whole pool, which leaves the ants the rest.
-_TRAINING_TIME = 0.5
-#: The heuristic of a regressor that is no better than the mean, so that it can still be tried.
-_LEAST_R2 = 0.01
+#: The fraction of `max_time` that training the whole pool may take. The ants get the rest.
+_TRAINING_TIME_FRACTION = 0.5
+#: A regressor's heuristic is its R^2, but at least this, so that ants can still try one that is no
+#: better than predicting the mean.
+_MIN_R2 = 0.01
 
 
 def choose(
@@ -30,7 +31,7 @@ def choose(
     settings, problem = search.settings, evaluator.problem
     colony = ClassifierColony(
         len(problem.members),
-        final_estimators=list(problem.metas),
+        final_estimators=list(problem.meta_learners),
         heuristic=_precisions(problem, search),
         max_estimators=max_estimators,
         n_ants=settings.n_ants,
@@ -48,20 +49,20 @@ def _precisions(problem: StackingProblem, search: Search) -> list[float]:
     It comes from out-of-fold predictions: on the training rows it would be 1 for IB1 and KStar.
     """
     target = problem.meta_level.target
-    merits = [0.0] * len(problem.members)
-    with search.budget.up_to(_TRAINING_TIME), suppress(OutOfTime):
-        problem.cache.train_all(range(len(merits)))
+    scores = [0.0] * len(problem.members)
+    with search.budget.up_to(_TRAINING_TIME_FRACTION), suppress(OutOfTime):
+        problem.cache.train_all(range(len(scores)))
     for item in problem.cache.usable():
         predictions = np.asarray(problem.cache[item])
         if target.classes is None:
             r2 = r2_score(target.y, predictions, sample_weight=target.weights)
-            merits[item] = max(r2, _LEAST_R2)
+            scores[item] = max(r2, _MIN_R2)
         else:
-            merits[item] = precision_score(
+            scores[item] = precision_score(
                 target.codes,
                 np.argmax(predictions, axis=1),
                 average="weighted",
                 sample_weight=target.weights,
                 zero_division=0,
             )
-    return merits
+    return scores

@@ -12,20 +12,22 @@ from antlearn._stacking.members import probabilities
 class AntStackingClassifier(ClassifierMixin, BaseStack):
     """A stack of classifiers whose members and meta-learner are chosen by ants.
 
-    It takes a raw frame. Only the chosen members are kept, and run when it predicts.
+    X may have missing values and categorical columns. Only the chosen members are kept, so only
+    they run at prediction time.
 
     Parameters
     ----------
     estimators : list of (str, classifier), optional
-        The pool. A pipeline gets X as it is, and a bare estimator that could not read X gets it
-        imputed, standardised and one-hot encoded. By default, up to 33 members that suit the
-        table, or for "classic" `antlearn.learners.classic_pool`.
+        The pool that the members are chosen from. A pipeline gets X unchanged. Any other estimator
+        gets X imputed, standardised and one-hot encoded if it cannot handle X's missing values or
+        categories. The default is up to 33 classifiers that suit the table, or
+        `antlearn.learners.classic_pool` for "classic".
     final_estimators : list of (str, classifier), optional
-        The meta-learners. By default the mean and non-negative weights, or for "classic" the
-        classic pool again.
+        The meta-learners to choose from. The defaults are a plain average and a weighted average
+        with non-negative weights, or the classic pool for "classic".
     strategy : {"robust", "classic"}, default="robust"
-        "robust" calibrates the members, trains one only when an ant wants it, and favours those
-        that err differently. "classic" is ACO-Stacking (Chen and Wong 2011).
+        "robust" calibrates the members, trains each only when an ant first picks it, and favours
+        members that make different errors. "classic" is ACO-Stacking (Chen and Wong 2011).
     scoring : str or callable, optional
         By default the negated Brier score, summed over classes, or for "classic" accuracy.
     $stack_options
@@ -48,7 +50,7 @@ class AntStackingClassifier(ClassifierMixin, BaseStack):
 
     def predict_proba(self, X: Table) -> Floats:
         """Give the meta-learner's probability of each class."""
-        inputs = self._inputs(X)
+        inputs = self._meta_inputs(X)
         return probabilities(self.final_estimator_, inputs, self.classes_)
 
 
@@ -56,18 +58,22 @@ class AntStackingClassifier(ClassifierMixin, BaseStack):
 class AntStackingRegressor(RegressorMixin, BaseStack):
     """A stack of regressors whose members and meta-learner are chosen by ants.
 
-    It takes a raw frame. Only the chosen members are kept, and run when it predicts.
+    X may have missing values and categorical columns. Only the chosen members are kept, so only
+    they run at prediction time.
 
     Parameters
     ----------
     estimators : list of (str, regressor), optional
-        The pool. A pipeline gets X as it is, and a bare estimator that could not read X gets it
-        imputed, standardised and one-hot encoded. By default, up to 30 members that suit the table.
+        The pool that the members are chosen from. A pipeline gets X unchanged. Any other estimator
+        gets X imputed, standardised and one-hot encoded if it cannot handle X's missing values or
+        categories. The default is up to 30 regressors that suit the table.
     final_estimators : list of (str, regressor), optional
-        The meta-learners. By default the mean and non-negative weights.
+        The meta-learners to choose from. The defaults are a plain average and a weighted average
+        with non-negative weights.
     strategy : {"robust", "classic"}, default="robust"
-        "robust" trains a member only when an ant wants it, and favours those that err
-        differently. "classic" is ACO-Stacking (Chen and Wong 2011), with R^2 for precision.
+        "robust" trains each member only when an ant first picks it, and favours members that make
+        different errors. "classic" is ACO-Stacking (Chen and Wong 2011), with R^2 in place of
+        precision.
     scoring : str or callable, optional
         By default the negated mean squared error, or for "classic" R^2.
     $stack_options

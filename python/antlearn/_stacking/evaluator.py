@@ -14,16 +14,17 @@ from antlearn._evaluation.failures import check_items, failure
 from antlearn._evaluation.workers import interruptibly
 from antlearn._search.context import EvaluationContext
 from antlearn._stacking.blends import Blend
-from antlearn._stacking.members import Named, check_named, check_pairs
+from antlearn._stacking.members import NamedEstimators, check_estimators, check_pairs
 from antlearn._stacking.problem import StackingProblem
 
 
 class StackingEvaluator:
-    """Score subsets of a pool, each under a meta-learner.
+    """Score stacks, each made of some members of a pool and one meta-learner.
 
-    A member is fitted once for each fold, when a candidate first wants it. After that a candidate
-    costs only its meta-learner, which is scored on rows that it was not fitted on. A candidate
-    names its meta-learner in ``params["final_estimator"]``. Without one it gets the first.
+    A member is fitted once for each fold, when a candidate first includes it. After that, scoring a
+    candidate only fits its meta-learner, which is scored on rows that it was not fitted on. A
+    candidate names its meta-learner in ``params["final_estimator"]``. The default is the first of
+    `final_estimators`.
 
     Parameters
     ----------
@@ -38,19 +39,20 @@ class StackingEvaluator:
     cv : int, splitter or iterable of splits, default=5
         A number means shuffled folds that are stratified and keep groups whole.
     scoring : str or callable, optional
-        Accuracy or R^2 by default. It is given the meta-learner and its inputs.
+        Accuracy or R^2 by default. A callable gets the fitted meta-learner, and the members'
+        predictions as X.
     groups, sample_weight : array-like of shape (n_samples,), optional
         Groups go to the splitter, and weights to the scorer and the fits that take them.
     n_jobs : int, optional
-        The fits made at once.
+        The number of fits to run in parallel.
     random_state : int, default=0
         Shuffles the folds when `cv` is a number, and seeds the estimators that have no seed.
     """
 
     def __init__(
         self,
-        estimators: Named,
-        final_estimators: Named,
+        estimators: NamedEstimators,
+        final_estimators: NamedEstimators,
         X: Table,
         y: ArrayLike,
         *,
@@ -62,9 +64,9 @@ class StackingEvaluator:
         random_state: int = 0,
     ) -> None:
         X = as_table(X, accept_sparse=True)
-        first_meta = next(iter(check_pairs("final_estimators", final_estimators).values()))
-        classify = not is_regressor(first_meta)
-        check_named("estimators", estimators, random_state, classify=classify)
+        first_meta_learner = next(iter(check_pairs("final_estimators", final_estimators).values()))
+        classify = not is_regressor(first_meta_learner)
+        check_estimators("estimators", estimators, random_state, classify=classify)
         target = check_target(
             X.shape[0], y, classify=classify, groups=groups, sample_weight=sample_weight
         )
@@ -106,7 +108,7 @@ class StackingEvaluator:
 
 
 class SearchedStackingEvaluator(StackingEvaluator):
-    """The evaluator of a stack's own fit, whose strategy also reads the members' predictions."""
+    """The evaluator that a stack's `fit` uses. It lets a strategy read the members' predictions."""
 
     @property
     def problem(self) -> StackingProblem:

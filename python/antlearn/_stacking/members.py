@@ -14,7 +14,7 @@ from antlearn._data.schema import find_categories, to_codes
 from antlearn._data.types import Array, Estimator, Floats, Table
 from antlearn._evaluation.fitting import holds_pipeline, last_step, seeded
 
-Named = Sequence[tuple[str, Estimator]]
+NamedEstimators = Sequence[tuple[str, Estimator]]
 
 
 def check_pairs(option: str, named: Any) -> dict[str, Estimator]:
@@ -25,29 +25,29 @@ def check_pairs(option: str, named: Any) -> dict[str, Estimator]:
     )
     if not pairs or not named:
         raise ValueError(f"{option} must be a non-empty list of (name, estimator), got {named!r}")
-    found = {}
+    by_name = {}
     for name, estimator in named:
-        if name in found:
+        if name in by_name:
             raise ValueError(f"{option} has two named {name!r}: names must be unique")
         if isinstance(estimator, type) or not hasattr(estimator, "__sklearn_tags__"):
             raise ValueError(f"{option} has {name!r}: {estimator!r}, which is not an estimator")
-        found[name] = estimator
-    return found
+        by_name[name] = estimator
+    return by_name
 
 
-def check_named(option: str, named: Any, seed: int, *, classify: bool) -> dict[str, Estimator]:
-    """Check that all are of the right kind too, and give seeded clones."""
-    found, kind = check_pairs(option, named), "classifier" if classify else "regressor"
-    for name, estimator in found.items():
+def check_estimators(option: str, named: Any, seed: int, *, classify: bool) -> dict[str, Estimator]:
+    """Like `check_pairs`, but also check the estimator type, and return seeded clones."""
+    by_name, kind = check_pairs(option, named), "classifier" if classify else "regressor"
+    for name, estimator in by_name.items():
         if get_tags(estimator).estimator_type not in (kind, None):
             raise ValueError(f"{option} has {name!r}: {estimator!r}, which is not a {kind}")
-    return {name: seeded(estimator, seed) for name, estimator in found.items()}
+    return {name: seeded(estimator, seed) for name, estimator in by_name.items()}
 
 
-def adapt_to(X: Table, members: dict[str, Estimator]) -> dict[str, Estimator]:
-    """Put an encoder before each bare estimator that could not read X.
+def with_encoders(X: Table, members: dict[str, Estimator]) -> dict[str, Estimator]:
+    """Put an encoder before each estimator that cannot handle X's missing values or categories.
 
-    A pipeline is taken to do its own preprocessing, and gets X as it is.
+    A pipeline is assumed to do its own preprocessing, and gets X unchanged.
     """
     if is_sparse(X):
         return members
@@ -68,25 +68,26 @@ def adapt_to(X: Table, members: dict[str, Estimator]) -> dict[str, Estimator]:
 def member_predictions(member: Estimator, X: Table, classes: Array | None) -> Floats:
     """The meta-learner's inputs from one member: a column for each class, or one in regression.
 
-    They are probabilities if it has them, else decision values, else its vote.
+    They are its probabilities if it has them, else its decision values, else its predicted class,
+    one-hot encoded.
     """
     if classes is None:
         values = np.asarray(member.predict(X), dtype=float).reshape(-1, 1)
     elif not (hasattr(member, "predict_proba") or hasattr(member, "decision_function")):
         values = (np.asarray(member.predict(X))[:, None] == classes).astype(float)
     else:
-        probable = hasattr(member, "predict_proba")
-        own = member.predict_proba(X) if probable else _decisions(member, X)
-        # A fold may lack a rare class.
-        values = np.full((len(own), len(classes)), 0.0 if probable else -1.0)
-        values[:, np.searchsorted(classes, member.classes_)] = own
+        has_proba = hasattr(member, "predict_proba")
+        outputs = member.predict_proba(X) if has_proba else _decisions(member, X)
+        # A rare class may be absent from the member's training rows. Its column keeps this value.
+        values = np.full((len(outputs), len(classes)), 0.0 if has_proba else -1.0)
+        values[:, np.searchsorted(classes, member.classes_)] = outputs
     if not np.isfinite(values).all():
         raise ValueError(f"{member!r} predicted values that are not finite")
     return values
 
 
 def probabilities(model: Estimator, X: Table, classes: Array) -> Floats:
-    """A meta-learner's probabilities. One that has none gives all to the class it predicts."""
+    """A meta-learner's probabilities. Without `predict_proba`, its predicted class gets 1."""
     if hasattr(model, "predict_proba"):
         return member_predictions(model, X, classes)
     return np.where(np.asarray(model.predict(X))[:, None] == classes, 1.0, 0.0)
@@ -98,7 +99,8 @@ def _decisions(member: Estimator, X: Table) -> Floats:
         return np.column_stack([-values, values])
     if getattr(last_step(member), "decision_function_shape", None) != "ovo":
         return values
-    # One column for each pair of classes. A class gets its lowest value against any other.
+    # One-vs-one gives a column for each pair of classes. Reduce that to one column per class: its
+    # lowest decision value against any other class.
     n_classes = len(member.classes_)
     lowest = np.full((len(values), n_classes), np.inf)
     for column, (a, b) in zip(values.T, combinations(range(n_classes), 2), strict=True):

@@ -20,35 +20,36 @@ from antlearn._stacking.members import probabilities
 
 @dataclass(frozen=True)
 class MetaLevel:
-    """Every fold's test rows, fold after fold."""
+    """The meta-learner's data set: the test rows of all folds, concatenated in fold order."""
 
     target: Target
-    #: The row of X behind each row of `target`.
+    #: For each row of `target`, its position in X.
     rows: Indices
     splits: list[Split]
     metric: Metric
 
     @classmethod
-    def over(cls, splits: list[Split], target: Target, scoring: Any, seed: int) -> Self:
+    def from_splits(cls, splits: list[Split], target: Target, scoring: Any, seed: int) -> Self:
         rows = np.concatenate([test for _, test in splits])
         blocks = np.split(np.arange(len(rows)), np.cumsum([len(test) for _, test in splits])[:-1])
         stacked = target.take(rows)
-        # A fold's meta-learner may learn from exactly the rows that its members learned from.
-        # That keeps groups apart, the future out of the past, and repeats of a row on one side.
+        # A fold's meta-learner is trained only on rows that the fold's members were trained on. So
+        # whatever `cv` guarantees still holds: no group is split, no later row helps to predict an
+        # earlier one, and no row is in both the training and the test set.
         inherited = [
             (np.flatnonzero(np.isin(rows, train)), block)
             for (train, _), block in zip(splits, blocks, strict=True)
         ]
-        own = usable(inherited, stacked) or shuffled_folds(blocks[0], stacked, 5, seed)
-        if not own:
+        meta_splits = usable(inherited, stacked) or shuffled_folds(blocks[0], stacked, 5, seed)
+        if not meta_splits:
             raise ValueError(
                 f"cv holds out {len(rows)} rows, too few to both fit and score a meta-learner"
             )
-        return cls(stacked, rows, own, Metric(scoring, stacked))
+        return cls(stacked, rows, meta_splits, Metric(scoring, stacked))
 
     def fit(self, meta: Estimator, inputs: Floats, rows: Indices) -> Estimator:
         y, weights = self.target.y[rows], self.target.weights_of(rows)
-        # A clone would take longer than a blend's whole fit.
+        # A blend is copied, because `clone` would take longer than fitting it.
         fresh = copy.copy(meta) if isinstance(meta, Blend) else clone(meta)
         return fit_weighted(fresh, inputs[rows], y, weights)
 

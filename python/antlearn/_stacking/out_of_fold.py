@@ -1,4 +1,4 @@
-"""Each member's out-of-fold predictions, computed once and only when wanted."""
+"""Each member's out-of-fold predictions, computed when first needed and then cached."""
 
 from collections.abc import Generator, Iterable
 from contextlib import closing
@@ -21,12 +21,15 @@ from antlearn._stacking.members import member_predictions
 class _Folds:
     target: Target
     splits: list[Split]
-    #: Whether to hide the members' warnings, which a user who did not choose them cannot act on.
+    #: Whether to hide the members' warnings. A user cannot act on those of the default pool.
     quiet: bool
 
 
 class OutOfFoldCache:
-    """A member's predictions are those for each fold's test rows, fold after fold."""
+    """Holds each member's predictions for the test rows of all folds, in fold order.
+
+    An `item` is a member's position in the pool.
+    """
 
     def __init__(
         self,
@@ -38,33 +41,35 @@ class OutOfFoldCache:
     ) -> None:
         #: Set by a search, which may have a checkpoint and a time limit.
         self.log: MemberLog | None = None
-        #: Each member's calibration, if they are to be calibrated.
+        #: Each trained member's calibration. None turns calibration off.
         self.calibrations: dict[int, Calibration] | None = None
         self._pool = list(members.items())
         self._X = X
         self._folds = _Folds(target, splits, quiet=False)
-        self._tested = target.take(np.concatenate([test for _, test in splits]))
+        self._test_target = target.take(np.concatenate([test for _, test in splits]))
         self._workers = workers
-        self._found: dict[int, Floats | Exception] = {}
+        self._results: dict[int, Floats | Exception] = {}
 
     def hide_warnings(self) -> None:
         self._folds = _Folds(self._folds.target, self._folds.splits, quiet=True)
 
     def __getitem__(self, item: int) -> Floats | Exception:
-        """A trained member's predictions, or why it has none."""
-        return self._found[item]
+        """A trained member's predictions, or the error that its training raised."""
+        return self._results[item]
 
     def usable(self) -> list[int]:
         """The members that were trained without an error."""
-        return sorted(item for item, each in self._found.items() if not isinstance(each, Exception))
+        return sorted(
+            item for item, each in self._results.items() if not isinstance(each, Exception)
+        )
 
-    def untried(self) -> list[int]:
-        return [item for item in range(len(self._pool)) if item not in self._found]
+    def untrained(self) -> list[int]:
+        return [item for item in range(len(self._pool)) if item not in self._results]
 
     def train(self, items: Iterable[int]) -> Generator[int, None, None]:
-        """Fit the members that are not known yet, and yield each distinct item once it is."""
+        """Train the members that are not cached. Yield each distinct item when it is ready."""
         wanted, log = list(dict.fromkeys(items)), self.log
-        unknown = [item for item in wanted if item not in self._found]
+        unknown = [item for item in wanted if item not in self._results]
         stored = {item: log.stored(self._pool[item][0]) if log else None for item in unknown}
         new = [item for item in unknown if stored[item] is None]
         n_folds = len(self._folds.splits)
@@ -74,14 +79,14 @@ class OutOfFoldCache:
                 if item in new:
                     if log:
                         log.check_time()
-                    stored[item] = found = _join([next(results) for _ in range(n_folds)])
+                    stored[item] = result = _join([next(results) for _ in range(n_folds)])
                     if log:
-                        log.record(self._pool[item][0], found)
+                        log.record(self._pool[item][0], result)
                     if item == new[-1]:
                         # Runs the generator to its end. Closing it early would abort the workers.
                         next(results, None)
-                if item not in self._found:
-                    self._keep(item, stored[item])
+                if item not in self._results:
+                    self._store(item, stored[item])
                 yield item
 
     def train_all(self, items: Iterable[int]) -> None:
@@ -94,12 +99,12 @@ class OutOfFoldCache:
         fitted = self._workers.map(_fit_all, (self._X, self._folds), list(chosen.values()))
         return dict(zip(chosen, fitted, strict=True))
 
-    def _keep(self, item: int, found: Floats | Exception | None) -> None:
-        if isinstance(found, np.ndarray) and self.calibrations is not None:
-            self.calibrations[item] = Calibration.fit(found, self._tested)
-            found = self.calibrations[item](found)
-        if found is not None:
-            self._found[item] = found
+    def _store(self, item: int, result: Floats | Exception | None) -> None:
+        if isinstance(result, np.ndarray) and self.calibrations is not None:
+            self.calibrations[item] = Calibration.fit(result, self._test_target)
+            result = self.calibrations[item](result)
+        if result is not None:
+            self._results[item] = result
 
 
 def _join(folds: list[Floats | Exception]) -> Floats | Exception:
@@ -121,7 +126,7 @@ def _fit_fold(X: Table, folds: _Folds, job: tuple[Estimator, int]) -> Floats | E
 def _fit_all(X: Table, folds: _Folds, member: Estimator) -> Estimator:
     target = folds.target
     if target.weights is not None and not target.weights.all():
-        # A member that cannot take weights must still not learn from rows that have none.
+        # Drop the rows of zero weight, or a member that takes no weights would learn from them.
         rows = np.flatnonzero(target.weights)
         X, target = take_rows(X, rows), target.take(rows)
     with hide_warnings(folds.quiet):

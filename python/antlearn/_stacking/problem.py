@@ -11,7 +11,7 @@ from antlearn._data.inputs import Target
 from antlearn._data.splits import make_splits
 from antlearn._data.types import Estimator, Floats, Table
 from antlearn._evaluation.workers import Workers
-from antlearn._stacking.members import Named, adapt_to, check_named
+from antlearn._stacking.members import NamedEstimators, check_estimators, with_encoders
 from antlearn._stacking.meta_level import MetaLevel
 from antlearn._stacking.out_of_fold import OutOfFoldCache
 
@@ -19,8 +19,8 @@ from antlearn._stacking.out_of_fold import OutOfFoldCache
 class StackingProblem:
     def __init__(
         self,
-        estimators: Named,
-        final_estimators: Named,
+        estimators: NamedEstimators,
+        final_estimators: NamedEstimators,
         X: Table,
         target: Target,
         *,
@@ -30,26 +30,30 @@ class StackingProblem:
         seed: int,
     ) -> None:
         classify = target.classes is not None
-        self.members = adapt_to(X, check_named("estimators", estimators, seed, classify=classify))
-        self.metas = check_named("final_estimators", final_estimators, seed, classify=classify)
+        self.members = with_encoders(
+            X, check_estimators("estimators", estimators, seed, classify=classify)
+        )
+        self.meta_learners = check_estimators(
+            "final_estimators", final_estimators, seed, classify=classify
+        )
         self.splits = make_splits(cv, X, target, seed)
-        self.meta_level = MetaLevel.over(self.splits, target, scoring, seed)
+        self.meta_level = MetaLevel.from_splits(self.splits, target, scoring, seed)
         self.cache = OutOfFoldCache(self.members, X, target, self.splits, Workers(n_jobs))
 
     def meta_learner(self, candidate: Candidate) -> Estimator:
-        name = candidate.params.get("final_estimator") or next(iter(self.metas))
-        if name not in self.metas:
-            raise ValueError(f"final_estimator={name!r} must be one of {list(self.metas)}")
-        return self.metas[name]
+        name = candidate.params.get("final_estimator") or next(iter(self.meta_learners))
+        if name not in self.meta_learners:
+            raise ValueError(f"final_estimator={name!r} must be one of {list(self.meta_learners)}")
+        return self.meta_learners[name]
 
     def meta_inputs(self, items: Sequence[int]) -> Floats | Exception:
-        """The meta-learner's table, or the error of a member. The members must be trained."""
-        found = [self.cache[item] for item in items]
-        errors = [each for each in found if isinstance(each, Exception)]
-        return errors[0] if errors else np.hstack([np.asarray(each) for each in found])
+        """The meta-learner's X, or the error of a member that failed. Train the members first."""
+        predictions = [self.cache[item] for item in items]
+        errors = [each for each in predictions if isinstance(each, Exception)]
+        return errors[0] if errors else np.hstack([np.asarray(each) for each in predictions])
 
     def residuals(self, item: int) -> Floats:
-        """A usable member's predictions less the truth, times the root of the row weights."""
+        """A usable member's predictions minus y, times the square root of the sample weights."""
         target = self.meta_level.target
         truth = target.y[:, None] if target.classes is None else target.y[:, None] == target.classes
         errors: Floats = np.asarray(self.cache[item]) - truth

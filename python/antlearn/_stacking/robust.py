@@ -1,4 +1,7 @@
-"""Small stacks, chosen on a proper scoring rule from members that are trained on demand."""
+"""The robust strategy: search for a small stack, and train a member only when an ant picks it.
+
+By default stacks are compared by the Brier score or the squared error.
+"""
 
 import math
 
@@ -23,15 +26,16 @@ def choose(
     evaluator: SearchedStackingEvaluator, search: Search, max_estimators: int | None
 ) -> Entry:
     settings, problem = search.settings, evaluator.problem
-    metas, n_members = list(problem.metas), len(problem.members)
+    meta_learners, n_members = list(problem.meta_learners), len(problem.members)
 
     # The first ants take one member each, so that a short search still compares several.
-    first = np.unique(np.linspace(0, n_members - 1, settings.n_ants).round().astype(int)).tolist()
+    evenly_spaced = np.linspace(0, n_members - 1, settings.n_ants).round().astype(int)
+    first_members = np.unique(evenly_spaced).tolist()
     colony = GuidedColony(
         n_members,
-        param_space={"final_estimator": metas},
+        param_space={"final_estimator": meta_learners},
         max_features=max_estimators or constants.DEFAULT_MAX_ESTIMATORS,
-        start=[Candidate((item,), {"final_estimator": metas[0]}) for item in first],
+        start=[Candidate((item,), {"final_estimator": meta_learners[0]}) for item in first_members],
         n_ants=settings.n_ants,
         evaporation=settings.evaporation,
         seed=settings.seed,
@@ -48,20 +52,27 @@ def choose(
 
 
 def _fitness(candidate: Candidate, result: Evaluation) -> float:
-    # A negative score is a negated error, and any other is taken to be 1 at best.
+    # The loss is the distance from a perfect score. That is taken to be 0 for a negative score,
+    # such as a negated error, and 1 for any other, such as accuracy.
     loss = abs((0.0 if result.score < 0 else 1.0) - result.score)
     return result.score - constants.MEMBER_PENALTY * len(candidate.items) * loss
 
 
 def _visibility(problem: StackingProblem, stack: tuple[int, ...]) -> Floats:
-    """How much each member would add to a stack: most, if it is good and errs on other rows."""
+    """How strongly ants should be drawn to each member, given the best stack so far.
+
+    Members are ranked by the squared error of the stack's plain average once they join it. That
+    favours accurate members whose errors fall on other rows than the stack's.
+    """
     errors = {item: problem.residuals(item) for item in problem.cache.usable()}
-    held = sum(errors[item] for item in stack)
-    gains = np.zeros(len(problem.members))
+    stack_errors = sum(errors[item] for item in stack)
+    visibility = np.zeros(len(problem.members))
     losses = {
-        item: np.square(held + each).sum() for item, each in errors.items() if item not in stack
+        item: np.square(stack_errors + each).sum()
+        for item, each in errors.items()
+        if item not in stack
     }
     for rank, item in enumerate(sorted(losses, key=losses.__getitem__)):
-        gains[item] = math.exp(-rank / constants.VISIBILITY_DECAY)
-    gains[problem.cache.untried()] = constants.UNTRAINED_VISIBILITY
-    return gains
+        visibility[item] = math.exp(-rank / constants.VISIBILITY_DECAY)
+    visibility[problem.cache.untrained()] = constants.UNTRAINED_VISIBILITY
+    return visibility
