@@ -28,12 +28,12 @@ def test_the_robust_score_is_the_estimate_from_held_out_folds(run, save, frame, 
 def test_other_scores_come_from_rows_kept_from_a_second_search(run, save, frame, fits, command):
     frame["signal"] += np.random.default_rng(1).normal(scale=20, size=40)
     report = json.loads(run(*command, save(frame), "--json").out)
-    whole, twin, baseline = fits
-    unseen = whole.X.index.difference(twin.X.index)
+    whole, second, baseline = fits
+    unseen = whole.X.index.difference(second.X.index)
     assert whole.y.tolist() == frame["kind"].tolist()
     assert sorted(whole.y[unseen]) == ["01"] * 5 + ["02"] * 5
-    assert baseline.X.index.equals(twin.X.index)
-    for key, fit in [("score", twin), ("baseline_score", baseline)]:
+    assert baseline.X.index.equals(second.X.index)
+    for key, fit in [("score", second), ("baseline_score", baseline)]:
         assert report[key] == fit.model.score(whole.X.loc[unseen], whole.y[unseen])
 
 

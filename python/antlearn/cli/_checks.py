@@ -1,4 +1,4 @@
-"""Catching data on which a search would run, and mean nothing."""
+"""Checks for data on which a search would run without error but give a meaningless result."""
 
 import re
 import shlex
@@ -7,11 +7,12 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from antlearn.cli._columns import listed
+from antlearn.cli._columns import quote_names
 from antlearn.cli._files.numbers import parse_number
 
-# Below this many rows or values, all being different is no evidence of anything.
-_MANY = 20
+# With fewer rows or distinct values than this, unique values are no sign of an identifier or of a
+# continuous target.
+_MIN_COUNT_TO_JUDGE = 20
 _IDENTIFIER_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|index|key))$|[a-z]I[dD]$")
 
 
@@ -26,7 +27,7 @@ def refuse_continuous(labels: "pd.Series[str]", target: str) -> None:
     if 2 * len(numbers) <= len(counts):
         return
     has_fractions = not all(number.is_integer() for number in numbers)
-    if has_fractions or (len(counts) > _MANY and counts.min() == 1):
+    if has_fractions or (len(counts) > _MIN_COUNT_TO_JUDGE and counts.min() == 1):
         raise ValueError(
             f"the target {target!r} looks continuous ({len(counts)} different numbers), but this "
             "command predicts classes; choose another column with --target, or pass "
@@ -40,7 +41,7 @@ def check_classes(labels: "pd.Series[str]", target: str) -> None:
     classes = list(counts.index)
     if len(classes) < 2:
         raise ValueError(
-            f"the target {target!r} holds only {listed(classes) or 'missing values'}, and two "
+            f"the target {target!r} holds only {quote_names(classes) or 'missing values'}, and two "
             "classes are needed; choose another column with --target"
         )
     if 2 * (counts == 1).sum() > len(labels):
@@ -50,19 +51,19 @@ def check_classes(labels: "pd.Series[str]", target: str) -> None:
         )
     if alike := list(counts.index[counts.index.str.casefold().duplicated(keep=False)]):
         warnings.warn(
-            f"the labels {listed(alike)} count as different classes; "
+            f"the labels {quote_names(alike)} count as different classes; "
             "spell them alike if they are not",
             stacklevel=2,
         )
 
 
 def warn_of_identifiers(X: pd.DataFrame) -> None:
-    """Point out columns that name the rows: they teach nothing, or leak the file's order."""
-    if len(X) < _MANY:
+    """Warn of columns that identify rows. They are useless, or leak the order of the file."""
+    if len(X) < _MIN_COUNT_TO_JUDGE:
         return
     if names := [str(name) for name, column in X.items() if _is_identifier(str(name), column)]:
         warnings.warn(
-            f"{listed(names)} {'looks' if len(names) == 1 else 'look'} like a row identifier, "
+            f"{quote_names(names)} {'looks' if len(names) == 1 else 'look'} like a row identifier, "
             f"which can make the score meaningless; pass --drop {shlex.join(names[:8])}",
             stacklevel=2,
         )

@@ -15,7 +15,9 @@ def require_columns(option: str, wanted: Iterable[str], names: Sequence[str]) ->
         if name not in known:
             folded = {other.casefold(): other for other in names}
             close = get_close_matches(name.casefold(), folded, n=1)
-            hint = f"did you mean {folded[close[0]]!r}?" if close else f"it has {listed(names)}"
+            hint = (
+                f"did you mean {folded[close[0]]!r}?" if close else f"it has {quote_names(names)}"
+            )
             raise TableError(f"{option} {name!r} is not a column of the data; {hint}")
 
 
@@ -25,7 +27,7 @@ def default_target(names: Sequence[str]) -> str:
     return usual[0] if len(usual) == 1 else names[-1]
 
 
-def listed(names: Sequence[str], limit: int = 8) -> str:
+def quote_names(names: Sequence[str], limit: int = 8) -> str:
     """Quote the first few names for a message."""
     rest = f" and {len(names) - limit} more" if len(names) > limit else ""
     return ", ".join(map(repr, names[:limit])) + rest

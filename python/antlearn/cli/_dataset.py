@@ -1,4 +1,4 @@
-"""From the command's arguments to labelled rows."""
+"""Loads the labelled rows that the command's arguments describe."""
 
 import warnings
 from argparse import Namespace
@@ -13,7 +13,7 @@ from sklearn.datasets import load_breast_cancer
 
 from antlearn._data.schema import days_since_1970
 from antlearn.cli._checks import check_classes, refuse_continuous, warn_of_identifiers
-from antlearn.cli._columns import default_target, listed, require_columns
+from antlearn.cli._columns import default_target, quote_names, require_columns
 from antlearn.cli._files import ReadOptions, Table, TableError, open_table
 from antlearn.cli._files.frame_table import FrameTable
 
@@ -46,7 +46,7 @@ def load_dataset(args: Namespace) -> Dataset:
         target = _choose_target(table, args)
         frame = table.to_frame(target=target, drop=args.drop)
     except TableError as error:
-        # An option that takes several columns swallows a FILE that follows it.
+        # An option such as --drop takes several values, so it reads a FILE after it as a column.
         advice = "" if args.file else " (to use your own data, put FILE before the options)"
         raise TableError(f"{source}: {error}{advice}") from error
 
@@ -102,7 +102,7 @@ def _choose_target(table: Table, args: Namespace) -> str:
     if len(kept) < 2:
         raise ValueError(
             f"a target and at least one feature are needed, but the columns to use are "
-            f"{listed(kept) or 'none'}; check the file and --drop"
+            f"{quote_names(kept) or 'none'}; check the file and --drop"
         )
     if args.target is None:
         return default_target(kept)
@@ -123,6 +123,6 @@ def as_features(frame: pd.DataFrame) -> pd.DataFrame:
     numeric = frame.select_dtypes("number")
     if infinite := list(numeric.columns[np.isinf(numeric.to_numpy()).any(axis=0)]):
         raise ValueError(
-            f"there are infinite values in {listed(infinite)}; correct them, or use --drop"
+            f"there are infinite values in {quote_names(infinite)}; correct them, or use --drop"
         )
     return frame

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 from numpy.typing import NDArray
 
-from antlearn.cli._columns import listed
+from antlearn.cli._columns import quote_names
 from antlearn.cli._dataset import Dataset
 
 # Cross-validation inside the search needs two rows of a class, and the score needs a third.
@@ -15,7 +15,8 @@ _MIN_ROWS = 3
 def held_out_rows(data: Dataset, seed: int, *, cross_fitted: bool) -> NDArray[np.bool_]:
     """Mark a random quarter of each class that can spare a row, or a quarter of the groups.
 
-    scikit-learn's stratified split refuses a class of one row, and can starve a class of two.
+    scikit-learn's stratified split is not used, because it refuses a class of one row, and can
+    leave a class of two with too few rows to train on.
     """
     y = data.y
     classes, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
@@ -28,7 +29,7 @@ def held_out_rows(data: Dataset, seed: int, *, cross_fitted: bool) -> NDArray[np
     if not (large.all() or cross_fitted):
         warnings.warn(
             f"the score leaves out classes with fewer than {_MIN_ROWS} rows: "
-            f"{listed(classes[~large].tolist())}",
+            f"{quote_names(classes[~large].tolist())}",
             stacklevel=2,
         )
     generator = np.random.default_rng(seed)

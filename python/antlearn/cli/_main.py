@@ -1,4 +1,4 @@
-"""Running a command, and turning what goes wrong into one line each."""
+"""Running a command, and printing each error or warning as one line."""
 
 import io
 import os
@@ -17,7 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line with ``argv``, or the process's arguments, and return its status."""
     args = build_parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        # A column name that the terminal cannot show must not cost the result of a long search.
+        # Escape what the terminal cannot show: an encoding error would lose a long search's result.
         # A file gets UTF-8 whatever the locale, so that labels stay as typed.
         encoding = None if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
@@ -27,17 +27,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         with _one_line_warnings():
             return int(command.run(args))
     except BrokenPipeError:
-        # The reader has left. Without this, Python reports the same failure again at exit.
+        # The program reading our output, such as `head`, has closed the pipe. Redirect the output,
+        # or Python reports the same failure again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (ValueError, OSError) as error:
-        _tell("error", error)
+        _print_message("error", error)
         return 1
     except MemoryError:
-        _tell("error", "out of memory; use fewer rows, columns or --jobs")
+        _print_message("error", "out of memory; use fewer rows, columns or --jobs")
         return 1
     except KeyboardInterrupt:
-        _tell("error", "interrupted")
+        _print_message("error", "interrupted")
         return INTERRUPTED
 
 
@@ -49,13 +50,13 @@ def _one_line_warnings() -> Iterator[None]:
     def show(message: Warning | str, *_where: object, **_how: object) -> None:
         if str(message) not in shown:
             shown.add(str(message))
-            _tell("warning", message)
+            _print_message("warning", message)
 
     with warnings.catch_warnings():
         warnings.showwarning = show
         yield
 
 
-def _tell(kind: str, message: object) -> None:
+def _print_message(kind: str, message: object) -> None:
     text = " ".join(line.strip() for line in str(message).splitlines() if line.strip())
     print(f"antlearn: {kind}: {text}", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""What a search leaves behind: its summary, and the folder of ``--out``."""
+"""Prints the summary of a search, and writes its files to the ``--out`` folder."""
 
 import json
 from argparse import Namespace
@@ -16,19 +16,20 @@ _FILES = ("model.skops", "result.json", "history.csv", "report.html")
 
 
 def prepare_folder(args: Namespace) -> None:
-    """Fail before the search, and not after it, if its results could not be kept."""
+    """Create the ``--out`` folder, so that a problem with it is reported before the search."""
     if args.out is None:
         return
     if args.out.is_file():
         raise ValueError(f"--out {args.out} is a file; name a folder")
-    if not args.overwrite and (held := [name for name in _FILES if (args.out / name).exists()]):
+    if not args.overwrite and (existing := [name for name in _FILES if (args.out / name).exists()]):
         raise ValueError(
-            f"--out {args.out} already holds {held[0]}; name another folder, or pass --overwrite"
+            f"--out {args.out} already holds {existing[0]}; "
+            "name another folder, or pass --overwrite"
         )
     args.out.mkdir(parents=True, exist_ok=True)
 
 
-def deliver(summary: Summary, args: Namespace) -> int:
+def report_results(summary: Summary, args: Namespace) -> int:
     """Write the results, print the summary, and give the exit status."""
     try:
         if args.out is not None:
@@ -39,13 +40,13 @@ def deliver(summary: Summary, args: Namespace) -> int:
 
 
 def _write(summary: Summary, folder: Path, args: Namespace) -> None:
-    # Imported only now, since skops and matplotlib take seconds.
+    # Imported only now, since skops and matplotlib take seconds to import.
     from antlearn._saving import dump_model
     from antlearn.cli._page import render_page
 
     model, data = summary.result.model, summary.result.data
     nominal = data.X.select_dtypes("category")
-    about = {
+    metadata = {
         "target": data.target,
         "categorical": list(nominal.columns),
         "categories": {name: column.dropna().unique().tolist() for name, column in nominal.items()},
@@ -54,14 +55,14 @@ def _write(summary: Summary, folder: Path, args: Namespace) -> None:
         "missing": args.missing,
     }
     contents = (
-        dump_model(model, about),
+        dump_model(model, metadata),
         f"{summary.as_json()}\n".encode(),
         # With a byte-order mark, Excel reads it as UTF-8.
         as_csv(_history_rows(model)).encode("utf-8-sig"),
         render_page(summary).encode(),
     )
     for name, content in zip(_FILES, contents, strict=True):
-        # Another run may have taken the folder during the search.
+        # "x" refuses to overwrite: another run may have written here during the search.
         with (folder / name).open("wb" if args.overwrite else "xb") as file:
             file.write(content)
 

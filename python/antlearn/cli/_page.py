@@ -96,7 +96,7 @@ def _plots(model: Estimator) -> Iterator[tuple[Callable[..., Any], str]]:
 
 def _figure(model: Estimator, plot: Callable[..., Any], caption: str) -> str:
     figure, picture = Figure(figsize=(6.4, 4.4), layout="constrained"), io.BytesIO()
-    # As text, names are drawn by the browser, which has fonts for every script.
+    # Keep labels as text in the SVG, so that the browser draws them: it has fonts for any language.
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}), hide_warnings(True):
         plot(model, ax=figure.add_subplot())
         figure.savefig(picture, format="svg", metadata={"Date": None})

@@ -19,7 +19,7 @@ from antlearn.cli._holdout import held_out_rows
 
 @dataclass
 class Result:
-    """A model fitted on all of `data`, and what unseen rows say of it and of a baseline."""
+    """A model fitted on all of `data`, with its score and a baseline's on held-out rows."""
 
     data: Dataset
     model: Estimator
@@ -34,14 +34,19 @@ class Result:
     interrupted: bool = False
 
 
-#: Gives the name and the unfitted model of the baseline for a fitted model and its data.
-Baseline = Callable[[Estimator, Dataset], tuple[str, Estimator]]
+#: Takes a fitted model and its data. Returns a baseline's description and its unfitted model.
+BaselineFactory = Callable[[Estimator, Dataset], tuple[str, Estimator]]
 
 
 def run_search(
-    model: Estimator, baseline: Baseline, data: Dataset, args: Namespace, *, cross_fitted: bool
+    model: Estimator,
+    make_baseline: BaselineFactory,
+    data: Dataset,
+    args: Namespace,
+    *,
+    cross_fitted: bool,
 ) -> Result:
-    """Search on all rows, and then find an honest score. Ctrl-C gives the best model so far."""
+    """Search on all rows, then score on held-out rows. Ctrl-C gives the best model so far."""
     held_out = held_out_rows(data, args.seed, cross_fitted=cross_fitted)
     model.set_params(
         strategy=args.strategy,
@@ -63,31 +68,37 @@ def run_search(
             return result
     try:
         if cross_fitted:
-            _score_by_folds(result, baseline)
+            _score_by_folds(result, make_baseline)
         else:
             checkpoint = args.checkpoint and Path(f"{args.checkpoint}.score")
-            twin = clone(model).set_params(checkpoint=checkpoint)
-            _score_by_twin(result, twin, baseline, data.take(~held_out), data.take(held_out))
+            second_model = clone(model).set_params(checkpoint=checkpoint)
+            _score_by_second_search(
+                result, second_model, make_baseline, data.take(~held_out), data.take(held_out)
+            )
     except KeyboardInterrupt:
         result.interrupted = True
     return result
 
 
-def _score_by_folds(result: Result, baseline: Baseline) -> None:
+def _score_by_folds(result: Result, make_baseline: BaselineFactory) -> None:
     result.score = result.model.estimated_score_
     result.n_held_out = min(len(result.data.y), result.model.max_samples)
-    result.baseline, rival = baseline(result.model, result.data)
-    result.baseline_score = _fit_quietly(rival, result.data).estimated_score_
+    result.baseline, baseline_model = make_baseline(result.model, result.data)
+    result.baseline_score = _fit_baseline(baseline_model, result.data).estimated_score_
 
 
-def _score_by_twin(
-    result: Result, twin: Estimator, baseline: Baseline, train: Dataset, test: Dataset
+def _score_by_second_search(
+    result: Result,
+    second_model: Estimator,
+    make_baseline: BaselineFactory,
+    train: Dataset,
+    test: Dataset,
 ) -> None:
     scorer = get_scorer(_scoring(result.scoring, result.data))
-    result.score = float(scorer(_fit(twin, train, "for its score"), test.X, test.y))
+    result.score = float(scorer(_fit(second_model, train, "for its score"), test.X, test.y))
     result.n_held_out = len(test.y)
-    result.baseline, rival = baseline(twin, train)
-    result.baseline_score = float(scorer(_fit_quietly(rival, train), test.X, test.y))
+    result.baseline, baseline_model = make_baseline(second_model, train)
+    result.baseline_score = float(scorer(_fit_baseline(baseline_model, train), test.X, test.y))
 
 
 def _fit(model: Estimator, data: Dataset, purpose: str = "") -> Estimator:
@@ -96,9 +107,9 @@ def _fit(model: Estimator, data: Dataset, purpose: str = "") -> Estimator:
     return model.fit(data.X, data.y, groups=data.groups)
 
 
-def _fit_quietly(rival: Estimator, data: Dataset) -> Estimator:
+def _fit_baseline(baseline_model: Estimator, data: Dataset) -> Estimator:
     with hide_warnings(True):
-        return _fit(rival.set_params(checkpoint=None, max_iter=1, verbose=0), data)
+        return _fit(baseline_model.set_params(checkpoint=None, max_iter=1, verbose=0), data)
 
 
 def _scoring(name: str | None, data: Dataset) -> str | None:

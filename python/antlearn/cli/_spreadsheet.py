@@ -1,4 +1,4 @@
-"""CSV in which users' text stays text."""
+"""Writes CSV in which a spreadsheet will not run the user's text as a formula."""
 
 import csv
 import io

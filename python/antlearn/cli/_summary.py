@@ -1,4 +1,4 @@
-"""The result of a search, for programs and for people."""
+"""The result of a search, as JSON and as text."""
 
 import json
 import math
@@ -15,15 +15,15 @@ class Summary:
     result: Result
     heading: str
     selected: list[str]
-    #: What belongs to one command: as JSON keys, and as lines of text.
-    keys: Mapping[str, object]
-    lines: Mapping[str, str]
+    #: The entries that only this command has, for the JSON and for the text.
+    extra_json: Mapping[str, object]
+    extra_text: Mapping[str, str]
 
     def as_json(self) -> str:
         result, data, model = self.result, self.result.data, self.result.model
         report = {
             "selected": self.selected,
-            **self.keys,
+            **self.extra_json,
             "scoring": result.scoring,
             "score": _finite(result.score),
             "baseline": result.baseline,
@@ -38,14 +38,14 @@ class Summary:
             "stop_reason": self._stop_reason(),
             "seed": result.seed,
         }
-        return json.dumps(report, default=_plain)
+        return json.dumps(report, default=_to_json_value)
 
     def facts(self) -> dict[str, str]:
         result, data, model = self.result, self.result.data, self.result.model
         facts = {
             "Data": f"{data.source}: {len(data.y)} rows, {data.X.shape[1]} features",
             "Target": f"{data.target} ({len(set(data.y))} classes)",
-            **self.lines,
+            **self.extra_text,
             "Score": "not measured, because the search was cut short",
         }
         if math.isfinite(result.score):
@@ -61,7 +61,7 @@ class Summary:
         return facts | {"Search": f"{model.n_evaluations_} evaluations, seed {result.seed}, {stop}"}
 
     def as_text(self) -> str:
-        """The selected names, and then the facts, which stay on the screen."""
+        """The selected names, then the scores, so that a long list cannot scroll those away."""
         facts = self.facts()
         width = max(map(len, facts))
         lines = [f"{label:<{width}}  {text}" for label, text in facts.items()]
@@ -75,5 +75,5 @@ def _finite(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
-def _plain(value: object) -> object:
+def _to_json_value(value: object) -> object:
     return value.item() if isinstance(value, np.generic) else str(value)

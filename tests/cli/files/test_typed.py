@@ -134,7 +134,7 @@ def test_a_dropped_parquet_column_still_puts_the_decimal_mark_in_doubt(tmp_path)
     drop = ["height", "tags"]
     with pytest.raises(TableError, match="pass --decimal"):
         open_table(path, ReadOptions()).to_frame(drop=drop)
-    settled = open_table(path, ReadOptions(earlier_decimal=",")).to_frame(drop=drop)
+    settled = open_table(path, ReadOptions(training_decimal=",")).to_frame(drop=drop)
     assert settled.to_dict("list") == {"pay": [1050]}
 
 

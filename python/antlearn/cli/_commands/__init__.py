@@ -1,1 +1,1 @@
-"""One module for each command, whose ``run(args)`` prints the result and gives the status."""
+"""One module per command. Its ``run(args)`` prints the result and returns the exit status."""

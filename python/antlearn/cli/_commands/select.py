@@ -8,7 +8,7 @@ from antlearn import AntSVC
 from antlearn._data.types import Estimator
 from antlearn.cli._columns import require_columns
 from antlearn.cli._dataset import Dataset, load_dataset
-from antlearn.cli._output import deliver, prepare_folder
+from antlearn.cli._output import prepare_folder, report_results
 from antlearn.cli._search import run_search
 from antlearn.cli._summary import Summary
 
@@ -26,10 +26,10 @@ def run(args: Namespace) -> int:
     params = model.best_params_
     shown = ", ".join(f"{name}={value:.4g}" for name, value in params.items())
     summary = Summary(result, heading, selected, {"params": params}, {"Parameters": shown})
-    return deliver(summary, args)
+    return report_results(summary, args)
 
 
 def _all_features(model: Estimator, data: Dataset) -> tuple[str, Estimator]:
     everything = {"min_features": data.X.shape[1], "max_features": None, "heuristic": None}
-    rival = clone(model).set_params(strategy="robust", n_ants=1, **everything)
-    return "a tuned SVC on all features", rival
+    baseline = clone(model).set_params(strategy="robust", n_ants=1, **everything)
+    return "a tuned SVC on all features", baseline

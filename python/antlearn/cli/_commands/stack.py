@@ -9,7 +9,7 @@ from antlearn._data.inputs import check_target
 from antlearn._data.types import Estimator
 from antlearn._stacking.base import pool_of
 from antlearn.cli._dataset import Dataset, load_dataset
-from antlearn.cli._output import deliver, prepare_folder
+from antlearn.cli._output import prepare_folder, report_results
 from antlearn.cli._search import run_search
 from antlearn.cli._summary import Summary
 
@@ -24,12 +24,12 @@ def run(args: Namespace) -> int:
     summary = Summary(
         result, heading, model.selected_, {"final_estimator": meta}, {"Meta-learner": meta}
     )
-    return deliver(summary, args)
+    return report_results(summary, args)
 
 
 def _best_member(model: Estimator, data: Dataset) -> tuple[str, Estimator]:
     """The most accurate member, as a stack of one, so that it has probabilities for any scorer."""
     name = max(model.member_scores_, key=model.member_scores_.get)
     member = dict(pool_of(model, data.X, check_target(len(data.y), data.y, classify=True)))[name]
-    rival = clone(model).set_params(estimators=[(name, member)], strategy="robust")
-    return f"the best single member, {name}", rival
+    baseline = clone(model).set_params(estimators=[(name, member)], strategy="robust")
+    return f"the best single member, {name}", baseline

@@ -19,8 +19,9 @@ BLANKS = frozenset({"", "?"})
 MISSING_WORDS = frozenset({"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"})
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?")
-# Amounts, percentages, local dates and numbers with the other decimal mark. As categories they
-# would lose their order. Ranges such as 10-19 are true categories and do not match.
+# Matches amounts of money, percentages, non-ISO dates and numbers with the other decimal mark.
+# These are refused, because reading them as categories would lose their order. Ranges such as 10-19
+# are true categories and do not match.
 _QUANTITY = re.compile(
     r"[-+($€£¥\s]*\d[\d.,'\s]*[-)%$€£¥\s]*|\d{1,4}([-/.])\d\d?\1\d{2,4}(?:,? \d\d?:.*)?"
     r"|\d\d?[- ][A-Za-z]{3,9}[- ]\d{4}|[A-Za-z]{3,9} \d\d?, \d{4}"
@@ -71,7 +72,7 @@ class CellReader:
     def _plain_floats(self, cells: Sequence[str]) -> NDArray[np.float64] | None:
         """The fast path for the usual column, in which every cell is a bare number."""
         joined = "".join(cells)
-        # float() also accepts 1_000, inf and nan.
+        # Leave 1_000, inf and nan to the slow path: float() would accept them as numbers.
         if "_" in joined or "n" in joined or "N" in joined:
             return None
         if self.decimal == "," and "." in joined:

@@ -23,12 +23,12 @@ class Row(NamedTuple):
 
     @property
     def next_line(self) -> int:
-        """The line below the row, whose cells may hold line breaks."""
+        """The number of the line after this row, allowing for line breaks inside its cells."""
         return self.line + 1 + "".join(self.cells).count("\n")
 
 
 def split_rows(lines: list[str], delimiter: str, first_line: int = 1) -> Iterator[Row]:
-    """Yield the rows that hold anything, from ``first_line`` on."""
+    """Yield the rows that are not empty, from ``first_line`` on."""
     # Strict parsing catches an unclosed quote, but would also reject padding after a closed one.
     padding = re.compile(f'" +(?={re.escape(delimiter)}|$)')
     reader = csv.reader(

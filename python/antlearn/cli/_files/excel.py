@@ -15,7 +15,7 @@ from antlearn.cli._files.text_table import TextTable
 def read_xlsx(path: Path, options: ReadOptions) -> TextTable:
     sheet = _choose_sheet(_load(path, values=True), options.sheet)
     cells = {(c.row, c.column): c for row in sheet.iter_rows() for c in row if c.value is not None}
-    _refuse_bare_formulas(_load(path, values=False)[sheet.title], cells)
+    _refuse_uncomputed_formulas(_load(path, values=False)[sheet.title], cells)
     for merged in sheet.merged_cells.ranges:
         # A cell merged downwards is shown in each of its rows, and stored only in the first.
         if first := cells.get((merged.min_row, merged.min_col)):
@@ -24,7 +24,9 @@ def read_xlsx(path: Path, options: ReadOptions) -> TextTable:
             }
 
     texts = [cell.value.strip() for cell in cells.values() if isinstance(cell.value, str)]
-    decimal = options.decimal or find_decimal([texts], "\t", earlier=options.earlier_decimal)
+    decimal = options.decimal or find_decimal(
+        [texts], "\t", training_decimal=options.training_decimal
+    )
     columns = sorted({column for _, column in cells})
     rows = [
         Row(line, [_text(cells.get((line, column)), decimal) for column in columns])
@@ -41,7 +43,7 @@ def _load(path: Path, *, values: bool) -> Any:
 
     try:
         with path.open("rb") as file, warnings.catch_warnings():
-            # They are about styles and extensions that openpyxl could not write back.
+            # openpyxl warns of styles and extensions that it would lose on saving. We only read.
             warnings.simplefilter("ignore", UserWarning)
             return openpyxl.load_workbook(file, data_only=values)
     except Exception as error:
@@ -69,8 +71,11 @@ def _choose_sheet(book: Any, wanted: str | None) -> Any:
     return sheets[filled[0]]
 
 
-def _refuse_bare_formulas(sheet: Any, values: dict[tuple[int, int], Any]) -> None:
-    """A program may write formulas and no results. A single empty result is just a gap."""
+def _refuse_uncomputed_formulas(sheet: Any, values: dict[tuple[int, int], Any]) -> None:
+    """Refuse a sheet in which no formula has a stored result, as when a program wrote it.
+
+    If only some results are empty, they count as missing values.
+    """
     formulas = [cell for row in sheet.iter_rows() for cell in row if cell.data_type == "f"]
     if formulas and not any((cell.row, cell.column) in values for cell in formulas):
         raise TableError(

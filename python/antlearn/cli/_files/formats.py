@@ -1,4 +1,4 @@
-"""From a path to the reader of its format."""
+"""Chooses the reader for a file's format."""
 
 import gzip
 import os

@@ -12,7 +12,7 @@ from antlearn.cli._files.table import TableError, require_distinct
 def find_columns(
     rows: list[Row], header_line: int | None, expected: Collection[str]
 ) -> tuple[dict[str, Sequence[str]], list[int], int]:
-    """Return the cells of each named column, the line of each row, and the line below the names."""
+    """Return the cells by column name, the rows' line numbers, and the line after the header."""
     if not rows:
         raise TableError("the file is empty where the table should be; it needs names and rows")
     headers = (at for at, row in enumerate(rows) if set(row.cells).issuperset(expected))
@@ -79,7 +79,7 @@ def _require_rectangle(header: Row, body: list[Row]) -> None:
 
 def _looks_like_data(names: list[str], columns: Sequence[Sequence[str]]) -> bool:
     pairs = [(name, cells) for name, cells in zip(names, columns, strict=False) if name]
-    # pandas numbers the columns that have no names.
+    # A header that starts 0, 1, 2 is how pandas writes columns that have no names.
     if [name for name, _ in pairs[:3]] == ["0", "1", "2"] and not is_number(names[-1]):
         return False
     above_numbers = [name for name, cells in pairs if is_number(cells[0])]

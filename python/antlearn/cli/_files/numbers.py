@@ -14,6 +14,7 @@ _TYPOGRAPHY = str.maketrans(
         "\N{RIGHT SINGLE QUOTATION MARK}": "'",
     }
 )
+#: Stop counting cells once one decimal mark is ahead by more than this many.
 _DECISIVE_LEAD = 100
 _GROUPING = {".": ", '", ",": ". '"}
 _NUMBER = {
@@ -48,21 +49,22 @@ def find_decimal(
     columns: Iterable[Iterable[str]],
     delimiter: str,
     unused: Iterable[Iterable[str]] = (),
-    earlier: str | None = None,
+    training_decimal: str | None = None,
 ) -> str:
     """Choose the decimal mark by the cells that can be read in only one way.
 
-    Where there are none, the file's `unused` columns and the mark of an `earlier` file settle it
-    together. Either of them alone can only put a point in doubt.
+    If there are only ambiguous cells, such as 1.234, use the mark on which the file's `unused`
+    columns and the training file agree. Failing that, assume a decimal point, but raise an error if
+    anything suggests a decimal comma.
     """
     mark, ambiguous = _vote(columns, delimiter)
     if mark or not ambiguous:
         return mark or "."
-    aside, _ = _vote(unused, delimiter)
-    if aside and aside == earlier:
-        return aside
-    # Semicolons go with decimal commas, which puts even 1.234 in doubt.
-    if "," in ambiguous or delimiter == ";" or "," in (aside, earlier):
+    unused_mark, _ = _vote(unused, delimiter)
+    if unused_mark and unused_mark == training_decimal:
+        return unused_mark
+    # Files delimited by semicolons often have decimal commas, so there 1.234 may mean 1234.
+    if "," in ambiguous or delimiter == ";" or "," in (unused_mark, training_decimal):
         raise TableError(
             f"{ambiguous!r} may have a decimal mark or a thousands separator; "
             "pass --decimal . or --decimal , to name the decimal mark"
@@ -71,7 +73,10 @@ def find_decimal(
 
 
 def _vote(columns: Iterable[Iterable[str]], delimiter: str) -> tuple[str | None, str]:
-    """The mark that most cells demand, and a cell that suits both, with a comma if any has one."""
+    """Return the mark that most unambiguous cells use, and an example of an ambiguous cell.
+
+    The example contains a comma if any ambiguous cell does.
+    """
     votes = {".": 0, ",": 0}
     ambiguous = ""
     for cell in chain.from_iterable(columns):
@@ -79,7 +84,7 @@ def _vote(columns: Iterable[Iterable[str]], delimiter: str) -> tuple[str | None,
             continue
         point, comma = parse_number(cell, "."), parse_number(cell, ",")
         if delimiter == "," and "," not in cell:
-            comma = None  # Among commas, a point is never a thousands separator.
+            comma = None  # In a comma-delimited file, a point is never a thousands separator.
         if point is not None and comma is not None:
             if not ambiguous or ("," in cell and "," not in ambiguous):
                 ambiguous = cell

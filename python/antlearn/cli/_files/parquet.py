@@ -37,7 +37,7 @@ class ParquetTable:
             column = self._frame[name]
             kind = pd.api.types.infer_dtype(column)
             if kind == "string":
-                # A dropped column too, since it may show the decimal mark.
+                # Dropped columns are included, since they may reveal the decimal mark.
                 texts[name] = column.fillna("").str.strip().tolist()
             elif name in dropped:
                 continue

@@ -14,9 +14,9 @@ class TableError(ValueError):
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """Answers to what a file may leave open. Most are the command-line option of that name.
+    """How to read a file. Most fields are the command-line option of the same name.
 
-    ``None`` leaves the answer to the file. ``header_line`` counts from 1, and 0 means no header.
+    ``None`` means detect it from the file. ``header_line`` counts from 1, and 0 means no header.
     """
 
     encoding: str = "utf-8-sig"
@@ -29,13 +29,14 @@ class ReadOptions:
     #: Columns that the file should have. The first row that names them all is the header.
     expected: Collection[str] = ()
     #: The decimal mark of the file that a model was trained on.
-    earlier_decimal: str | None = None
+    training_decimal: str | None = None
 
 
 class Table(Protocol):
     """A file whose column names are known, but whose cells may not have types yet.
 
-    The target is chosen from the names, and decides how its column is read: hence two steps.
+    Reading takes two steps because the target is chosen from the names, and the target column is
+    then read differently from the others.
     """
 
     @property

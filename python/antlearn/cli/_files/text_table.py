@@ -31,12 +31,12 @@ class TextTable:
         self.decimal = "."
 
     def first_skipped_line(self) -> int | None:
-        """The first line inside the table that is no row, since it is empty or a second header."""
-        due = self._below_header
+        """The first line within the table that was skipped, as empty or as a repeated header."""
+        expected_line = self._below_header
         for line, *cells in zip(self._lines, *self._columns.values(), strict=True):
-            if line > due:
-                return due
-            due = Row(line, cells).next_line
+            if line > expected_line:
+                return expected_line
+            expected_line = Row(line, cells).next_line
         return None
 
     def is_nominal(self, name: str) -> bool:
@@ -57,7 +57,7 @@ def convert_columns(
     target: str | None,
     drop: Collection[str],
 ) -> tuple[dict[str, Any], str]:
-    """Give each column outside `drop` its type, and say which decimal mark that took.
+    """Give each column outside `drop` its type, and also return the decimal mark used.
 
     The target and declared categories stay as typed.
     """
@@ -67,14 +67,14 @@ def convert_columns(
         (cells for name, cells in kept.items() if name not in as_typed),
         delimiter,
         (cells for name, cells in columns.items() if name in drop),
-        options.earlier_decimal,
+        options.training_decimal,
     )
     blanks = BLANKS.union(options.missing)
     reader = CellReader(decimal, blanks | MISSING_WORDS, lines)
 
     def convert(name: str, cells: Sequence[str]) -> Any:
         if name in options.categorical:
-            # The way to keep NA when it means North America.
+            # With --categorical, a word such as NA is a category: it may mean North America.
             return to_categories(cells, blanks)
         if name == target:
             return to_categories(cells, reader.missing)
