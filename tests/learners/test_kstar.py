@@ -46,10 +46,10 @@ def test_a_row_of_gaps_gets_the_class_frequencies():
     assert_allclose(model.predict_proba(np.full((1, 4), np.nan)), [[0.25, 0.75]])
 
 
-@pytest.mark.parametrize("gaps", [0, 0.5])
-def test_thousands_of_columns_do_not_underflow(gaps):
+@pytest.mark.parametrize("missing_fraction", [0, 0.5])
+def test_thousands_of_columns_do_not_underflow(missing_fraction):
     random = np.random.default_rng(0)
     y = np.arange(30) % 3
     X = random.normal(size=(30, 6000)) + 5 * y[:, None]
-    asked = np.where(random.random((10, 6000)) < gaps, np.nan, X[20:])
+    asked = np.where(random.random((10, 6000)) < missing_fraction, np.nan, X[20:])
     assert_array_equal(KStarClassifier().fit(X[:20], y[:20]).predict(asked), y[20:])

@@ -13,23 +13,23 @@ from antlearn._data.schema import find_categories, to_codes
 from antlearn._data.types import Array, Floats, Table
 
 
-class Examples(NamedTuple):
+class TrainingData(NamedTuple):
     """Training rows as the native learners take them."""
 
-    #: In Fortran order. A category is its position, and a gap is NaN.
+    #: X in Fortran order. A category is coded as its position, and a missing value as NaN.
     codes: Floats
     #: The number of categories of each column, or 0 for a numeric one.
-    arities: list[int]
+    n_categories: list[int]
     #: The position of each row's label in `classes_`.
     classes: NDArray[np.int64]
     weights: Floats
 
 
 class Learner(ClassifierMixin, BaseEstimator, ABC):
-    """A classifier of tables with nominal columns and gaps.
+    """A classifier of tables with nominal (categorical) columns and missing values.
 
     A stack fits its meta-learners thousands of times on small arrays, where scikit-learn's checks
-    would cost more than the fit. Input that plainly passes them goes round them.
+    would cost more than the fit. So they are skipped for a plain float64 array and integer labels.
     """
 
     def predict_proba(self, X: Table) -> Floats:
@@ -47,7 +47,7 @@ class Learner(ClassifierMixin, BaseEstimator, ABC):
         """
         if not hasattr(self, "classes_"):
             check_is_fitted(self, "classes_")
-        if not (self._is_plain(X) and X.shape[1] == self.n_features_in_):
+        if not (self._is_float_array(X) and X.shape[1] == self.n_features_in_):
             X = check_table(self, X, reset=False)
         return self._probabilities(_aligned(to_codes(X, self.categories_)))
 
@@ -71,18 +71,20 @@ class Learner(ClassifierMixin, BaseEstimator, ABC):
     @abstractmethod
     def _probabilities(self, codes: Floats) -> Floats: ...
 
-    def _read(self, X: Table, y: Any, sample_weight: ArrayLike | None = None) -> Examples:
+    def _check_training_data(
+        self, X: Table, y: Any, sample_weight: ArrayLike | None = None
+    ) -> TrainingData:
         """Check the training rows, and record their columns and classes."""
         # A fit that fails must not leave the old model beside the new columns.
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
-        if self._is_plain(X):
+        if self._is_float_array(X):
             self.n_features_in_: int = X.shape[1]
         else:
             X = check_table(self, X, reset=True)
         n_rows, weights = X.shape[0], None
-        whole = type(y) is np.ndarray and y.dtype.kind in "biu" and y.shape == (n_rows,)
-        if not whole or sample_weight is not None:
+        integer_labels = type(y) is np.ndarray and y.dtype.kind in "biu" and y.shape == (n_rows,)
+        if not integer_labels or sample_weight is not None:
             target = check_target(
                 n_rows, y, classify=True, sample_weight=sample_weight, min_classes=1
             )
@@ -92,13 +94,13 @@ class Learner(ClassifierMixin, BaseEstimator, ABC):
         self.classes_: Array = np.unique(y)
         classes = np.searchsorted(self.classes_, y).astype(np.int64, copy=False)
         weights = np.ones(n_rows) if weights is None else weights
-        return Examples(codes, self._arities(), classes, weights)
+        return TrainingData(codes, self._category_counts(), classes, weights)
 
-    def _is_plain(self, X: Table) -> bool:
+    def _is_float_array(self, X: Table) -> bool:
         plain = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size > 0
         return plain and not hasattr(self, "feature_names_in_")
 
-    def _arities(self) -> list[int]:
+    def _category_counts(self) -> list[int]:
         return [len(self.categories_.get(at, ())) for at in range(self.n_features_in_)]
 
     def __sklearn_tags__(self) -> Any:

@@ -12,22 +12,23 @@ from antlearn import _native
 from antlearn._data.checks import check_choice, check_integer, check_number
 from antlearn._data.types import Floats, Table
 from antlearn.learners._base import Learner
-from antlearn.learners._text import condition, outline, verdict
+from antlearn.learners._text import condition, leaf_summary, tree_lines
 
 
 class C45Classifier(Learner):
     """The C4.5 decision tree (Quinlan 1993), which WEKA calls J48.
 
-    It splits by gain ratio, with one branch for each category of a nominal column. A row with a
-    gap goes down every branch in part. Pruning replaces a subtree by a leaf or by its largest
-    branch, unless a pessimistic estimate of its errors is lower.
+    It splits by gain ratio, with one branch for each category of a nominal column. A row whose
+    value is missing goes down every branch, with a fraction of its weight in each. Pruning replaces
+    a subtree by a leaf or by its largest branch, unless the subtree has a lower pessimistic
+    estimate of its errors.
 
     Parameters
     ----------
     confidence : float, default=0.25
-        The confidence of the estimate, above 0 and at most 0.5. Less prunes more.
+        The confidence level of that estimate, above 0 and at most 0.5. Lower values prune more.
     min_samples_leaf : int, default=2
-        The weight of rows that at least two branches of a test must have.
+        A split must give at least two of its branches this many rows, counted by weight.
     prune : bool, default=True
         Whether to prune.
 
@@ -86,8 +87,10 @@ class C45Classifier(Learner):
         """
         settings = tree_settings(self.min_samples_leaf, self.confidence)
         prune = bool(check_choice("prune", self.prune, (True, False)))
-        codes, arities, classes, weights = self._read(X, y, sample_weight)
-        self.tree_ = _native.fit_c45(codes, arities, classes, as_rows(weights), settings, prune)
+        codes, n_categories, classes, weights = self._check_training_data(X, y, sample_weight)
+        self.tree_ = _native.fit_c45(
+            codes, n_categories, classes, scale_to_row_counts(weights), settings, prune
+        )
         return self
 
     def export_text(self) -> str:
@@ -96,16 +99,16 @@ class C45Classifier(Learner):
         counts = self.tree_["values"]
 
         def leaf_text(leaf: int, parent: int) -> str:
-            return verdict(self, counts[leaf], counts[parent])
+            return leaf_summary(self, counts[leaf], counts[parent])
 
-        return "\n".join(outline(self.tree_, partial(condition, self), leaf_text))
+        return "\n".join(tree_lines(self.tree_, partial(condition, self), leaf_text))
 
     def _probabilities(self, codes: Floats) -> Floats:
         return _native.predict_c45(self.tree_, codes)
 
 
 def tree_settings(min_samples_leaf: int, confidence: float) -> tuple[int, float, float]:
-    """Check the options of C4.5 and PART, and add the normal deviate of the confidence."""
+    """Check the options of C4.5 and PART, and add the z-score that matches the confidence."""
     confidence = check_number("confidence", confidence, 0, 0.5)
     if confidence == 0:
         raise ValueError("confidence=0 must be above 0")
@@ -113,7 +116,10 @@ def tree_settings(min_samples_leaf: int, confidence: float) -> tuple[int, float,
     return min_samples_leaf, confidence, -NormalDist().inv_cdf(confidence)
 
 
-def as_rows(weights: Floats) -> Floats:
-    """Weights on the scale of rows. If they summed to 1, no node would be heavy enough to split."""
+def scale_to_row_counts(weights: Floats) -> Floats:
+    """Scale small weights up to a mean of 1, since `min_samples_leaf` is compared with their sums.
+
+    With weights that sum to 1, no node could be split.
+    """
     total, n_rows = weights.sum(), np.count_nonzero(weights)
     return weights if total >= n_rows else weights / total * n_rows

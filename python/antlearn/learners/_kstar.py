@@ -14,9 +14,10 @@ from antlearn.learners._base import Learner
 class KStarClassifier(Learner):
     """K*, the instance-based learner with an entropic distance (Cleary and Trigg 1995).
 
-    Every training row votes for its class, with the probability that the query turns into it.
-    That probability is a product over columns, and each column's width is fitted to the query's
-    value, so columns need no scaling.
+    Every training row votes for its class. Its vote is the probability that random changes would
+    transform the row to predict into that training row. The probability is a product over columns.
+    Each column's kernel width is fitted around the value to predict from, so columns need no
+    scaling.
 
     Parameters
     ----------
@@ -27,9 +28,9 @@ class KStarClassifier(Learner):
     Attributes
     ----------
     rows_ : ndarray of shape (n_samples, n_features_in_)
-        The training rows, sorted by class. A category is its position.
+        The training rows, sorted by class. A category is coded as its position in `categories_`.
     row_classes_ : ndarray of shape (n_samples,)
-        The position in `classes_` of each.
+        The class of each row, as a position in `classes_`.
     classes_ : ndarray of shape (n_classes,)
         The sorted labels.
     categories_ : dict of list
@@ -54,7 +55,7 @@ class KStarClassifier(Learner):
         self.blend = blend
 
     def fit(self, X: Table, y: ArrayLike) -> Self:
-        """Keep the rows.
+        """Store the training rows.
 
         Parameters
         ----------
@@ -68,11 +69,13 @@ class KStarClassifier(Learner):
         self
         """
         check_number("blend", self.blend, 0, 1)
-        codes, _, classes, _ = self._read(X, y)
+        codes, _, classes, _ = self._check_training_data(X, y)
         order = np.argsort(classes, kind="stable")
         self.rows_, self.row_classes_ = np.asfortranarray(codes[order]), classes[order]
         return self
 
     def _probabilities(self, codes: Floats) -> Floats:
         rows = np.asfortranarray(self.rows_)
-        return _native.predict_kstar(rows, self._arities(), self.row_classes_, self.blend, codes)
+        return _native.predict_kstar(
+            rows, self._category_counts(), self.row_classes_, self.blend, codes
+        )

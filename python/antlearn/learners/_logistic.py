@@ -1,4 +1,4 @@
-"""scikit-learn's logistic regression, set up as WEKA's."""
+"""scikit-learn's logistic regression, with the settings of WEKA's."""
 
 from typing import Self
 
@@ -13,7 +13,7 @@ _ALPHA = 2e-8
 #: scikit-learn 1.10 replaces C with alpha.
 _PENALTY = {"alpha": _ALPHA} if "alpha" in LogisticRegression().get_params() else {"C": 1 / _ALPHA}
 #: With more weights than this, the Hessian is too large to form.
-_MOST_WEIGHTS = 500
+_MAX_WEIGHTS_FOR_HESSIAN = 500
 
 
 class Logistic(ClassifierMixin, BaseEstimator):
@@ -25,7 +25,7 @@ class Logistic(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Floats, y: Array) -> Self:
         n_weights = X.shape[1] * len(np.unique(y))
-        solver = "newton-cholesky" if n_weights <= _MOST_WEIGHTS else "newton-cg"
+        solver = "newton-cholesky" if n_weights <= _MAX_WEIGHTS_FOR_HESSIAN else "newton-cg"
         self.model_ = LogisticRegression(solver=solver, max_iter=1000, **_PENALTY).fit(X, y)
         self.classes_ = self.model_.classes_
         return self

@@ -12,23 +12,24 @@ from antlearn._data.checks import check_integer, check_number
 from antlearn._data.encoder import MOST_LEVELS
 from antlearn._data.types import Array, Floats, Mask, Table
 from antlearn.learners._base import Learner
-from antlearn.learners._text import column_name, outline
+from antlearn.learners._text import column_name, tree_lines
 
 
 class ModelTreeClassifier(Learner):
     """A multi-response model tree: one M5' tree for each class (Frank and others 1998).
 
     Each tree has linear models in its leaves, and predicts the indicator of its class. The
-    predictions are clipped to [0, 1] and scaled to sum to 1. A gap is filled with the mean or the
-    commonest category. Categories are ordered by their share of the class, and each cut of that
-    order becomes an indicator.
+    predictions are clipped to [0, 1] and scaled to sum to 1. A missing value is imputed with the
+    mean or the most frequent category. A nominal column's categories are sorted by the fraction of
+    their rows that are in the class, and each way of cutting that order in two becomes a 0/1
+    indicator column.
 
     Parameters
     ----------
     min_samples_split : int, default=4
         A node with fewer rows is a leaf.
     smoothing : float, default=15.0
-        The rows that a parent's model counts as, when it is blended with its child's.
+        The weight, in rows, of a parent's model when it is averaged with its child's.
 
     Attributes
     ----------
@@ -39,7 +40,7 @@ class ModelTreeClassifier(Learner):
     indicators_ : list of dict of ndarray
         For each tree and nominal column, a table of shape (n_categories, n_indicators).
     fill_ : ndarray of shape (n_features_in_,)
-        What stands in for a gap.
+        The value imputed for a missing value in each column.
     classes_ : ndarray of shape (n_classes,)
         The sorted labels.
     categories_ : dict of list
@@ -79,17 +80,17 @@ class ModelTreeClassifier(Learner):
         """
         min_split = check_integer("min_samples_split", self.min_samples_split, 2)
         smoothing = check_number("smoothing", self.smoothing, 0, sys.float_info.max)
-        codes, arities, classes, _ = self._read(X, y)
-        self.fill_ = _typical(codes, arities)
-        codes = self._filled(codes)
+        codes, n_categories, classes, _ = self._check_training_data(X, y)
+        self.fill_ = _fill_values(codes, n_categories)
+        codes = self._imputed(codes)
         self.trees_: list[dict[str, Array]] = []
         self.indicators_: list[dict[int, Mask]] = []
-        for members in (classes == at for at in self._modelled()):
+        for in_class in (classes == at for at in self._modelled_classes()):
             indicators = {
-                at: _indicators(codes[:, at], arities[at], members) for at in self.categories_
+                at: _indicators(codes[:, at], n_categories[at], in_class) for at in self.categories_
             }
             inputs = _inputs(codes, indicators)
-            self.trees_.append(_native.fit_model_tree(inputs, members, min_split, smoothing))
+            self.trees_.append(_native.fit_model_tree(inputs, in_class, min_split, smoothing))
             self.indicators_.append(indicators)
         return self
 
@@ -97,7 +98,9 @@ class ModelTreeClassifier(Learner):
         """Give the trees as text. A leaf shows its smoothed model and its number of rows."""
         check_is_fitted(self)
         lines = []
-        for at, tree, tables in zip(self._modelled(), self.trees_, self.indicators_, strict=True):
+        for at, tree, tables in zip(
+            self._modelled_classes(), self.trees_, self.indicators_, strict=True
+        ):
             lines += [f"{self.classes_[at]}:", *("  " + line for line in self._lines(tree, tables))]
         return "\n".join(lines)
 
@@ -123,48 +126,51 @@ class ModelTreeClassifier(Learner):
             )
             return f"{round(intercept, 6) + 0.0:.4g}{terms} ({n_rows:.0f})"
 
-        return outline(tree, branch_text, leaf_text)
+        return tree_lines(tree, branch_text, leaf_text)
 
-    def _modelled(self) -> range:
+    def _modelled_classes(self) -> range:
         return range(1, 2) if len(self.classes_) == 2 else range(len(self.classes_))
 
-    def _filled(self, codes: Floats) -> Floats:
-        gaps = np.isnan(codes)
-        return np.asfortranarray(np.where(gaps, self.fill_, codes)) if gaps.any() else codes
+    def _imputed(self, codes: Floats) -> Floats:
+        missing = np.isnan(codes)
+        return np.asfortranarray(np.where(missing, self.fill_, codes)) if missing.any() else codes
 
     def _probabilities(self, codes: Floats) -> Floats:
-        codes = self._filled(codes)
+        codes = self._imputed(codes)
         values = [
             _native.predict_model_tree(tree, _inputs(codes, indicators))
             for tree, indicators in zip(self.trees_, self.indicators_, strict=True)
         ]
         if len(self.classes_) == 2:
             values.insert(0, 1 - values[0])
-        # Unlike clip, these also turn the NaN of an overflow into 0.
+        # Unlike np.clip, fmax and fmin also turn a NaN, which an overflow can cause, into 0.
         scores: Floats = np.fmin(np.fmax(np.column_stack(values), 0), 1)
         scores[~scores.any(axis=1)] = 1
         scores /= scores.sum(axis=1, keepdims=True)
         return scores
 
 
-def _typical(codes: Floats, arities: list[int]) -> Floats:
+def _fill_values(codes: Floats, n_categories: list[int]) -> Floats:
     """The mean of each numeric column, and the commonest category of each nominal one."""
     known = ~np.isnan(codes)
-    typical: Floats = (codes / np.maximum(known.sum(axis=0), 1)).sum(axis=0, where=known)
-    for at in np.flatnonzero(arities):
-        typical[at] = np.bincount(codes[known[:, at], at].astype(np.intp), minlength=1).argmax()
-    return typical
+    fill: Floats = (codes / np.maximum(known.sum(axis=0), 1)).sum(axis=0, where=known)
+    for at in np.flatnonzero(n_categories):
+        fill[at] = np.bincount(codes[known[:, at], at].astype(np.intp), minlength=1).argmax()
+    return fill
 
 
-def _indicators(column: Floats, arity: int, members: Mask) -> Mask:
-    """Whether each category lies above each cut, in the order of their shares of the class."""
-    positions, arity = column.astype(np.intp), max(arity, 1)
-    counts = np.bincount(positions, minlength=arity)
-    shares = np.full(arity, members.mean())
-    np.divide(np.bincount(positions, members, arity), counts, out=shares, where=counts > 0)
+def _indicators(column: Floats, n_categories: int, in_class: Mask) -> Mask:
+    """For each category and cut, whether the category lies above the cut.
+
+    Categories are ordered by the fraction of their rows that are in the class.
+    """
+    positions, n_categories = column.astype(np.intp), max(n_categories, 1)
+    counts = np.bincount(positions, minlength=n_categories)
+    shares = np.full(n_categories, in_class.mean())
+    np.divide(np.bincount(positions, in_class, n_categories), counts, out=shares, where=counts > 0)
     ranks = np.argsort(np.argsort(shares, kind="stable"))
-    # A column of identifiers gets only some of its cuts.
-    return ranks[:, None] >= np.arange(1, arity, -(-arity // MOST_LEVELS))
+    # A column with over MOST_LEVELS categories, such as an identifier, gets only some of its cuts.
+    return ranks[:, None] >= np.arange(1, n_categories, -(-n_categories // MOST_LEVELS))
 
 
 def _inputs(codes: Floats, indicators: dict[int, Mask]) -> Floats:

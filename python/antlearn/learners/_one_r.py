@@ -16,9 +16,9 @@ from antlearn.learners._text import column_name
 class OneRClassifier(Learner):
     """The best rule that looks at one column (Holte 1993).
 
-    Each category, or each interval of a numeric column, predicts its commonest class. A gap is
-    one more category. The column whose rule gets most training rows right wins. Probabilities
-    are 0 or 1.
+    Each category, or each interval of a numeric column, predicts its most frequent class. Missing
+    values form one more category. The column whose rule gets most training rows right is chosen.
+    Probabilities are 0 or 1.
 
     Parameters
     ----------
@@ -32,7 +32,8 @@ class OneRClassifier(Learner):
     cuts_ : ndarray
         Where its intervals meet. A value equal to a cut belongs above it. Empty if it is nominal.
     outcomes_ : ndarray
-        The position in `classes_` for each category or interval, and last for a gap.
+        The predicted class of each category or interval, as a position in `classes_`. The last
+        entry is for missing values.
     classes_ : ndarray of shape (n_classes,)
         The sorted labels.
     categories_ : dict of list
@@ -71,8 +72,8 @@ class OneRClassifier(Learner):
         self
         """
         min_bucket = check_integer("min_bucket_size", self.min_bucket_size, 1)
-        codes, arities, classes, _ = self._read(X, y)
-        self.column_, cuts, outcomes = _native.fit_one_r(codes, arities, classes, min_bucket)
+        codes, n_categories, classes, _ = self._check_training_data(X, y)
+        self.column_, cuts, outcomes = _native.fit_one_r(codes, n_categories, classes, min_bucket)
         self.cuts_, self.outcomes_ = np.array(cuts), np.array(outcomes)
         return self
 

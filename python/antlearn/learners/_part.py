@@ -9,23 +9,23 @@ from sklearn.utils.validation import check_is_fitted
 from antlearn import _native
 from antlearn._data.types import Floats, Table
 from antlearn.learners._base import Learner
-from antlearn.learners._c45 import as_rows, tree_settings
-from antlearn.learners._text import condition, verdict
+from antlearn.learners._c45 import scale_to_row_counts, tree_settings
+from antlearn.learners._text import condition, leaf_summary
 
 
 class PARTClassifier(Learner):
     """A list of rules from partial C4.5 trees (Frank and Witten 1998).
 
     Each rule is the largest leaf of a tree that is grown, only as far as needed, on the rows that
-    earlier rules left. The first rule that covers a row decides. A row with a gap is covered in
-    part, and the rest of it goes on to later rules.
+    earlier rules did not cover. The first rule that covers a row decides. If a rule tests a value
+    that is missing, it covers a fraction of the row's weight, and the rest goes on to later rules.
 
     Parameters
     ----------
     confidence : float, default=0.25
-        The confidence of pruning, above 0 and at most 0.5. Less prunes more.
+        The confidence level for pruning, above 0 and at most 0.5. Lower values prune more.
     min_samples_leaf : int, default=2
-        The weight of rows that at least two branches of a test must have.
+        A split must give at least two of its branches this many rows, counted by weight.
 
     Attributes
     ----------
@@ -76,8 +76,10 @@ class PARTClassifier(Learner):
         self
         """
         settings = tree_settings(self.min_samples_leaf, self.confidence)
-        codes, arities, classes, weights = self._read(X, y, sample_weight)
-        self.rules_ = _native.fit_part(codes, arities, classes, as_rows(weights), settings)
+        codes, n_categories, classes, weights = self._check_training_data(X, y, sample_weight)
+        self.rules_ = _native.fit_part(
+            codes, n_categories, classes, scale_to_row_counts(weights), settings
+        )
         return self
 
     def export_text(self) -> str:
@@ -89,7 +91,7 @@ class PARTClassifier(Learner):
         lines = []
         for (start, end), counts in zip(pairwise(rules["starts"]), rules["counts"], strict=True):
             premise = "if " + " and ".join(conditions[start:end]) if start < end else "otherwise"
-            lines.append(f"{premise}: {verdict(self, counts)}")
+            lines.append(f"{premise}: {leaf_summary(self, counts)}")
         return "\n".join(lines)
 
     def _probabilities(self, codes: Floats) -> Floats:

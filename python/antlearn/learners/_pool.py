@@ -21,8 +21,8 @@ from antlearn.learners._part import PARTClassifier
 def classic_pool() -> list[tuple[str, Estimator]]:
     """Give the ten learners of the ACO-Stacking paper, unfitted.
 
-    Each takes raw frames with nominal columns and gaps, and float arrays, so the list serves both
-    as the members of a stack and as its meta-learners.
+    Each accepts float arrays, and also frames with nominal columns and missing values. So the list
+    serves both as the members of a stack and as its meta-learners.
 
     Returns
     -------
@@ -51,12 +51,12 @@ def classic_pool() -> list[tuple[str, Estimator]]:
 
 
 def _neighbours(k: int) -> Estimator:
-    # Among equally near rows, the brute-force search picks others with more threads.
+    # A ball tree, because brute force breaks ties in distance differently on more threads.
     return make_pipeline(RangeEncoder(), KNeighborsClassifier(k, algorithm="ball_tree"))
 
 
 class RangeEncoder(TableEncoder):
-    """Encode so that a numeric column's range, and any two categories, are a distance of 1."""
+    """Scale each numeric column to a range of 1, and put any two categories at distance 1."""
 
     def fit(self, X: Table, y: object = None) -> Self:
         self.fit_transform(X)
@@ -65,15 +65,16 @@ class RangeEncoder(TableEncoder):
     def fit_transform(self, X: Table, y: object = None) -> Floats:
         encoded = super().fit_transform(X)
         spans = np.ptp(encoded, axis=0)
-        # A constant column says nothing. Two categories differ in two indicators.
+        # A constant column gets the factor 0. One-hot columns get sqrt(1/2), because two categories
+        # differ in two of them.
         self.factors_ = np.divide(1, spans, out=np.zeros_like(spans), where=spans > 1e-9)
         if self.categories_:
             self.factors_[np.isin(self.sources_, list(self.categories_))] = np.sqrt(0.5)
-        return self._stretch(encoded)
+        return self._rescale(encoded)
 
     def transform(self, X: Table) -> Floats:
-        return self._stretch(super().transform(X))
+        return self._rescale(super().transform(X))
 
-    def _stretch(self, encoded: Floats) -> Floats:
-        stretched: Floats = np.multiply(encoded, self.factors_, order="C")
-        return stretched
+    def _rescale(self, encoded: Floats) -> Floats:
+        rescaled: Floats = np.multiply(encoded, self.factors_, order="C")
+        return rescaled

@@ -14,14 +14,14 @@ def column_name(model: Learner, column: int) -> str:
 
 
 def condition(model: Learner, column: int, threshold: float, branch: int) -> str:
-    """What the rows of one branch of a test have in common."""
+    """The condition for taking one branch of a split, such as "wind <= 3"."""
     name = column_name(model, column)
     if np.isnan(threshold):
         return f"{name} = {model.categories_[column][branch]}"
     return f"{name} {'>' if branch else '<='} {threshold:.10g}"
 
 
-def verdict(model: Learner, counts: Floats, otherwise: Floats | None = None) -> str:
+def leaf_summary(model: Learner, counts: Floats, otherwise: Floats | None = None) -> str:
     """The class of a leaf, then its weight and the weight that it gets wrong.
 
     An empty leaf takes its class from `otherwise`.
@@ -31,7 +31,7 @@ def verdict(model: Learner, counts: Floats, otherwise: Floats | None = None) -> 
     return f"{label} ({weight:.10g}/{wrong:.10g})" if wrong else f"{label} ({weight:.10g})"
 
 
-def outline(
+def tree_lines(
     tree: dict[str, Array],
     branch_text: Callable[[int, float, int], str],
     leaf_text: Callable[[int, int], str],

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::pruning::{is_no_worse, training_errors};
 use super::split::{Case, Splitter};
 use super::tree::Test;
-use super::{Examples, SLACK, Settings, Tree, alone, normalise};
+use super::{Examples, Settings, TIE_TOLERANCE, Tree, normalise, run_interruptibly};
 use crate::Result;
 use crate::error::ensure;
 use crate::matrix::Columns;
@@ -23,15 +23,15 @@ pub fn fit(
     prune: bool,
     poll: Poll,
 ) -> Result<Tree> {
-    alone(poll, |stop| {
+    run_interruptibly(poll, |stop| {
         let (splitter, cases) = Splitter::new(data, weights, settings, stop)?;
-        let mut draft = Draft::grow(splitter, cases)?;
-        draft.collapse();
+        let mut builder = TreeBuilder::grow(splitter, cases)?;
+        builder.collapse();
         if prune {
-            draft.prune()?;
+            builder.prune()?;
         }
         Ok(Tree::flatten(data.n_classes, |at| {
-            let node = &draft.nodes[at];
+            let node = &builder.nodes[at];
             (node.test, node.children.clone(), &node.counts)
         }))
     })
@@ -45,7 +45,7 @@ pub fn predict(tree: &Tree, x: Columns, poll: Poll) -> Result<Vec<f64>> {
     tree.check(x.n_columns())?;
     ensure!(tree.values.iter().all(|&v| v >= 0.0), "the tree is damaged: a weight is negative");
     let totals: Vec<f64> = tree.values.chunks(tree.width).map(|v| v.iter().sum()).collect();
-    alone(poll, |stop| {
+    run_interruptibly(poll, |stop| {
         let (mut scores, mut paths) = (vec![0.0; x.n_rows() * tree.width], Vec::new());
         for (row, scores) in scores.chunks_mut(tree.width).enumerate() {
             stop.check()?;
@@ -58,8 +58,8 @@ pub fn predict(tree: &Tree, x: Columns, poll: Poll) -> Result<Vec<f64>> {
                         paths.extend(children.map(|to| (to, share * totals[to] / totals[at])));
                         continue;
                     };
-                    // Where no training row went, the parent answers.
-                    if totals[children.start + branch] > SLACK {
+                    // If no training row took this branch, the parent's class weights are used.
+                    if totals[children.start + branch] > TIE_TOLERANCE {
                         paths.push((children.start + branch, share));
                         continue;
                     }
@@ -81,24 +81,25 @@ struct Node {
     counts: Vec<f64>,
     /// Only leaves keep their cases, so that memory does not grow with depth.
     cases: Vec<Case>,
-    /// The errors of the subtree: on the training rows while collapsing, and expected in pruning.
+    /// The errors of the subtree: training errors during `collapse`, and expected errors during
+    /// `prune`.
     errors: f64,
 }
 
-/// A tree in the making. Children come after their parent.
-struct Draft<'a> {
+/// A tree while it is grown and pruned. In `nodes`, children come after their parent.
+struct TreeBuilder<'a> {
     splitter: Splitter<'a>,
     nodes: Vec<Node>,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> TreeBuilder<'a> {
     fn grow(splitter: Splitter<'a>, cases: Vec<Case>) -> Result<Self> {
         let leaf =
             |cases: Vec<Case>| Node { counts: splitter.counts(&cases), cases, ..Node::default() };
         let (mut nodes, mut at) = (vec![leaf(cases)], 0);
         while at < nodes.len() {
             if let Some(test) = splitter.choose(&nodes[at].cases, &nodes[at].counts)? {
-                let branches = splitter.deal(test, &take(&mut nodes[at].cases));
+                let branches = splitter.partition(test, &take(&mut nodes[at].cases));
                 nodes[at].test = test;
                 nodes[at].children = nodes.len()..nodes.len() + branches.len();
                 nodes.extend(branches.into_iter().map(leaf));
@@ -108,20 +109,20 @@ impl<'a> Draft<'a> {
         Ok(Self { splitter, nodes })
     }
 
-    /// Turns each subtree that fits the training rows no better than a leaf into one.
+    /// Replaces a subtree by a leaf wherever it makes no fewer training errors than the leaf.
     fn collapse(&mut self) {
         for at in (0..self.nodes.len()).rev() {
             let node = &self.nodes[at];
             self.nodes[at].errors = if node.children.is_empty() {
                 training_errors(&node.counts)
             } else {
-                self.below(at)
+                self.children_errors(at)
             };
         }
         let mut pending = vec![0];
         while let Some(at) = pending.pop() {
             if self.nodes[at].errors >= training_errors(&self.nodes[at].counts) - 1e-3 {
-                self.nodes[at].cases = self.gather(at);
+                self.nodes[at].cases = self.subtree_cases(at);
                 self.nodes[at].children = 0..0;
             }
             pending.extend(self.nodes[at].children.clone());
@@ -144,10 +145,11 @@ impl<'a> Draft<'a> {
                 continue;
             }
             let weight = |child: usize| self.nodes[child].counts.iter().sum::<f64>();
-            let heavier =
-                |best, child| if weight(child) > weight(best) - SLACK { child } else { best };
+            let heavier = |best, child| {
+                if weight(child) > weight(best) - TIE_TOLERANCE { child } else { best }
+            };
             let heaviest = children.clone().fold(children.start, heavier);
-            let (cases, as_tree) = (self.gather(at), self.below(at));
+            let (cases, as_tree) = (self.subtree_cases(at), self.children_errors(at));
             let as_branch = self.errors_with(heaviest, cases.clone())?;
 
             if is_no_worse(as_leaf, as_tree) && is_no_worse(as_leaf, as_branch) {
@@ -164,12 +166,13 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    fn below(&self, at: usize) -> f64 {
+    fn children_errors(&self, at: usize) -> f64 {
         self.nodes[self.nodes[at].children.clone()].iter().map(|child| child.errors).sum()
     }
 
-    /// The cases of a subtree, with the pieces of each row joined again.
-    fn gather(&self, at: usize) -> Vec<Case> {
+    /// The cases of a subtree. A row that a missing value spread over several leaves becomes one
+    /// case again.
+    fn subtree_cases(&self, at: usize) -> Vec<Case> {
         let (mut cases, mut pending) = (Vec::<Case>::new(), vec![at]);
         while let Some(at) = pending.pop() {
             cases.extend(&self.nodes[at].cases);
@@ -189,7 +192,7 @@ impl<'a> Draft<'a> {
                 errors += self.splitter.settings.expected_errors(&self.splitter.counts(&cases));
             } else {
                 self.splitter.stop.check()?;
-                pending.extend(children.clone().zip(self.splitter.deal(*test, &cases)));
+                pending.extend(children.clone().zip(self.splitter.partition(*test, &cases)));
             }
         }
         Ok(errors)
@@ -205,7 +208,8 @@ impl<'a> Draft<'a> {
             if node.children.is_empty() {
                 node.cases = cases;
             } else {
-                pending.extend(node.children.clone().zip(self.splitter.deal(node.test, &cases)));
+                pending
+                    .extend(node.children.clone().zip(self.splitter.partition(node.test, &cases)));
             }
         }
         Ok(())

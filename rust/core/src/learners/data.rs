@@ -5,7 +5,8 @@ use crate::error::ensure;
 use crate::matrix::Columns;
 use crate::parallel::Interrupt;
 
-/// A checked table and its classes. NaN is a gap, and a category is its position.
+/// A validated table and its classes. NaN is a missing value, and a category is coded as its
+/// position.
 #[derive(Debug, Clone, Copy)]
 pub struct Examples<'a> {
     pub(super) x: Columns<'a>,
@@ -23,13 +24,16 @@ impl<'a> Examples<'a> {
     pub fn new(x: Columns<'a>, arities: &'a [usize], classes: &'a [usize]) -> Result<Self> {
         let (n, width) = (x.n_rows(), x.n_columns());
         ensure!(width > 0, "X has no columns");
-        ensure!(n < GAP as usize, "X has {n} rows, and must have fewer than {GAP}");
+        ensure!(
+            n < MISSING_RANK as usize,
+            "X has {n} rows, and must have fewer than {MISSING_RANK}"
+        );
         ensure!(arities.len() == width, "got {} arities for {width} columns", arities.len());
         ensure!(classes.len() == n, "got {} classes for {n} rows", classes.len());
         let last = classes.iter().copied().max().unwrap_or(0);
         ensure!(last < n, "class {last} is out of range for {n} rows");
         for (at, &arity) in arities.iter().enumerate() {
-            ensure!(arity < GAP as usize, "column {at} has too many categories: {arity}");
+            ensure!(arity < MISSING_RANK as usize, "column {at} has too many categories: {arity}");
             let fits = |&value: &f64| match arity {
                 0 => !value.is_infinite(),
                 _ => value.is_nan() || category(value, arity).is_some(),
@@ -53,7 +57,7 @@ pub(super) fn category(value: f64, arity: usize) -> Option<usize> {
 }
 
 /// The rank of a missing value.
-const GAP: u32 = u32::MAX;
+const MISSING_RANK: u32 = u32::MAX;
 
 /// A column as ranks among its distinct values, which sort faster than the values.
 pub(super) struct Ranked {
@@ -64,10 +68,14 @@ pub(super) struct Ranked {
 
 impl Ranked {
     pub fn new(column: &[f64]) -> Self {
-        let mut known: Vec<_> =
-            column.iter().copied().zip(0..GAP).filter(|(value, _)| !value.is_nan()).collect();
+        let mut known: Vec<_> = column
+            .iter()
+            .copied()
+            .zip(0..MISSING_RANK)
+            .filter(|(value, _)| !value.is_nan())
+            .collect();
         known.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        let (mut values, mut ranks) = (Vec::new(), vec![GAP; column.len()]);
+        let (mut values, mut ranks) = (Vec::new(), vec![MISSING_RANK; column.len()]);
         for (value, row) in known {
             if values.last() != Some(&value) {
                 values.push(value);
@@ -85,7 +93,8 @@ impl Ranked {
     /// Lists those of `rows` whose value is known, by ascending value.
     pub fn sort(&self, rows: impl Iterator<Item = usize>, order: &mut Vec<Key>) {
         order.clear();
-        let known = rows.map(|row| self.ranks[row]).enumerate().filter(|&(_, rank)| rank != GAP);
+        let known =
+            rows.map(|row| self.ranks[row]).enumerate().filter(|&(_, rank)| rank != MISSING_RANK);
         order.extend(known.map(|(place, rank)| Key(u64::from(rank) << 32 | place as u64)));
         order.sort_unstable();
     }
@@ -95,7 +104,7 @@ impl Ranked {
     }
 }
 
-/// A row's rank, and its place in the list that was sorted.
+/// A sort key: a row's rank in the high 32 bits, and its place in the unsorted list in the low.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Key(u64);
 

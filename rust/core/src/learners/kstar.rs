@@ -1,5 +1,5 @@
-//! KStar (Cleary and Trigg 1995): every training row votes for its class, with the probability
-//! that the query turns into it.
+//! KStar (Cleary and Trigg 1995): every training row votes for its class. Its vote is the
+//! probability that random changes would transform the query, the row to predict, into it.
 
 // These functions take on the instruction set of their caller only when inlined into it.
 #![allow(clippy::inline_always)]
@@ -9,16 +9,17 @@ use std::ops::Range;
 
 use fearless_simd::{Simd, dispatch};
 
-use super::width::{Histogram, Width, fill, sum_of_halvings};
-use super::{Examples, alone, normalise};
+use super::width::{Histogram, Width, fill, sum_exp2_neg};
+use super::{Examples, normalise, run_interruptibly};
 use crate::Result;
 use crate::error::ensure;
 use crate::matrix::Columns;
 use crate::parallel::Poll;
 use crate::simd::{Block, LANES, Level};
 
-/// The most that gaps may raise the power of a column. Wide tables would overflow it.
-const MOST_POWER: f64 = 1e100;
+/// Missing values in the query raise the exponent of the other columns. This caps the exponent,
+/// which would overflow on a wide table.
+const MAX_POWER: f64 = 1e100;
 
 /// The class probabilities of each row of `x`, row after row. The rows of `data` must be sorted
 /// by class. `blend` runs from 0, the nearest rows alone, to 1, all rows alike.
@@ -37,7 +38,7 @@ pub fn predict(
     ensure!((0.0..=1.0).contains(&blend), "blend={blend} must be from 0 to 1");
     ensure!(data.classes.is_sorted(), "the training rows must be sorted by class");
     let start = |class| data.classes.partition_point(|&other| other < class);
-    alone(poll, |stop| {
+    run_interruptibly(poll, |stop| {
         let histograms =
             (0..width).map(|at| stop.check().map(|()| Histogram::new(data.x.column(at))));
         let mut voter = Voter {
@@ -66,7 +67,7 @@ struct Voter<'a> {
     blend: f64,
     classes: Vec<Range<usize>>,
     histograms: Vec<Histogram>,
-    /// For each column, by the bits of the query's value.
+    /// For each column, the widths computed so far, keyed by the bits of the query's value.
     widths: Vec<HashMap<u64, Width>>,
     /// -log2 of each training row's vote.
     costs: Vec<f64>,
@@ -74,33 +75,34 @@ struct Voter<'a> {
 }
 
 impl Voter<'_> {
-    /// The most widths that one column keeps. It bounds the memory for a long X.
-    const MOST_KEPT: usize = 1 << 12;
+    /// Limits the widths cached for one column, and so the memory when X has many rows.
+    const MAX_CACHED_WIDTHS: usize = 1 << 12;
 
     #[inline(always)]
     fn vote<S: Simd>(&mut self, simd: S, query: &[f64], scores: &mut [f64]) {
         self.costs.fill(0.0);
-        // After each known value, WEKA raises the product so far to A / (A - gaps so far), where
-        // A counts the class too. From the right, that is one power for each column.
+        // After each known value, WEKA raises the running product to the power A / (A - M). A is
+        // the number of columns plus one for the class, and M counts the missing values so far.
+        // Going through the columns in reverse turns those nested powers into one exponent each.
         let n_attributes = query.len() as f64 + 1.0;
-        let mut gaps = query.iter().filter(|value| value.is_nan()).count() as f64;
+        let mut n_missing = query.iter().filter(|value| value.is_nan()).count() as f64;
         let mut power = 1.0;
         for (column, &value) in query.iter().enumerate().rev() {
             if value.is_nan() {
-                gaps -= 1.0;
+                n_missing -= 1.0;
             } else {
-                power = (power * n_attributes / (n_attributes - gaps)).min(MOST_POWER);
+                power = (power * n_attributes / (n_attributes - n_missing)).min(MAX_POWER);
                 self.add_column(simd, column, value, power);
             }
         }
 
-        // Relative to the best row of its class, no class's sum vanishes.
+        // Each class's votes are summed relative to its largest, so that the sum cannot underflow.
         for (score, rows) in scores.iter_mut().zip(&self.classes) {
             let costs = &self.costs[rows.clone()];
-            let least = least(costs);
+            let min_cost = minimum(costs);
             self.work.resize(costs.len().div_ceil(LANES), Block::default());
-            fill(&mut self.work, costs, |cost| cost - least);
-            *score = sum_of_halvings(simd, &self.work).log2() - least;
+            fill(&mut self.work, costs, |cost| cost - min_cost);
+            *score = sum_exp2_neg(simd, &self.work).log2() - min_cost;
         }
         let best = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
         for score in scores.iter_mut() {
@@ -119,25 +121,25 @@ impl Voter<'_> {
         } else {
             self.histograms[column].numeric(simd, query, self.blend, &mut self.work)
         };
-        if widths.len() < Self::MOST_KEPT {
+        if widths.len() < Self::MAX_CACHED_WIDTHS {
             widths.insert(query.to_bits(), width);
         }
         if width.slope == 0.0 {
             return;
         }
-        let (slope, gap) = (power * width.slope, -power * width.gap);
+        let (slope, missing_cost) = (power * width.slope, -power * width.log_p_missing);
         let farthest = if arity > 0 { 1.0 } else { f64::MAX };
         for (cost, value) in self.costs.iter_mut().zip(self.data.x.column(column)) {
             let distance = (value - query).abs() - width.nearest;
             let distance = if distance < farthest { distance } else { farthest };
-            *cost += if value.is_nan() { gap } else { slope * distance };
+            *cost += if value.is_nan() { missing_cost } else { slope * distance };
         }
     }
 }
 
-/// The least value, found lane by lane.
+/// The smallest value, with one running minimum per SIMD lane so that the loop vectorises.
 #[inline(always)]
-fn least(values: &[f64]) -> f64 {
+fn minimum(values: &[f64]) -> f64 {
     let (whole, rest) = values.as_chunks::<LANES>();
     let mut lanes = [f64::INFINITY; LANES];
     for values in whole {

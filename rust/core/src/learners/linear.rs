@@ -1,4 +1,4 @@
-//! The linear models of M5': least squares, less the terms that do not pay their way.
+//! The linear models of M5': least squares, then dropping terms by Akaike's criterion.
 
 use super::first_largest;
 use crate::Result;
@@ -26,30 +26,34 @@ impl Linear {
         columns: &[usize],
         stop: &Interrupt,
     ) -> Result<Self> {
-        let target = Standard::new(y, rows);
+        let target = Standardised::new(y, rows);
         if target.norm == 0.0 {
             return Ok(Self { intercept: target.mean, terms: vec![] });
         }
-        let inputs = columns.iter().map(|&at| (at, Standard::new(x.column(at), rows)));
+        let inputs = columns.iter().map(|&at| (at, Standardised::new(x.column(at), rows)));
         let inputs: Vec<_> = inputs.filter(|(_, input)| input.norm > 0.0).collect();
-        let mut system = System { between: vec![], with_target: vec![] };
+        let mut system = NormalEquations { between_inputs: vec![], with_target: vec![] };
         for (at, (_, input)) in inputs.iter().enumerate() {
             stop.check()?;
-            system.between.push(inputs[..at].iter().map(|(_, other)| input.dot(other)).collect());
+            system
+                .between_inputs
+                .push(inputs[..at].iter().map(|(_, other)| input.dot(other)).collect());
             system.with_target.push(input.dot(&target));
         }
 
         let mut fit = system.solve((0..inputs.len()).collect());
-        while fit.sizes().iter().any(|&size| size > COLLINEAR) {
+        while fit.magnitudes().iter().any(|&size| size > COLLINEAR) {
             stop.check()?;
-            fit = system.solve(fit.without(first_largest(&fit.sizes())));
+            fit = system.solve(fit.without(first_largest(&fit.magnitudes())));
         }
         // Akaike's criterion, in the form of Mallows: errors count relative to the full model's.
-        let (full, freedom) = (fit.error, rows.len() as f64 - fit.kept.len() as f64 - 1.0);
-        let criterion = |fit: &Fit| fit.error / full * freedom + 2.0 * fit.kept.len() as f64;
+        let (full, degrees_of_freedom) =
+            (fit.error, rows.len() as f64 - fit.kept.len() as f64 - 1.0);
+        let criterion =
+            |fit: &Fit| fit.error / full * degrees_of_freedom + 2.0 * fit.kept.len() as f64;
         while !fit.kept.is_empty() {
             stop.check()?;
-            let smallness: Vec<_> = fit.sizes().iter().map(|size| -size).collect();
+            let smallness: Vec<_> = fit.magnitudes().iter().map(|size| -size).collect();
             let smaller = system.solve(fit.without(first_largest(&smallness)));
             if criterion(&smaller) >= criterion(&fit) {
                 break;
@@ -72,16 +76,17 @@ impl Linear {
     }
 }
 
-/// Some rows of a column, centred and scaled to length 1. The norm is 0 if they cannot be.
-struct Standard {
+/// Some rows of a column, centred and scaled to length 1. `norm` is 0 if they are constant or
+/// overflow.
+struct Standardised {
     values: Vec<f64>,
     mean: f64,
     norm: f64,
 }
 
-impl Standard {
+impl Standardised {
     fn new(column: &[f64], rows: &[usize]) -> Self {
-        // Measured from one of them, equal values are exactly zero.
+        // Subtracting the first value makes a constant column exactly zero. The mean might not.
         let origin = column[rows[0]];
         let mut values: Vec<_> = rows.iter().map(|&row| column[row] - origin).collect();
         let shift = values.iter().sum::<f64>() / rows.len() as f64;
@@ -102,9 +107,9 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
 }
 
 /// The normal equations, as correlations.
-struct System {
+struct NormalEquations {
     /// Below the diagonal only.
-    between: Vec<Vec<f64>>,
+    between_inputs: Vec<Vec<f64>>,
     with_target: Vec<f64>,
 }
 
@@ -117,7 +122,7 @@ struct Fit {
 }
 
 impl Fit {
-    fn sizes(&self) -> Vec<f64> {
+    fn magnitudes(&self) -> Vec<f64> {
         self.coefficients.iter().map(|coefficient| coefficient.abs()).collect()
     }
 
@@ -126,15 +131,15 @@ impl Fit {
     }
 }
 
-impl System {
-    /// By Cholesky's method.
+impl NormalEquations {
+    /// Fits the inputs in `kept`, by Cholesky decomposition.
     fn solve(&self, kept: Vec<usize>) -> Fit {
         let k = kept.len();
         let (mut lower, mut b) = (vec![0.0; k * k], vec![0.0; k]);
         for i in 0..k {
             let (above, row) = lower.split_at_mut(i * k);
             for j in 0..i {
-                let rest = self.between[kept[i]][kept[j]] - dot(&row[..j], &above[j * k..]);
+                let rest = self.between_inputs[kept[i]][kept[j]] - dot(&row[..j], &above[j * k..]);
                 row[j] = rest / above[j * k + j];
             }
             row[i] = (1.0 + RIDGE - dot(&row[..i], row)).max(RIDGE).sqrt();

@@ -1,7 +1,7 @@
 //! The learners of the stacking paper that scikit-learn lacks.
 //!
-//! A fitted model is a few flat vectors, which the caller keeps and which are checked whenever
-//! they come back. Nothing recurses, so the depth of a tree is no danger to the stack.
+//! A fitted model is a few flat vectors. The caller stores them, and they are validated each time
+//! they are passed back for prediction. Nothing recurses, so a deep tree cannot overflow the stack.
 
 pub mod c45;
 mod data;
@@ -22,11 +22,15 @@ pub use tree::Tree;
 use crate::Result;
 use crate::parallel::{self, Interrupt, Poll};
 
-/// Weights and gains that differ by less are equal, so that rounding settles no tie.
-const SLACK: f64 = 1e-6;
+/// Weights and gains that differ by less than this count as equal, so that rounding errors do not
+/// break ties.
+const TIE_TOLERANCE: f64 = 1e-6;
 
-/// Runs one task on the calling thread.
-fn alone<T: Send>(poll: Poll, task: impl Fn(&Interrupt) -> Result<T> + Sync) -> Result<T> {
+/// Runs one task on the calling thread, with an [`Interrupt`] that it can check for Ctrl-C.
+fn run_interruptibly<T: Send>(
+    poll: Poll,
+    task: impl Fn(&Interrupt) -> Result<T> + Sync,
+) -> Result<T> {
     Ok(parallel::map(1, &mut [()], poll, |_, (), stop| task(stop))?.swap_remove(0))
 }
 

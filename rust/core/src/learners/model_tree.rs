@@ -6,32 +6,32 @@ use std::ops::Range;
 use super::data::{Key, Ranked, between};
 use super::linear::Linear;
 use super::tree::Test;
-use super::{Tree, alone};
+use super::{Tree, run_interruptibly};
 use crate::Result;
 use crate::error::ensure;
 use crate::matrix::Columns;
 use crate::parallel::{Interrupt, Poll};
 
-/// A node is a leaf once its target's deviation is under this share of the root's.
-const LEAST_SPREAD: f64 = 0.05;
+/// A node is a leaf once its target's standard deviation is below this fraction of the root's.
+const MIN_STD_FRACTION: f64 = 0.05;
 
 /// The options of M5'.
 #[derive(Debug, Clone, Copy)]
 pub struct Settings {
     /// A node with fewer rows is a leaf.
     pub min_split: usize,
-    /// The rows that a parent's model counts as, when it is blended with a child's.
+    /// The weight, in rows, of a parent's model when it is averaged with a child's.
     pub smoothing: f64,
 }
 
-/// Fits a tree to the indicator `members`. The values of a node are its number of rows, and then
+/// Fits a tree to the indicator `in_class`. The values of a node are its number of rows, and then
 /// in a leaf the intercept and the coefficients of its smoothed model.
 ///
 /// # Errors
-/// If `x` has a gap or does not fit `members`, or on an interrupt.
-pub fn fit(x: Columns, members: &[bool], settings: Settings, poll: Poll) -> Result<Tree> {
+/// If `x` has a missing value or does not fit `in_class`, or on an interrupt.
+pub fn fit(x: Columns, in_class: &[bool], settings: Settings, poll: Poll) -> Result<Tree> {
     let n = x.n_rows();
-    ensure!(members.len() == n, "got {} targets for {n} rows", members.len());
+    ensure!(in_class.len() == n, "got {} targets for {n} rows", in_class.len());
     ensure!(u32::try_from(n + 1).is_ok(), "X has too many rows: {n}");
     ensure!(
         (0..x.n_columns()).all(|at| x.column(at).iter().all(|value| value.is_finite())),
@@ -42,13 +42,13 @@ pub fn fit(x: Columns, members: &[bool], settings: Settings, poll: Poll) -> Resu
         "smoothing={} must be finite and not negative",
         settings.smoothing
     );
-    alone(poll, |stop| {
-        let mut draft = Draft { x, members, stop, rows: (0..n).collect(), nodes: vec![] };
-        draft.grow(settings.min_split)?;
-        draft.prune()?;
-        let values = draft.smooth(settings.smoothing);
+    run_interruptibly(poll, |stop| {
+        let mut builder = TreeBuilder { x, in_class, stop, rows: (0..n).collect(), nodes: vec![] };
+        builder.grow(settings.min_split)?;
+        builder.prune()?;
+        let values = builder.smooth(settings.smoothing);
         Ok(Tree::flatten(x.n_columns() + 2, |at| {
-            (draft.nodes[at].test, draft.nodes[at].children.clone(), &values[at])
+            (builder.nodes[at].test, builder.nodes[at].children.clone(), &values[at])
         }))
     })
 }
@@ -61,7 +61,7 @@ pub fn predict(tree: &Tree, x: Columns, poll: Poll) -> Result<Vec<f64>> {
     let width = x.n_columns();
     tree.check(width)?;
     ensure!(tree.width == width + 2, "the tree is damaged: its models do not fit {width} columns");
-    alone(poll, |stop| {
+    run_interruptibly(poll, |stop| {
         let value = |row: usize| {
             let mut at = 0;
             while let children = tree.children(at)
@@ -82,7 +82,7 @@ pub fn predict(tree: &Tree, x: Columns, poll: Poll) -> Result<Vec<f64>> {
 struct Node {
     test: Test,
     children: Range<usize>,
-    /// Its part of [`Draft::rows`].
+    /// Its part of [`TreeBuilder::rows`].
     span: Range<usize>,
     model: Linear,
     /// The columns that its subtree tested before pruning.
@@ -92,22 +92,22 @@ struct Node {
     size: usize,
 }
 
-/// A tree in the making. Children come after their parent.
-struct Draft<'a> {
+/// A tree while it is grown and pruned. In `nodes`, children come after their parent.
+struct TreeBuilder<'a> {
     x: Columns<'a>,
-    members: &'a [bool],
+    in_class: &'a [bool],
     stop: &'a Interrupt<'a>,
     rows: Vec<usize>,
     nodes: Vec<Node>,
 }
 
-impl Draft<'_> {
+impl TreeBuilder<'_> {
     fn grow(&mut self, min_split: usize) -> Result<()> {
         let (ranked, mut order) = (Ranked::all(self.x, self.stop)?, Vec::new());
         let impurity = Impurity::new(self.rows.len());
-        let count = |rows: &[usize]| rows.iter().filter(|&&row| self.members[row]).count();
-        let spread = |n: usize, ones: usize| (ones as f64 * (n - ones) as f64).sqrt() / n as f64;
-        let least = LEAST_SPREAD * spread(self.rows.len(), count(&self.rows));
+        let count = |rows: &[usize]| rows.iter().filter(|&&row| self.in_class[row]).count();
+        let std_dev = |n: usize, ones: usize| (ones as f64 * (n - ones) as f64).sqrt() / n as f64;
+        let min_std = MIN_STD_FRACTION * std_dev(self.rows.len(), count(&self.rows));
 
         self.nodes.push(Node { span: 0..self.rows.len(), ..Node::default() });
         let mut pending = vec![0];
@@ -115,14 +115,14 @@ impl Draft<'_> {
             let span = self.nodes[at].span.clone();
             let rows = &mut self.rows[span.clone()];
             let (n, ones) = (rows.len(), count(rows));
-            if n < min_split || ones == 0 || ones == n || spread(n, ones) < least {
+            if n < min_split || ones == 0 || ones == n || std_dev(n, ones) < min_std {
                 continue;
             }
             let (mut best, mut best_impurity) = (None, impurity.of(n, ones));
             for (column, ranked) in ranked.iter().enumerate() {
                 self.stop.check()?;
                 ranked.sort(rows.iter().copied(), &mut order);
-                let is_one = |key: Key| self.members[rows[key.place()]];
+                let is_one = |key: Key| self.in_class[rows[key.place()]];
                 if let Some(size) = impurity.better_cut(&order, is_one, ones, &mut best_impurity) {
                     let threshold =
                         between(ranked.value(order[size - 1]), ranked.value(order[size]));
@@ -143,7 +143,7 @@ impl Draft<'_> {
 
     /// From the bottom up, gives each node a model, and drops a subtree that does no better.
     fn prune(&mut self) -> Result<()> {
-        let y: Vec<_> = self.members.iter().map(|&member| f64::from(member)).collect();
+        let y: Vec<_> = self.in_class.iter().map(|&is_in| f64::from(is_in)).collect();
         for at in (0..self.nodes.len()).rev() {
             let mut node = take(&mut self.nodes[at]);
             (node.error, node.size) = (0.0, 1);
@@ -157,8 +157,8 @@ impl Draft<'_> {
 
             let rows = &self.rows[node.span.clone()];
             node.model = Linear::fit(self.x, &y, rows, &node.tested, self.stop)?;
-            let miss = |&row: &usize| (node.model.predict(self.x, row) - y[row]).powi(2);
-            let (error, size) = (rows.iter().map(miss).sum(), node.model.terms.len() + 1);
+            let squared_error = |&row: &usize| (node.model.predict(self.x, row) - y[row]).powi(2);
+            let (error, size) = (rows.iter().map(squared_error).sum(), node.model.terms.len() + 1);
             let as_tree = expected_error(rows.len(), node.error, node.size);
             // The ridge keeps a perfect model from an error of exactly zero.
             if node.children.is_empty() || expected_error(rows.len(), error, size) <= as_tree + 1e-6
@@ -182,7 +182,7 @@ impl Draft<'_> {
             values
         };
         let mut values = vec![Vec::new(); self.nodes.len()];
-        // A node, the share of the answer that is left to it, and its ancestors' part.
+        // Each entry: a node, its weight in the prediction, and its ancestors' weighted models.
         let mut pending = vec![(0, 1.0, blank.clone())];
         while let Some((at, share, above)) = pending.pop() {
             let node = &self.nodes[at];
@@ -205,7 +205,8 @@ fn expected_error(n: usize, squared_error: f64, n_parameters: usize) -> f64 {
     (squared_error / n).sqrt() * if n <= v { 10.0 } else { (n + 2.0 * v) / (n - v) }
 }
 
-/// n variance^(1/5), which for a target of 0 and 1 is (n^3 ones zeros)^(1/5).
+/// The impurity of n rows is n * variance^(1/5). For a target of 0 and 1, that equals
+/// (n^3 * ones * zeros)^(1/5).
 struct Impurity {
     fifth_roots: Vec<f64>,
 }
@@ -219,7 +220,8 @@ impl Impurity {
         self.fifth_roots[n].powi(3) * (self.fifth_roots[ones] * self.fifth_roots[n - ones])
     }
 
-    /// The rows left of the best cut in the middle three fifths, if it lowers `best`.
+    /// Finds the best cut in the middle three fifths of the rows. If its impurity is below `best`,
+    /// updates `best` and returns the number of rows left of the cut.
     fn better_cut(
         &self,
         order: &[Key],

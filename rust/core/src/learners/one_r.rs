@@ -1,7 +1,7 @@
 //! OneR (Holte 1993): the best rule that looks at one column.
 
 use super::data::{Ranked, between, category};
-use super::{Examples, alone, first_largest};
+use super::{Examples, first_largest, run_interruptibly};
 use crate::Result;
 use crate::parallel::Poll;
 
@@ -12,7 +12,7 @@ pub struct Rule {
     pub column: usize,
     /// Where the intervals of a numeric column meet. A value equal to a cut belongs above it.
     pub cuts: Vec<f64>,
-    /// The class of each category or interval, and last that of a gap.
+    /// The class of each category or interval, and last the class for a missing value.
     pub classes: Vec<usize>,
     /// The training rows that it gets right.
     correct: usize,
@@ -24,7 +24,7 @@ pub struct Rule {
 /// # Errors
 /// On an interrupt.
 pub fn fit(data: Examples, min_bucket: usize, poll: Poll) -> Result<Rule> {
-    alone(poll, |stop| {
+    run_interruptibly(poll, |stop| {
         let mut best = Rule::of(data, 0, min_bucket);
         for column in 1..data.x.n_columns() {
             stop.check()?;
@@ -41,7 +41,7 @@ impl Rule {
     fn of(data: Examples, column: usize, min_bucket: usize) -> Self {
         let mut rule = Self { column, cuts: vec![], classes: vec![], correct: 0 };
         let (values, arity, k) = (data.x.column(column), data.arities[column], data.n_classes);
-        // The last k are the gaps.
+        // k class counts for each category, and then k for the missing values.
         let mut table = vec![0; (arity + 1) * k];
         for (&value, &class) in values.iter().zip(data.classes) {
             if arity > 0 || value.is_nan() {
@@ -57,7 +57,7 @@ impl Rule {
             rule.correct += counts[class];
         }
         if rule.classes.len() == 1 {
-            // No value was known, so any value counts as a gap.
+            // The column was entirely missing, so any value gets the class of a missing one.
             rule.classes.push(rule.classes[0]);
         }
         rule
@@ -75,7 +75,7 @@ impl Rule {
             }
             let (class, rank) = (first_largest(&bucket), keys[0].rank());
             if rank > 0 && bucket[class] >= min_bucket && class != first_largest(&group) {
-                self.close(&bucket, start);
+                self.finish_interval(&bucket, start);
                 bucket.fill(0);
                 let (low, high) = (ranked.values[rank - 1], ranked.values[rank]);
                 start = between(low, high).max(low.next_up());
@@ -83,12 +83,12 @@ impl Rule {
             bucket.iter_mut().zip(&group).for_each(|(count, more)| *count += more);
         }
         if !order.is_empty() {
-            self.close(&bucket, start);
+            self.finish_interval(&bucket, start);
         }
     }
 
     /// Adds an interval, or extends the last one if that has the same class.
-    fn close(&mut self, counts: &[usize], start: f64) {
+    fn finish_interval(&mut self, counts: &[usize], start: f64) {
         let class = first_largest(counts);
         self.correct += counts[class];
         if self.classes.last() != Some(&class) {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::pruning::is_no_worse;
 use super::split::{Case, Splitter};
 use super::tree::Test;
-use super::{Examples, SLACK, Settings, alone, normalise};
+use super::{Examples, Settings, TIE_TOLERANCE, normalise, run_interruptibly};
 use crate::Result;
 use crate::error::ensure;
 use crate::matrix::Columns;
@@ -23,7 +23,7 @@ pub struct Rules {
     pub thresholds: Vec<f64>,
     /// The category that passes, or else 0 for "up to the threshold" and 1 for "above it".
     pub branches: Vec<usize>,
-    /// How much of a row passes each condition if its value is missing.
+    /// For each condition, the fraction of a row's weight that passes if its value is missing.
     pub shares: Vec<f64>,
     /// The class weights of each rule, rule after rule.
     pub counts: Vec<f64>,
@@ -32,12 +32,12 @@ pub struct Rules {
 }
 
 impl Rules {
-    /// Takes one rule after another, each from the rows that those before it left.
+    /// Learns one rule after another, each from the rows that earlier rules did not cover.
     ///
     /// # Errors
     /// If the weights do not fit the rows, or on an interrupt.
     pub fn fit(data: Examples, weights: &[f64], settings: Settings, poll: Poll) -> Result<Self> {
-        alone(poll, |stop| {
+        run_interruptibly(poll, |stop| {
             let (splitter, mut cases) = Splitter::new(data, weights, settings, stop)?;
             let mut rules = Self { starts: vec![0], n_classes: data.n_classes, ..Self::default() };
             while !cases.is_empty() {
@@ -45,9 +45,9 @@ impl Rules {
                 let rule = rules.starts.len() - 1;
                 rules.push_best_leaf(&partial_tree(&splitter, cases.clone())?, settings);
                 cases.retain_mut(|case| {
-                    let left = 1.0 - rules.membership(rule, data.x, case.row);
+                    let left = 1.0 - rules.coverage(rule, data.x, case.row);
                     case.weight *= left;
-                    left > SLACK
+                    left > TIE_TOLERANCE
                 });
             }
             Ok(rules)
@@ -62,13 +62,13 @@ impl Rules {
         self.check(x.n_columns())?;
         let mut frequencies = self.counts.clone();
         frequencies.chunks_mut(self.n_classes).for_each(normalise);
-        alone(poll, |stop| {
+        run_interruptibly(poll, |stop| {
             let mut scores = vec![0.0; x.n_rows() * self.n_classes];
             for (row, scores) in scores.chunks_mut(self.n_classes).enumerate() {
                 stop.check()?;
                 let mut left = 1.0;
                 for (rule, frequencies) in frequencies.chunks(self.n_classes).enumerate() {
-                    let covered = left * self.membership(rule, x, row);
+                    let covered = left * self.coverage(rule, x, row);
                     for (score, frequency) in scores.iter_mut().zip(frequencies) {
                         *score += covered * frequency;
                     }
@@ -106,7 +106,7 @@ impl Rules {
     }
 
     /// How much of a row a rule covers, from 0 to 1.
-    fn membership(&self, rule: usize, x: Columns, row: usize) -> f64 {
+    fn coverage(&self, rule: usize, x: Columns, row: usize) -> f64 {
         let mut covered = 1.0;
         for at in self.starts[rule]..self.starts[rule + 1] {
             let test = Test { column: self.columns[at], threshold: self.thresholds[at] };
@@ -124,11 +124,11 @@ impl Rules {
         // The heaviest leaf under each node, and the child that leads to it.
         let mut best = vec![(0.0, None); nodes.len()];
         for (at, node) in nodes.iter().enumerate().rev() {
-            if node.built && node.children.is_empty() && node.is_heavy(settings) {
+            if node.built && node.children.is_empty() && node.has_min_weight(settings) {
                 best[at].0 = node.weight;
             }
             for child in node.children.clone() {
-                if best[child].0 > best[at].0 + SLACK {
+                if best[child].0 > best[at].0 + TIE_TOLERANCE {
                     best[at] = (best[child].0, Some(child));
                 }
             }
@@ -165,12 +165,12 @@ impl Node {
         Self { test: Test::default(), children: 0..0, counts, weight, entropy, cases, built: false }
     }
 
-    fn is_heavy(&self, settings: Settings) -> bool {
-        self.weight > settings.min_leaf - SLACK
+    fn has_min_weight(&self, settings: Settings) -> bool {
+        self.weight > settings.min_leaf - TIE_TOLERANCE
     }
 }
 
-/// Builds children from the purest up, until one subtree survives pruning.
+/// Expands children in order of rising entropy, and stops once a subtree survives pruning.
 fn partial_tree(splitter: &Splitter, cases: Vec<Case>) -> Result<Vec<Node>> {
     let settings = splitter.settings;
     let (mut nodes, mut path) = (vec![Node::new(splitter, cases)], vec![0]);
@@ -179,7 +179,7 @@ fn partial_tree(splitter: &Splitter, cases: Vec<Case>) -> Result<Vec<Node>> {
             nodes[at].built = true;
             let cases = take(&mut nodes[at].cases);
             if let Some(test) = splitter.choose(&cases, &nodes[at].counts)? {
-                let branches = splitter.deal(test, &cases);
+                let branches = splitter.partition(test, &cases);
                 nodes[at].test = test;
                 nodes[at].children = nodes.len()..nodes.len() + branches.len();
                 nodes.extend(branches.into_iter().map(|cases| Node::new(splitter, cases)));
@@ -187,9 +187,10 @@ fn partial_tree(splitter: &Splitter, cases: Vec<Case>) -> Result<Vec<Node>> {
         }
         let children = nodes[at].children.clone();
         let waiting =
-            children.clone().filter(|&to| !nodes[to].built && nodes[to].is_heavy(settings));
-        let purer =
-            |a: usize, b: usize| if nodes[b].entropy < nodes[a].entropy - SLACK { b } else { a };
+            children.clone().filter(|&to| !nodes[to].built && nodes[to].has_min_weight(settings));
+        let purer = |a: usize, b: usize| {
+            if nodes[b].entropy < nodes[a].entropy - TIE_TOLERANCE { b } else { a }
+        };
         if let Some(purest) = waiting.reduce(purer) {
             path.push(purest);
             continue;

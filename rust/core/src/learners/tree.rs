@@ -15,7 +15,7 @@ pub(super) struct Test {
 }
 
 impl Test {
-    /// The branch that a value takes, or none for a gap.
+    /// The branch that a value takes, or none for a missing value.
     pub fn branch(self, value: f64, n_branches: usize) -> Option<usize> {
         if self.threshold.is_nan() {
             category(value, n_branches)
@@ -61,7 +61,7 @@ impl Tree {
         tree
     }
 
-    /// Makes sure that a walk over a table of `n_columns` stays in bounds and ends.
+    /// Checks that predicting on a table of `n_columns` stays in bounds and terminates.
     pub(super) fn check(&self, n_columns: usize) -> Result<()> {
         let n = self.columns.len();
         ensure!(

@@ -1,7 +1,8 @@
-//! How far KStar looks around one value of one column.
+//! The width of KStar's kernel around one query value in one column.
 //!
-//! Each training value gets a probability p. The width is right when the effective number of rows,
-//! (sum p)^2 / sum p^2, is the `blend` of the way from the nearest rows to all rows.
+//! Each training value gets a probability p, which falls with its distance from the query at a rate
+//! set by the sharpness s. We solve for the s at which the effective number of rows,
+//! (sum p)^2 / sum p^2, equals `n_nearest + blend * (n_known - n_nearest)`.
 
 // These functions take on the instruction set of their caller only when inlined into it.
 #![allow(clippy::inline_always)]
@@ -12,13 +13,13 @@ use fearless_simd::{f32x16, prelude::*};
 
 use crate::simd::{Block, LANES, Lanes};
 
-/// Distances that differ by less are equal.
-const TIE: f64 = 1e-5;
+/// Distances that differ by less than this count as equal.
+const DISTANCE_TOLERANCE: f64 = 1e-5;
 /// How near the effective number of rows must come to its target.
 const TOLERANCE: f64 = 0.01;
-/// The least sharpness. That of a nominal column also stays this far below 1.
-const LEAST: f64 = 0.005;
-const MOST_STEPS: usize = 40;
+/// The lower bound on s. For a nominal column, s also stays this far below 1.
+const MIN_SHARPNESS: f64 = 0.005;
+const MAX_STEPS: usize = 40;
 
 /// log2 p of a training value, up to a constant: `-slope * (distance - nearest)`. Two categories
 /// are at distance 0 or 1.
@@ -26,8 +27,8 @@ const MOST_STEPS: usize = 40;
 pub(super) struct Width {
     pub slope: f64,
     pub nearest: f64,
-    /// log2 of the mean p, which a training row with a gap gets.
-    pub gap: f64,
+    /// log2 of the mean p, which is used for a training row whose value is missing.
+    pub log_p_missing: f64,
 }
 
 /// The distinct known values of a column, ascending, and the rows that have each.
@@ -57,8 +58,9 @@ impl Histogram {
         let matches = f64::from(self.counts.lane(at));
         let others = self.n_known - matches;
         let target = matches + blend * others;
-        let (mut low, mut high, mut s, mut ratio) = (LEAST, 1.0 - LEAST, 1.0 - blend, 1.0);
-        for _ in 0..MOST_STEPS {
+        let (mut low, mut high, mut s, mut ratio) =
+            (MIN_SHARPNESS, 1.0 - MIN_SHARPNESS, 1.0 - blend, 1.0);
+        for _ in 0..MAX_STEPS {
             s = s.clamp(low, high);
             ratio = (1.0 - s) / (1.0 - s + s * arity as f64);
             let size = (matches + others * ratio).powi(2) / (matches + others * ratio * ratio);
@@ -68,8 +70,8 @@ impl Histogram {
             *(if size > target { &mut low } else { &mut high }) = s;
             s = low.midpoint(high);
         }
-        let gap = ((matches + others * ratio) / self.n_known).log2();
-        Width { slope: -ratio.log2(), nearest: 0.0, gap }
+        let log_p_missing = ((matches + others * ratio) / self.n_known).log2();
+        Width { slope: -ratio.log2(), nearest: 0.0, log_p_missing }
     }
 
     /// Here p is exp(-2 s distance). Newton's method on the logarithms of s and of the effective
@@ -90,14 +92,14 @@ impl Histogram {
         let target = n_nearest + blend * (self.n_known - n_nearest);
 
         let to_slope = |log_s: f64| 2.0 * LOG2_E * log_s.exp();
-        let ends = (LEAST.min(16.0 / step).ln(), (16.0 / step).ln());
+        let ends = (MIN_SHARPNESS.min(16.0 / step).ln(), (16.0 / step).ln());
         let (mut low, mut high) = (f64::NEG_INFINITY, f64::INFINITY);
         let (mut log_s, mut width) = (-reach.max(step).ln(), Width::default());
-        for _ in 0..MOST_STEPS {
+        for _ in 0..MAX_STEPS {
             log_s = log_s.clamp(ends.0, ends.1);
             let slope = to_slope(log_s);
             let [p, pp, pe, ppe] = moments(simd, work, &self.counts, slope as f32);
-            width = Width { slope, nearest, gap: (p / self.n_known).log2() };
+            width = Width { slope, nearest, log_p_missing: (p / self.n_known).log2() };
             let size = p * p / pp;
             *(if size > target { &mut low } else { &mut high }) = log_s;
             if (size - target).abs() <= TOLERANCE || low >= ends.1 || high <= ends.0 {
@@ -106,7 +108,7 @@ impl Histogram {
             let fall = (2.0 * LN_2 * (pe / p - ppe / pp)).max(1e-9);
             let next = log_s + ((size / target).ln() / fall).clamp(-3.0, 3.0);
             if (next - log_s).abs() < 1e-6 {
-                // Single precision can tell no more.
+                // A smaller step would be lost in single precision.
                 break;
             }
             log_s = if low < next && next < high { next } else { low.midpoint(high) };
@@ -127,7 +129,7 @@ impl Histogram {
         let first = outwards.next()?;
         let (nearest, mut n_nearest) = (distance(first), f64::from(self.counts.lane(first)));
         let second = outwards.find(|&at| {
-            let tied = distance(at) <= nearest + TIE;
+            let tied = distance(at) <= nearest + DISTANCE_TOLERANCE;
             n_nearest += if tied { f64::from(self.counts.lane(at)) } else { 0.0 };
             !tied
         })?;
@@ -168,8 +170,8 @@ pub(super) fn fill(blocks: &mut [Block], values: &[f64], f: impl Fn(f64) -> f64)
 fn moments<S: Simd>(simd: S, distances: &[Block], counts: &[Block], slope: f32) -> [f64; 4] {
     let mut sums = [f32x16::splat(simd, 0.0); 4];
     for (distance, count) in distances.iter().zip(counts) {
-        let e = (f32x16::load_array_ref(simd, &distance.0).min(f32::MAX) * slope).min(FAINTEST);
-        let p = halvings(simd, e);
+        let e = (f32x16::load_array_ref(simd, &distance.0).min(f32::MAX) * slope).min(MAX_EXPONENT);
+        let p = exp2_neg(simd, e);
         let once = p * f32x16::load_array_ref(simd, &count.0);
         let twice = once * p;
         sums = [sums[0] + once, sums[1] + twice, sums[2] + once * e, sums[3] + twice * e];
@@ -183,20 +185,20 @@ fn moments<S: Simd>(simd: S, distances: &[Block], counts: &[Block], slope: f32) 
 
 /// The sum of 2^-e over all lanes.
 #[inline(always)]
-pub(super) fn sum_of_halvings<S: Simd>(simd: S, exponents: &[Block]) -> f64 {
+pub(super) fn sum_exp2_neg<S: Simd>(simd: S, exponents: &[Block]) -> f64 {
     let mut sum = f32x16::splat(simd, 0.0);
     for block in exponents {
-        sum += halvings(simd, f32x16::load_array_ref(simd, &block.0).min(FAINTEST));
+        sum += exp2_neg(simd, f32x16::load_array_ref(simd, &block.0).min(MAX_EXPONENT));
     }
     f64::from(sum.reduce_sum())
 }
 
-/// Exponents stop here, where p adds nothing to a sum and p^2 is still a normal number.
-const FAINTEST: f32 = 60.0;
+/// Exponents are capped here. Such a p adds nothing to a sum, and p^2 is not yet subnormal.
+const MAX_EXPONENT: f32 = 60.0;
 
-/// 2^-e for e from 0 to [`FAINTEST`].
+/// 2^-e for e from 0 to [`MAX_EXPONENT`].
 #[inline(always)]
-fn halvings<S: Simd>(simd: S, e: f32x16<S>) -> f32x16<S> {
+fn exp2_neg<S: Simd>(simd: S, e: f32x16<S>) -> f32x16<S> {
     /// Adding 1.5 * 2^23 rounds to an integer, and leaves that integer in the low bits.
     const ROUND: f32 = 12_582_912.0;
     /// ln(2)^k / k! for k from 5 down to 0.
