@@ -1,6 +1,9 @@
 //! ReliefF (Kononenko 1994): a feature matters if it differs more between near rows of
 //! different classes than between near rows of one class. Unlike the F-score, that can see
 //! features which matter only together.
+//!
+//! An "anchor" is a sampled row that is compared with its nearest neighbours. A neighbour of its
+//! own class is a "hit", and one of another class is a "miss".
 
 use fearless_simd::{Simd, dispatch};
 
@@ -10,10 +13,10 @@ use crate::matrix::Columns;
 use crate::parallel::{self, Poll};
 use crate::simd::{self, Block, LANES, Lanes, Level};
 
-/// Anchors that share one pass over the rows.
-const WAYS: usize = 8;
-/// The anchors are dealt into this many tasks on any number of threads, so that sums are added
-/// in one order.
+/// The distances from this many anchors are computed in one pass over the rows.
+const ANCHORS_PER_PASS: usize = 8;
+/// The anchors are divided into this many tasks whatever the number of threads, so that sums are
+/// always added in the same order and the result does not depend on the threads.
 const TASKS: usize = 8;
 
 /// The rows to learn from.
@@ -28,7 +31,7 @@ pub struct Relief<'a> {
     pub classes: &'a [usize],
     /// How many near rows of each class are compared with an anchor.
     pub n_neighbors: usize,
-    /// The most anchors. They are spread evenly over the rows of every class.
+    /// The maximum number of anchors. They are spread evenly over the rows of every class.
     pub n_anchors: usize,
 }
 
@@ -46,7 +49,7 @@ impl Sorted {
 }
 
 impl Relief<'_> {
-    /// The weight of each column: the mean difference to near misses less that to near hits.
+    /// The weight of each column: the mean difference to near misses minus that to near hits.
     ///
     /// # Errors
     /// If the rows or classes do not fit the table, or on an interrupt.
@@ -64,11 +67,11 @@ impl Relief<'_> {
         let sorted = self.sort();
         let n_anchors = self.n_anchors.min(n);
         let anchors: Vec<_> = (0..n_anchors).map(|at| at * n / n_anchors).collect();
-        let shares: Vec<_> =
-            anchors.chunks(n_anchors.div_ceil(TASKS).next_multiple_of(WAYS)).collect();
-        let sums = parallel::map(shares.len(), &mut vec![(); n_threads], poll, |at, (), stop| {
+        let tasks: Vec<_> =
+            anchors.chunks(n_anchors.div_ceil(TASKS).next_multiple_of(ANCHORS_PER_PASS)).collect();
+        let sums = parallel::map(tasks.len(), &mut vec![(); n_threads], poll, |at, (), stop| {
             let mut sums = vec![Block::default(); sorted.width];
-            for group in shares[at].chunks(WAYS) {
+            for group in tasks[at].chunks(ANCHORS_PER_PASS) {
                 stop.check()?;
                 dispatch!(level, simd => self.add_anchors(simd, &sorted, group, &mut sums));
             }
@@ -108,19 +111,20 @@ impl Relief<'_> {
         sums: &mut [Block],
     ) {
         let n = self.rows.len();
-        let points: [_; WAYS] = std::array::from_fn(|way| sorted.row(anchors[way % anchors.len()]));
+        let points: [_; ANCHORS_PER_PASS] =
+            std::array::from_fn(|slot| sorted.row(anchors[slot % anchors.len()]));
         let mut distances = Vec::with_capacity(n);
         for row in 0..n {
             distances.push(simd::manhattan(simd, points, sorted.row(row)));
         }
         let mut near: Vec<(f32, usize)> = Vec::new();
-        for (way, &anchor) in anchors.iter().enumerate() {
+        for (slot, &anchor) in anchors.iter().enumerate() {
             let own = sorted.classes.iter().find(|class| class.contains(&anchor));
             let n_misses = n - own.map_or(0, ExactSizeIterator::len);
             for class in &sorted.classes {
                 near.clear();
                 for row in class.clone().filter(|&row| row != anchor) {
-                    let distance = distances[row][way];
+                    let distance = distances[row][slot];
                     if near.get(self.n_neighbors - 1).is_none_or(|last| distance < last.0) {
                         near.truncate(self.n_neighbors - 1);
                         near.insert(
@@ -133,7 +137,7 @@ impl Relief<'_> {
                 let share =
                     if Some(class) == own { -1.0 } else { class.len() as f32 / n_misses as f32 };
                 for &(_, row) in &near {
-                    let pair = (points[way], sorted.row(row));
+                    let pair = (points[slot], sorted.row(row));
                     simd::add_differences(simd, pair, share / near.len() as f32, sums);
                 }
             }

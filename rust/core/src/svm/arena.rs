@@ -1,7 +1,8 @@
 //! Memory for kernel rows.
 //!
-//! The solver jumps from row to row, and with small pages each jump also misses the TLB. A mapping
-//! of its own can ask for huge pages, costs nothing until touched, and is given back when dropped.
+//! The solver jumps from row to row, and with small pages each jump also misses the TLB. So the
+//! rows get their own memory mapping, which can ask for huge pages, uses no memory until it is
+//! written to, and is returned to the system when dropped.
 
 use memmap2::MmapMut;
 
@@ -21,7 +22,7 @@ impl Arena {
         let map = MmapMut::map_anon(n_blocks * size_of::<Block>()).map_err(|error| {
             Error::Invalid(format!("there is no memory for the kernel ({error}): lower cache_size"))
         })?;
-        // Only advice: the rows are the same if it is refused.
+        // Huge pages only affect speed, so an error is ignored.
         #[cfg(target_os = "linux")]
         let _ = map.advise(memmap2::Advice::HugePage);
         self.0 = Some(map);

@@ -15,11 +15,11 @@ use crate::simd::{self, Block, LANES};
 const ABSENT: usize = usize::MAX;
 /// How many rows can be in use at once.
 const PINNED: usize = 4;
-/// Points of so many bytes outgrow the processor's caches, and a row of the kernel, which reads
-/// them all, mostly waits for memory.
-const LARGE: usize = 8 << 20;
+/// From this size on, the points no longer fit in the processor's caches. Computing one kernel row
+/// reads them all, and so mostly waits for memory.
+const LARGE_POINTS_BYTES: usize = 8 << 20;
 
-/// A kernel whose buffers outlive the candidate.
+/// A kernel matrix. Its buffers are reused from one candidate to the next.
 #[derive(Default)]
 pub(super) struct Kernel {
     /// The features, scaled so that K = 2^-distance^2: `n_features` blocks for every 16 rows.
@@ -33,7 +33,7 @@ pub(super) struct Kernel {
     /// The row in each slot, and whether it was used since the clock hand last passed.
     slots: Vec<(usize, bool)>,
     hand: usize,
-    /// The slots handed out last. Their rows may still be in use, so they are never the next to go.
+    /// The slots handed out last. Their rows may still be in use, so they are not evicted.
     latest: [usize; PINNED],
     point: Vec<f32>,
 }
@@ -99,11 +99,12 @@ impl Kernel {
         self.cache.reserve(self.capacity * self.width)
     }
 
-    /// Computes the whole kernel of large points, if it fits: half of its tiles, and their mirrors.
+    /// If the points are large and the whole kernel fits in the cache, computes it now, tile by
+    /// tile. It is symmetric, so half of the tiles are copies.
     #[inline(always)]
     pub fn fill_if_large<S: Simd>(&mut self, simd: S, interrupt: &Interrupt) -> Result<()> {
         let (k, width) = (self.n_features, self.width);
-        let large = size_of_val(&self.points[..]) >= LARGE;
+        let large = size_of_val(&self.points[..]) >= LARGE_POINTS_BYTES;
         if !large || self.capacity < width * LANES || !self.slots.is_empty() {
             return Ok(());
         }
@@ -130,7 +131,7 @@ impl Kernel {
     #[inline(always)]
     pub fn fetch<S: Simd>(&mut self, simd: S, row: usize) -> usize {
         if self.slot_of[row] == ABSENT {
-            let slot = self.claim(row);
+            let slot = self.claim_slot(row);
             self.read_point(row);
             let out = &mut self.cache.blocks_mut()[slot * self.width..][..self.width];
             simd::kernel_row(simd, &self.points, &self.point, out);
@@ -188,7 +189,7 @@ impl Kernel {
     }
 
     /// Gives `row` a free slot, or else one that has not been used lately (the clock rule).
-    fn claim(&mut self, row: usize) -> usize {
+    fn claim_slot(&mut self, row: usize) -> usize {
         let slot = if self.slots.len() < self.capacity {
             self.slots.push((row, true));
             self.slots.len() - 1

@@ -1,7 +1,8 @@
-//! Cross-validation of an RBF support vector classifier, with the answers of LIBSVM.
+//! Cross-validation of an RBF support vector classifier, matching LIBSVM's results.
 //!
-//! A [`Plan`] lays out the rows and the binary machines of every fold once. Each candidate then
-//! gets one kernel, which all its folds and machines share.
+//! A "machine" is one binary SVM: a multiclass model has several. A [`Plan`] lays out the rows and
+//! the machines of every fold once. Each candidate then gets one kernel matrix, which all its folds
+//! and machines share. Numbers are stored in SIMD blocks of 16, and a "lane" is one of the 16.
 
 // See `simd`: the solver is inlined into the function that was compiled for the processor.
 #![allow(clippy::inline_always)]

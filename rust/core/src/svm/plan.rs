@@ -19,7 +19,7 @@ pub enum Multiclass {
 /// One fold, as rows of the table.
 #[derive(Debug, Clone)]
 pub struct Split {
-    /// The rows to fit on. A repeated row counts as often as it stands.
+    /// The rows to fit on. A row that is listed twice counts twice.
     pub train: Vec<usize>,
     /// The factor on C for each of `train`, above zero.
     pub costs: Vec<f64>,

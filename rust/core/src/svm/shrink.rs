@@ -2,7 +2,7 @@
 //! solve moves only the rest.
 //!
 //! Those few are copied into a small problem with a kernel of its own, so that its steps read
-//! short, dense rows. The whole problem then takes over their solution, and has the last word.
+//! short, dense rows. Their solution is then copied back, and optimality is checked on the whole.
 
 use fearless_simd::Simd;
 
@@ -11,19 +11,19 @@ use super::smo::Solver;
 use crate::Result;
 use crate::parallel::Interrupt;
 
-/// The steps between two looks at the active variables and at the interrupt.
-const ROUND: usize = 128;
+/// The solver takes this many steps between checks for Ctrl-C and for a chance to shrink.
+const STEPS_PER_CHECK: usize = 128;
 /// Below this many variables a step is mostly fixed cost, so dropping some saves nothing.
-const SMALL: usize = 128;
+const MIN_VARIABLES: usize = 128;
 
-/// The small problem, whose buffers outlive a solve.
+/// The small problem. Its buffers are reused from one solve to the next.
 #[derive(Default)]
 pub(super) struct Shrinker {
-    /// The most bytes of its kernel.
+    /// The memory limit of its kernel, in bytes.
     pub budget: usize,
     solver: Solver,
     kernel: Kernel,
-    /// Its variables, as variables of the whole.
+    /// The position of each of its variables in the whole problem.
     variables: Vec<usize>,
     scratch: Vec<usize>,
 }
@@ -38,25 +38,25 @@ impl Shrinker {
         max_steps: usize,
         interrupt: &Interrupt,
     ) -> Result<()> {
-        let mut left = max_steps.div_ceil(ROUND);
+        let mut left = max_steps.div_ceil(STEPS_PER_CHECK);
         let mut spent = 0;
-        while left > 0 && !whole.steps(simd, kernel, ROUND) {
+        while left > 0 && !whole.steps(simd, kernel, STEPS_PER_CHECK) {
             interrupt.check()?;
             left -= 1;
-            spent += ROUND;
-            if !pays(simd, whole, kernel, spent, &mut self.variables) {
+            spent += STEPS_PER_CHECK;
+            if !is_worth_shrinking(simd, whole, kernel, spent, &mut self.variables) {
                 continue;
             }
             self.scratch.clear();
             self.scratch.extend(self.variables.iter().map(|&at| whole.row(at)));
             self.kernel.load_part(kernel, &self.scratch, self.budget)?;
             self.solver.load_part(whole, &self.variables);
-            let mut own = 0;
-            while left > 0 && !self.solver.steps(simd, &mut self.kernel, ROUND) {
+            let mut small_spent = 0;
+            while left > 0 && !self.solver.steps(simd, &mut self.kernel, STEPS_PER_CHECK) {
                 interrupt.check()?;
                 left -= 1;
-                own += ROUND;
-                if pays(simd, &self.solver, kernel, own, &mut self.scratch) {
+                small_spent += STEPS_PER_CHECK;
+                if is_worth_shrinking(simd, &self.solver, kernel, small_spent, &mut self.scratch) {
                     break;
                 }
             }
@@ -67,10 +67,12 @@ impl Shrinker {
     }
 }
 
-/// Whether to move to the active variables, which it lists. As in renting skis: once the steps
-/// `spent` would have paid for the new kernel, as many are likely to follow.
+/// Lists the variables that may still move in `active`, and says whether to shrink to them.
+///
+/// The number of steps still to come is unknown, so it is assumed to equal the number `spent`.
+/// Shrinking is worth it if the time saved on those steps covers building the small kernel.
 #[inline(always)]
-fn pays<S: Simd>(
+fn is_worth_shrinking<S: Simd>(
     simd: S,
     solver: &Solver,
     kernel: &Kernel,
@@ -78,7 +80,7 @@ fn pays<S: Simd>(
     active: &mut Vec<usize>,
 ) -> bool {
     let n = solver.coefficients().len();
-    if n <= SMALL {
+    if n <= MIN_VARIABLES {
         return false;
     }
     solver.find_active(simd, active);

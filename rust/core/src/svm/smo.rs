@@ -9,10 +9,10 @@ use fearless_simd::Simd;
 use super::kernel::Kernel;
 use crate::simd::{self, Block, LANES, Lanes};
 
-/// LIBSVM's default: stop when no pair of gradients is further out of order than this.
+/// LIBSVM's default: stop when no pair of variables violates optimality by more than this.
 const TOLERANCE: f32 = 1e-3;
-/// The least curvature, for duplicate rows. LIBSVM's too.
-const FLAT: f64 = 1e-12;
+/// Duplicate rows have zero curvature, so this lower bound avoids dividing by zero, as in LIBSVM.
+const MIN_CURVATURE: f64 = 1e-12;
 /// Successive over-relaxation: each step goes this far past the optimum of its pair, which damps
 /// the zigzag between pairs. Any factor below 2 still improves the objective.
 const OVERSHOOT: f64 = 1.4;
@@ -128,7 +128,8 @@ impl Solver {
                 start.push((at, coefficient.clamp(low, high)));
             }
         }
-        // A few coefficients give up the excess. Scaling all would take each off its bound.
+        // The coefficients must sum to zero, so the excess is taken from the first few that can
+        // absorb it. Rescaling all of them would move every one off its bound.
         let mut excess: f64 = start.iter().map(|&(_, coefficient)| coefficient).sum();
         for (_, coefficient) in &mut start {
             let cut = excess.clamp(coefficient.min(0.0), coefficient.max(0.0));
@@ -167,7 +168,7 @@ impl Solver {
             {
                 return true;
             }
-            let curvature = (-2.0 * f64::from(row_i.lane(self.row(j)))).max(FLAT);
+            let curvature = (-2.0 * f64::from(row_i.lane(self.row(j)))).max(MIN_CURVATURE);
             let step = self.exchange(i, j, OVERSHOOT * f64::from(gap) / curvature);
             let slot_j = kernel.fetch(simd, self.row(j));
             let rows = (kernel.row(slot_i), kernel.row(slot_j));
@@ -195,7 +196,8 @@ impl Solver {
         step
     }
 
-    /// The mean gradient of the free coefficients or, with none, the middle of the gap.
+    /// The intercept: the mean gradient of the coefficients that are not on a bound. If there are
+    /// none, it is the middle of the range that the optimality conditions allow.
     #[inline(always)]
     fn bias(&self) -> f64 {
         let (mut sum, mut free) = (0.0, 0_u32);

@@ -21,18 +21,18 @@ pub struct Trial {
     pub c: f64,
     /// The inverse width of the kernel.
     pub gamma: f64,
-    /// Whether to weigh the columns, by the machines of the first fold.
+    /// Whether to compute how much each column matters to the machines of the first fold.
     pub weigh: bool,
-    /// The most solver steps for one machine.
+    /// The limit on solver steps for one machine.
     pub max_steps: usize,
 }
 
-/// What a trial says of the test rows, fold after fold.
+/// A trial's predictions for the test rows of all folds, in fold order.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Outcome {
     /// The predicted class of each row.
     pub predictions: Vec<usize>,
-    /// How far each row lies on the right side of the closest boundary of its own class.
+    /// How far each row lies on the correct side of the closest boundary of its own class.
     pub margins: Vec<f64>,
     /// As scikit-learn's `decision_function`: one value a row for two classes, else one for each
     /// class that the fold trained on.
@@ -52,7 +52,7 @@ struct Workspace {
     loaded: Option<usize>,
 }
 
-/// Threads' buffers, kept from one batch to the next.
+/// Runs trials. It keeps each thread's buffers from one batch to the next.
 pub struct Engine {
     level: Level,
     /// Each thread's share of the kernel memory, in bytes.
@@ -71,7 +71,8 @@ impl Engine {
     /// threads or the cache.
     ///
     /// # Errors
-    /// If `x` does not fit the plan, or on an interrupt. A bad trial fails by itself.
+    /// If `x` does not fit the plan, or on an interrupt. An invalid trial gets an error
+    /// of its own in the list, and does not affect the others.
     pub fn cross_validate(
         &mut self,
         x: Columns,
@@ -130,7 +131,7 @@ impl Workspace {
         let mut outcome = Outcome::default();
         outcome.weights.resize(if trial.weigh { trial.columns.len() } else { 0 }, 0.0);
         for (index, fold) in plan.folds.iter().enumerate() {
-            let mut ballot = Ballot::new(fold);
+            let mut fold_votes = FoldVotes::new(fold);
             let warm = index > 0 && plan.folds[index - 1].classes == fold.classes;
             supports.resize(fold.machines.len(), Vec::new());
             for (machine, support) in fold.machines.iter().zip(&mut *supports) {
@@ -142,27 +143,27 @@ impl Workspace {
                     solver.warm_start(simd, kernel, support);
                 }
                 shrinker.solve(simd, (solver, kernel), trial.max_steps, interrupt)?;
-                ballot.add(machine, solver.decide(simd, kernel, &fold.test_blocks));
+                fold_votes.add(machine, solver.decide(simd, kernel, &fold.test_blocks));
                 solver.support().clone_into(support);
                 if trial.weigh && index == 0 {
                     solver.add_weights(simd, kernel, &mut outcome.weights);
                 }
             }
-            ballot.close(&mut outcome);
+            fold_votes.finish(&mut outcome);
         }
         Ok(outcome)
     }
 }
 
-/// The verdicts of one fold's machines on its test rows.
-struct Ballot<'a> {
+/// Combines the decision values of one fold's machines into predictions for its test rows.
+struct FoldVotes<'a> {
     fold: &'a Fold,
     /// For each row and class: the machines that voted for it, and their decision values summed.
     tallies: Vec<(f64, f64)>,
     margins: Vec<f64>,
 }
 
-impl<'a> Ballot<'a> {
+impl<'a> FoldVotes<'a> {
     fn new(fold: &'a Fold) -> Self {
         let n = fold.test.len();
         Self {
@@ -190,21 +191,21 @@ impl<'a> Ballot<'a> {
         }
     }
 
-    fn close(self, outcome: &mut Outcome) {
+    fn finish(self, outcome: &mut Outcome) {
         let classes = &self.fold.classes;
         let by_vote = self.fold.machines[0].negative.is_some();
         let rows = self.tallies.chunks_exact(classes.len()).zip(self.margins);
         for ((tallies, margin), &(_, class)) in rows.zip(&self.fold.test) {
-            let merit = |at: usize| if by_vote { tallies[at].0 } else { tallies[at].1 };
-            let first_best = |best, at| if merit(at) > merit(best) { at } else { best };
+            let score = |at: usize| if by_vote { tallies[at].0 } else { tallies[at].1 };
+            let first_best = |best, at| if score(at) > score(best) { at } else { best };
             outcome.predictions.push(classes[(1..classes.len()).fold(0, first_best)]);
             outcome.margins.push(match classes.binary_search(&class) {
-                // A class that the fold never saw is as wrong as a row on the far margin.
+                // The fold never trained on this class, so the row counts as clearly misclassified.
                 Err(_) => -1.0,
                 Ok(_) if by_vote => margin,
                 Ok(own) => {
-                    let rivals = (0..classes.len()).filter(|&at| at != own).map(merit);
-                    (merit(own) - rivals.fold(f64::NEG_INFINITY, f64::max)) / 2.0
+                    let others = (0..classes.len()).filter(|&at| at != own).map(score);
+                    (score(own) - others.fold(f64::NEG_INFINITY, f64::max)) / 2.0
                 }
             });
             match tallies {
