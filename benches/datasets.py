@@ -19,7 +19,7 @@ PAPER_SETS = [
 
 def parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path, help="a folder with uci/*.arff and wide/*.csv.gz")
+    parser.add_argument("data", type=Path, help="the data folder: see docs/benchmarks")
     return parser
 
 
@@ -27,8 +27,8 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 def load(data: Path, task: str) -> tuple[pd.DataFrame, np.ndarray]:
     """Read a set by name. `name+noise` appends four row-shuffled copies of every column."""
     name, _, noise = task.partition("+")
-    wide = data / "wide" / f"{name}.csv.gz"
-    X = read_table(wide if wide.exists() else data / "uci" / f"{name}.arff")
+    [path] = data.glob(f"*/{name}.*")
+    X = read_table(path)
     y = X.pop(X.columns[0 if name == "wine" else -1])
     X = X.drop(columns="Instance_name", errors="ignore")
     if noise:
@@ -39,6 +39,8 @@ def load(data: Path, task: str) -> tuple[pd.DataFrame, np.ndarray]:
             for column in X
         }
         X = pd.concat([X, pd.DataFrame(shuffled)], axis=1)
+    if path.parent.name == "regression":
+        return X, y.to_numpy(float)
     return X, pd.factorize(y, sort=True)[0]
 
 

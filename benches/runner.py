@@ -21,9 +21,10 @@ from datasets import load
 Method = Callable[[pd.DataFrame, np.ndarray, pd.DataFrame, np.ndarray, int], dict[str, Any]]
 
 
-def add_options(parser: argparse.ArgumentParser, methods: Iterable[str], seeds: int) -> None:
+def add_options(parser: argparse.ArgumentParser, methods: Iterable[str], seeds: int = 0) -> None:
     parser.add_argument("--methods", nargs="+", default=list(methods), choices=list(methods))
-    parser.add_argument("--seeds", type=int, default=seeds, help="seeds of each method")
+    if seeds:
+        parser.add_argument("--seeds", type=int, default=seeds, help="seeds of each method")
     parser.add_argument("--jobs", type=int, default=1, help="fits at once, each on one thread")
     parser.add_argument(
         "--results", type=Path, default=Path("results"), help="delete it to measure again"

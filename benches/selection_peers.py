@@ -36,7 +36,7 @@ def _folds(seed: int) -> StratifiedKFold:
     return StratifiedKFold(5, shuffle=True, random_state=seed)
 
 
-def _tune(X: np.ndarray, y: np.ndarray, columns: np.ndarray, seed: int) -> Fitted:
+def tune(X: np.ndarray, y: np.ndarray, columns: np.ndarray, seed: int) -> Fitted:
     """A grid search of C and gamma, with the answers of `GridSearchCV(SVC())`."""
     grid = [
         Candidate(tuple(columns.tolist()), {"C": 2.0**c, "gamma": 2.0**g / len(columns)})
@@ -53,7 +53,7 @@ def _ranking(X: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def tuned_svc(X: np.ndarray, y: np.ndarray, seed: int) -> Fitted:
-    return _tune(X, y, np.arange(X.shape[1]), seed)
+    return tune(X, y, np.arange(X.shape[1]), seed)
 
 
 def random_forest(X: np.ndarray, y: np.ndarray, seed: int) -> Fitted:
@@ -71,14 +71,14 @@ def percentile(X: np.ndarray, y: np.ndarray, seed: int) -> Fitted:
 def rfecv(X: np.ndarray, y: np.ndarray, seed: int) -> Fitted:
     step = max(1, X.shape[1] // 30)
     selector = RFECV(LinearSVC(C=0.1, random_state=seed), step=step, cv=_folds(seed)).fit(X, y)
-    return _tune(X, y, selector.get_support(indices=True), seed)
+    return tune(X, y, selector.get_support(indices=True), seed)
 
 
 def sequential(X: np.ndarray, y: np.ndarray, seed: int) -> Fitted:
     # A step over thousands of columns takes minutes, so it gets the best 100 by F-score.
     offered = np.sort(_ranking(X, y)[:100])
     selector = SequentialFeatureSelector(SVC(), tol=1e-3, cv=_folds(seed)).fit(X[:, offered], y)
-    return _tune(X, y, offered[selector.get_support()], seed)
+    return tune(X, y, offered[selector.get_support()], seed)
 
 
 def genetic(X: np.ndarray, y: np.ndarray, seed: int) -> Fitted:
@@ -92,7 +92,7 @@ def genetic(X: np.ndarray, y: np.ndarray, seed: int) -> Fitted:
     search = GAFeatureSelectionCV(
         SVC(), cv=_folds(seed), population_size=20, generations=12, verbose=False
     ).fit(X, y)
-    return _tune(X, y, np.flatnonzero(search.support_), seed)
+    return tune(X, y, np.flatnonzero(search.support_), seed)
 
 
 def optuna(X: np.ndarray, y: np.ndarray, seed: int) -> Fitted:

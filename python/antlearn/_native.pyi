@@ -8,6 +8,8 @@ __all__ = [
     "Bounds",
     "Colony",
     "Engine",
+    "EvidenceEngine",
+    "EvidenceRows",
     "Plan",
     "fit_c45",
     "fit_model_tree",
@@ -19,6 +21,7 @@ __all__ = [
     "predict_part",
     "relief",
     "run_colonies",
+    "tree_importances",
     "vector_paths",
 ]
 
@@ -31,6 +34,7 @@ _Evaluation: TypeAlias = tuple[float, Sequence[float] | None]
 @final
 class Bounds:
     def __new__(cls, widths: Sequence[int], keep: Sequence[int], low: int, high: int) -> Self: ...
+    def with_budget(self, costs: Sequence[float], max_cost: float) -> Bounds: ...
     def ladder(self) -> list[int]: ...
     def tops(self, ranking: Sequence[int], sizes: Sequence[int]) -> list[list[int]]: ...
 
@@ -52,6 +56,16 @@ class Colony:
         seed: int,
     ) -> Colony: ...
     @staticmethod
+    def panels(
+        bounds: Bounds,
+        sizes: Sequence[int],
+        heuristic: Sequence[float],
+        tables: Sequence[tuple[int, bool]],
+        n_ants: int,
+        evaporation: float,
+        seed: int,
+    ) -> Colony: ...
+    @staticmethod
     def classifiers(
         heuristic: Sequence[float],
         n_meta: int,
@@ -64,8 +78,10 @@ class Colony:
     def ask(self) -> list[_Candidate]: ...
     def tell(self, results: Sequence[_Evaluation]) -> None: ...
     def hint(self, hints: Sequence[float]) -> None: ...
-    def record(self, candidate: _Candidate, result: _Evaluation) -> None: ...
-    def best_weights(self) -> list[float] | None: ...
+    def propose(self, candidates: Sequence[_Candidate]) -> None: ...
+    def partial_subsets(self) -> list[_Candidate]: ...
+    def set_visibility(self, partial: Sequence[int], suited: Sequence[int]) -> None: ...
+    def best_of_each_size(self) -> list[_Candidate | None]: ...
     def best(self) -> tuple[_Candidate, float] | None: ...
     def iteration(self) -> int: ...
     def n_evaluations(self) -> int: ...
@@ -93,6 +109,20 @@ class Engine:
         weigh: bool,
         max_steps: int,
     ) -> list[tuple[NDArray[np.intp], _Floats, _Floats, _Floats] | str]: ...
+
+@final
+class EvidenceRows:
+    def __new__(cls, parts: Sequence[tuple[Sequence[int], _Floats, Sequence[float]]]) -> Self: ...
+
+@final
+class EvidenceEngine:
+    def __new__(cls, n_threads: int) -> Self: ...
+    def judge(
+        self,
+        x: _Floats,
+        rows: EvidenceRows,
+        trials: Sequence[tuple[Sequence[int], Sequence[float], float, Sequence[int]]],
+    ) -> list[tuple[float, _Floats, _Floats] | str]: ...
 
 def fit_one_r(
     x: _Floats, arities: Sequence[int], classes: _Positions, min_bucket: int
@@ -133,4 +163,12 @@ def relief(
 def run_colonies(
     colonies: Sequence[Colony], driver: object, max_iter: int, patience: int | None
 ) -> Literal["max_iter", "stagnation", "requested"]: ...
+def tree_importances(
+    x: _Floats,
+    rows: Sequence[tuple[int, int, float, float]],
+    columns: Sequence[int],
+    shape: tuple[int, int, int],
+    seed: int,
+    n_threads: int,
+) -> _Floats: ...
 def vector_paths() -> list[str]: ...

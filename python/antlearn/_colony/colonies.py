@@ -27,7 +27,7 @@ class Found:
 
 
 class Colony:
-    """What both colonies offer. The state lives in Rust, and pickles with its generator."""
+    """What all colonies offer. The state lives in Rust, and pickles with its generator."""
 
     def __init__(self, core: _native.Colony, space: Space) -> None:
         self._core = core
@@ -112,7 +112,16 @@ class Colony:
         return Candidate(tuple(items), self._space.values(levels))
 
 
-class FeatureColony(Colony):
+class SubsetColony(Colony):
+    """A colony whose candidates have a level of each parameter, beside their items."""
+
+    @property
+    def param_trails(self) -> dict[str, Floats]:
+        """A copy of the trail on each level of each parameter."""
+        return dict(zip(self._space.levels, map(np.array, self._core.level_trails()), strict=True))
+
+
+class FeatureColony(SubsetColony):
     """A colony that chooses a subset of items and a level of each parameter.
 
     Parameters
@@ -190,29 +199,13 @@ class FeatureColony(Colony):
         )
         super().__init__(core, space)
 
-    @property
-    def param_trails(self) -> dict[str, Floats]:
-        """A copy of the trail on each level of each parameter."""
-        return dict(zip(self._space.levels, map(np.array, self._core.level_trails()), strict=True))
-
 
 class GuidedColony(FeatureColony):
-    """A `FeatureColony` with the methods that the robust strategies need."""
+    """A `FeatureColony` that can be told which items would suit its best candidate."""
 
     def hint(self, gains: Floats) -> None:
         """Say how much each item would add to the best candidate. Revising ants draw on that."""
         self._core.hint(gains.tolist())
-
-    def record(self, candidates: Sequence[Candidate], results: Sequence[Evaluation]) -> None:
-        """Let candidates from elsewhere compete with the ants' own."""
-        for candidate, result in zip(candidates, _unwrap(results), strict=True):
-            raw = list(candidate.items), self._space.positions(candidate.params)
-            self._core.record(raw, result)
-
-    @property
-    def best_weights(self) -> list[float] | None:
-        """How much each item of `best` mattered, if its evaluation said so."""
-        return self._core.best_weights()
 
 
 class ClassifierColony(Colony):

@@ -38,11 +38,27 @@ class Space:
         points = (np.arange(count)[:, None] + 0.5) * steps % 1 * sizes
         return list(dict.fromkeys(map(tuple, points.astype(int).tolist())))
 
+    def central_and_spread(self, count: int) -> list[tuple[int, ...]]:
+        """The middle of each ordered table and the first of each other, and then `spread`."""
+        central = tuple((size - 1) // 2 if ordered else 0 for size, ordered in self.tables())
+        return list(dict.fromkeys([central, *self.spread(count)]))
+
+    def neighbours(self, chosen: Sequence[int], *, far: bool) -> list[tuple[int, ...]]:
+        """The settings that differ in one parameter, by one level or else by a quarter of them."""
+        found = []
+        for table, (size, ordered) in enumerate(self.tables()):
+            at, step = chosen[table], max(1, size // 4) if far else 1
+            others = [max(at - step, 0), min(at + step, size - 1)] if ordered else range(size)
+            found += [(*chosen[:table], to, *chosen[table + 1 :]) for to in others if to != at]
+        return found
+
     def positions(self, params: Mapping[str, Any]) -> list[int]:
+        found = []
         for name, levels in self.levels.items():
-            if name not in params or _find(params[name], levels) is None:
+            if name not in params or (at := _find(params[name], levels)) is None:
                 raise ValueError(f"{dict(params)} needs one of the levels {levels} for {name!r}")
-        return [_find(params[name], levels) or 0 for name, levels in self.levels.items()]
+            found.append(at)
+        return found
 
 
 def _find(value: Any, levels: list[Any]) -> int | None:

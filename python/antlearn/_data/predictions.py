@@ -14,6 +14,6 @@ class FoldPredictions(NamedTuple):
     #: Maps "predict", "decision_function" or "predict_proba" to what that method returned. A method
     #: that the scorer does not need may be absent.
     outputs: dict[str, Array]
-    #: How far each row lies on the correct side of the decision boundary: negative if it is
-    #: misclassified. None if margins were not computed.
+    #: For each row and class, how far the row lies on that class's side of the decision boundary.
+    #: None if margins were not computed.
     margins: Floats | None = None

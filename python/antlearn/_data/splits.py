@@ -9,8 +9,13 @@ import numpy as np
 from sklearn.model_selection import (
     GroupKFold,
     KFold,
+    LeaveOneOut,
+    RepeatedKFold,
+    RepeatedStratifiedKFold,
+    ShuffleSplit,
     StratifiedGroupKFold,
     StratifiedKFold,
+    StratifiedShuffleSplit,
     check_cv,
 )
 
@@ -55,6 +60,22 @@ def make_splits(
             "to train on (two classes, for a classifier): give more rows or groups, or another cv"
         )
     return splits
+
+
+def treats_rows_alike(cv: Any) -> bool:
+    """Whether `cv` is known to follow no groups and no order in time."""
+    folds = KFold | StratifiedKFold | RepeatedKFold | RepeatedStratifiedKFold | LeaveOneOut
+    return isinstance(cv, Integral | folds | ShuffleSplit | StratifiedShuffleSplit | None)
+
+
+def mixed_order(rows: Indices, target: Target, seed: int) -> Indices:
+    """Shuffle some rows so that every stretch of them holds each class in proportion."""
+    rows = np.random.RandomState(seed % 2**32).permutation(rows)
+    codes = target.codes[rows]
+    counts = np.bincount(codes)
+    order = np.argsort(codes, kind="stable")
+    place = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)
+    return rows[order[np.argsort((place + 0.5) / counts[codes[order]], kind="stable")]]
 
 
 def shuffled_folds(rows: Indices, target: Target, n_folds: int, seed: int) -> list[Split]:

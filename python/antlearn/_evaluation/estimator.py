@@ -20,6 +20,7 @@ from antlearn._evaluation.fitting import (
     last_step,
     seeded,
     takes_weights,
+    with_params,
 )
 from antlearn._evaluation.margins import margins_of, with_margin_losses
 from antlearn._evaluation.metrics import Metric
@@ -112,9 +113,6 @@ class SharedEstimatorEvaluator(EstimatorEvaluator):
         view._task = replace(self._task, splits=splits, weigh=weigh, margins=margins)
         return view
 
-    def model(self, candidate: Candidate) -> Estimator:
-        return self._task.model(candidate)
-
 
 @dataclass(frozen=True)
 class _Task:
@@ -126,20 +124,14 @@ class _Task:
     weigh: bool
     margins: bool = False
 
-    def model(self, candidate: Candidate) -> Estimator:
-        """An unfitted model with the candidate's parameters, which may be estimators too."""
-        if not candidate.params:
-            return clone(self.estimator)
-        params = clone(dict(candidate.params), safe=False)
-        return seeded(clone(self.estimator).set_params(**params), self.seed)
-
 
 def _cross_validate(table: Table, task: _Task, candidate: Candidate) -> Evaluation:
     target = task.target
     scores: list[float] = []
     folds, weights = [], None
     try:
-        X, unfitted = take_columns(table, candidate.items), task.model(candidate)
+        X = take_columns(table, candidate.items)
+        unfitted = with_params(task.estimator, candidate.params, task.seed)
         for train, test in task.splits:
             model = fit_weighted(
                 clone(unfitted), take_rows(X, train), target.y[train], target.weights_of(train)
@@ -149,7 +141,7 @@ def _cross_validate(table: Table, task: _Task, candidate: Candidate) -> Evaluati
             X_test = take_rows(X, test)
             fold, score = task.metric.predict_and_score(model, X_test, test)
             if task.margins:
-                fold = fold._replace(margins=margins_of(model, X_test, target.y[test]))
+                fold = fold._replace(margins=margins_of(model, X_test))
             folds.append(fold)
             scores.append(score)
     except Exception as error:
@@ -157,7 +149,7 @@ def _cross_validate(table: Table, task: _Task, candidate: Candidate) -> Evaluati
     result = Evaluation(round(float(np.mean(scores)), 14), weights, predictions=folds)
     if not task.margins:
         return result
-    return with_margin_losses(result, row_shares(task.splits, target.weights_of))
+    return with_margin_losses(result, target.y, row_shares(task.splits, target.weights_of))
 
 
 def _column_weights(model: Estimator, n_columns: int) -> list[float] | None:

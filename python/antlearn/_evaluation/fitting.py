@@ -1,7 +1,7 @@
 """Fitting and scoring users' estimators."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
@@ -26,6 +26,13 @@ def seeded(estimator: Estimator, seed: int) -> Estimator:
         if name.rpartition("__")[2] == "random_state" and value is None
     }
     return estimator.set_params(**unseeded)
+
+
+def with_params(estimator: Estimator, params: Mapping[str, Any], seed: int) -> Estimator:
+    """An unfitted copy of a seeded estimator with other parameters, which may be estimators too."""
+    if not params:
+        return clone(estimator)
+    return seeded(clone(estimator).set_params(**clone(dict(params), safe=False)), seed)
 
 
 @contextmanager

@@ -1,8 +1,9 @@
 """A smooth stand-in for accuracy.
 
-Accuracy moves in steps of one row, so a search by accuracy sees plateaus, and picks up luck. How
-far each row lies on the right side of the boundary moves smoothly, and its log loss ranks models
-with much less noise.
+Accuracy moves in steps of one row, so a search by accuracy sees plateaus, and picks up luck. A
+class's margin, which says how far a row lies on that class's side of the boundary, moves smoothly.
+The log loss of the margins' softmax ranks models with much less noise. It is a proper loss: with
+many classes, a model that says little pays for every class that it does not rule out.
 """
 
 from collections.abc import Sequence
@@ -11,35 +12,44 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from antlearn._colony.candidate import Evaluation
+from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array, Estimator, Floats, Table
 
 #: Margins have no natural scale, so a model is judged at whichever of these suits it best.
-_SCALES = np.geomspace(0.35, 22, 11, dtype=np.float32)[:, None]
+_SCALES = np.geomspace(0.175, 11, 11, dtype=np.float32)[:, None, None]
 #: Keeps the log of a probability finite, and a forest's vote of zero from counting as certainty.
 _PROBABILITY_FLOOR = 0.02
 
 
 @dataclass(frozen=True, slots=True)
-class MarginEvaluation(Evaluation):
-    """An evaluation that also has the log loss of the margins, at each of several scales."""
+class LossEvaluation(Evaluation):
+    """An evaluation that also has a smooth loss: one value, or one for each scale of margins."""
 
-    margin_losses: tuple[float, ...] = field(kw_only=True)
+    losses: tuple[float, ...] = field(kw_only=True)
 
 
-def with_margin_losses(result: Evaluation, shares: Floats) -> MarginEvaluation:
+def with_margin_losses(result: Evaluation, y: Array, shares: Floats) -> LossEvaluation:
     """Compute the losses from a result's predictions. `shares` weighs their rows, and sums to 1."""
     folds = result.predictions or ()
-    margins = np.concatenate([np.asarray(fold.margins) for fold in folds])
-    wrong = np.clip(_SCALES * -margins.astype(np.float32), -80, 80)
-    losses = tuple((np.log(1 + np.exp(wrong)) @ shares).tolist())
-    return MarginEvaluation(result.score, result.weights, predictions=folds, margin_losses=losses)
+    losses = np.concatenate([_row_losses(fold, y) for fold in folds], axis=1) @ shares
+    return LossEvaluation(
+        result.score, result.weights, predictions=folds, losses=tuple(losses.tolist())
+    )
 
 
-def least_loss(folds: Sequence[MarginEvaluation]) -> float:
+def _row_losses(fold: FoldPredictions, y: Array) -> Floats:
+    """The log loss of each row, at each scale."""
+    margins = np.asarray(fold.margins, dtype=np.float32).T
+    is_own = np.asarray(fold.classes)[:, None] == y[fold.rows]
+    # A class that the model never saw is far behind all others, whatever the columns.
+    own = np.where(is_own.any(axis=0), (margins * is_own).sum(axis=0), margins.max(axis=0) - 2)
+    ahead = np.clip(_SCALES * (margins - own), -80, 80)
+    return np.asarray(np.log(np.exp(ahead).sum(axis=1)))
+
+
+def least_loss(folds: Sequence[LossEvaluation]) -> float:
     """The mean loss at the best scale. All folds share it: the few rows of one cannot settle it."""
-    losses = [
-        sum(each) / len(folds) for each in zip(*(f.margin_losses for f in folds), strict=True)
-    ]
+    losses = [sum(each) / len(folds) for each in zip(*(f.losses for f in folds), strict=True)]
     at = losses.index(least := min(losses))
     if not 0 < at < len(losses) - 1:
         return least
@@ -48,23 +58,19 @@ def least_loss(folds: Sequence[MarginEvaluation]) -> float:
     return max(least - (left - right) ** 2 / (8 * (left + right)), 0.0)
 
 
-def margins_of(model: Estimator, X: Table, y: Array) -> Floats:
-    """How far each row's own class is ahead of the strongest other, for any classifier."""
+def margins_of(model: Estimator, X: Table) -> Floats:
+    """The margin of each row for each class, from whatever a classifier offers."""
+    n_classes = len(model.classes_)
     if hasattr(model, "predict_proba"):
-        return lead(
-            np.log(np.asarray(model.predict_proba(X)) + _PROBABILITY_FLOOR), model.classes_, y
-        )
-    if hasattr(model, "decision_function"):
+        return np.asarray(np.log(np.asarray(model.predict_proba(X)) + _PROBABILITY_FLOOR))
+    # One-against-one values have a column for each pair, and three classes make three pairs.
+    by_pair = n_classes > 2 and "ovo" in [
+        value for name, value in model.get_params().items() if name.endswith("function_shape")
+    ]
+    if hasattr(model, "decision_function") and not by_pair:
         values = np.asarray(model.decision_function(X), dtype=float)
         if values.ndim == 1:
-            return lead(np.column_stack([-values, values]), model.classes_, y)
-        if values.shape[1] == len(model.classes_):
-            return lead(values, model.classes_, y)
-    return np.where(model.predict(X) == y, 1.0, -1.0)
-
-
-def lead(merits: Floats, classes: Array, y: Array) -> Floats:
-    """Half of the own class's lead. A class that the model never saw has -1."""
-    own = y[:, None] == classes
-    ahead = np.where(own, merits, 0).sum(axis=1) - np.where(own, -np.inf, merits).max(axis=1)
-    return np.where(own.any(axis=1), ahead / 2, -1.0)
+            return np.column_stack([-values, values])
+        if values.shape[1] == n_classes:
+            return values
+    return np.where(np.asarray(model.predict(X))[:, None] == model.classes_, 1.0, -1.0)

@@ -29,6 +29,7 @@ class Metric:
         self._scorer = make_scorer(scoring, "r2" if target.classes is None else "accuracy")
         #: A plain callable may look inside the fitted model, so predictions cannot stand in for it.
         self.needs_model = not isinstance(self._scorer, type(get_scorer("r2")) | OutputScorer)
+        self.is_accuracy = target.classes is not None and scoring in (None, "accuracy")
         self._methods: dict[tuple[str, ...], str | None] = {}
 
     def method(self, available: Collection[str]) -> str | None:
@@ -38,6 +39,10 @@ class Metric:
         return self._methods[key]
 
     def score(self, fold: FoldPredictions) -> float:
+        if self.is_accuracy:
+            right = fold.outputs["predict"] == self._target.y[fold.rows]
+            weights = self._target.weights_of(fold.rows)
+            return float(right.mean() if weights is None else right @ weights / weights.sum())
         return self._call(_stand_in(fold.classes, fold.outputs), fold.rows, fold.rows)
 
     def mean_score(self, folds: Sequence[FoldPredictions]) -> float:

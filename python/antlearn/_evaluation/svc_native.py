@@ -71,13 +71,14 @@ class _Layout:
         self.truth = codes[task.test_rows]
         self._labels = np.asarray(target.classes)
         self._folds = []
-        row = value = 0
+        row = value = margin = 0
         for train, test in task.splits:
             classes = np.unique(target.y[train])
             shape = (len(test),) if len(classes) == 2 else (len(test), len(classes))
             rows, values = slice(row, row + len(test)), slice(value, value + int(np.prod(shape)))
-            self._folds.append((test, classes, rows, values, shape))
-            row, value = rows.stop, values.stop
+            margins = slice(margin, margin + len(test) * len(classes))
+            self._folds.append((test, classes, rows, values, shape, margins))
+            row, value, margin = rows.stop, values.stop, margins.stop
 
     def split(self, codes: Indices, margins: Floats, decisions: Floats) -> list[FoldPredictions]:
         labels = self._labels[codes]
@@ -86,9 +87,9 @@ class _Layout:
                 test,
                 classes,
                 {"predict": labels[rows], "decision_function": decisions[values].reshape(shape)},
-                margins[rows],
+                margins[own].reshape(len(test), -1),
             )
-            for test, classes, rows, values, shape in self._folds
+            for test, classes, rows, values, shape, own in self._folds
         ]
 
 
@@ -118,4 +119,4 @@ def _evaluation(
     except Exception as error:
         return failure(error)
     result = Evaluation(score, weights.tolist() if task.weigh else None, predictions=folds)
-    return with_margin_losses(result, task.loss_shares) if task.margins else result
+    return with_margin_losses(result, task.target.y, task.loss_shares) if task.margins else result

@@ -11,9 +11,9 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
 from antlearn._colony.candidate import Candidate, Evaluation
-from antlearn._data.types import Array, Estimator, Floats, Indices
+from antlearn._data.types import Estimator, Floats, Indices
 from antlearn._evaluation.failures import failure
-from antlearn._evaluation.margins import lead, with_margin_losses
+from antlearn._evaluation.margins import with_margin_losses
 from antlearn._evaluation.svc_task import SVCTask, step_limit
 from antlearn._evaluation.workers import Workers, count_threads
 
@@ -64,27 +64,29 @@ def _cross_validate(table: Floats, task: SVCTask, job: tuple[Candidate, float]) 
                 weights = _column_weights(model, candidate.params)
             fold, score = task.metric.predict_and_score(model, X[test], test)
             if task.margins:
-                fold = fold._replace(margins=_margins(model, X[test], target.y[test]))
+                fold = fold._replace(margins=_margins(model, X[test]))
             folds.append(fold)
             scores.append(score)
     except Exception as error:
         return failure(error)
     result = Evaluation(round(float(np.mean(scores)), 14), weights, predictions=folds)
-    return with_margin_losses(result, task.loss_shares) if task.margins else result
+    return with_margin_losses(result, target.y, task.loss_shares) if task.margins else result
 
 
-def _margins(model: Estimator, X: Floats, y: Array) -> Floats:
-    """How far each row lies on the right side of the closest boundary of its own class."""
-    classes = model.classes_
+def _margins(model: Estimator, X: Floats) -> Floats:
+    """For each row and class, the least decision value in that class's favour."""
     if not isinstance(model, SVC):
-        return lead(model.decision_function(X), classes, y)
+        return np.asarray(model.decision_function(X))
+    n_classes = len(model.classes_)
     model.decision_function_shape = "ovo"
     values = model.decision_function(X)
     # With two classes scikit-learn turns the sign, so that the second class is positive.
-    values = -values[:, None] if len(classes) == 2 else values
-    first, second = classes[np.array(list(combinations(range(len(classes)), 2))).T]
-    sides = (y[:, None] == first).astype(float) - (y[:, None] == second)
-    return np.where(sides.any(axis=1), np.where(sides, sides * values, np.inf).min(axis=1), -1.0)
+    values = -values[:, None] if n_classes == 2 else values
+    margins = np.full((len(X), n_classes), np.inf)
+    for (first, second), value in zip(combinations(range(n_classes), 2), values.T, strict=True):
+        margins[:, first] = np.minimum(margins[:, first], value)
+        margins[:, second] = np.minimum(margins[:, second], -value)
+    return margins
 
 
 def _column_weights(model: Estimator, params: Mapping[str, Any]) -> list[float] | None:

@@ -9,8 +9,9 @@ import json
 import math
 import os
 import time
+import warnings
 import zipfile
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,9 @@ from antlearn._colony.candidate import Candidate, Evaluation
 from antlearn._colony.space import Space
 from antlearn._data.types import Floats
 from antlearn._evaluation.failures import RecordedError, describe
-from antlearn._evaluation.margins import MarginEvaluation
+from antlearn._evaluation.margins import LossEvaluation
 from antlearn._search.context import EvaluationContext
+from antlearn._search.stored_predictions import read_folds, write_folds
 
 _FORMAT, _VERSION = "antlearn checkpoint", 1
 #: The file is written again after this many times as long as the last write took.
@@ -78,7 +80,7 @@ class Checkpoint:
             path,
             int(content["seed"]),
             dict(content["fingerprint"]),
-            {key: _evaluation(entry) for key, entry in content["evaluations"].items()},
+            {key: _evaluation(entry, archive) for key, entry in content["evaluations"].items()},
             {name: member(entry) for name, entry in content["members"].items()},
         )
 
@@ -101,10 +103,20 @@ class Checkpoint:
         """The name of an evaluation in `evaluations`."""
         items = hashlib.sha256(np.array(candidate.items, "<i8").data).hexdigest()[:24]
         levels = ",".join(map(str, self._space.positions(candidate.params)))
-        return f"{context.stage} {context.fold} {items} {levels}"
+        return f"{context.method} {context.stage} {context.fold} {items} {levels}".lstrip()
+
+    def warn_if_not_of(self, method: str) -> None:
+        """Say so if all the scores here come from another method."""
+        if self.evaluations and not any(key.startswith(method) for key in self.evaluations):
+            warnings.warn(
+                f"checkpoint {str(self.path)!r} comes from an earlier release, whose search scored "
+                f"candidates in another way. Its {len(self.evaluations)} scores stay in the file "
+                "but are not used, so the search starts again",
+                stacklevel=2,
+            )
 
     def add_evaluation(self, key: str, result: Evaluation) -> None:
-        self.evaluations[key] = replace(result, predictions=None)
+        self.evaluations[key] = result
         self._save_if_due()
 
     def add_member(self, name: str, found: Floats | Exception) -> None:
@@ -140,12 +152,16 @@ class Checkpoint:
             else:
                 members[name] = {"file": f"members/{at}", "shape": found.shape}
                 archive.writestr(f"members/{at}", found.astype("<f8").tobytes(), zipfile.ZIP_STORED)
+        evaluations = {key: _entry(each) for key, each in self.evaluations.items()}
+        for at, (key, each) in enumerate(self.evaluations.items()):
+            if each.predictions:
+                evaluations[key]["predictions"] = write_folds(each.predictions, archive, str(at))
         content = {
             "format": _FORMAT,
             "version": _VERSION,
             "seed": self.seed,
             "fingerprint": self.fingerprint,
-            "evaluations": {key: _entry(each) for key, each in self.evaluations.items()},
+            "evaluations": evaluations,
             "members": members,
         }
         archive.writestr("journal.json", json.dumps(content))
@@ -154,14 +170,16 @@ class Checkpoint:
 def _entry(result: Evaluation) -> dict[str, Any]:
     if result.error:
         return {"error": describe(result.error)}
-    losses = result.margin_losses if isinstance(result, MarginEvaluation) else None
+    losses = result.losses if isinstance(result, LossEvaluation) else None
     return {"score": result.score, "weights": result.weights, "losses": losses}
 
 
-def _evaluation(entry: dict[str, Any]) -> Evaluation:
+def _evaluation(entry: dict[str, Any], archive: zipfile.ZipFile) -> Evaluation:
     if "error" in entry:
         return Evaluation(math.nan, error=RecordedError(entry["error"]))
     score, weights = float(entry["score"]), entry["weights"]
+    folds = read_folds(entry["predictions"], archive) if "predictions" in entry else None
     if entry["losses"] is None:
-        return Evaluation(score, weights)
-    return MarginEvaluation(score, weights, margin_losses=tuple(map(float, entry["losses"])))
+        return Evaluation(score, weights, predictions=folds)
+    losses = tuple(map(float, entry["losses"]))
+    return LossEvaluation(score, weights, predictions=folds, losses=losses)

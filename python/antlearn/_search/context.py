@@ -25,3 +25,8 @@ class EvaluationContext:
     on_replay: Callable[[Candidate], None] | None = None
     #: Whether the evaluator gains from several candidates in one call even on a single worker.
     is_native: bool = False
+    #: Whether its evaluations are candidates of the search. Others stay out of `history_`, and
+    #: their failures are not reported.
+    is_candidate: bool = True
+    #: Names the method in a checkpoint, so that a score of an earlier method is never taken for it.
+    method: str = ""

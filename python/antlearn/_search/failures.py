@@ -6,7 +6,6 @@ from typing import Literal, NoReturn
 
 from sklearn.exceptions import FitFailedWarning
 
-from antlearn._colony.candidate import Evaluation
 from antlearn._evaluation.failures import describe
 from antlearn._search.history import History
 
@@ -17,14 +16,6 @@ class Failures:
         #: What `history_` shows as the score of a failure.
         self.shown_score = math.nan if error_score == "raise" else error_score
         self._history = history
-
-    def check(self, result: Evaluation) -> Evaluation:
-        """Count a score that is not finite as a failure, and raise a failure if asked to."""
-        if result.error is None and not math.isfinite(result.score):
-            result = Evaluation(math.nan, error=ValueError(f"the score was {result.score}"))
-        if result.error and self.are_raised:
-            raise result.error
-        return result
 
     def raise_first(self) -> NoReturn:
         """For a search in which no candidate got a score."""

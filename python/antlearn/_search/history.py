@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from antlearn._colony.candidate import Candidate, Evaluation
-from antlearn._colony.colonies import Colony, FeatureColony
+from antlearn._colony.colonies import Colony, SubsetColony
 from antlearn._colony.space import Space
 from antlearn._data.types import Array, Floats
 from antlearn._evaluation.failures import describe
@@ -53,7 +53,7 @@ class History:
         return None if best is None else self._index[context, best.items, colony.best_score]
 
     def add_trails(self, colony: Colony) -> None:
-        levels = colony.param_trails if isinstance(colony, FeatureColony) else {}
+        levels = colony.param_trails if isinstance(colony, SubsetColony) else {}
         self._trails.append((colony.trails.astype(np.float32), levels))
 
     def trails(self, space: Space) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice, repeat
 
 from antlearn._colony.candidate import Candidate, Evaluation
@@ -31,14 +32,18 @@ class Recorder:
 
     def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
         """For a colony: each candidate's fitness and weights, without its predictions."""
-        results = (Evaluation(fitness, each.weights) for each, fitness in self._run(candidates))
+        found = self._run(candidates, keep_predictions=False)
+        results = (Evaluation(fitness, each.weights) for each, fitness in found)
         return _padded(results, len(candidates))
 
     def evaluate_in_full(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
         """Each candidate's evaluation as the evaluator gave it."""
-        return _padded((result for result, _ in self._run(candidates)), len(candidates))
+        found = self._run(candidates, keep_predictions=True)
+        return _padded((result for result, _ in found), len(candidates))
 
-    def _run(self, candidates: Sequence[Candidate]) -> Iterator[tuple[Evaluation, float]]:
+    def _run(
+        self, candidates: Sequence[Candidate], *, keep_predictions: bool
+    ) -> Iterator[tuple[Evaluation, float]]:
         """Yield each evaluation with its fitness, until time runs out."""
         context, budget, checkpoint = self.context, self._search.budget, self._search.checkpoint
         keys = [checkpoint.key(context, each) if checkpoint else "" for each in candidates]
@@ -52,18 +57,28 @@ class Recorder:
                     budget.replaying = False
                     if budget.is_spent():
                         return
-                    result = self._search.failures.check(next(results))
+                    result = self._checked(next(results))
                     if checkpoint:
-                        checkpoint.add_evaluation(key, result)
+                        kept = result if keep_predictions else replace(result, predictions=None)
+                        checkpoint.add_evaluation(key, kept)
                 else:
                     if context.on_replay:
                         context.on_replay(candidate)
-                    self._search.failures.check(result)
+                    self._checked(result)
                 yield result, self._record(candidate, result)
+
+    def _checked(self, result: Evaluation) -> Evaluation:
+        if result.error is None and not math.isfinite(result.score):
+            result = Evaluation(math.nan, error=ValueError(f"the score was {result.score}"))
+        if result.error and self._search.failures.are_raised and self.context.is_candidate:
+            raise result.error
+        return result
 
     def _record(self, candidate: Candidate, result: Evaluation) -> float:
         search, context = self._search, self.context
         fitness = result.score
+        if not context.is_candidate:
+            return fitness
         if context.fitness and not result.error:
             fitness = context.fitness(candidate, result)
         search.history.add(context, candidate, result, fitness)

@@ -1,6 +1,10 @@
-"""The fit that both selectors share."""
+"""What the selectors share: the fit, `narrow`, and the way from X to the chosen columns."""
 
+import copy
+import math
+import warnings
 from abc import abstractmethod
+from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,23 +14,26 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from antlearn._colony.space import Space
-from antlearn._data.checks import check_choice
+from antlearn._data.checks import check_choice, check_integer, check_number
 from antlearn._data.inputs import (
     Target,
+    as_table,
     check_table,
     check_target,
+    is_frame,
     take_columns,
     warn_of_rare_classes,
 )
-from antlearn._data.types import Array, Mask, Table
+from antlearn._data.types import Array, Estimator, Indices, Mask, Table
 from antlearn._evaluation.fitting import forget_fit
-from antlearn._evaluation.workers import interruptibly
+from antlearn._evaluation.workers import interruptibly, one_thread
 from antlearn._search.search import searching
 from antlearn._search.settings import ColonySize, Settings
 from antlearn._selection import classic, robust
 from antlearn._selection.items import Items
 from antlearn._selection.problem import Problem
+from antlearn._selection.robust.substitutes import find_substitutes
+from antlearn._selection.size_curve import Point, as_columns, points_within, selection_frequency
 
 _STRATEGIES = {"robust": robust, "classic": classic}
 
@@ -34,6 +41,10 @@ _STRATEGIES = {"robust": robust, "classic": classic}
 class BaseSelector(SelectorMixin, BaseEstimator):
     _COLONY_SIZES: ClassVar[dict[str, ColonySize]]
     __metadata_request__fit: ClassVar = {"groups": True, "sample_weight": True}
+
+    # A model that was saved before these options existed finds them here.
+    feature_costs: Any = None
+    max_cost: float | None = None
 
     def fit(
         self,
@@ -80,54 +91,151 @@ class BaseSelector(SelectorMixin, BaseEstimator):
                 keep=self.keep,
                 min_features=self.min_features,
                 max_features=self.max_features,
+                feature_costs=self.feature_costs,
+                max_cost=self.max_cost,
             )
             problem = self._problem(X, target, items, search.settings)
-            space = Space(problem.param_space)
-            search.identify(self, X, target, problem.splits, space)
+            search.identify(self, X, target, problem.splits, problem.space)
             selection = strategy.select(problem, search)
             search.save()
-            chosen = problem.resolve(selection.best)
-            fitted = interruptibly(problem.refit, chosen)
+            space = problem.space
+            # The encoded table may be large, and the last steps make their own.
+            del problem
+            self._seed_, self._is_weighted_ = search.settings.seed, sample_weight is not None
+            columns = np.array(selection.best.items)
+            if curve := selection.curve:
+                self.baseline_score_ = curve.baseline_score
+                self._set_estimates(X, target, columns, curve.points, curve.chosen)
+            self._set_model(X, target, columns, selection.best.params)
 
-        for name, part in fitted.items():
-            setattr(self, name, part)
-        if target.classes is not None:
-            self.classes_ = self.estimator_.classes_
-        self.best_params_ = dict(chosen.params)
         self.best_score_ = selection.best_score
         importances = selection.importances[items.partition.owners]
         self.feature_importances_ = importances / importances.sum()
-        if estimate := selection.estimate:
-            self.estimated_score_ = estimate.score
-            self.selection_frequency_ = estimate.frequency[items.partition.owners]
-            self.size_curve_ = estimate.curve
-        self.support_ = np.isin(np.arange(X.shape[1]), chosen.items)
         search.report(self, space)
         self.trails_["items"] = self.trails_["items"][:, items.partition.owners]
         return self
 
+    def narrow(
+        self,
+        X: Table,
+        y: ArrayLike,
+        *,
+        max_features: int | None = None,
+        max_cost: float | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Fit the best model of `size_curve_` within tighter bounds, with no new search.
+
+        Parameters
+        ----------
+        X, y : array-like or frame
+            What `fit` was given.
+        max_features : int, optional
+            The most columns.
+        max_cost : float, optional
+            The most that they may cost together, by `feature_costs`.
+        sample_weight : array-like of shape (n_samples,), optional
+            What `fit` was given.
+
+        Returns
+        -------
+        model
+            A new fitted estimator, with that point's estimate. This one is left as it is.
+        """
+        check_is_fitted(self)
+        if not getattr(self, "_points_", None):
+            raise ValueError(
+                "narrow needs the size curve of a robust fit that had the time to finish, and of "
+                "this release: fit again with strategy='robust'"
+            )
+        bounds: dict[str, Any] = {}
+        if max_features is not None:
+            bounds["max_features"] = check_integer("max_features", max_features, 1)
+        if max_cost is not None:
+            bounds["max_cost"] = check_number("max_cost", max_cost, 0)
+        points = points_within(self._points_, max_features, max_cost)
+        best = min(points, key=lambda point: point["loss"])
+        X = self._check(X, reset=False)
+        target = check_target(
+            X.shape[0], y, classify=is_classifier(self), sample_weight=sample_weight
+        )
+        if self._is_weighted_ and sample_weight is None:
+            warnings.warn("fit had sample_weight, and narrow has none: pass it again", stacklevel=2)
+
+        model: Self = copy.copy(self)
+        for name, bound in bounds.items():
+            own = getattr(self, name)
+            setattr(model, name, bound if own is None else min(bound, own))
+        model.best_score_ = best["search_score"]
+        with one_thread():
+            BaseSelector._set_estimates(model, X, target, best["columns"], points, best)
+            BaseSelector._set_model(model, X, target, best["columns"], best["params"])
+        return model
+
     def predict(self, X: Table) -> Array:
-        """Predict from the chosen columns of X, which has all the columns that `fit` saw."""
+        """Predict from the chosen columns of X. A frame need not have the others."""
         X = self._prepare(X)
         return np.asarray(self.estimator_.predict(X))
 
     def transform(self, X: Table) -> Table:
-        """Keep the chosen columns of X, as they are."""
-        check_is_fitted(self)
-        checked = self._check(X, reset=False)
+        """Keep the chosen columns of X, as they are. A frame need not have the others."""
         # scikit-learn's own would make one array of a frame, and its numbers text or objects.
-        return take_columns(checked, np.flatnonzero(self.support_))
+        return self._chosen_columns(X)
 
     @abstractmethod
     def _problem(self, X: Table, target: Target, items: Items, settings: Settings) -> Problem: ...
 
+    @abstractmethod
+    def _fit_model(
+        self, X: Table, target: Target, params: Mapping[str, Any], seed: int
+    ) -> dict[str, Estimator]:
+        """Fit the delivered model on X, which has only the chosen columns, as named attributes."""
+
+    def _set_model(
+        self, X: Table, target: Target, columns: Indices, params: Mapping[str, Any]
+    ) -> None:
+        chosen = take_columns(X, columns)
+        vars(self).update(interruptibly(self._fit_model, chosen, target, params, self._seed_))
+        if target.classes is not None:
+            self.classes_ = self.estimator_.classes_
+        self.best_params_ = dict(params)
+        self.support_ = np.isin(np.arange(X.shape[1]), columns)
+
+    def _set_estimates(
+        self, X: Table, target: Target, columns: Indices, points: list[Point], chosen: Point | None
+    ) -> None:
+        n_columns, names = X.shape[1], getattr(self, "feature_names_in_", None)
+        names = np.array([f"x{at}" for at in range(n_columns)]) if names is None else names
+        self._points_ = points
+        self.size_curve_ = as_columns(points, names)
+        self.estimated_score_ = chosen["score"] if chosen else math.nan
+        self.selection_frequency_ = (
+            selection_frequency(chosen, n_columns) if chosen else np.full(n_columns, math.nan)
+        )
+        found = find_substitutes(X, target, columns.tolist(), self._seed_)
+        self.substitutes_ = {str(names[at]): names[others].tolist() for at, others in found.items()}
+
     def _check(self, X: Table, *, reset: bool) -> Table:
         return check_table(self, X, reset=reset, accept_sparse=get_tags(self).input_tags.sparse)
 
+    def _chosen_columns(self, X: Table) -> Table:
+        check_is_fitted(self)
+        fitted = getattr(self, "feature_names_in_", ())
+        if not (is_frame(X) and len(X.columns) < len(fitted) and set(X.columns) <= set(fitted)):
+            return take_columns(self._check(X, reset=False), np.flatnonzero(self.support_))
+        given, needed = list(X.columns), self.get_feature_names_out().tolist()
+        if absent := [name for name in needed if given.count(name) != 1]:
+            raise ValueError(
+                "The feature names should match those that were passed during fit.\n"
+                "Feature names seen at fit time, yet now missing:\n"
+                + "".join(f"- {name}\n" for name in absent)
+                + "X needs each of the chosen columns once, and may lack the others."
+            )
+        return take_columns(as_table(X), [given.index(name) for name in needed])
+
     def _prepare(self, X: Table) -> Table:
         """What `estimator_` takes."""
-        check_is_fitted(self)
-        return take_columns(self._check(X, reset=False), np.flatnonzero(self.support_))
+        return self._chosen_columns(X)
 
     def _get_support_mask(self) -> Mask:
         check_is_fitted(self)

@@ -1,6 +1,6 @@
 """Prior importance: what ants believe of each item before any model is fitted."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -9,11 +9,11 @@ from scipy import sparse
 
 from antlearn import _native
 from antlearn._data.checks import check_choice
-from antlearn._data.encoder import TableEncoder
 from antlearn._data.inputs import Target, is_sparse, take_rows
 from antlearn._data.types import Floats, Indices, Table
 from antlearn._evaluation.workers import count_threads
-from antlearn._selection.items import Items, Partition
+from antlearn._selection.encoded import EncodedTable
+from antlearn._selection.items import Items
 
 #: ReliefF's usual number of neighbours.
 _NEIGHBOURS = 10
@@ -28,7 +28,7 @@ _FLOOR = 1e-3
 class Heuristic:
     """Computes the option `heuristic` on any rows.
 
-    `encoded` is X as standardised numbers with the item of each, if the caller has that already.
+    `encode` gives X as standardised numbers. It is called only if the option needs them.
     """
 
     def __init__(
@@ -38,24 +38,25 @@ class Heuristic:
         target: Target,
         items: Items,
         n_jobs: int | None,
-        encoded: tuple[Floats, Partition] | None = None,
+        encode: Callable[[], EncodedTable],
     ) -> None:
         self._option = option
         self._X = X
         self._target = target
         self._items = items
         self._n_threads = count_threads(n_jobs)
+        #: Whether the values come from the user, and not from one of our measures.
+        self.is_given = not isinstance(option, str | None)
         if not isinstance(option, str):
             return
         check_choice("heuristic", option, ("auto", "f_score", "relief"))
         if is_sparse(X):
             if option == "relief":
                 raise ValueError("heuristic='relief' needs dense X: use 'f_score'")
-            self._option, encoded = "f_score", (X, items.partition)
-        if encoded is None:
-            encoder = TableEncoder()
-            encoded = encoder.fit_transform(X), Partition(items.partition.owners[encoder.sources_])
-        self._numbers, self._encoded = encoded
+            self._option, self._numbers, self._encoded = "f_score", X, items.partition
+        else:
+            encoded = encode()
+            self._numbers, self._encoded = encoded.numbers, encoded.partition
 
     def __call__(self, rows: Indices) -> Floats:
         """The belief in each item, learned from these rows alone."""
@@ -84,18 +85,6 @@ class Heuristic:
         prints = np.abs(directions @ self._numbers).astype(np.float32)
         _, firsts = np.unique(prints, axis=1, return_index=True)
         return self._encoded.largest(np.bincount(firsts, minlength=prints.shape[1]).astype(float))
-
-    def beside(self, items: Sequence[int], rows: Indices) -> Floats | None:
-        """What each other item would add to `items`, if this heuristic can tell.
-
-        It is ReliefF with nearness measured in `items` alone. Among such neighbours a copy of one
-        of them hardly varies, and a partner that matters only beside them stands out.
-        """
-        if not (isinstance(self._option, str) and self._option in ("auto", "relief")):
-            return None
-        focus = np.zeros(len(self._items))
-        focus[list(items)] = 1.0
-        return _relative(self._relief(rows, self._target.take(rows), focus) * (1 - focus))
 
     def _relief(self, rows: Indices, target: Target, focus: Floats | None = None) -> Floats:
         X, classes = self._numbers, target.codes

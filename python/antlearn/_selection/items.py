@@ -1,23 +1,25 @@
 """The items that ants choose among: single columns, and groups of columns."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from antlearn._colony.colonies import subset_bounds
+from antlearn._data.checks import check_number
 from antlearn._data.types import Array, Floats, Indices
+from antlearn._selection.costs import column_costs
+from antlearn._selection.lookup import ColumnLookup
 
 
 class Partition:
     """Columns divided among items."""
 
-    def __init__(self, owners: Indices) -> None:
+    def __init__(self, owners: Indices, n_items: int = 0) -> None:
         #: The item of each column.
         self.owners = owners
-        self.widths = np.bincount(owners)
-        self._trivial = np.array_equal(owners, np.arange(len(owners)))
+        self.widths = np.bincount(owners, minlength=n_items)
+        self._trivial = np.array_equal(owners, np.arange(len(self.widths)))
 
     def columns(self, items: Sequence[int]) -> tuple[int, ...]:
         if self._trivial:
@@ -34,7 +36,7 @@ class Partition:
         return list(np.bincount(position, weights).tolist())
 
     def total(self, values: Floats) -> Floats:
-        return np.bincount(self.owners, values).astype(float)
+        return np.bincount(self.owners, values, len(self.widths)).astype(float)
 
     def largest(self, values: Floats) -> Floats:
         largest = np.full(len(self.widths), -np.inf)
@@ -43,7 +45,7 @@ class Partition:
 
 
 class Items:
-    """The options `feature_groups`, `keep`, `min_features` and `max_features`, resolved."""
+    """The options that say which subsets are allowed, resolved."""
 
     def __init__(
         self,
@@ -54,22 +56,25 @@ class Items:
         keep: Any,
         min_features: int,
         max_features: int | None,
+        feature_costs: Any = None,
+        max_cost: float | None = None,
     ) -> None:
-        lookup = _Lookup(n_columns, names)
+        lookup = ColumnLookup(n_columns, names)
         self.partition = Partition(_owners(feature_groups, lookup))
         self.widths: list[int] = self.partition.widths.tolist()
         kept = [] if keep is None else lookup.positions("keep", keep)
         self.keep: list[int] = np.unique(self.partition.owners[kept]).tolist()
-        self.min_features = min_features
-        self.max_features = max_features
-        self._bounds = subset_bounds(self.widths, self.keep, min_features, max_features)
-        smallest, *_, largest = self._bounds.ladder() * 2
-        #: Sizes worth comparing, up to the largest allowed. They thin out as they grow.
-        self.ladder = [smallest]
-        while (size := self.ladder[-1]) < largest:
-            self.ladder.append(
-                min(largest, max(size + 1, round(size * (1.35 if size < 60 else 2))))
-            )
+        self.column_costs = column_costs(feature_costs, lookup)
+        self.costs = self.partition.total(self.column_costs)
+        self.bounds = subset_bounds(self.widths, self.keep, min_features, max_features)
+        self.smallest, *_, self.largest = self.bounds.ladder() * 2
+        self.max_cost = None if max_cost is None else check_number("max_cost", max_cost, 0)
+        if self.max_cost is not None:
+            self.bounds = self.bounds.with_budget(self.costs.tolist(), self.max_cost)
+            [longest] = self.tops(np.argsort(self.costs / self.widths), [self.largest])
+            self.largest = min(self.largest, self.size(longest) + max(self.widths) - 1)
+        #: Whether the user has said how much may be measured.
+        self.is_bounded = max_features is not None or max_cost is not None
 
     def __len__(self) -> int:
         return len(self.widths)
@@ -79,35 +84,10 @@ class Items:
 
     def tops(self, ranking: Indices, sizes: Sequence[int]) -> list[tuple[int, ...]]:
         """For each size, the allowed subset from the front of a ranking of all items."""
-        return [tuple(items) for items in self._bounds.tops(ranking.tolist(), sizes)]
+        return [tuple(items) for items in self.bounds.tops(ranking.tolist(), sizes)]
 
 
-class _Lookup:
-    """Finds columns by index or name."""
-
-    def __init__(self, n_columns: int, names: Array | None) -> None:
-        self.n_columns = n_columns
-        self._named = {name: at for at, name in enumerate(() if names is None else names)}
-
-    def positions(self, option: str, columns: Any) -> list[int]:
-        if isinstance(columns, str) or not isinstance(columns, Iterable):
-            raise TypeError(f"{option} needs a list of columns, got {columns!r}")
-        return [self._position(option, column) for column in columns]
-
-    def _position(self, option: str, column: Any) -> int:
-        if isinstance(column, str):
-            if column not in self._named:
-                why = "is not a column of X" if self._named else "is a name, and X has no names"
-                raise ValueError(f"{option} holds {column!r}, which {why}")
-            return self._named[column]
-        if isinstance(column, bool) or not isinstance(column, Integral):
-            raise TypeError(f"{option} holds {column!r}: give columns by index or name")
-        if not -self.n_columns <= int(column) < self.n_columns:
-            raise ValueError(f"{option} holds {column}, and X has {self.n_columns} columns")
-        return int(column) % self.n_columns
-
-
-def _owners(groups: Any, lookup: _Lookup) -> Indices:
+def _owners(groups: Any, lookup: ColumnLookup) -> Indices:
     """Number the items by their first columns."""
     leader = np.arange(lookup.n_columns)
     grouped: set[int] = set()

@@ -6,13 +6,21 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from antlearn._colony.candidate import Candidate, Evaluation, Evaluator, as_evaluations
-from antlearn._colony.colonies import GuidedColony
+from antlearn._colony.space import Space
 from antlearn._data.inputs import Target
-from antlearn._data.types import Estimator, Floats, Split
+from antlearn._data.types import Floats, Indices, Split
 from antlearn._search.context import EvaluationContext
-from antlearn._search.settings import Settings
+from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.heuristics import Heuristic
 from antlearn._selection.items import Items, Partition
+from antlearn._selection.size_curve import SizeCurve
+
+#: The levels of an RBF machine. A level of gamma is divided by the total variance of the subset,
+#: which for standardised columns is its size. One level then suits subsets of every size.
+KERNEL_LEVELS = {
+    "C": [2.0**power for power in range(-1, 8)],
+    "gamma": [2.0**power for power in range(-4, 5)],
+}
 
 
 @dataclass
@@ -22,12 +30,18 @@ class Problem(ABC):
     splits: list[Split]
     scoring: Any
     heuristic: Heuristic
-    param_space: Mapping[str, Any]
-    #: Settings of the parameters. The first `n_coarse` are tried at every subset size.
-    grid: list[dict[str, Any]]
-    n_coarse: int
-    #: The settings of the first ants.
-    starts: list[dict[str, Any]]
+    space: Space
+    #: Whether a Gaussian process can stand in for cross-validating the model. That takes an RBF
+    #: machine with the levels of `KERNEL_LEVELS`, and rows with no groups or order to respect.
+    suits_evidence: bool
+
+    @abstractmethod
+    def encoded(self) -> EncodedTable | None:
+        """X as numbers, unless it holds values that only the user's estimator understands."""
+
+    def row_weights(self, rows: Indices) -> Floats | None:
+        """How much each of some training rows counts in the model's fit."""
+        return self.target.weights_of(rows)
 
     @abstractmethod
     def evaluator(self, splits: list[Split], *, weigh: bool, margins: bool) -> "ItemEvaluator":
@@ -41,10 +55,6 @@ class Problem(ABC):
             evaluator, describe=self.resolve, is_native=evaluator.is_native, **fields
         )
 
-    @abstractmethod
-    def refit(self, chosen: Candidate) -> dict[str, Estimator]:
-        """Fit the delivered model on all rows of the chosen input columns, as named attributes."""
-
     def params(self, candidate: Candidate) -> Mapping[str, Any]:
         """The model's parameters at a candidate's levels."""
         return candidate.params
@@ -52,19 +62,6 @@ class Problem(ABC):
     def resolve(self, candidate: Candidate) -> Candidate:
         """The input columns and the model's parameters."""
         return Candidate(self.items.partition.columns(candidate.items), self.params(candidate))
-
-    def colony(self, settings: Settings, **options: Any) -> GuidedColony:
-        shared: dict[str, Any] = {
-            "param_space": self.param_space,
-            "widths": self.items.widths,
-            "keep": self.items.keep,
-            "min_features": self.items.min_features,
-            "max_features": self.items.max_features,
-            "n_ants": settings.n_ants,
-            "evaporation": settings.evaporation,
-            "seed": settings.seed,
-        }
-        return GuidedColony(len(self.items), **shared | options)
 
 
 @dataclass
@@ -93,21 +90,13 @@ class ItemEvaluator:
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """What rows that the choosing colonies never saw say of a selection."""
-
-    score: float
-    #: For each item, the share of folds that chose it.
-    frequency: Floats
-    curve: dict[str, Any]
-
-
-@dataclass(frozen=True)
 class Selection:
     """What a strategy found."""
 
+    #: Input columns, and the model's parameters.
     best: Candidate
     best_score: float
     #: For each item.
     importances: Floats
-    estimate: Estimate | None = None
+    #: Only the robust strategy has a curve. It is empty if there was no time to measure it.
+    curve: SizeCurve | None = None

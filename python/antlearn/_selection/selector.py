@@ -13,7 +13,14 @@ from sklearn.utils.metaestimators import available_if
 
 from antlearn._data.inputs import Target, is_sparse
 from antlearn._data.types import Estimator, Floats, Table
-from antlearn._evaluation.fitting import holds_pipeline, make_scorer, score_weighted
+from antlearn._evaluation.fitting import (
+    fit_weighted,
+    holds_pipeline,
+    make_scorer,
+    score_weighted,
+    seeded,
+    with_params,
+)
 from antlearn._search.docstrings import with_shared_docs
 from antlearn._search.settings import ColonySize, Progress, Settings
 from antlearn._selection.base import BaseSelector
@@ -83,6 +90,8 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
         max_features: int | None = None,
         keep: Any = None,
         feature_groups: Any = None,
+        feature_costs: Any = None,
+        max_cost: float | None = None,
         max_samples: int | None = None,
         n_ants: int | None = None,
         max_iter: int | None = None,
@@ -106,6 +115,8 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
         self.max_features = max_features
         self.keep = keep
         self.feature_groups = feature_groups
+        self.feature_costs = feature_costs
+        self.max_cost = max_cost
         self.max_samples = max_samples
         self.n_ants = n_ants
         self.max_iter = max_iter
@@ -142,9 +153,15 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
     def _problem(self, X: Table, target: Target, items: Items, settings: Settings) -> Problem:
         return EstimatorProblem(self, X, target, items, settings)
 
+    def _fit_model(
+        self, X: Table, target: Target, params: Mapping[str, Any], seed: int
+    ) -> dict[str, Estimator]:
+        model = with_params(seeded(self.estimator, seed), params, seed)
+        return {"estimator_": fit_weighted(model, X, target.y, target.weights)}
+
     def _check(self, X: Table, *, reset: bool) -> Table:
         X = super()._check(X, reset=reset)
-        # Or else the search would quietly steer round every column that has a gap.
+        # Or else the search would quietly avoid every column that has a missing value.
         if not get_tags(self).input_tags.allow_nan:
             name = type(self.estimator).__name__
             assert_all_finite(

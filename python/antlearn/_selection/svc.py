@@ -1,14 +1,17 @@
 """AntSVC."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 from sklearn.base import ClassifierMixin
 
+from antlearn._data.encoder import TableEncoder
 from antlearn._data.inputs import Target
-from antlearn._data.types import Floats, Table
+from antlearn._data.types import Estimator, Floats, Table
+from antlearn._evaluation.svc_reference import fit_svc
+from antlearn._evaluation.svc_task import SVCTask
 from antlearn._search.docstrings import with_shared_docs
 from antlearn._search.settings import ColonySize, Progress, Settings
 from antlearn._selection.base import BaseSelector
@@ -21,7 +24,7 @@ from antlearn._selection.svc_problem import SVCProblem
 class AntSVC(ClassifierMixin, BaseSelector):
     """An RBF support vector classifier whose columns, C and gamma are chosen by ants.
 
-    It takes a raw frame, with gaps and categories, and both predicts and transforms.
+    It takes a raw frame, with missing values and categories, and both predicts and transforms.
 
     Parameters
     ----------
@@ -81,6 +84,8 @@ class AntSVC(ClassifierMixin, BaseSelector):
         max_features: int | None = None,
         keep: Any = None,
         feature_groups: Any = None,
+        feature_costs: Any = None,
+        max_cost: float | None = None,
         max_samples: int | None = 2000,
         n_ants: int | None = None,
         max_iter: int | None = None,
@@ -107,6 +112,8 @@ class AntSVC(ClassifierMixin, BaseSelector):
         self.max_features = max_features
         self.keep = keep
         self.feature_groups = feature_groups
+        self.feature_costs = feature_costs
+        self.max_cost = max_cost
         self.max_samples = max_samples
         self.n_ants = n_ants
         self.max_iter = max_iter
@@ -129,6 +136,16 @@ class AntSVC(ClassifierMixin, BaseSelector):
 
     def _problem(self, X: Table, target: Target, items: Items, settings: Settings) -> Problem:
         return SVCProblem(self, X, target, items, settings)
+
+    def _fit_model(
+        self, X: Table, target: Target, params: Mapping[str, Any], seed: int
+    ) -> dict[str, Estimator]:
+        encoder = TableEncoder() if self.preprocess else None
+        X = np.asarray(X, dtype=float) if encoder is None else encoder.fit_transform(X)
+        task = SVCTask(target, [], None, self.multiclass == "ovr", self.class_weight, weigh=False)
+        rows = np.arange(len(X)) if target.weights is None else np.flatnonzero(target.weights)
+        svc = fit_svc(task, X, rows, params, self.cache_size)
+        return {"preprocessor_": encoder, "estimator_": svc}
 
     def _prepare(self, X: Table) -> Table:
         X = super()._prepare(X)

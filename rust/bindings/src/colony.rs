@@ -5,7 +5,8 @@ use std::sync::Mutex;
 use antlearn_core::archive::{Candidate, Evaluation};
 use antlearn_core::colony::{self as core, Driver, StopReason, StopRules, lock};
 use antlearn_core::graph::{
-    self, ClassifierGraph, ClassifierSettings, FeatureGraph, FeatureSettings, Rule, Table,
+    self, ClassifierGraph, ClassifierSettings, FeatureGraph, FeatureSettings, PanelGraph, Rule,
+    Table,
 };
 use numpy::PyArray1;
 use pyo3::prelude::*;
@@ -17,6 +18,14 @@ type RawEvaluation = (f64, Option<Vec<f64>>);
 
 fn raw(candidate: &Candidate) -> RawCandidate {
     (candidate.items.clone(), candidate.levels.clone())
+}
+
+fn from_raw(raw: Vec<RawCandidate>) -> Vec<Candidate> {
+    raw.into_iter().map(|(items, levels)| Candidate { items, levels }).collect()
+}
+
+fn tables(raw: Vec<(usize, bool)>) -> Vec<Table> {
+    raw.into_iter().map(|(n_levels, ordered)| Table { n_levels, ordered }).collect()
 }
 
 fn evaluations(raw: Vec<RawEvaluation>) -> Vec<Evaluation> {
@@ -31,6 +40,10 @@ impl Bounds {
     #[new]
     fn new(widths: Vec<usize>, keep: Vec<usize>, low: usize, high: usize) -> Result<Self> {
         Ok(Self(graph::Bounds::new(widths, keep, low, high)?))
+    }
+
+    fn with_budget(&self, costs: Vec<f64>, max_cost: f64) -> Result<Self> {
+        Ok(Self(self.0.clone().with_budget(costs, max_cost)?))
     }
 
     fn ladder(&self) -> Vec<usize> {
@@ -79,11 +92,8 @@ impl Colony {
         let graph = FeatureGraph::new(FeatureSettings {
             bounds: bounds.0.clone(),
             heuristic,
-            tables: tables
-                .into_iter()
-                .map(|(n_levels, ordered)| Table { n_levels, ordered })
-                .collect(),
-            start: start.into_iter().map(|(items, levels)| Candidate { items, levels }).collect(),
+            tables: self::tables(tables),
+            start: from_raw(start),
             n_ants,
             alpha,
             beta,
@@ -91,6 +101,27 @@ impl Colony {
             rule: if classic { Rule::Classic } else { Rule::Elite },
         })?;
         Ok(core::Colony::new(graph.into(), seed).into())
+    }
+
+    #[staticmethod]
+    fn panels(
+        bounds: &Bounds,
+        sizes: Vec<usize>,
+        heuristic: Vec<f64>,
+        tables: Vec<(usize, bool)>,
+        n_ants: usize,
+        evaporation: f64,
+        seed: u64,
+    ) -> Result<Self> {
+        let settings = FeatureSettings {
+            bounds: bounds.0.clone(),
+            heuristic,
+            tables: self::tables(tables),
+            n_ants,
+            evaporation,
+            ..FeatureSettings::new(0)
+        };
+        Ok(core::Colony::new(PanelGraph::new(settings, sizes)?.into(), seed).into())
     }
 
     #[staticmethod]
@@ -121,15 +152,23 @@ impl Colony {
         Ok(lock(&self.0).hint(&hints)?)
     }
 
-    fn record(&self, candidate: RawCandidate, result: RawEvaluation) -> Result<()> {
-        let ((items, levels), (score, weights)) = (candidate, result);
-        Ok(lock(&self.0).record(Candidate { items, levels }, Evaluation::new(score, weights))?)
+    fn propose(&self, candidates: Vec<RawCandidate>) -> Result<()> {
+        Ok(lock(&self.0).panels()?.0.propose(from_raw(candidates))?)
     }
 
-    fn best_weights(&self) -> Option<Vec<f64>> {
-        let colony = lock(&self.0);
-        let (best, _) = colony.archive().best()?;
-        colony.archive().get(best)?.weights().map(<[f64]>::to_vec)
+    fn partial_subsets(&self) -> Result<Vec<RawCandidate>> {
+        let mut colony = lock(&self.0);
+        let (graph, generator) = colony.panels()?;
+        Ok(graph.partial_subsets(generator).iter().map(raw).collect())
+    }
+
+    fn set_visibility(&self, partial: Vec<usize>, suited: Vec<usize>) -> Result<()> {
+        Ok(lock(&self.0).panels()?.0.set_visibility(partial, suited)?)
+    }
+
+    fn best_of_each_size(&self) -> Result<Vec<Option<RawCandidate>>> {
+        let mut colony = lock(&self.0);
+        Ok(colony.panels()?.0.best_of_each_size().into_iter().map(|best| best.map(raw)).collect())
     }
 
     fn best(&self) -> Option<(RawCandidate, f64)> {

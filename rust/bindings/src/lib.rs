@@ -5,9 +5,11 @@
 
 mod boundary;
 mod colony;
+mod evidence;
 mod learners;
 mod relief;
 mod svm;
+mod trees;
 
 #[pyo3::pymodule]
 mod _native {
@@ -15,6 +17,8 @@ mod _native {
     use crate::boundary::vector_paths;
     #[pymodule_export]
     use crate::colony::{Bounds, Colony, run_colonies};
+    #[pymodule_export]
+    use crate::evidence::{EvidenceEngine, EvidenceRows};
     #[pymodule_export]
     use crate::learners::{
         fit_c45, fit_model_tree, fit_one_r, fit_part, predict_c45, predict_kstar,
@@ -24,4 +28,6 @@ mod _native {
     use crate::relief::relief;
     #[pymodule_export]
     use crate::svm::{Engine, Plan};
+    #[pymodule_export]
+    use crate::trees::tree_importances;
 }

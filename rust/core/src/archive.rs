@@ -38,11 +38,6 @@ impl Evaluation {
         self.score
     }
 
-    /// How much each item mattered, as the evaluator gave it.
-    pub fn weights(&self) -> Option<&[f64]> {
-        self.weights.as_deref()
-    }
-
     /// The weight of the item at each position, relative to the heaviest. Without weights, 1.
     pub(crate) fn relative_weights(&self, n_items: usize) -> Vec<f64> {
         let weights = self.weights.as_deref().unwrap_or_default();
@@ -91,6 +86,11 @@ impl Archive {
     /// The evaluation of a candidate, if it has one.
     pub fn get(&self, candidate: &Candidate) -> Option<&Evaluation> {
         self.scored.get(candidate)
+    }
+
+    /// The score of a candidate, if it has one that is finite.
+    pub(crate) fn score(&self, candidate: &Candidate) -> Option<f64> {
+        self.get(candidate)?.score
     }
 
     /// The number of candidates scored, failures included.

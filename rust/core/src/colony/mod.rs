@@ -10,7 +10,7 @@ pub use search::{Driver, StopReason, StopRules, lock, run};
 
 use crate::archive::{Archive, Candidate, Evaluation};
 use crate::error::ensure;
-use crate::graph::Graph;
+use crate::graph::{Graph, PanelGraph};
 use crate::{Error, Generator, Result};
 
 /// The version of the layout that [`Colony::to_json`] writes.
@@ -105,16 +105,15 @@ impl Colony {
         Ok(())
     }
 
-    /// Records a candidate that no ant of this colony built, unless it is known already.
+    /// The panel graph and the generator, for the steps that only that graph has.
     ///
     /// # Errors
-    /// If the evaluation does not fit the candidate.
-    pub fn record(&mut self, candidate: Candidate, evaluation: Evaluation) -> Result<()> {
-        evaluation.check(&candidate)?;
-        if self.archive.get(&candidate).is_none() {
-            self.archive.insert(candidate, evaluation);
+    /// If the colony has another graph.
+    pub fn panels(&mut self) -> Result<(&mut PanelGraph, &mut Generator)> {
+        match &mut self.graph {
+            Graph::Panels(graph) => Ok((graph, &mut self.generator)),
+            _ => Err(Error::Invalid("the colony does not search panels".into())),
         }
-        Ok(())
     }
 
     /// Says how much each item would add to the best candidate. From the next step on, ants that

@@ -80,16 +80,18 @@ impl FeatureSettings {
         for table in &self.tables {
             check_count("the number of levels of a parameter", table.n_levels)?;
         }
-        for candidate in &self.start {
-            let mut levels = candidate.levels.iter().zip(&self.tables);
-            ensure!(
-                self.bounds.allows(&candidate.items)
-                    && candidate.levels.len() == self.tables.len()
-                    && levels.all(|(&level, table)| level < table.n_levels),
-                "the starting candidate with items {:?} is outside the bounds of the search",
-                candidate.items
-            );
-        }
+        self.start.iter().try_for_each(|candidate| self.check_candidate(candidate))
+    }
+
+    pub(super) fn check_candidate(&self, candidate: &Candidate) -> Result<()> {
+        let mut levels = candidate.levels.iter().zip(&self.tables);
+        ensure!(
+            self.bounds.allows(&candidate.items)
+                && candidate.levels.len() == self.tables.len()
+                && levels.all(|(&level, table)| level < table.n_levels),
+            "the starting candidate with items {:?} is outside the bounds of the search",
+            candidate.items
+        );
         Ok(())
     }
 }

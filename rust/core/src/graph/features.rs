@@ -151,7 +151,7 @@ fn rank_share(rank: usize) -> f64 {
 /// Each ant's accuracy. Scores of another kind, such as negated losses, are scaled to 0..1.
 fn score_deposits<'a>(ants: &'a [Candidate], archive: &Archive) -> Vec<(&'a Candidate, f64)> {
     let mut deposits: Vec<_> =
-        ants.iter().filter_map(|ant| Some((ant, archive.get(ant)?.score()?))).collect();
+        ants.iter().filter_map(|ant| Some((ant, archive.score(ant)?))).collect();
     let low = deposits.iter().map(|d| d.1).fold(f64::INFINITY, f64::min);
     let high = deposits.iter().map(|d| d.1).fold(f64::NEG_INFINITY, f64::max);
     if low < 0.0 || high > 1.0 {

@@ -1,9 +1,12 @@
 //! The graphs that ants walk. Each says how an ant is built and how the trails change.
 
+mod budget;
 mod checks;
 mod classifiers;
 mod feature_settings;
 mod features;
+mod leaders;
+mod panel;
 mod revision;
 mod subset;
 mod trail;
@@ -13,27 +16,35 @@ use serde::{Deserialize, Serialize};
 pub use classifiers::{ClassifierGraph, ClassifierSettings};
 pub use feature_settings::{FeatureSettings, Rule, Table};
 pub use features::FeatureGraph;
+pub use panel::PanelGraph;
 pub use subset::Bounds;
 
 use crate::archive::{Archive, Candidate};
 use crate::error::ensure;
 use crate::{Error, Generator, Result};
 
-/// Either graph.
+/// Any of the graphs.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Graph {
     /// Subsets with parameter tables.
     Features(Box<FeatureGraph>),
     /// Subsets of classifiers with a meta-learner.
     Classifiers(Box<ClassifierGraph>),
+    /// The best subset of each size, with parameter tables.
+    Panels(Box<PanelGraph>),
 }
 
 impl Graph {
     /// Builds the ants of the next step.
-    pub(crate) fn construct(&self, archive: &Archive, generator: &mut Generator) -> Vec<Candidate> {
+    pub(crate) fn construct(
+        &mut self,
+        archive: &Archive,
+        generator: &mut Generator,
+    ) -> Vec<Candidate> {
         match self {
             Self::Features(graph) => graph.construct(archive, generator),
             Self::Classifiers(graph) => graph.construct(generator),
+            Self::Panels(graph) => graph.construct(archive, generator),
         }
     }
 
@@ -45,13 +56,17 @@ impl Graph {
                 true
             }
             Self::Classifiers(graph) => graph.update(ants, archive),
+            Self::Panels(graph) => {
+                graph.update(ants, archive);
+                true
+            }
         }
     }
 
     pub(crate) fn hint(&mut self, hints: &[f64]) -> Result<()> {
         match self {
             Self::Features(graph) => graph.hint(hints),
-            Self::Classifiers(_) => Err(Error::Invalid("ACO-Stacking takes no hints".into())),
+            _ => Err(Error::Invalid("only the feature graph takes hints".into())),
         }
     }
 
@@ -60,6 +75,7 @@ impl Graph {
         match self {
             Self::Features(graph) => graph.trails(),
             Self::Classifiers(graph) => graph.trails(),
+            Self::Panels(graph) => graph.trails(),
         }
     }
 
@@ -68,6 +84,7 @@ impl Graph {
         match self {
             Self::Features(graph) => graph.level_trails(),
             Self::Classifiers(_) => Vec::new(),
+            Self::Panels(graph) => graph.level_trails(),
         }
     }
 
@@ -80,6 +97,7 @@ impl Graph {
         let mut wheel = match self {
             Self::Features(graph) => graph.wheel(),
             Self::Classifiers(graph) => graph.wheel(),
+            Self::Panels(graph) => graph.wheel(),
         };
         for &item in chosen {
             ensure!(item < n_items, "item {item} is out of range for {n_items} items");
@@ -98,5 +116,11 @@ impl From<FeatureGraph> for Graph {
 impl From<ClassifierGraph> for Graph {
     fn from(graph: ClassifierGraph) -> Self {
         Self::Classifiers(Box::new(graph))
+    }
+}
+
+impl From<PanelGraph> for Graph {
+    fn from(graph: PanelGraph) -> Self {
+        Self::Panels(Box::new(graph))
     }
 }

@@ -1,7 +1,8 @@
-//! Drawing subsets that obey size bounds, by construction.
+//! Drawing subsets that obey bounds on size and cost, by construction.
 
 use serde::{Deserialize, Serialize};
 
+use super::budget::Budget;
 use super::checks::check_count;
 use crate::error::ensure;
 use crate::roulette::Roulette;
@@ -14,6 +15,8 @@ pub struct Bounds {
     keep: Vec<usize>,
     min: usize,
     max: usize,
+    #[serde(default)]
+    budget: Option<Budget>,
 }
 
 impl Bounds {
@@ -39,7 +42,7 @@ impl Bounds {
         ensure!(min <= total, "min_features={min} is above the {total} columns that there are");
         ensure!(min <= max, "min_features={min} is above max_features={max}");
         ensure!(kept <= max, "max_features={max} is below the {kept} columns in keep");
-        let bounds = Self { widths, keep, min: min.max(kept), max: max.min(total) };
+        let bounds = Self { widths, keep, min: min.max(kept), max: max.min(total), budget: None };
         ensure!(
             bounds.allows(&bounds.top(&(0..n_items).collect::<Vec<_>>(), min)),
             "no choice of whole feature groups has from min_features={min} to \
@@ -50,7 +53,20 @@ impl Bounds {
 
     /// Every non-empty subset of `n_items`.
     pub fn any(n_items: usize) -> Self {
-        Self { widths: vec![1; n_items], keep: Vec::new(), min: 1, max: n_items }
+        Self { widths: vec![1; n_items], keep: Vec::new(), min: 1, max: n_items, budget: None }
+    }
+
+    /// The subsets of these bounds whose items cost at most `max_cost` together.
+    ///
+    /// # Errors
+    /// If no such subset exists, or a cost is negative.
+    pub fn with_budget(self, costs: Vec<f64>, max_cost: f64) -> Result<Self> {
+        let budget = Budget::new(costs, max_cost, &self.widths, &self.keep, (self.min, self.max))?;
+        Ok(Self { budget: Some(budget), ..self })
+    }
+
+    pub(super) fn has_budget(&self) -> bool {
+        self.budget.is_some()
     }
 
     /// The number of items.
@@ -68,6 +84,7 @@ impl Bounds {
             && items.iter().all(|&item| item < self.n_items())
             && self.keep.iter().all(|item| items.binary_search(item).is_ok())
             && (self.min..=self.max).contains(&self.size(items))
+            && self.budget.as_ref().is_none_or(|budget| budget.covers(budget.cost(items)))
     }
 
     pub(super) fn is_kept(&self, item: usize) -> bool {
@@ -87,7 +104,7 @@ impl Bounds {
 
     /// The allowed subset that takes items from the front of `order` until it has about `target`
     /// columns. `items` is where it starts: `keep` and perhaps more, none of them in `order`.
-    fn fill(
+    pub(super) fn fill(
         &self,
         mut items: Vec<usize>,
         target: usize,
@@ -95,11 +112,18 @@ impl Bounds {
     ) -> Vec<usize> {
         let target = target.clamp(self.min, self.max);
         let mut size = self.size(&items);
+        let budget = self.budget.as_ref();
+        let cost_of = |items: &[usize]| budget.map_or(0.0, |budget| budget.cost(items));
+        let mut cost = cost_of(&items);
         let mut passed_over = Vec::new();
-        while size < target {
+        while size < target && !budget.is_some_and(|budget| budget.is_spent(cost)) {
             let Some(item) = order.next() else { break };
+            if budget.is_some_and(|budget| !budget.covers(cost + cost_of(&[item]))) {
+                continue;
+            }
             if size + self.widths[item] <= self.max {
                 size += self.widths[item];
+                cost += cost_of(&[item]);
                 items.push(item);
             } else if size >= self.min {
                 break;
@@ -108,12 +132,40 @@ impl Bounds {
             }
         }
         if size < self.min {
-            // Groups can block each other: 3 of an allowed 4 leaves no room for a 2.
-            let all = items.iter().chain(&passed_over).copied();
-            items = self.first_fit(all).unwrap_or(items);
+            items = if let Some(budget) = budget {
+                self.complete_cheaply(items, budget)
+            } else {
+                // Groups can block each other: 3 of an allowed 4 leaves no room for a 2.
+                let rest =
+                    (0..self.n_items()).filter(|i| !items.contains(i) && !passed_over.contains(i));
+                let all = items.iter().chain(&passed_over).copied().chain(rest);
+                self.first_fit(all).unwrap_or(items)
+            };
         }
         items.sort_unstable();
         items
+    }
+
+    /// For items that spent the budget on too few columns. The last of them give way, one by one,
+    /// until items of the cheapest allowed subset can make up the rest.
+    fn complete_cheaply(&self, mut wanted: Vec<usize>, budget: &Budget) -> Vec<usize> {
+        wanted.retain(|&item| !self.is_kept(item));
+        let mut spare = budget.cheapest().to_vec();
+        spare.retain(|&item| !self.is_kept(item));
+        spare.sort_by(|&a, &b| budget.cost(&[a]).total_cmp(&budget.cost(&[b])));
+        let attempt = |count: usize| {
+            let mut items = [&self.keep[..], &wanted[..count]].concat();
+            let mut size = self.size(&items);
+            for &item in spare.iter().filter(|item| !wanted[..count].contains(item)) {
+                if size < self.min {
+                    size += self.widths[item];
+                    items.push(item);
+                }
+            }
+            items.sort_unstable();
+            self.allows(&items).then_some(items)
+        };
+        (1..=wanted.len()).rev().find_map(attempt).unwrap_or_else(|| budget.cheapest().to_vec())
     }
 
     /// The allowed subset of about `target` columns that follows a ranking of all items.

@@ -33,6 +33,11 @@ impl Trails {
         self.set(at, self.values[at] + amount);
     }
 
+    /// Evaporation and deposit for one trail, which loses `rate` of its distance to `target`.
+    pub fn move_towards(&mut self, at: usize, target: f64, rate: f64) {
+        self.set(at, self.values[at] + rate * (target - self.values[at]));
+    }
+
     pub fn set(&mut self, at: usize, value: f64) {
         self.values[at] = value.clamp(self.bounds.0, self.bounds.1);
     }

@@ -44,8 +44,8 @@ pub(super) struct Fold {
     /// The factor on C of each sorted row. Zero for a row that it does not train on.
     pub costs: Vec<f64>,
     pub test_blocks: Vec<u32>,
-    /// For each test row, its lane among `test_blocks` and its class.
-    pub test: Vec<(usize, usize)>,
+    /// For each test row, its lane among `test_blocks`.
+    pub test: Vec<usize>,
 }
 
 /// The folds and machines of a cross-validation.
@@ -137,7 +137,7 @@ impl Fold {
         let locate = |&row: &usize| {
             let at = position[row];
             let block = test_blocks.partition_point(|&block| (block as usize) < at / LANES);
-            (block * LANES + at % LANES, row_classes[at])
+            block * LANES + at % LANES
         };
         let test = split.test.iter().map(locate).collect();
         let classes = members.iter().map(|rows| row_classes[rows[0]]).collect();

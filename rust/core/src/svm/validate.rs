@@ -32,7 +32,8 @@ pub struct Trial {
 pub struct Outcome {
     /// The predicted class of each row.
     pub predictions: Vec<usize>,
-    /// How far each row lies on the correct side of the closest boundary of its own class.
+    /// For each row, and each class that its fold trained on, the least decision value in that
+    /// class's favour. It is positive where the class beats every other.
     pub margins: Vec<f64>,
     /// As scikit-learn's `decision_function`: one value a row for two classes, else one for each
     /// class that the fold trained on.
@@ -169,24 +170,22 @@ impl<'a> FoldVotes<'a> {
         Self {
             fold,
             tallies: vec![(0.0, 0.0); n * fold.classes.len()],
-            margins: vec![f64::INFINITY; n],
+            margins: vec![f64::INFINITY; n * fold.classes.len()],
         }
     }
 
     fn add(&mut self, machine: &Machine, decisions: &[f64]) {
-        let classes = &self.fold.classes;
-        let rows = self.tallies.chunks_exact_mut(classes.len()).zip(&mut self.margins);
-        for ((tallies, margin), &(lane, class)) in rows.zip(&self.fold.test) {
+        let n_classes = self.fold.classes.len();
+        let margins = self.margins.chunks_exact_mut(n_classes);
+        let rows = self.tallies.chunks_exact_mut(n_classes).zip(margins);
+        for ((tallies, margins), &lane) in rows.zip(&self.fold.test) {
             let value = decisions[lane];
             tallies[machine.positive].1 += value;
+            margins[machine.positive] = margins[machine.positive].min(value);
             if let Some(negative) = machine.negative {
                 tallies[negative].1 -= value;
+                margins[negative] = margins[negative].min(-value);
                 tallies[if value > 0.0 { machine.positive } else { negative }].0 += 1.0;
-                if class == classes[machine.positive] {
-                    *margin = margin.min(value);
-                } else if class == classes[negative] {
-                    *margin = margin.min(-value);
-                }
             }
         }
     }
@@ -194,20 +193,11 @@ impl<'a> FoldVotes<'a> {
     fn finish(self, outcome: &mut Outcome) {
         let classes = &self.fold.classes;
         let by_vote = self.fold.machines[0].negative.is_some();
-        let rows = self.tallies.chunks_exact(classes.len()).zip(self.margins);
-        for ((tallies, margin), &(_, class)) in rows.zip(&self.fold.test) {
+        outcome.margins.extend(self.margins);
+        for tallies in self.tallies.chunks_exact(classes.len()) {
             let score = |at: usize| if by_vote { tallies[at].0 } else { tallies[at].1 };
             let first_best = |best, at| if score(at) > score(best) { at } else { best };
             outcome.predictions.push(classes[(1..classes.len()).fold(0, first_best)]);
-            outcome.margins.push(match classes.binary_search(&class) {
-                // The fold never trained on this class, so the row counts as clearly misclassified.
-                Err(_) => -1.0,
-                Ok(_) if by_vote => margin,
-                Ok(own) => {
-                    let others = (0..classes.len()).filter(|&at| at != own).map(score);
-                    (score(own) - others.fold(f64::NEG_INFINITY, f64::max)) / 2.0
-                }
-            });
             match tallies {
                 [_, second] => outcome.decisions.push(second.1),
                 // scikit-learn squeezes the sums into (-1/3, 1/3), where they only break ties.

@@ -1,0 +1,101 @@
+"""The evidence of a Gaussian process: a cheap measure of how well some columns explain y.
+
+It needs no folds and has less noise than cross-validation. Its gradient also tells what every
+other column would add. rust/core/src/evidence.rs has the formulas.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from antlearn import _native
+from antlearn._data.inputs import Target
+from antlearn._data.predictions import FoldPredictions
+from antlearn._data.types import Floats, Indices
+
+
+class Kernel(NamedTuple):
+    """An RBF kernel with noise, and the columns whose gains are wanted beside it."""
+
+    columns: Sequence[int]
+    #: The factor on each column's squared differences.
+    gammas: Sequence[float]
+    noise: float
+    probes: Sequence[int] = ()
+
+
+class Judgement(NamedTuple):
+    #: The log loss for each row and target, up to a constant. It is NaN if the kernel is singular.
+    loss: float
+    #: The targets of each row, as predicted from the rows before it, in one flat array.
+    predictions: Floats
+    #: For each probe, how fast the loss falls as its gamma rises.
+    gains: Floats
+
+
+class Evidence:
+    """Judges kernels on some rows of X, which must be in Fortran order.
+
+    The cost is cubic in the rows, so they are cut into parts of at most `part_size`. They should
+    come in a mixed order.
+    """
+
+    def __init__(
+        self,
+        engine: _native.EvidenceEngine,
+        X: Floats,
+        target: Target,
+        rows: Indices,
+        *,
+        part_size: int,
+    ) -> None:
+        self._engine, self._X, self._classes = engine, X, target.classes
+        self.rows, own = rows, target.take(rows)
+        weights = np.ones(len(rows)) if own.weights is None else own.weights / own.weights.mean()
+        if own.classes is None:
+            targets = own.y.astype(float)[:, None]
+        else:
+            # Of two classes, one says all.
+            targets = (own.y[:, None] == own.classes[int(len(own.classes) == 2) :]).astype(float)
+        self._mean = np.average(targets, axis=0, weights=weights)
+        self._scale = np.abs(targets - self._mean).max() or 1.0
+        #: Centred, with a row for each of `rows`.
+        self.targets: Floats = (targets - self._mean) / self._scale
+        self.weights: Floats = weights
+        #: How many numbers there are to explain. A loss times this is a log likelihood.
+        self.n_values = len(rows) * max(1, len(np.unique(own.codes)) - 1)
+        places = np.array_split(np.arange(len(rows)), math.ceil(len(rows) / part_size))
+        self._parts = _native.EvidenceRows(
+            [
+                (rows[at].tolist(), np.asfortranarray(self.targets[at]), weights[at].tolist())
+                for at in places
+            ]
+        )
+        # The first rows of a part are predicted from too few others to say anything of a model.
+        self._scored = np.concatenate([at[len(at) // 2 :] for at in places])
+        self._scored_rows = self.rows[self._scored]
+
+    def judge(self, kernels: Sequence[Kernel]) -> list[Judgement]:
+        found = self._engine.judge(self._X, self._parts, kernels)
+        return [
+            Judgement(math.nan, np.zeros(0), np.zeros(len(kernel.probes)))
+            if isinstance(each, str)
+            else Judgement(*each)
+            for kernel, each in zip(kernels, found, strict=True)
+        ]
+
+    def held_out(self, judgement: Judgement) -> FoldPredictions:
+        """The predictions for the later half of the rows, each made from the rows before it."""
+        values = judgement.predictions.reshape(self.targets.shape)[self._scored]
+        values = values * self._scale + self._mean
+        if self._classes is None:
+            return FoldPredictions(self._scored_rows, None, {"predict": values[:, 0]})
+        if len(self._classes) == 2:
+            values = values[:, 0] - 0.5
+            labels = self._classes[(values > 0).astype(np.intp)]
+        else:
+            labels = self._classes[values.argmax(axis=1)]
+        outputs = {"predict": labels, "decision_function": values}
+        return FoldPredictions(self._scored_rows, self._classes, outputs)

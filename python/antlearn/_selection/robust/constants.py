@@ -1,0 +1,83 @@
+"""The tuning constants of robust selection, each with its reason.
+
+They were set on the tasks of benches/panel.py and benches/selection.py, with other seeds than
+those that the manual reports. The constants of the ants are in rust/core/src/graph/panel.rs.
+"""
+
+#: Marks this method's scores in a checkpoint. Change it whenever a stored score, loss or level
+#: comes to mean something else.
+METHOD = "evidence-1"
+
+# Sizes
+
+#: Every size is compared up to this one, or up to twice this if the bounds end there.
+EVERY_SIZE = 10
+#: Past that, each size is this many times the last, and past `COARSE_FROM` columns, twice.
+SIZE_STEP, COARSE_FROM = 1.35, 60
+#: Ants look at most this many columns above the fewest allowed: under a bound, and with none. A
+#: larger subset comes from a ranking, since a search could not tell its members from noise.
+REACH_UNDER_BOUND, REACH = 40, 20
+
+# The evidence
+
+#: The most rows that the evidence uses, and the most of one part for the colony on all rows and
+#: for those of the folds. The folds only judge the method, so they can do with a cheaper measure.
+EVIDENCE_ROWS, PART_SIZE, FOLD_PART_SIZE = 2000, 700, 260
+#: This divided by the number of rows is added to the noise. With less, a few dozen rows can be
+#: fitted exactly by lucky columns.
+LEAST_NOISE = 30.0
+#: An item costs this many nats times the log of its rank by the heuristic. Among thousands of
+#: columns and few rows, that keeps a lucky column from replacing a well-supported one.
+RANK_PRICE = 1.5
+#: Under `max_cost`, the nats that spending all of it costs, so that of equals the cheaper wins.
+BUDGET_PRICE = 1.0
+#: The levels that the starting subsets are tuned from.
+FIRST_LEVELS = {"C": 4.0, "gamma": 0.5}
+
+# Starting subsets
+
+#: Ants choose among the best items by the heuristic, and a few that suit a first subset.
+POOL_SIZE, POOL_ADDITIONS = 256, 32
+#: The most items that a method adds one by one. Its order goes on with those of elimination.
+MOST_STEPS = 12
+#: Forward selection evaluates this many of the items with the highest gains.
+FORWARD_TRIES = 4
+#: Elimination by the gradient: the step on the log of an item's weight, the share of items that
+#: stay after each step, and the share of the weight that is spread evenly so that none dies early.
+WEIGHT_STEP, WEIGHTS_KEPT, EVEN_SHARE = 0.7, 0.75, 0.2
+#: Elimination by extra trees: the trees of a step, and the share of columns that stay after it.
+N_TREES, TREES_KEPT = 32, 0.6
+
+# Ants
+
+#: How many of the items that would suit a partial subset an ant can see.
+N_VISIBLE = 64
+#: The colony on all rows is shown the folds' best subsets in every iteration that this divides.
+SHARE_EVERY = 6
+#: Where the model itself scores the ants, the evidence first runs a search of this many ants and
+#: iterations, and the model's ants start from what it found at these sizes.
+PROPOSING_ANTS, PROPOSING_ITERATIONS, START_SIZES = 16, 12, (8, 3)
+
+# Held-out choice
+
+#: The shares of `max_time` by which the ants, and then the held-out scores, must end.
+ANT_TIME, HELD_OUT_TIME = 0.6, 0.9
+#: How many of the best subsets have their parameters tuned, and the most settings for each.
+N_FINALISTS, MOST_SETTINGS = 2, 12
+#: With no bound, what doubling the columns adds to the loss, as a share of it. Under a bound the
+#: columns are paid for, and a smaller size must win clearly, since held-out losses are noisy.
+DOUBLING_PRICE, DOUBLING_PRICE_UNDER_BOUND = 0.03, -0.03
+#: With no bound, losses that differ by less than this share count as equal.
+NEAR = 0.015
+#: Added to a loss before a share of it is taken, so that a price remains at zero loss.
+LEAST_LOSS = 0.05
+
+# Substitutes
+
+#: The rows that substitutes are judged on, and the most substitutes of a column.
+SUBSTITUTE_ROWS, MOST_SUBSTITUTES = 400, 5
+#: A substitute may lose this share of what the column added, or else this many nats.
+SUBSTITUTE_SHARE_LOST, SUBSTITUTE_NATS_LOST = 0.15, 2.0
+#: Among more chosen columns than this, the loss of any one is too small to measure. A substitute
+#: must then be a near copy, which is a column with at least this correlation.
+MOST_JUDGED, NEAR_COPY = 20, 0.9

@@ -1,0 +1,55 @@
+"""What is believed of each item before the search, and what it costs to include."""
+
+import numpy as np
+from scipy.stats import rankdata
+
+from antlearn._data.types import Floats, Indices
+from antlearn._selection.items import Items
+from antlearn._selection.robust import constants
+
+
+class Prior:
+    def __init__(self, heuristic: Floats, items: Items) -> None:
+        self._items = items
+        self._widths = np.array(items.widths)
+        self.is_affordable = np.zeros(len(items), dtype=bool)
+        self.is_affordable[self.addable(tuple(items.keep), np.arange(len(items)))] = True
+        self.is_affordable[items.keep] = True
+        #: The heuristic, scaled so that its largest value is 1.
+        self.belief: Floats = heuristic / heuristic.max() if heuristic.any() else heuristic + 1
+        merit = np.where(self.is_affordable, self.belief, -1.0)
+        self.ranking = rank(merit)
+        #: The nats that each item must gain to be worth including.
+        self.prices: Floats = constants.RANK_PRICE * np.log(rankdata(-merit))
+        if items.is_bounded:
+            # The columns are paid for, so only an item's place among the others counts.
+            self.prices -= constants.RANK_PRICE * np.log(self.is_affordable.sum())
+        #: The share of `max_cost` that each item takes. It is never 0, so that it can divide.
+        self.cost_shares: Floats = np.ones(len(items))
+        if items.max_cost:
+            self.cost_shares = np.maximum(items.costs / items.max_cost, 1e-3)
+            self.prices += constants.BUDGET_PRICE * self.cost_shares
+        self._prices: list[float] = self.prices.tolist()
+
+    def price(self, subset: tuple[int, ...]) -> float:
+        return sum(map(self._prices.__getitem__, subset))
+
+    def addable(self, subset: tuple[int, ...], offered: Indices) -> Indices:
+        """Those of the offered items that the subset lacks, and has the room and the means for."""
+        items = self._items
+        fits = self._widths[offered] <= items.largest - items.size(subset)
+        if items.max_cost is not None:
+            left = items.max_cost * (1 + 1e-12) - items.costs[list(subset)].sum()
+            fits &= items.costs[offered] <= left
+        return offered[fits & ~np.isin(offered, subset)]
+
+
+def rank(values: Floats) -> Indices:
+    """The positions of the values, from the largest to the smallest."""
+    return np.argsort(-values, kind="stable")
+
+
+def joined(*orders: Indices) -> Indices:
+    """One order after another, with each item only where it first stands."""
+    items = np.concatenate(orders)
+    return items[np.sort(np.unique(items, return_index=True)[1])]

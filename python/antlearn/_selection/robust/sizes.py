@@ -1,0 +1,21 @@
+"""The subset sizes that robust selection compares."""
+
+from antlearn._selection.items import Items
+from antlearn._selection.robust import constants
+
+
+def compared_sizes(items: Items) -> list[int]:
+    """From the smallest allowed size to the largest. They thin out as they grow."""
+    ends_soon = items.is_bounded and items.largest <= 2 * constants.EVERY_SIZE
+    sizes = [items.smallest]
+    while (size := sizes[-1]) < items.largest:
+        step = constants.SIZE_STEP if size < constants.COARSE_FROM else 2
+        larger = size + 1 if ends_soon or size < constants.EVERY_SIZE else round(size * step)
+        sizes.append(min(items.largest, larger))
+    return sizes
+
+
+def searched_sizes(items: Items) -> list[int]:
+    """Those of them that are small enough for the ants."""
+    reach = constants.REACH_UNDER_BOUND if items.is_bounded else constants.REACH
+    return [size for size in compared_sizes(items) if size <= items.smallest + reach]

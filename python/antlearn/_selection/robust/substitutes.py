@@ -1,0 +1,85 @@
+"""For each chosen column, the columns that could take its place."""
+
+import numpy as np
+
+from antlearn import _native
+from antlearn._colony.candidate import Candidate
+from antlearn._data.inputs import Target, take_rows
+from antlearn._data.splits import mixed_order
+from antlearn._data.types import Floats, Indices, Table
+from antlearn._evaluation.evidence import Evidence
+from antlearn._selection.encoded import EncodedTable
+from antlearn._selection.items import Partition
+from antlearn._selection.robust import constants
+from antlearn._selection.robust.item_evidence import ItemEvidence
+from antlearn._selection.robust.prior import joined, rank
+
+#: The chosen columns whose correlations with all others are in memory at once.
+_CHUNK = 128
+
+
+def find_substitutes(X: Table, target: Target, chosen: list[int], seed: int) -> dict[int, Indices]:
+    """Each list is best first. It is empty if no column will do, or X cannot be read as numbers."""
+    found = {column: np.zeros(0, dtype=np.intp) for column in chosen}
+    others = np.setdiff1d(np.arange(X.shape[1]), chosen)
+    rows = np.arange(X.shape[0]) if target.weights is None else np.flatnonzero(target.weights)
+    rows = mixed_order(rows, target, seed)[: constants.SUBSTITUTE_ROWS]
+    if not others.size:
+        return found
+    try:
+        table = EncodedTable.of(take_rows(X, rows), Partition(np.arange(X.shape[1])))
+    except (TypeError, ValueError):
+        return found
+    similar = _most_correlated(table, chosen, others)
+    if len(chosen) > constants.MOST_JUDGED:
+        return {c: near[r >= constants.NEAR_COPY] for c, (near, r) in similar.items()}
+
+    engine, order = _native.EvidenceEngine(1), np.arange(len(rows))
+    evidence = Evidence(engine, table.numbers, target.take(rows), order, part_size=len(rows))
+    judge = ItemEvidence(table, evidence)
+    whole = judge.tuned(Candidate(tuple(chosen), constants.FIRST_LEVELS))
+    [loss] = judge.losses([whole])
+    for column, (near, correlations) in similar.items():
+        rest = Candidate(tuple(each for each in chosen if each != column), whole.params)
+        # A column that says the same in another form has no high correlation, but a high gain.
+        offered = others if len(others) <= constants.POOL_SIZE else near
+        [gains] = judge.gains([rest], offered)
+        tried = joined(near, offered[rank(gains)[: constants.MOST_SUBSTITUTES]])
+        swaps = [Candidate((*rest.items, other), whole.params) for other in tried.tolist()]
+        worth, *lost = judge.losses([rest, *swaps]) - loss
+        allowed = max(constants.SUBSTITUTE_SHARE_LOST * worth, constants.SUBSTITUTE_NATS_LOST)
+        # Noise can replace a column that adds nothing, but it is no substitute.
+        is_useful = np.array(lost) < worth - 2 * constants.SUBSTITUTE_NATS_LOST
+        is_copy = np.isin(tried, near[correlations >= constants.NEAR_COPY])
+        will_do = (np.array(lost) <= allowed) & (is_useful | is_copy)
+        best_first = np.argsort(lost, kind="stable")
+        found[column] = tried[best_first[will_do[best_first]]][: constants.MOST_SUBSTITUTES]
+    return found
+
+
+def _most_correlated(
+    table: EncodedTable, chosen: list[int], others: Indices
+) -> dict[int, tuple[Indices, Floats]]:
+    """For each chosen column, the others that are most like it, and how much.
+
+    For a categorical column that is the mean, over its categories, of the best correlation.
+    """
+    owners = table.partition.owners
+    unit = table.numbers.astype(np.float32)
+    unit -= unit.mean(axis=0)
+    unit /= np.maximum(np.sqrt(np.einsum("ij,ij->j", unit, unit)), 1e-6)
+    outside = np.flatnonzero(np.isin(owners, others))
+    items, firsts = np.unique(owners[outside], return_index=True)
+    candidates, count = unit[:, outside], min(len(items), constants.MOST_SUBSTITUTES)
+    found = dict.fromkeys(chosen, (np.zeros(0, dtype=np.intp), np.zeros(0)))
+    for start in range(0, len(chosen) if count else 0, _CHUNK):
+        inside = np.flatnonzero(np.isin(owners, chosen[start : start + _CHUNK]))
+        correlations = np.abs(unit[:, inside].T @ candidates)
+        if len(items) < len(outside):
+            correlations = np.maximum.reduceat(correlations, firsts, axis=1)
+        for column in np.unique(owners[inside]).tolist():
+            own = correlations[owners[inside] == column].mean(axis=0, dtype=float)
+            best = np.sort(np.argpartition(-own, count - 1)[:count])
+            best = best[rank(own[best])]
+            found[column] = items[best], own[best]
+    return found
