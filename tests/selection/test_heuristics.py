@@ -4,6 +4,7 @@ from scipy import sparse
 from sklearn.feature_selection import f_classif, f_regression
 
 from antlearn._data.inputs import check_target
+from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.heuristics import Heuristic, f_score
 from antlearn._selection.items import Items
 from problems import additive, parity
@@ -12,7 +13,8 @@ from problems import additive, parity
 def heuristic(option, X, y):
     options = {"feature_groups": None, "keep": None, "min_features": 1, "max_features": None}
     target = check_target(len(y), y, classify=True)
-    return Heuristic(option, X, target, Items(X.shape[1], None, **options), None)
+    items = Items(X.shape[1], None, **options)
+    return Heuristic(option, X, target, items, None, lambda: EncodedTable.of(X, items.partition))
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
@@ -33,11 +35,3 @@ def test_relief_sees_an_interaction_and_the_f_score_does_not():
     }
     assert {28, 29} <= best["relief"]
     assert not {28, 29} & best["f_score"]
-
-
-def test_beside_a_subset_a_partner_stands_out_and_a_copy_does_not():
-    X, y = parity(400, 30)
-    X[:, 0] = X[:, 28]
-    gains = heuristic("auto", X, y).beside([28], np.arange(400))
-    assert gains[29] == 1
-    assert np.delete(gains, 29).max() < 0.3

@@ -66,7 +66,7 @@ def test_copies_are_dropped_whatever_their_unit(seed):
     assert len(kept) == len(set(kept)) <= 3
 
 
-def test_a_recipe_that_falls_badly_on_all_rows_gives_way_to_the_subsets_of_the_folds():
+def test_a_ranking_that_puts_two_copies_first_on_all_rows_does_not_decide():
     X, y = additive(200, 5)
     X[:, 0] = X[:, 1]
 

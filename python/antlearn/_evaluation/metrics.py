@@ -1,5 +1,6 @@
 """The option `scoring`, computed from held-out predictions."""
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from typing import Any
@@ -10,8 +11,8 @@ from sklearn.metrics import get_scorer
 
 from antlearn._data.inputs import Target
 from antlearn._data.predictions import FoldPredictions
-from antlearn._data.types import Array, Estimator, Indices, Table
-from antlearn._evaluation.fitting import make_scorer, score_weighted
+from antlearn._data.types import Array, Estimator, Floats, Indices, Table
+from antlearn._evaluation.fitting import hide_warnings, make_scorer, score_weighted
 
 METHODS = ("predict", "decision_function", "predict_proba")
 
@@ -29,6 +30,7 @@ class Metric:
         self._scorer = make_scorer(scoring, "r2" if target.classes is None else "accuracy")
         #: A plain callable may look inside the fitted model, so predictions cannot stand in for it.
         self.needs_model = not isinstance(self._scorer, type(get_scorer("r2")) | OutputScorer)
+        self.is_regression = target.classes is None
         self.is_accuracy = target.classes is not None and scoring in (None, "accuracy")
         self._methods: dict[tuple[str, ...], str | None] = {}
 
@@ -62,19 +64,34 @@ class Metric:
 
     @cached_property
     def perfect(self) -> float:
-        """The score of flawless predictions, such as 0 for a negated error. If unknown, 1."""
-        target = self._target
-        outputs = {"predict": target.y}
-        if target.classes is not None:
-            certain = (target.y[:, None] == target.classes).astype(float)
-            decisions = 2 * (certain[:, 1] if len(target.classes) == 2 else certain) - 1
-            outputs |= {"predict_proba": certain, "decision_function": decisions}
-        rows = np.arange(len(target.y))
+        """The score of flawless predictions, such as 0 for a negated error, or NaN if unknown."""
+        y, classes = self._target.y, self._target.classes
+        return self._score_of(y if classes is None else (y[:, None] == classes).astype(float))
+
+    @cached_property
+    def trivial(self) -> float:
+        """The score of always predicting the mean or the classes' shares, or NaN if unknown."""
+        y, classes = self._target.y, self._target.classes
+        values = y if classes is None else y[:, None] == classes
+        mean = np.average(values, axis=0, weights=self._target.weights)
+        return self._score_of(np.broadcast_to(mean, values.shape))
+
+    def _score_of(self, values: Floats) -> float:
+        """Score an amount, or the probability of each class, for every row."""
+        classes, outputs = self._target.classes, {"predict": values}
+        if classes is not None:
+            outputs = {
+                "predict": classes[values.argmax(axis=1)],
+                "predict_proba": values,
+                "decision_function": 2 * (values[:, 1] if len(classes) == 2 else values) - 1,
+            }
         try:
-            score = self.score(FoldPredictions(rows, target.classes, outputs))
+            with hide_warnings(True):
+                score = self.score(FoldPredictions(np.arange(len(values)), classes, outputs))
         except Exception:
-            return 1.0
-        return round(score, 9) if np.isfinite(score) else 1.0
+            # A plain callable may need the real model, or the real X.
+            return math.nan
+        return score if math.isfinite(score) else math.nan
 
     def _call(self, model: Estimator, X: Table, rows: Indices) -> float:
         target = self._target

@@ -73,9 +73,13 @@ _SECTIONS = {
     min_features, max_features : int, optional
         Bounds on the number of input columns. Every candidate obeys them.
     keep : list of int or str, optional
-        Columns that are always in.
+        Columns that every candidate has.
     feature_groups : list of lists of int or str, optional
         Columns that are in or out together.
+    feature_costs : dict or array-like, optional
+        What it costs to measure each column. One that a dict does not name costs 1.
+    max_cost : float, optional
+        The most that the chosen columns may cost together. Every candidate obeys it.
     """,
     "subset_attributes": """
     support_ : ndarray of bool of shape (n_features,)
@@ -86,12 +90,18 @@ _SECTIONS = {
         The ants' preference for each column. It sums to 1.
     estimated_score_ : float
         The score to expect on new rows, from rows that the choosing colonies never saw. Only
-        "robust" has it and the next two. It is NaN if `max_time` left no room to measure it.
+        "robust" has it and the next four. It is NaN if `max_time` left no room to measure it.
+    baseline_score_ : float
+        The same estimate for a model of all columns, whatever the bounds.
     selection_frequency_ : ndarray of shape (n_features,)
         The share of folds that chose each column.
     size_curve_ : dict of columns
-        ``n_features``, and the mean ``score`` and its ``std`` over the held-out folds at that
-        size. To get a smaller model, fit again with `max_features`.
+        A row for each size within the bounds: ``n_features``, the names of the ``features``,
+        their ``cost``, the estimated ``score``, its ``std`` over the folds, and its 95% interval
+        from ``low`` to ``high``. `narrow` gives the model of another row.
+    substitutes_ : dict
+        For each chosen column's name, the names of those that could replace it at no real loss,
+        best first.
     """,
 }
 

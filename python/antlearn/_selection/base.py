@@ -33,7 +33,13 @@ from antlearn._selection import classic, robust
 from antlearn._selection.items import Items
 from antlearn._selection.problem import Problem
 from antlearn._selection.robust.substitutes import find_substitutes
-from antlearn._selection.size_curve import Point, as_columns, points_within, selection_frequency
+from antlearn._selection.size_curve import (
+    Point,
+    as_columns,
+    best_point,
+    points_within,
+    selection_frequency,
+)
 
 _STRATEGIES = {"robust": robust, "classic": classic}
 
@@ -154,7 +160,7 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         if max_cost is not None:
             bounds["max_cost"] = check_number("max_cost", max_cost, 0)
         points = points_within(self._points_, max_features, max_cost)
-        best = min(points, key=lambda point: point["loss"])
+        best = best_point(points)
         X = self._check(X, reset=False)
         target = check_target(
             X.shape[0], y, classify=is_classifier(self), sample_weight=sample_weight
@@ -195,7 +201,9 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         self, X: Table, target: Target, columns: Indices, params: Mapping[str, Any]
     ) -> None:
         chosen = take_columns(X, columns)
-        vars(self).update(interruptibly(self._fit_model, chosen, target, params, self._seed_))
+        fitted = interruptibly(self._fit_model, chosen, target, params, self._seed_)
+        for name, part in fitted.items():
+            setattr(self, name, part)
         if target.classes is not None:
             self.classes_ = self.estimator_.classes_
         self.best_params_ = dict(params)

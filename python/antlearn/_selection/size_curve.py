@@ -23,7 +23,7 @@ class Point(TypedDict):
     high: float
     #: The mean held-out score that the source of the columns and the parameters were chosen by.
     search_score: float
-    #: What `narrow` minimises.
+    #: The held-out loss, which has less noise than the score, with the price of the size.
     loss: float
     #: The columns that each fold chose for this size.
     fold_columns: list[Indices]
@@ -75,3 +75,10 @@ def points_within(
             "cheapest model in size_curve_: fit again with this max_cost"
         )
     return cheap
+
+
+def best_point(points: Sequence[Point]) -> Point:
+    """Of the points within half a standard error of the highest score, the one of least loss."""
+    top = max(points, key=lambda point: point["score"])
+    bar = top["score"] - np.nan_to_num(top["score"] - top["low"]) / 4
+    return min((each for each in points if each["score"] >= bar), key=lambda point: point["loss"])

@@ -3,23 +3,28 @@
 use antlearn_core::archive::{Candidate, Evaluation};
 use antlearn_core::colony::Colony;
 use antlearn_core::graph::{
-    Bounds, ClassifierGraph, ClassifierSettings, FeatureGraph, FeatureSettings, Rule, Table,
+    Bounds, ClassifierGraph, ClassifierSettings, FeatureGraph, FeatureSettings, PanelGraph, Rule,
+    Table,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-/// The arguments of [`Bounds::new`], which may allow no subset.
+/// The arguments of [`Bounds::new`] and [`Bounds::with_budget`], which may allow no subset.
 #[derive(Debug, Clone)]
 struct Limits {
     widths: Vec<usize>,
     keep: Vec<usize>,
     min: usize,
     max: usize,
+    /// Whole costs, so that their sums are exact.
+    budget: Option<(Vec<u8>, u8)>,
 }
 
 impl Limits {
     fn bounds(&self) -> antlearn_core::Result<Bounds> {
-        Bounds::new(self.widths.clone(), self.keep.clone(), self.min, self.max)
+        let bounds = Bounds::new(self.widths.clone(), self.keep.clone(), self.min, self.max)?;
+        let Some((costs, limit)) = &self.budget else { return Ok(bounds) };
+        bounds.with_budget(costs.iter().copied().map(f64::from).collect(), f64::from(*limit))
     }
 
     fn allow(&self, items: &[usize]) -> bool {
@@ -27,6 +32,9 @@ impl Limits {
         items.is_sorted_by(|a, b| a < b)
             && self.keep.iter().all(|item| items.contains(item))
             && (self.min..=self.max).contains(&size)
+            && self.budget.as_ref().is_none_or(|(costs, limit)| {
+                items.iter().map(|&item| costs[item]).sum::<u8>() <= *limit
+            })
     }
 }
 
@@ -36,12 +44,16 @@ fn limits() -> impl Strategy<Value = Limits> {
         let total: usize = widths.iter().sum();
         let keep = prop::collection::vec(0..widths.len(), 0..3);
         let slack = prop_oneof![0..2_usize, 0..total];
-        (Just(widths), keep, 1..=total, slack).prop_map(|(widths, keep, min, slack)| Limits {
-            widths,
-            keep,
-            min,
-            max: min + slack,
-        })
+        let budget = prop::option::of((prop::collection::vec(0..10_u8, widths.len()), 0..40_u8));
+        (Just(widths), keep, 1..=total, slack, budget).prop_map(
+            |(widths, keep, min, slack, budget)| Limits {
+                widths,
+                keep,
+                min,
+                max: min + slack,
+                budget,
+            },
+        )
     })
 }
 
@@ -50,6 +62,7 @@ prop_compose! {
         limits in limits().prop_filter("no subset is allowed", |limits| limits.bounds().is_ok()),
         heuristic in prop::collection::vec(prop_oneof![Just(0.0), 0.0..10.0], 10),
         rule in prop_oneof![Just(Rule::Classic), Just(Rule::Elite)],
+        by_size in any::<bool>(),
         (alpha, beta, evaporation) in (0.0..4.0, 0.0..4.0, 0.0..=1.0),
         seed in any::<u64>(),
     ) -> (Limits, Colony) {
@@ -64,7 +77,13 @@ prop_compose! {
             evaporation,
             rule,
         };
-        (limits, Colony::new(FeatureGraph::new(settings).unwrap().into(), seed))
+        let graph = if by_size {
+            let sizes = settings.bounds.ladder();
+            PanelGraph::new(settings, sizes).unwrap().into()
+        } else {
+            FeatureGraph::new(settings).unwrap().into()
+        };
+        (limits, Colony::new(graph, seed))
     }
 }
 
@@ -76,7 +95,7 @@ prop_compose! {
         seed in any::<u64>(),
     ) -> (Limits, Colony) {
         let widths = vec![1; heuristic.len()];
-        let limits = Limits { widths, keep: Vec::new(), min: 1, max: max_items };
+        let limits = Limits { widths, keep: Vec::new(), min: 1, max: max_items, budget: None };
         let settings =
             ClassifierSettings { heuristic, n_meta: 4, max_items, n_ants, evaporation, reward };
         (limits, Colony::new(ClassifierGraph::new(settings).unwrap().into(), seed))
@@ -84,7 +103,7 @@ prop_compose! {
 }
 
 fn any_colony() -> impl Strategy<Value = (Limits, Colony)> {
-    prop_oneof![2 => feature_colony(), 1 => classifier_colony()]
+    prop_oneof![3 => feature_colony(), 1 => classifier_colony()]
 }
 
 /// Rugged scores of both signs, with weights and some failures.
@@ -95,6 +114,13 @@ fn evaluate(candidate: &Candidate) -> Evaluation {
 }
 
 fn step(colony: &mut Colony) -> Vec<Candidate> {
+    let n_items = colony.graph().trails().len();
+    if let Ok((graph, generator)) = colony.panels() {
+        // Only the odd items are visible, so that ants must sometimes do without what they need.
+        for partial in graph.partial_subsets(generator) {
+            graph.set_visibility(partial.items, (1..n_items).step_by(2).collect()).unwrap();
+        }
+    }
     let asked = colony.ask();
     colony.tell(asked.iter().map(evaluate).collect()).unwrap();
     asked

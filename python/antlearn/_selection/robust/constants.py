@@ -64,13 +64,22 @@ PROPOSING_ANTS, PROPOSING_ITERATIONS, START_SIZES = 16, 12, (8, 3)
 ANT_TIME, HELD_OUT_TIME = 0.6, 0.9
 #: How many of the best subsets have their parameters tuned, and the most settings for each.
 N_FINALISTS, MOST_SETTINGS = 2, 12
-#: With no bound, what doubling the columns adds to the loss, as a share of it. Under a bound the
-#: columns are paid for, and a smaller size must win clearly, since held-out losses are noisy.
-DOUBLING_PRICE, DOUBLING_PRICE_UNDER_BOUND = 0.03, -0.03
-#: With no bound, losses that differ by less than this share count as equal.
-NEAR = 0.015
-#: Added to a loss before a share of it is taken, so that a price remains at zero loss.
-LEAST_LOSS = 0.05
+#: The nats that a parameter must gain to move one level from where the evidence put it. The price
+#: grows with the square of the distance. A few folds alone would often move it by luck.
+LEVEL_PRICES = {"C": 0.4, "gamma": 2.5}
+#: With no bound, the nats for each row that doubling the columns must gain.
+DOUBLING_PRICE = 0.005
+#: Also with no bound, what keeping all columns must gain. The unit is the root of the number of
+#: rows, in which two models' losses differ by about 0.3 by chance. The price falls with the fourth
+#: power of the share kept: among few columns a dropped one is often missed, and among many not.
+ALL_COLUMNS_PRICE = 0.4
+#: Under a bound, what halving a panel must gain, in the same unit. One of at most `SMALL_PANEL`
+#: columns nearly always gains from one more, which noisy held-out losses often fail to show.
+PANEL_BONUS, SMALL_PANEL = 0.7, 10
+#: For classes and for amounts: an error below this share of a trivial model's is hardly a gain.
+LEAST_ERROR = (0.1, 0.002)
+#: A scorer of unknown scale is taken to end this share of its observed range above its best score.
+HEADROOM = 0.25
 
 # Substitutes
 

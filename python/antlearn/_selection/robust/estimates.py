@@ -10,15 +10,16 @@ from antlearn._search.cross_fitting import CrossFitted, cross_fit
 from antlearn._search.interval import interval
 from antlearn._selection.problem import Problem
 from antlearn._selection.robust.fold_search import Offers
-from antlearn._selection.robust.held_out import HeldOutSelection, Trial, mean_score
-from antlearn._selection.robust.loss import Loss
+from antlearn._selection.robust.held_out import HeldOutSelection, Trial
+from antlearn._selection.robust.loss import mean_score
 from antlearn._selection.size_curve import Point, SizeCurve
 
 
 def measure_curve(
-    problem: Problem, loss: Loss, held_out: HeldOutSelection, offers: Offers
+    problem: Problem, held_out: HeldOutSelection, offers: Offers
 ) -> tuple[SizeCurve, Candidate]:
     """The curve of the subsets in `offers`, and the candidate of its chosen point."""
+    loss = held_out.loss
 
     def estimate(trials: list[Trial]) -> CrossFitted[Trial]:
         # Choosing among trials is a search too, so each fold is scored on what the others choose.
@@ -42,7 +43,7 @@ def measure_curve(
             low=low,
             high=high,
             search_score=mean_score(trial.results),
-            loss=loss.for_size(loss(trial.results), len(model.items), under_bound=True),
+            loss=loss(trial.results) + loss.size_price(len(model.items), under_bound=True),
             fold_columns=[np.array(items.partition.columns(each)) for each in trial.subsets],
         )
 

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -32,6 +32,9 @@ Offers = dict[str, dict[int, tuple[int, ...]]]
 
 class FoldSearch(ABC):
     """It learns from the rows of `splits`, and knows nothing of any other row."""
+
+    #: How firmly `suggested_params` is to be believed: see the constant of that name.
+    LEVEL_PRICES: ClassVar[Mapping[str, float]] = {}
 
     def __init__(
         self,
@@ -79,9 +82,10 @@ class FoldSearch(ABC):
 
     def offers(self) -> Offers:
         """Every source has a subset for every size, even if there was no time to search."""
-        items = self._problem.items
-        sizes = compared_sizes(items)
-        return {"ranking": dict(zip(sizes, items.tops(self._prior.ranking, sizes), strict=True))}
+        order = self._prior.ranking
+        if self._kernel and self._has_started and not self._problem.heuristic.is_given:
+            order = self._kernel.starts.consensus()
+        return {"ranking": self._fronts(order)}
 
     def suggested_params(self, size: int) -> Mapping[str, Any] | None:
         """The parameters that the ants found best for subsets of about this size."""
@@ -104,6 +108,10 @@ class FoldSearch(ABC):
             self._has_started = True
         self._guide()
 
+    def _fronts(self, order: Indices) -> dict[int, tuple[int, ...]]:
+        sizes = compared_sizes(self._problem.items)
+        return dict(zip(sizes, self._problem.items.tops(order, sizes), strict=True))
+
     def _at_every_size(self, found: Mapping[int, Candidate]) -> dict[int, tuple[int, ...]]:
         """A size that has no subset takes the next smaller one's items, and then an order's."""
         order, items = self._prior.ranking, self._problem.items
@@ -123,6 +131,7 @@ class FoldSearch(ABC):
 class EvidenceSearch(FoldSearch):
     """The evidence scores the ants, at a small share of the cost of cross-validation."""
 
+    LEVEL_PRICES = constants.LEVEL_PRICES
     _kernel: KernelSearch
 
     def offers(self) -> Offers:
@@ -176,18 +185,16 @@ class CrossValidatedSearch(FoldSearch):
         }
         if self._kernel:
             offers["kernel"] = self._at_every_size(self._proposed)
-            order = (
-                self._kernel.starts.orders["linear"] if self._has_started else self._prior.ranking
-            )
-            sizes = compared_sizes(self._problem.items)
-            offers["linear"] = dict(zip(sizes, self._problem.items.tops(order, sizes), strict=True))
+            if self._has_started:
+                offers["linear"] = self._fronts(self._kernel.starts.orders["linear"])
         return offers | super().offers()
 
     def _context(self, splits: list[Split], fold: int) -> EvaluationContext:
         def fitness(candidate: Candidate, result: Evaluation) -> float:
-            # A nat is worth 2 / rows of a squared error, and about as much of a log loss.
-            share = 2 * self._prior.price(candidate.items) / len(self._rows)
-            return -self._loss.raised(self._loss([result]), share)
+            if not self._loss.scale:
+                return result.score
+            nats = self._loss([result]) + self._prior.price(candidate.items)
+            return -nats / self._loss.n_rows
 
         return self._problem.context(
             splits,

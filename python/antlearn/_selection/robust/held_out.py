@@ -4,9 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
-
-import numpy as np
 
 from antlearn._colony.candidate import Candidate, Evaluation
 from antlearn._search.recorder import Recorder
@@ -14,7 +13,7 @@ from antlearn._search.search import Search
 from antlearn._selection.problem import Problem
 from antlearn._selection.robust import constants
 from antlearn._selection.robust.fold_search import FoldSearch
-from antlearn._selection.robust.loss import Loss
+from antlearn._selection.robust.loss import Loss, mean_score
 from antlearn._selection.robust.sizes import compared_sizes
 
 #: A position among the levels of each parameter.
@@ -47,12 +46,8 @@ class HeldOutSelection:
     def __init__(
         self, problem: Problem, search: Search, loss: Loss, searches: list[FoldSearch]
     ) -> None:
-        self._problem, self._budget, self._loss, self._searches = (
-            problem,
-            search.budget,
-            loss,
-            searches,
-        )
+        self._problem, self._budget, self._searches = problem, search.budget, searches
+        self.loss = loss
         self._offers = [each.offers() for each in searches]
         self._everything = Offer("ranking", sum(problem.items.widths))
         for offers in self._offers:
@@ -73,6 +68,7 @@ class HeldOutSelection:
         self._trials: dict[tuple[Offer, Setting], Trial] = {}
         # Sources often agree, and a subset is then scored once.
         self._known: dict[tuple[int, tuple[int, ...], Setting], Evaluation] = {}
+        self._suggested = cache(self._suggest)
 
     @property
     def trials(self) -> list[Trial]:
@@ -89,6 +85,7 @@ class HeldOutSelection:
         offers = [Offer(source, size) for source in self._offers[0] for size in smaller]
         first = [self._everything] if self._is_everything_allowed else []
         self._try((offer, self._suggested(offer.size)) for offer in [*first, *offers])
+        self.loss = self.loss.with_scale_of([mean_score(each.results) for each in self.trials])
         finalists = list(dict.fromkeys(each.offer for each in self._ranked(self.trials)))
         for offer in finalists[: constants.N_FINALISTS]:
             self._tune(offer)
@@ -101,18 +98,7 @@ class HeldOutSelection:
 
     def best(self, trials: Sequence[Trial], folds: Sequence[int] | None = None) -> Trial:
         """The choice among some trials, by some folds or by all."""
-        ranked = self._ranked(trials, folds)
-        if self._problem.items.is_bounded:
-            return ranked[0]
-        bar = self._loss.raised(self._priced(ranked[0], folds), constants.NEAR)
-        score = sum(each.score for each in ranked[0].of(folds)) - 1e-12
-        equals = [
-            trial
-            for trial in ranked
-            if self._priced(trial, folds) <= bar
-            and sum(each.score for each in trial.of(folds)) >= score
-        ]
-        return min(equals, key=lambda trial: trial.offer.size)
+        return self._ranked(trials, folds)[0]
 
     def best_of_each_size(self) -> dict[int, Trial]:
         best: dict[int, Trial] = {}
@@ -124,15 +110,18 @@ class HeldOutSelection:
         return offer != self._everything or self._is_everything_allowed
 
     def _priced(self, trial: Trial, folds: Sequence[int] | None) -> float:
-        under_bound = self._problem.items.is_bounded
-        return self._loss.for_size(
-            self._loss(trial.of(folds)), trial.offer.size, under_bound=under_bound
+        size, prices = trial.offer.size, self._searches[0].LEVEL_PRICES
+        moves = zip(self._problem.space.levels, trial.setting, self._suggested(size), strict=True)
+        return (
+            self.loss(trial.of(folds))
+            + self.loss.size_price(size, under_bound=self._problem.items.is_bounded)
+            + sum(prices.get(name, 0) * (level - start) ** 2 for name, level, start in moves)
         )
 
     def _ranked(self, trials: Sequence[Trial], folds: Sequence[int] | None = None) -> list[Trial]:
         return sorted(trials, key=lambda trial: (self._priced(trial, folds), trial.offer.size))
 
-    def _suggested(self, size: int) -> Setting:
+    def _suggest(self, size: int) -> Setting:
         """For each parameter, the middle one of the levels that the folds' ants found best."""
         space = self._problem.space
         found = [each.suggested_params(size) for each in self._searches]
@@ -187,7 +176,3 @@ class HeldOutSelection:
         candidates = [Candidate(items, self._problem.space.values(at)) for _, items, at in new]
         self._known.update(zip(new, recorder.evaluate_in_full(candidates), strict=True))
         return [self._known[key] for key in keys]
-
-
-def mean_score(results: Sequence[Evaluation]) -> float:
-    return float(np.mean([each.score for each in results]))

@@ -1,8 +1,12 @@
-"""The loss by which cross-validated models are compared."""
+"""The loss by which cross-validated models are compared.
+
+It is in nats, the unit of a log likelihood, whatever the scorer. One set of prices, for columns and
+for parameters, then serves every scorer and any number of rows.
+"""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -17,10 +21,25 @@ from antlearn._selection.robust import constants
 @dataclass(frozen=True)
 class Loss:
     metric: Metric
+    #: The rows that the folds hold out.
+    n_rows: int
+    n_columns: int
+    #: The scores of a model that knows nothing and of a flawless one, if they are known.
+    scale: tuple[float, float] | None
 
     @classmethod
     def of(cls, problem: Problem) -> Self:
-        return cls(Metric(problem.scoring, problem.target))
+        metric = Metric(problem.scoring, problem.target)
+        n_rows = len(np.unique(np.concatenate([test for _, test in problem.splits])))
+        scale = (metric.trivial, metric.perfect) if metric.trivial < metric.perfect else None
+        return cls(metric, n_rows, sum(problem.items.widths), scale)
+
+    def with_scale_of(self, scores: Sequence[float]) -> Self:
+        """If the scorer's scale is unknown, take it from the scores of some poor and good models."""
+        if self.scale or not scores:
+            return self
+        low, high = min(scores), max(scores)
+        return replace(self, scale=(low, high + (constants.HEADROOM * (high - low) or 1.0)))
 
     @property
     def is_smooth(self) -> bool:
@@ -28,16 +47,26 @@ class Loss:
         return self.metric.is_accuracy
 
     def __call__(self, results: Sequence[Evaluation]) -> float:
-        """The mean loss of some folds."""
+        """The loss of all held-out rows, as judged from some of the folds."""
         if with_margins := [each for each in results if isinstance(each, LossEvaluation)]:
-            return least_loss(with_margins)
-        return self.metric.perfect - float(np.mean([each.score for each in results]))
+            return self.n_rows * least_loss(with_margins)
+        assert self.scale is not None
+        trivial, perfect = self.scale
+        error = (perfect - mean_score(results)) / (perfect - trivial)
+        # As for a squared error. A scorer may rate a real model above flawless predictions.
+        least = constants.LEAST_ERROR[self.metric.is_regression]
+        return self.n_rows / 2 * (math.log(max(error, 0) + least) + min(error, 0) / least)
 
-    def raised(self, loss: float, share: float) -> float:
-        """The loss, plus a share of itself."""
-        return loss + share * (abs(loss) + constants.LEAST_LOSS * self.metric.perfect)
+    def size_price(self, size: int, *, under_bound: bool) -> float:
+        """What a subset must gain to be worth its number of columns. It may be negative."""
+        noise = math.sqrt(self.n_rows)
+        if under_bound:
+            return -constants.PANEL_BONUS * noise * math.log2(min(size, constants.SMALL_PANEL))
+        return (
+            constants.DOUBLING_PRICE * self.n_rows * math.log2(size)
+            + constants.ALL_COLUMNS_PRICE * noise * (size / self.n_columns) ** 4
+        )
 
-    def for_size(self, loss: float, size: float, *, under_bound: bool) -> float:
-        """The loss, with a price for the number of columns."""
-        price = constants.DOUBLING_PRICE_UNDER_BOUND if under_bound else constants.DOUBLING_PRICE
-        return self.raised(loss, price * math.log2(size))
+
+def mean_score(results: Sequence[Evaluation]) -> float:
+    return sum(each.score for each in results) / len(results)

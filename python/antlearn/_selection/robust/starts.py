@@ -49,6 +49,11 @@ class Starts:
             name: joined(front, by_gradient, prior.ranking) for name, front in fronts.items()
         }
 
+    def consensus(self) -> Indices:
+        """An order for large subsets, which is steadier than any one of its three sources."""
+        orders = self._prior.ranking, self.orders["trees"], self.orders["gradient"]
+        return rank(-np.log1p(np.argsort(orders)).sum(axis=0))
+
     def _items_of(self, columns: Iterable[int]) -> Indices:
         return joined(self._partition.owners[list(columns)])
 

@@ -31,7 +31,7 @@ def select(problem: Problem, search: Search) -> Selection:
     with search.budget.up_to(constants.HELD_OUT_TIME):
         held_out.score_offers()
     if held_out.trials:
-        curve, chosen = measure_curve(problem, loss, held_out, whole.offers())
+        curve, chosen = measure_curve(problem, held_out, whole.offers())
         context = problem.context(problem.splits, stage="final", method=constants.METHOD)
         [final] = Recorder(search, context).evaluate_in_full([chosen])
         if curve.chosen and not final.error:
