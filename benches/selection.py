@@ -1,4 +1,4 @@
-"""Feature selection against its peers and its own ablations, scored on rows that none saw."""
+"""Feature selection against its peers, with no bound, scored on rows that none saw."""
 
 from collections.abc import Callable
 from functools import partial
@@ -20,12 +20,6 @@ SUITES = {
     "main": f"{PLAIN} {NOISY}".split(),
     # No design choice was made on these.
     "confirm": f"{OTHERS} credit-a+noise glass+noise lymphography+noise".split(),
-}
-ABLATIONS = {
-    # The only ants are the first ones, which take the front of the heuristic's ranking.
-    "heuristic-alone": {"n_ants": 1, "max_iter": 1},
-    # As many ants as the default, all drawn from the heuristic before any trail is laid.
-    "random-search": {"n_ants": 320, "max_iter": 1},
 }
 
 
@@ -53,7 +47,6 @@ def peer(fit: Callable[..., Any], X: Any, y: Any, X_test: Any, y_test: Any, seed
 
 METHODS: dict[str, runner.Method] = {
     "antlearn": partial(ants, {}),
-    **{name: partial(ants, options) for name, options in ABLATIONS.items()},
     "classic": partial(ants, {"strategy": "classic"}),
     "tuned-svc": partial(peer, peers.tuned_svc),
     "random-forest": partial(peer, peers.random_forest),

@@ -1,11 +1,13 @@
-"""Planted problems where a ranking must fail: do the ants beat the heuristic and random search?"""
+"""Planted problems where a ranking must fail: do the ants beat their starts and random search?"""
+
+import argparse
 
 import numpy as np
 import pandas as pd
 
 from antlearn import AntSVC
 from datasets import print_table
-from selection import ABLATIONS
+from panel_ablations import ABLATIONS
 
 N_ROWS, N_TEST = 400, 3000
 Problem = tuple[np.ndarray, np.ndarray]
@@ -46,14 +48,17 @@ def parity(random: np.random.Generator, n: int) -> Problem:
 
 
 def main() -> None:
-    rows = []
+    options = argparse.ArgumentParser(description=__doc__)
+    methods = {"antlearn": {}, **ABLATIONS}
+    options.add_argument("--methods", nargs="+", default=list(methods), choices=list(methods))
+    names, rows = options.parse_args().methods, []
     for make in (redundant, crowded, suppressor, product, parity):
         for seed in range(8):
             random = np.random.default_rng(seed)
             X, y = make(random, N_ROWS + N_TEST)
             X = X[:, random.permutation(X.shape[1])]
-            for name, options in {"antlearn": {}, **ABLATIONS}.items():
-                model = AntSVC(random_state=seed, **options).fit(X[:N_ROWS], y[:N_ROWS])
+            for name in names:
+                model = AntSVC(random_state=seed, **methods[name]).fit(X[:N_ROWS], y[:N_ROWS])
                 accuracy = 100 * model.score(X[N_ROWS:], y[N_ROWS:])
                 rows.append((make.__name__, name, accuracy, model.support_.sum()))
     table = pd.DataFrame(rows, columns=["problem", "method", "accuracy", "columns"])

@@ -22,7 +22,7 @@ ESTIMATORS = [
 
 
 def expected_failures(estimator):
-    if isinstance(estimator, AntSVC):
+    if isinstance(estimator, AntSVC | AntFeatureSelector):
         reason = "repeated rows change the scaling and the heuristic, and weights do not"
     elif isinstance(estimator, AntStackingClassifier) and estimator.strategy == "robust":
         reason = "calibration doubts a member less when it has seen more rows, whatever they weigh"

@@ -86,8 +86,9 @@ def test_the_size_of_the_batches_changes_no_result(kind):
         ("neg_log_loss", 0),
         (make_scorer(lambda y, predicted: 100 - mean_absolute_error(y, predicted)), 100),
         (lambda model, X, y: get_scorer("neg_brier_score")(model, X, y), 0),
-        (lambda model, X, y: -len(model.support_), 1),
+        (lambda model, X, y: -len(model.support_), np.nan),
     ],
 )
 def test_a_scorer_s_best_value_is_found_by_trying_it(scoring, perfect):
-    assert Metric(scoring, check_target(60, Y, classify=True)).perfect == perfect
+    found = Metric(scoring, check_target(60, Y, classify=True)).perfect
+    assert found == pytest.approx(perfect, nan_ok=True)

@@ -16,7 +16,7 @@ def assays(n_rows=240, seed=0):
     """a, b and c decide the class, in falling order. `dear` is their sum, and `a2` repeats a."""
     random = np.random.default_rng(seed)
     X = pd.DataFrame(random.normal(size=(n_rows, 7)), columns=list("abcdefg"))
-    signal = 2 * X["a"] + 1.5 * X["b"] + X["c"]
+    signal = 3 * X["a"] + 1.7 * X["b"] + X["c"]
     X["a2"] = 5 * X["a"] + random.normal(0, 0.2, n_rows)
     X["dear"] = signal
     return X, np.where(signal + random.normal(0, 0.3, n_rows) > 0, "ill", "well")
@@ -48,7 +48,8 @@ def test_the_curve_agrees_with_the_model_at_the_chosen_size(fitted):
     point = curve.loc[fitted.support_.sum()]
     assert point["score"] == fitted.estimated_score_
     assert point["features"] == list(fitted.get_feature_names_out())
-    assert (chosen(fitted), point["cost"]) == ({"a", "b", "c"}, 7.5)
+    assert chosen(fitted) == {"a", "b", "c"}
+    assert curve.loc[[3, 8], "cost"].tolist() == [7.5, 12.5]
     assert curve["features"].map(len).tolist() == curve.index.tolist() == list(range(1, 9))
     assert ((curve["low"] < curve["score"]) & (curve["score"] < curve["high"])).all()
     assert fitted.baseline_score_ == curve.loc[8, "score"]
@@ -152,6 +153,7 @@ def test_an_impossible_budget_is_named_before_the_search(make, options, message)
 
 
 def test_a_copy_is_a_substitute_and_noise_is_not(fitted):
+    fitted = fitted.narrow(*plain_assays(), max_features=3)
     [first] = {"a", "a2"} & fitted.substitutes_.keys()
     [other] = {"a", "a2"} - {first}
     assert fitted.substitutes_ == {first: [other], "b": [], "c": []}

@@ -44,8 +44,18 @@ class Space:
         return list(dict.fromkeys([central, *self.spread(count)]))
 
     def neighbours(self, chosen: Sequence[int], *, far: bool) -> list[tuple[int, ...]]:
-        """The settings that differ in one parameter, by one level or else by a quarter of them."""
+        """The settings that differ in one parameter, by one level or else by a quarter of them.
+
+        Long steps also trade the first parameter against the second. Such pairs, like C and gamma,
+        often have a narrow valley between them that no step in one alone can follow.
+        """
         found = []
+        if far and [ordered for _, ordered in self.tables()[:2]] == [True, True]:
+            (n_first, _), (n_second, _), *_ = self.tables()
+            for sign in (1, -1):
+                first, second = chosen[0] + sign * max(1, n_first // 4), chosen[1] - sign
+                if 0 <= first < n_first and 0 <= second < n_second:
+                    found.append((first, second, *chosen[2:]))
         for table, (size, ordered) in enumerate(self.tables()):
             at, step = chosen[table], max(1, size // 4) if far else 1
             others = [max(at - step, 0), min(at + step, size - 1)] if ordered else range(size)

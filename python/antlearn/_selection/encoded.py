@@ -8,7 +8,7 @@ import numpy as np
 
 from antlearn._data.encoder import TableEncoder
 from antlearn._data.inputs import is_sparse
-from antlearn._data.types import Floats, Indices, Table
+from antlearn._data.types import Floats, Indices, Mask, Table
 from antlearn._selection.items import Partition
 
 #: Of a sparse table, only so many cells are made dense.
@@ -39,6 +39,15 @@ class EncodedTable:
     def variances(self) -> Floats:
         """The total variance of each item's columns."""
         return self.partition.total(self.numbers.var(axis=0))
+
+    @cached_property
+    def is_original(self) -> Mask:
+        """False for an item that only repeats earlier columns, in whatever unit."""
+        # Standardised copies are equal up to their sign, and so are their random projections.
+        directions = np.random.default_rng(0).normal(size=(2, len(self.numbers)))
+        prints = np.abs(directions @ self.numbers).astype(np.float32)
+        _, firsts = np.unique(prints, axis=1, return_index=True)
+        return np.bincount(self.partition.owners[firsts], minlength=len(self.variances)) > 0
 
     @cached_property
     def _variances(self) -> list[float]:

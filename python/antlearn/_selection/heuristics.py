@@ -1,7 +1,7 @@
 """Prior importance: what ants believe of each item before any model is fitted."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -44,6 +44,7 @@ class Heuristic:
         self._X = X
         self._target = target
         self._items = items
+        self._encode = cache(encode)
         self._n_threads = count_threads(n_jobs)
         #: Whether the values come from the user, and not from one of our measures.
         self.is_given = not isinstance(option, str | None)
@@ -55,7 +56,7 @@ class Heuristic:
                 raise ValueError("heuristic='relief' needs dense X: use 'f_score'")
             self._option, self._numbers, self._encoded = "f_score", X, items.partition
         else:
-            encoded = encode()
+            encoded = self._encode()
             self._numbers, self._encoded = encoded.numbers, encoded.partition
 
     def __call__(self, rows: Indices) -> Floats:
@@ -75,16 +76,7 @@ class Heuristic:
         # mostly along the columns that the first believed in.
         first = (alone + self._relief(rows, target)) / 2
         second = (alone + self._relief(rows, target, first**2)) / 2
-        return np.maximum(second * self._originals, _FLOOR)
-
-    @cached_property
-    def _originals(self) -> Floats:
-        """0 for an item that only repeats earlier columns, in whatever unit, and else 1."""
-        # Standardised copies are equal up to their sign, and so are their random projections.
-        directions = np.random.default_rng(0).normal(size=(2, len(self._numbers)))
-        prints = np.abs(directions @ self._numbers).astype(np.float32)
-        _, firsts = np.unique(prints, axis=1, return_index=True)
-        return self._encoded.largest(np.bincount(firsts, minlength=prints.shape[1]).astype(float))
+        return np.maximum(second * self._encode().is_original, _FLOOR)
 
     def _relief(self, rows: Indices, target: Target, focus: Floats | None = None) -> Floats:
         X, classes = self._numbers, target.codes

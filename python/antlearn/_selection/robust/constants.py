@@ -13,7 +13,7 @@ METHOD = "evidence-1"
 #: Every size is compared up to this one, or up to twice this if the bounds end there.
 EVERY_SIZE = 10
 #: Past that, each size is this many times the last, and past `COARSE_FROM` columns, twice.
-SIZE_STEP, COARSE_FROM = 1.35, 60
+SIZE_STEP, COARSE_FROM = 1.25, 45
 #: Ants look at most this many columns above the fewest allowed: under a bound, and with none. A
 #: larger subset comes from a ranking, since a search could not tell its members from noise.
 REACH_UNDER_BOUND, REACH = 40, 20
@@ -33,6 +33,9 @@ RANK_PRICE = 1.5
 BUDGET_PRICE = 1.0
 #: The levels that the starting subsets are tuned from.
 FIRST_LEVELS = {"C": 4.0, "gamma": 0.5}
+#: A fine pattern in a few columns shows only to a narrow kernel, and tuning finds no slope that
+#: leads there. So this many of the smallest subsets also start at these levels.
+N_NARROW, NARROW_LEVELS = 3, {"C": 4.0, "gamma": 4.0}
 
 # Starting subsets
 
@@ -62,20 +65,25 @@ PROPOSING_ANTS, PROPOSING_ITERATIONS, START_SIZES = 16, 12, (8, 3)
 
 #: The shares of `max_time` by which the ants, and then the held-out scores, must end.
 ANT_TIME, HELD_OUT_TIME = 0.6, 0.9
-#: How many of the best subsets have their parameters tuned, and the most settings for each.
-N_FINALISTS, MOST_SETTINGS = 2, 12
+#: The most settings of the parameters to try: for each of the best subsets, and for all columns.
+FINALIST_SETTINGS, BASELINE_SETTINGS = (18, 7), 7
 #: The nats that a parameter must gain to move one level from where the evidence put it. The price
 #: grows with the square of the distance. A few folds alone would often move it by luck.
-LEVEL_PRICES = {"C": 0.4, "gamma": 2.5}
+LEVEL_PRICES = {"C": 0.2, "gamma": 2.0}
 #: With no bound, the nats for each row that doubling the columns must gain.
 DOUBLING_PRICE = 0.005
-#: Also with no bound, what keeping all columns must gain. The unit is the root of the number of
-#: rows, in which two models' losses differ by about 0.3 by chance. The price falls with the fourth
-#: power of the share kept: among few columns a dropped one is often missed, and among many not.
-ALL_COLUMNS_PRICE = 0.4
-#: Under a bound, what halving a panel must gain, in the same unit. One of at most `SMALL_PANEL`
-#: columns nearly always gains from one more, which noisy held-out losses often fail to show.
-PANEL_BONUS, SMALL_PANEL = 0.7, 10
+#: The next four are in units of `Loss.noise`. With no bound, what keeping all columns must gain.
+#: The price falls with the fourth power of the share that is kept: a model of nearly all columns
+#: saves the user nothing, and one of a small share has already saved nearly all that it can.
+ALL_COLUMNS_PRICE = 0.8
+#: Under a bound, what halving a panel must gain. One of fewer than `SMALL_PANEL` columns nearly
+#: always gains from one more, which noisy held-out losses often fail to show.
+PANEL_BONUS, SMALL_PANEL = 1.1, 10
+#: A trial is dropped after one of its first `RACE_FOLDS` folds if it is this far behind the best of
+#: its size, which is about two standard errors.
+RACE_FOLDS, RACE_MARGIN = 2, 1.0
+#: The sizes whose loss is this near to the winner's also try the winner's parameters.
+NEAR = 4.0
 #: For classes and for amounts: an error below this share of a trivial model's is hardly a gain.
 LEAST_ERROR = (0.1, 0.002)
 #: A scorer of unknown scale is taken to end this share of its observed range above its best score.

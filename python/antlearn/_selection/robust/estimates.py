@@ -10,8 +10,9 @@ from antlearn._search.cross_fitting import CrossFitted, cross_fit
 from antlearn._search.interval import interval
 from antlearn._selection.problem import Problem
 from antlearn._selection.robust.fold_search import Offers
-from antlearn._selection.robust.held_out import HeldOutSelection, Trial
+from antlearn._selection.robust.held_out import HeldOutSelection
 from antlearn._selection.robust.loss import mean_score
+from antlearn._selection.robust.trials import Trial
 from antlearn._selection.size_curve import Point, SizeCurve
 
 

@@ -47,12 +47,18 @@ class FoldSearch(ABC):
     ) -> None:
         self._problem, self._search, self._loss = problem, search, loss
         self._rows, settings = rows_of(splits), search.settings
-        self._prior = Prior(problem.heuristic(self._rows), problem.items)
+        table, items = problem.encoded(), problem.items
+        # A kernel would use a copy to give a column more weight, and nobody measures one twice.
+        # Under a budget the copy may be the cheaper one.
+        is_copy = np.zeros(len(items), dtype=bool)
+        if table and items.max_cost is None and not problem.heuristic.is_given:
+            is_copy = ~table.is_original
+        self._prior = Prior(problem.heuristic(self._rows), items, is_copy)
         self._has_started = False
         #: Searches whose best subsets this one is shown. They must have seen no other rows.
         self.advisers: list[FoldSearch] = []
         self._kernel = None
-        if table := problem.encoded():
+        if table:
             self._kernel = KernelSearch(
                 problem,
                 table,

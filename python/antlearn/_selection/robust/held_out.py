@@ -3,41 +3,15 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
 
-from antlearn._colony.candidate import Candidate, Evaluation
-from antlearn._search.recorder import Recorder
 from antlearn._search.search import Search
 from antlearn._selection.problem import Problem
 from antlearn._selection.robust import constants
 from antlearn._selection.robust.fold_search import FoldSearch
-from antlearn._selection.robust.loss import Loss, mean_score
+from antlearn._selection.robust.loss import Loss
 from antlearn._selection.robust.sizes import compared_sizes
-
-#: A position among the levels of each parameter.
-Setting = tuple[int, ...]
-
-
-class Offer(NamedTuple):
-    """A way to get a subset from any fold's search."""
-
-    source: str
-    size: int
-
-
-@dataclass(frozen=True)
-class Trial:
-    """An offer with one setting: its subset for each fold, and what the fold's test rows said."""
-
-    offer: Offer
-    setting: Setting
-    subsets: list[tuple[int, ...]]
-    results: list[Evaluation]
-
-    def of(self, folds: Sequence[int] | None) -> list[Evaluation]:
-        return self.results if folds is None else [self.results[fold] for fold in folds]
+from antlearn._selection.robust.trials import Offer, Setting, Trial, Trials
 
 
 class HeldOutSelection:
@@ -46,55 +20,43 @@ class HeldOutSelection:
     def __init__(
         self, problem: Problem, search: Search, loss: Loss, searches: list[FoldSearch]
     ) -> None:
-        self._problem, self._budget, self._searches = problem, search.budget, searches
+        self._problem, self._searches = problem, searches
         self.loss = loss
-        self._offers = [each.offers() for each in searches]
-        self._everything = Offer("ranking", sum(problem.items.widths))
-        for offers in self._offers:
-            offers["ranking"][self._everything.size] = tuple(range(len(problem.items)))
-        self._is_everything_allowed = problem.items.largest == self._everything.size
-
-        def recorders(stage: str, *, is_candidate: bool) -> list[Recorder]:
-            fields = {"stage": stage, "is_candidate": is_candidate, "method": constants.METHOD}
-            return [
-                Recorder(
-                    search, problem.context([split], margins=loss.is_smooth, fold=at, **fields)
-                )
-                for at, split in enumerate(problem.splits)
-            ]
-
-        self._recorders = recorders("held-out", is_candidate=True)
-        self._baseline_recorders = recorders("baseline", is_candidate=False)
-        self._trials: dict[tuple[Offer, Setting], Trial] = {}
-        # Sources often agree, and a subset is then scored once.
-        self._known: dict[tuple[int, tuple[int, ...], Setting], Evaluation] = {}
+        offers = [each.offers() for each in searches]
+        self._sources = list(offers[0])
+        self._trials = Trials(problem, search, offers, margins=loss.is_smooth)
         self._suggested = cache(self._suggest)
 
     @property
     def trials(self) -> list[Trial]:
-        return [each for each in self._trials.values() if self._is_allowed(each.offer)]
+        return [each for each in self._trials.finished if self._trials.is_allowed(each.offer)]
 
     @property
     def baseline(self) -> list[Trial]:
-        return [each for each in self._trials.values() if each.offer == self._everything]
+        return self._trials_of(self._trials.everything)
 
     def score_offers(self) -> None:
         """Try what matters most first, in case time runs out."""
-        sizes = compared_sizes(self._problem.items)
-        smaller = [size for size in sizes[::-1] if size != self._everything.size]
-        offers = [Offer(source, size) for source in self._offers[0] for size in smaller]
-        first = [self._everything] if self._is_everything_allowed else []
-        self._try((offer, self._suggested(offer.size)) for offer in [*first, *offers])
-        self.loss = self.loss.with_scale_of([mean_score(each.results) for each in self.trials])
-        finalists = list(dict.fromkeys(each.offer for each in self._ranked(self.trials)))
-        for offer in finalists[: constants.N_FINALISTS]:
-            self._tune(offer)
-        if self.trials:
-            # The winner's parameters often suit the other sizes better than the ants' did.
-            setting, best = self.best(self.trials).setting, self.best_of_each_size()
-            self._try((each.offer, setting) for each in best.values())
-            self._try([(self._everything, self._suggested(self._everything.size))])
-            self._tune(self._everything)
+        everything, sizes = self._trials.everything, compared_sizes(self._problem.items)[::-1]
+        for source in self._sources:
+            offers = [everything if s == everything.size else Offer(source, s) for s in sizes]
+            self._try((offer, self._suggested(offer.size)) for offer in offers)
+            if self.trials:
+                self.loss = self.loss.suited_to([each.results for each in self.trials])
+        if not self.trials:
+            return
+        finalists = dict.fromkeys(each.offer for each in self._ranked(self.trials))
+        for offer, most in zip(finalists, constants.FINALIST_SETTINGS, strict=False):
+            self._tune(offer, most)
+        # The winner's parameters often suit the other sizes better than the ants' did.
+        winner, near = self.best(self.trials), constants.NEAR * self.loss.noise
+        self._try(
+            (each.offer, winner.setting)
+            for each in self.best_of_each_size().values()
+            if self.loss(each.results) < self.loss(winner.results) + near
+        )
+        self._try([(everything, self._suggested(everything.size))])
+        self._tune(everything, constants.BASELINE_SETTINGS)
 
     def best(self, trials: Sequence[Trial], folds: Sequence[int] | None = None) -> Trial:
         """The choice among some trials, by some folds or by all."""
@@ -106,8 +68,8 @@ class HeldOutSelection:
             best.setdefault(trial.offer.size, trial)
         return best
 
-    def _is_allowed(self, offer: Offer) -> bool:
-        return offer != self._everything or self._is_everything_allowed
+    def _trials_of(self, offer: Offer) -> list[Trial]:
+        return [each for each in self._trials.finished if each.offer == offer]
 
     def _priced(self, trial: Trial, folds: Sequence[int] | None) -> float:
         size, prices = trial.offer.size, self._searches[0].LEVEL_PRICES
@@ -135,44 +97,26 @@ class HeldOutSelection:
             )
         )
 
-    def _tune(self, offer: Offer) -> None:
+    def _tune(self, offer: Offer, most: int) -> None:
         """Move the parameters for as long as the loss falls: by long steps, and then by short."""
-        tried = {setting for each, setting in self._trials if each == offer}
+        tried = {setting for each, setting in self._trials.started if each == offer}
         for far in (True, False):
-            while tried and len(tried) < constants.MOST_SETTINGS:
-                own = [each for each in self._trials.values() if each.offer == offer]
-                near = self._problem.space.neighbours(self._ranked(own)[0].setting, far=far)
-                if not (new := [each for each in near if each not in tried]):
+            while len(tried) < most and (own := self._trials_of(offer)):
+                near = self._problem.space.neighbours(self.best(own).setting, far=far)
+                if not (new := [each for each in near if each not in tried][: most - len(tried)]):
                     break
-                new = new[: constants.MOST_SETTINGS - len(tried)]
                 tried.update(new)
                 self._try((offer, setting) for setting in new)
 
     def _try(self, asked: Iterable[tuple[Offer, Setting]]) -> None:
-        pairs = [pair for pair in dict.fromkeys(asked) if pair not in self._trials]
-        # Against the clock, all folds finish one trial before any starts the next.
-        for batch in [[pair] for pair in pairs] if self._budget.is_limited else [pairs]:
-            if not batch or self._budget.is_spent():
-                return
-            subsets = [[each[o.source][o.size] for each in self._offers] for o, _ in batch]
-            recorders = (
-                self._recorders if self._is_allowed(batch[0][0]) else self._baseline_recorders
-            )
-            by_fold = [
-                self._evaluate(
-                    recorder, fold, [(s[fold], p[1]) for s, p in zip(subsets, batch, strict=True)]
-                )
-                for fold, recorder in enumerate(recorders)
-            ]
-            for pair, own, results in zip(batch, subsets, zip(*by_fold, strict=True), strict=True):
-                if all(math.isfinite(each.score) for each in results):
-                    self._trials[pair] = Trial(*pair, own, list(results))
+        self._trials.run(asked, self._is_hopeless)
 
-    def _evaluate(
-        self, recorder: Recorder, fold: int, asked: list[tuple[tuple[int, ...], Setting]]
-    ) -> list[Evaluation]:
-        keys = [(fold, *each) for each in asked]
-        new = [key for key in dict.fromkeys(keys) if key not in self._known]
-        candidates = [Candidate(items, self._problem.space.values(at)) for _, items, at in new]
-        self._known.update(zip(new, recorder.evaluate_in_full(candidates), strict=True))
-        return [self._known[key] for key in keys]
+    def _is_hopeless(self, trial: Trial) -> bool:
+        """Whether its first folds leave it little chance of being the best of its size."""
+        rivals = [each for each in self._trials.finished if each.offer.size == trial.offer.size]
+        if not rivals:
+            return False
+        folds = range(len(trial.results))
+        behind = self._priced(trial, folds) - self._priced(self.best(rivals), folds)
+        unseen = len(trial.subsets) / len(folds) - 1
+        return behind > constants.RACE_MARGIN * self.loss.noise * math.sqrt(unseen)

@@ -66,6 +66,9 @@ class KernelSearch:
             levels = self.judge.tuned(Candidate(fronts[middle], constants.FIRST_LEVELS)).params
             fronts = [each for each in fronts if self._items.size(each) <= sizes[0]] or fronts[-1:]
             candidates += [Candidate(front, levels) for front in fronts]
+        for order in (self._prior.ranking, self.starts.orders["trees"]):
+            fronts = self._items.tops(order, sizes[-constants.N_NARROW :])
+            candidates += [Candidate(front, constants.NARROW_LEVELS) for front in fronts]
         return candidates
 
     def update_visibility(self, colony: PanelColony, *, has_kernel_levels: bool) -> None:

@@ -26,19 +26,23 @@ class Loss:
     n_columns: int
     #: The scores of a model that knows nothing and of a flawless one, if they are known.
     scale: tuple[float, float] | None
+    #: The unit of the prices. By chance, two good models' losses differ by about half of it.
+    noise: float
 
     @classmethod
     def of(cls, problem: Problem) -> Self:
         metric = Metric(problem.scoring, problem.target)
         n_rows = len(np.unique(np.concatenate([test for _, test in problem.splits])))
         scale = (metric.trivial, metric.perfect) if metric.trivial < metric.perfect else None
-        return cls(metric, n_rows, sum(problem.items.widths), scale)
+        return cls(metric, n_rows, sum(problem.items.widths), scale, math.sqrt(n_rows) / 2)
 
-    def with_scale_of(self, scores: Sequence[float]) -> Self:
-        """If the scorer's scale is unknown, take it from the scores of some poor and good models."""
-        if self.scale or not scores:
+    def suited_to(self, models: Sequence[Sequence[Evaluation]]) -> Self:
+        """Learn what only the results of some poor and some good models can tell."""
+        if self.is_smooth:
+            return replace(self, noise=math.sqrt(1 + min(map(self, models))))
+        if self.scale:
             return self
-        low, high = min(scores), max(scores)
+        low, high = min(map(mean_score, models)), max(map(mean_score, models))
         return replace(self, scale=(low, high + (constants.HEADROOM * (high - low) or 1.0)))
 
     @property
@@ -59,12 +63,11 @@ class Loss:
 
     def size_price(self, size: int, *, under_bound: bool) -> float:
         """What a subset must gain to be worth its number of columns. It may be negative."""
-        noise = math.sqrt(self.n_rows)
         if under_bound:
-            return -constants.PANEL_BONUS * noise * math.log2(min(size, constants.SMALL_PANEL))
+            return -constants.PANEL_BONUS * self.noise * math.log2(min(size, constants.SMALL_PANEL))
         return (
             constants.DOUBLING_PRICE * self.n_rows * math.log2(size)
-            + constants.ALL_COLUMNS_PRICE * noise * (size / self.n_columns) ** 4
+            + constants.ALL_COLUMNS_PRICE * self.noise * (size / self.n_columns) ** 4
         )
 
 

@@ -3,27 +3,28 @@
 import numpy as np
 from scipy.stats import rankdata
 
-from antlearn._data.types import Floats, Indices
+from antlearn._data.types import Floats, Indices, Mask
 from antlearn._selection.items import Items
 from antlearn._selection.robust import constants
 
 
 class Prior:
-    def __init__(self, heuristic: Floats, items: Items) -> None:
+    def __init__(self, heuristic: Floats, items: Items, is_copy: Mask) -> None:
         self._items = items
         self._widths = np.array(items.widths)
-        self.is_affordable = np.zeros(len(items), dtype=bool)
-        self.is_affordable[self.addable(tuple(items.keep), np.arange(len(items)))] = True
-        self.is_affordable[items.keep] = True
+        #: Whether the ants are offered each item.
+        self.is_offered = np.zeros(len(items), dtype=bool)
+        self.is_offered[self.addable(tuple(items.keep), np.flatnonzero(~is_copy))] = True
+        self.is_offered[items.keep] = True
         #: The heuristic, scaled so that its largest value is 1.
         self.belief: Floats = heuristic / heuristic.max() if heuristic.any() else heuristic + 1
-        merit = np.where(self.is_affordable, self.belief, -1.0)
+        merit = np.where(self.is_offered, self.belief, -1.0)
         self.ranking = rank(merit)
         #: The nats that each item must gain to be worth including.
         self.prices: Floats = constants.RANK_PRICE * np.log(rankdata(-merit))
         if items.is_bounded:
             # The columns are paid for, so only an item's place among the others counts.
-            self.prices -= constants.RANK_PRICE * np.log(self.is_affordable.sum())
+            self.prices -= constants.RANK_PRICE * np.log(self.is_offered.sum())
         #: The share of `max_cost` that each item takes. It is never 0, so that it can divide.
         self.cost_shares: Floats = np.ones(len(items))
         if items.max_cost:

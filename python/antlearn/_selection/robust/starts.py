@@ -59,7 +59,7 @@ class Starts:
 
     def _linear_orders(self, n_steps: int) -> dict[str, Indices]:
         evidence, partition = self._judge.evidence, self._partition
-        allowed = self._prior.is_affordable[partition.owners]
+        allowed = self._prior.is_offered[partition.owners]
         linear = LinearOrders(self._judge.table.numbers, evidence.rows, evidence.targets, allowed)
         kept = list(partition.columns(self._items.keep))[: constants.POOL_SIZE]
         return {
@@ -73,11 +73,11 @@ class Starts:
         if items.max_cost is not None:
             parts.append(rank(prior.belief / prior.cost_shares)[: constants.POOL_SIZE // 2])
         pool = np.unique(np.concatenate(parts))
-        return pool[prior.is_affordable[pool]]
+        return pool[prior.is_offered[pool]]
 
     def _widen_pool(self, front: Indices) -> None:
         """Add the items that matter only beside the best few, which no ranking can see."""
-        others = np.setdiff1d(np.flatnonzero(self._prior.is_affordable), self.pool)
+        others = np.setdiff1d(np.flatnonzero(self._prior.is_offered), self.pool)
         if others.size:
             subset = Candidate(tuple(sorted(front.tolist())), constants.FIRST_LEVELS)
             [gains] = self._judge.gains([subset], others)
