@@ -67,7 +67,9 @@ def seeds(data: Path, task: str, first: int = 0) -> range:
 def ants(rows: Split, size: int, **options: Any) -> dict[str, Any]:
     model = AntSVC(**{"max_features": size, "random_state": rows.seed} | options)
     _, seconds = runner.timed(model.fit, rows.X, rows.y)
+    narrow = partial(model.narrow, max_features=max(1, int(model.support_.sum()) // 2))
     return {
+        "narrow, s": runner.timed(narrow, rows.X, rows.y)[1],
         "score": model.score(rows.X_test, rows.y_test),
         "claimed": model.estimated_score_,
         "columns": int(model.support_.sum()),
@@ -108,7 +110,7 @@ def measure(data: Path, folder: Path, method: Method, cell: dict[str, Any]) -> d
             warnings.simplefilter("ignore")
             path.write_text(json.dumps([method(rows, size) for size in SIZES]))
     found = pd.DataFrame(json.loads(path.read_text()))
-    return cell | found.mean().to_dict() | {"seconds": found["seconds"].sum()}
+    return cell | found.mean().to_dict() | found.filter(regex="seconds|, s").sum().to_dict()
 
 
 def run(description: str | None, methods: dict[str, Method]) -> pd.DataFrame:
@@ -135,7 +137,8 @@ def run(description: str | None, methods: dict[str, Method]) -> pd.DataFrame:
     results["optimism"] = 100 * (results["claimed"] - results["score"])
     results["score"] *= 100
     print_table(results.pivot_table("score", "task", "method", sort=False), digits=1)
-    summary = runner.mean_over_tasks(results, ["score", "optimism", "columns", "seconds"])
+    shown = results.columns.intersection(["score", "optimism", "columns", "seconds", "narrow, s"])
+    summary = runner.mean_over_tasks(results, list(shown))
     print_table(summary.join(_gaps(results, args.methods[0])))
     return results
 

@@ -17,7 +17,7 @@ def parity(n_rows=300, n_columns=20, order=2, seed=0):
 
 
 def raw_frame(n_rows=90, seed=0):
-    """Gaps, text and wild scales. Only `colour` and `size` bear on the label."""
+    """Missing values, text and wild scales. Only `colour` and `size` bear on the label."""
     random = np.random.default_rng(seed)
     X = pd.DataFrame(
         {

@@ -168,3 +168,10 @@ def test_a_frame_needs_only_the_chosen_columns_in_any_order(fitted, form):
         np.testing.assert_array_equal(fitted.transform(form(X[given])), X[names])
     with pytest.raises(ValueError, match="now missing:\n- b\n"):
         fitted.predict(form(X.drop(columns="b")))
+
+
+def test_a_substitute_is_found_among_thousands_of_columns():
+    X = np.random.default_rng(0).normal(size=(80, 9000))
+    X[:, 8500] = X[:, 3] + 0.05 * X[:, 8500]
+    model = AntSVC(max_features=1, n_ants=1, max_iter=1, cv=2, random_state=0).fit(X, X[:, 3] > 0)
+    assert model.substitutes_ in ({"x3": ["x8500"]}, {"x8500": ["x3"]})

@@ -24,11 +24,11 @@ def test_a_raw_frame_is_searched_by_whole_columns(make):
     assert model.score(*raw_frame(seed=1)) > 0.9
 
 
-def test_an_unseen_category_counts_as_a_gap(make):
+def test_an_unseen_category_counts_as_missing(make):
     X, y = raw_frame()
     model = make().fit(X, y)
-    unseen, gap = X.assign(colour="violet"), X.assign(colour=None)
-    np.testing.assert_array_equal(model.decision_function(unseen), model.decision_function(gap))
+    unseen, missing = X.assign(colour="violet"), X.assign(colour=None)
+    np.testing.assert_array_equal(model.decision_function(unseen), model.decision_function(missing))
 
 
 def test_the_best_score_is_that_of_the_model_returned(make):
@@ -84,7 +84,7 @@ def test_impossible_options_are_named(make, options, message):
         make(**options).fit(*additive())
 
 
-def test_gaps_need_preprocessing(make):
+def test_missing_values_need_preprocessing(make):
     X, y = additive()
     X[3, 3] = np.nan
     with pytest.raises(ValueError, match="NaN"):

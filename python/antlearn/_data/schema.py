@@ -53,7 +53,9 @@ def to_codes(X: Table, categories: Categories) -> Floats:
     if (infinite := np.isinf(codes)).any():
         row, at = np.argwhere(infinite)[0].tolist()
         name = X.columns[at] if is_frame(X) else at
-        raise ValueError(f"X holds infinity in row {row} of column {name!r}: use NaN for a gap")
+        raise ValueError(
+            f"X holds infinity in row {row} of column {name!r}: use NaN for a missing value"
+        )
     return codes
 
 

@@ -96,6 +96,6 @@ def _describe(value: Any, depth: int = 0) -> str:
         return inner([value.func, value.args, value.keywords])
     if hasattr(value, "get_params"):
         return type(value).__name__ + inner(_options(value))
-    # An object that does not describe itself would show its address, which differs between runs.
+    # An address would differ between runs. Stored checkpoints hold digests of exactly this text.
     text = repr(value)
     return type(value).__name__ if " at 0x" in text else text

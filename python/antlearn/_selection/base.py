@@ -31,7 +31,7 @@ from antlearn._search.search import searching
 from antlearn._search.settings import ColonySize, Settings
 from antlearn._selection import classic, robust
 from antlearn._selection.items import Items
-from antlearn._selection.problem import Problem
+from antlearn._selection.problem import Problem, Selection
 from antlearn._selection.robust.substitutes import find_substitutes
 from antlearn._selection.size_curve import (
     Point,
@@ -77,9 +77,22 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         -------
         self
         """
-        strategy = _STRATEGIES[check_choice("strategy", self.strategy, _STRATEGIES)]
         # A fit that fails must not leave the last fit's model beside this fit's columns.
         forget_fit(self)
+        X, target, selection = self._search(X, y, groups, sample_weight)
+        columns = np.array(selection.best.items)
+        with one_thread():
+            if curve := selection.curve:
+                self.baseline_score_ = curve.baseline_score
+                self._set_estimates(X, target, columns, curve.points, curve.chosen)
+            self._set_model(X, target, columns, selection.best.params)
+        return self
+
+    def _search(
+        self, X: Table, y: ArrayLike, groups: ArrayLike | None, sample_weight: ArrayLike | None
+    ) -> tuple[Table, Target, Selection]:
+        """Check the input, search, and report on it. The search's memory is free afterwards."""
+        strategy = _STRATEGIES[check_choice("strategy", self.strategy, _STRATEGIES)]
         with searching(Settings.of(self, self._COLONY_SIZES[self.strategy])) as search:
             X = self._check(X, reset=True)
             target = check_target(
@@ -103,23 +116,14 @@ class BaseSelector(SelectorMixin, BaseEstimator):
             problem = self._problem(X, target, items, search.settings)
             search.identify(self, X, target, problem.splits, problem.space)
             selection = strategy.select(problem, search)
-            search.save()
-            space = problem.space
-            # The encoded table may be large, and the last steps make their own.
-            del problem
-            self._seed_, self._is_weighted_ = search.settings.seed, sample_weight is not None
-            columns = np.array(selection.best.items)
-            if curve := selection.curve:
-                self.baseline_score_ = curve.baseline_score
-                self._set_estimates(X, target, columns, curve.points, curve.chosen)
-            self._set_model(X, target, columns, selection.best.params)
 
+        self._seed_, self._is_weighted_ = search.settings.seed, sample_weight is not None
         self.best_score_ = selection.best_score
         importances = selection.importances[items.partition.owners]
         self.feature_importances_ = importances / importances.sum()
-        search.report(self, space)
+        search.report(self, problem.space)
         self.trails_["items"] = self.trails_["items"][:, items.partition.owners]
-        return self
+        return X, target, selection
 
     def narrow(
         self,

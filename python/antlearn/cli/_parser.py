@@ -106,11 +106,16 @@ def _add_search_options(parser: argparse.ArgumentParser, command: str) -> None:
         )
         group.add_argument("--max-features", type=count, metavar="N", help="the most columns")
         group.add_argument(
-            "--keep", action="extend", nargs="+", default=[], metavar="COLUMN", help="always in"
+            "--keep",
+            action="extend",
+            nargs="+",
+            default=[],
+            metavar="COLUMN",
+            help="always include these",
         )
     else:
         group.add_argument(
-            "--max-estimators", type=count, metavar="N", help="the most members (default: 6)"
+            "--max-estimators", type=count, metavar="N", help="the most members (robust default: 6)"
         )
     group.add_argument(
         "--scoring", metavar="NAME", help="such as balanced_accuracy or roc_auc (default: accuracy)"
@@ -143,7 +148,7 @@ def _add_search_options(parser: argparse.ArgumentParser, command: str) -> None:
 
 
 def _add_file_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("reading FILE, where it leaves doubt")
+    group = parser.add_argument_group("how to read FILE, if it is ambiguous")
     group.add_argument(
         "--encoding", default="utf-8-sig", metavar="NAME", help="such as cp1252 (default: UTF-8)"
     )

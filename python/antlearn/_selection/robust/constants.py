@@ -12,8 +12,8 @@ METHOD = "evidence-1"
 
 #: Every size is compared up to this one, or up to twice this if the bounds end there.
 EVERY_SIZE = 10
-#: Past that, each size is this many times the last, and past `COARSE_FROM` columns, twice.
-SIZE_STEP, COARSE_FROM = 1.25, 45
+#: Past that, each size is a multiple of the last. This gives the factor from each size on.
+SIZE_STEPS = {0: 1.25, 45: 2, 1000: 5}
 #: Ants look at most this many columns above the fewest allowed: under a bound, and with none. A
 #: larger subset comes from a ranking, since a search could not tell its members from noise.
 REACH_UNDER_BOUND, REACH = 40, 20

@@ -29,8 +29,7 @@ def measure_curve(
 
     def candidate(trial: Trial) -> Candidate:
         source, size = trial.offer
-        everything = tuple(range(len(problem.items)))
-        return Candidate(offers[source].get(size, everything), problem.space.values(trial.setting))
+        return Candidate(offers[source][size], problem.space.values(trial.setting))
 
     def point(trial: Trial, fitted: CrossFitted[Trial]) -> Point:
         model, items = problem.resolve(candidate(trial)), problem.items

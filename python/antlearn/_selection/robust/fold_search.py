@@ -87,11 +87,11 @@ class FoldSearch(ABC):
         return np.asarray(preference / preference.sum())
 
     def offers(self) -> Offers:
-        """Every source has a subset for every size, even if there was no time to search."""
+        """The ranking has a subset for every size, even if there was no time to search."""
         order = self._prior.ranking
         if self._kernel and self._has_started and not self._problem.heuristic.is_given:
             order = self._kernel.starts.consensus()
-        return {"ranking": self._fronts(order)}
+        return {"ranking": self._fronts(order, compared_sizes(self._problem.items))}
 
     def suggested_params(self, size: int) -> Mapping[str, Any] | None:
         """The parameters that the ants found best for subsets of about this size."""
@@ -114,8 +114,12 @@ class FoldSearch(ABC):
             self._has_started = True
         self._guide()
 
-    def _fronts(self, order: Indices) -> dict[int, tuple[int, ...]]:
-        sizes = compared_sizes(self._problem.items)
+    def _sizes_within_pool(self) -> list[int]:
+        """Beyond these, every source would offer nearly what the ranking does."""
+        items = self._problem.items
+        return [s for s in compared_sizes(items) if s <= items.smallest + constants.POOL_SIZE]
+
+    def _fronts(self, order: Indices, sizes: list[int]) -> dict[int, tuple[int, ...]]:
         return dict(zip(sizes, self._problem.items.tops(order, sizes), strict=True))
 
     def _at_every_size(self, found: Mapping[int, Candidate]) -> dict[int, tuple[int, ...]]:
@@ -124,7 +128,7 @@ class FoldSearch(ABC):
         if self._kernel and self._has_started:
             order = self._kernel.starts.orders["gradient"]
         subsets: dict[int, tuple[int, ...]] = {}
-        for size in compared_sizes(items):
+        for size in self._sizes_within_pool():
             if size in found:
                 subsets[size] = found[size].items
                 continue
@@ -192,7 +196,8 @@ class CrossValidatedSearch(FoldSearch):
         if self._kernel:
             offers["kernel"] = self._at_every_size(self._proposed)
             if self._has_started:
-                offers["linear"] = self._fronts(self._kernel.starts.orders["linear"])
+                order = self._kernel.starts.orders["linear"]
+                offers["linear"] = self._fronts(order, self._sizes_within_pool())
         return offers | super().offers()
 
     def _context(self, splits: list[Split], fold: int) -> EvaluationContext:

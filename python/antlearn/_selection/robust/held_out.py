@@ -10,7 +10,6 @@ from antlearn._selection.problem import Problem
 from antlearn._selection.robust import constants
 from antlearn._selection.robust.fold_search import FoldSearch
 from antlearn._selection.robust.loss import Loss
-from antlearn._selection.robust.sizes import compared_sizes
 from antlearn._selection.robust.trials import Offer, Setting, Trial, Trials
 
 
@@ -23,7 +22,7 @@ class HeldOutSelection:
         self._problem, self._searches = problem, searches
         self.loss = loss
         offers = [each.offers() for each in searches]
-        self._sources = list(offers[0])
+        self._sources = {source: list(sizes)[::-1] for source, sizes in offers[0].items()}
         self._trials = Trials(problem, search, offers, margins=loss.is_smooth)
         self._suggested = cache(self._suggest)
 
@@ -37,8 +36,8 @@ class HeldOutSelection:
 
     def score_offers(self) -> None:
         """Try what matters most first, in case time runs out."""
-        everything, sizes = self._trials.everything, compared_sizes(self._problem.items)[::-1]
-        for source in self._sources:
+        everything = self._trials.everything
+        for source, sizes in self._sources.items():
             offers = [everything if s == everything.size else Offer(source, s) for s in sizes]
             self._try((offer, self._suggested(offer.size)) for offer in offers)
             if self.trials:

@@ -14,6 +14,7 @@ from antlearn._evaluation.failures import failure
 from antlearn._evaluation.margins import LossEvaluation
 from antlearn._evaluation.metrics import Metric
 from antlearn._selection.encoded import EncodedTable
+from antlearn._selection.items import Partition
 from antlearn._selection.problem import KERNEL_LEVELS
 from antlearn._selection.robust import constants
 
@@ -51,10 +52,8 @@ class ItemEvidence:
             # As narrow as it will be once the subset has one more item.
             gammas = [gamma * n_items / (n_items + 1) for gamma in kernel.gammas]
             kernels.append(kernel._replace(gammas=gammas, probes=columns))
-        owners, n_all = partition.owners[list(columns)], len(partition.widths)
-        return [
-            np.bincount(owners, each.gains, n_all)[probes] for each in self.evidence.judge(kernels)
-        ]
+        totals = Partition(partition.owners[list(columns)], len(partition.widths)).total
+        return [totals(each.gains)[probes] for each in self.evidence.judge(kernels)]
 
     def tuned(self, candidate: Candidate) -> Candidate:
         """Move the levels one step at a time for as long as the loss falls."""

@@ -9,7 +9,7 @@ def compared_sizes(items: Items) -> list[int]:
     ends_soon = items.is_bounded and items.largest <= 2 * constants.EVERY_SIZE
     sizes = [items.smallest]
     while (size := sizes[-1]) < items.largest:
-        step = constants.SIZE_STEP if size < constants.COARSE_FROM else 2
+        step = max(step for first, step in constants.SIZE_STEPS.items() if first <= size)
         larger = size + 1 if ends_soon or size < constants.EVERY_SIZE else round(size * step)
         sizes.append(min(items.largest, larger))
     return sizes

@@ -72,8 +72,8 @@ class Starts:
         parts = [np.array(items.keep, dtype=np.intp), prior.ranking[: constants.POOL_SIZE], *fronts]
         if items.max_cost is not None:
             parts.append(rank(prior.belief / prior.cost_shares)[: constants.POOL_SIZE // 2])
-        pool = np.unique(np.concatenate(parts))
-        return pool[prior.is_offered[pool]]
+        pool: Indices = np.unique(np.concatenate(parts))
+        return np.compress(prior.is_offered[pool], pool)
 
     def _widen_pool(self, front: Indices) -> None:
         """Add the items that matter only beside the best few, which no ranking can see."""

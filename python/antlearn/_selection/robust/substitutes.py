@@ -1,10 +1,12 @@
 """For each chosen column, the columns that could take its place."""
 
+import math
+
 import numpy as np
 
 from antlearn import _native
 from antlearn._colony.candidate import Candidate
-from antlearn._data.inputs import Target, take_rows
+from antlearn._data.inputs import Target, take_columns, take_rows
 from antlearn._data.splits import mixed_order
 from antlearn._data.types import Floats, Indices, Table
 from antlearn._evaluation.evidence import Evidence
@@ -16,26 +18,49 @@ from antlearn._selection.robust.prior import joined, rank
 
 #: The chosen columns whose correlations with all others are in memory at once.
 _CHUNK = 128
+#: The other columns that are encoded at once.
+_BLOCK = 4096
 
 
 def find_substitutes(X: Table, target: Target, chosen: list[int], seed: int) -> dict[int, Indices]:
     """Each list is best first. It is empty if no column will do, or X cannot be read as numbers."""
-    found = {column: np.zeros(0, dtype=np.intp) for column in chosen}
-    others = np.setdiff1d(np.arange(X.shape[1]), chosen)
     rows = np.arange(X.shape[0]) if target.weights is None else np.flatnonzero(target.weights)
     rows = mixed_order(rows, target, seed)[: constants.SUBSTITUTE_ROWS]
-    if not others.size:
-        return found
+
+    def encoded(others: Indices) -> EncodedTable:
+        """The chosen columns, and then some others."""
+        part = take_rows(take_columns(X, [*chosen, *others]), rows)
+        return EncodedTable.of(part, Partition(np.arange(part.shape[1])))
+
+    def most_alike(others: Indices) -> Indices:
+        found = _most_correlated(encoded(others), len(chosen)).values()
+        return others[np.unique(np.concatenate([near for near, _ in found])) - len(chosen)]
+
+    others = np.setdiff1d(np.arange(X.shape[1]), chosen)
     try:
-        table = EncodedTable.of(take_rows(X, rows), Partition(np.arange(X.shape[1])))
+        # A wide table is sifted block by block, which spares a copy of it.
+        if len(others) > (width := max(_BLOCK, len(chosen))):
+            blocks = np.array_split(others, math.ceil(len(others) / width))
+            others = np.concatenate([most_alike(block) for block in blocks])
+        table = encoded(others)
     except (TypeError, ValueError):
-        return found
-    similar = _most_correlated(table, chosen, others)
-    if len(chosen) > constants.MOST_JUDGED:
+        others = others[:0]
+    if not others.size:
+        return dict.fromkeys(chosen, others)
+    found = _judge(table, target.take(rows), len(chosen))
+    return {column: others[found[at] - len(chosen)] for at, column in enumerate(chosen)}
+
+
+def _judge(table: EncodedTable, target: Target, n_chosen: int) -> dict[int, Indices]:
+    """The substitutes of each of the table's first `n_chosen` items."""
+    found, chosen = {}, range(n_chosen)
+    others = np.arange(n_chosen, len(table.variances))
+    similar = _most_correlated(table, n_chosen)
+    if n_chosen > constants.MOST_JUDGED:
         return {c: near[r >= constants.NEAR_COPY] for c, (near, r) in similar.items()}
 
-    engine, order = _native.EvidenceEngine(1), np.arange(len(rows))
-    evidence = Evidence(engine, table.numbers, target.take(rows), order, part_size=len(rows))
+    engine, order = _native.EvidenceEngine(1), np.arange(len(target.y))
+    evidence = Evidence(engine, table.numbers, target, order, part_size=len(order))
     judge = ItemEvidence(table, evidence)
     whole = judge.tuned(Candidate(tuple(chosen), constants.FIRST_LEVELS))
     [loss] = judge.losses([whole])
@@ -57,18 +82,16 @@ def find_substitutes(X: Table, target: Target, chosen: list[int], seed: int) -> 
     return found
 
 
-def _most_correlated(
-    table: EncodedTable, chosen: list[int], others: Indices
-) -> dict[int, tuple[Indices, Floats]]:
-    """For each chosen column, the others that are most like it, and how much.
+def _most_correlated(table: EncodedTable, n_chosen: int) -> dict[int, tuple[Indices, Floats]]:
+    """For each of the first `n_chosen` items, the others that are most like it, and how much.
 
     For a categorical column that is the mean, over its categories, of the best correlation.
     """
-    owners = table.partition.owners
+    owners, chosen = table.partition.owners, range(n_chosen)
     unit = table.numbers.astype(np.float32)
     unit -= unit.mean(axis=0)
     unit /= np.maximum(np.sqrt(np.einsum("ij,ij->j", unit, unit)), 1e-6)
-    outside = np.flatnonzero(np.isin(owners, others))
+    outside = np.flatnonzero(owners >= n_chosen)
     items, firsts = np.unique(owners[outside], return_index=True)
     candidates, count = unit[:, outside], min(len(items), constants.MOST_SUBSTITUTES)
     found = dict.fromkeys(chosen, (np.zeros(0, dtype=np.intp), np.zeros(0)))

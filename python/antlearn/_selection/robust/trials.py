@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from antlearn._colony.candidate import Candidate, Evaluation
@@ -45,16 +46,20 @@ class Trials:
         self._space, self._budget, self._offers = problem.space, search.budget, offers
         #: The offer of all columns. It is tried for comparison even where the bounds forbid it.
         self.everything = Offer("ranking", sum(problem.items.widths))
+        all_items = tuple(range(len(problem.items)))
         for each in offers:
-            each["ranking"][self.everything.size] = tuple(range(len(problem.items)))
+            each["ranking"][self.everything.size] = all_items
         self._largest = problem.items.largest
 
         def recorders(stage: str, *, is_candidate: bool) -> list[Recorder]:
-            fields = {"stage": stage, "is_candidate": is_candidate, "method": constants.METHOD}
-            return [
-                Recorder(search, problem.context([split], margins=margins, fold=at, **fields))
-                for at, split in enumerate(problem.splits)
-            ]
+            context = partial(
+                problem.context,
+                margins=margins,
+                stage=stage,
+                is_candidate=is_candidate,
+                method=constants.METHOD,
+            )
+            return [Recorder(search, context([s], fold=at)) for at, s in enumerate(problem.splits)]
 
         self._recorders = recorders("held-out", is_candidate=True)
         self._baseline_recorders = recorders("baseline", is_candidate=False)
