@@ -87,7 +87,7 @@ def _plots(model: Estimator) -> Iterator[tuple[Callable[..., Any], str]]:
     if hasattr(model, "selected_"):
         yield plots.plot_stack, "A weak member can earn its place by erring on other rows."
     yield plots.plot_convergence, "The ants' own scores, which are optimistic."
-    yield plots.plot_trails, "What the ants came to prefer."
+    yield plots.plot_trails, "The pheromone trails: what the ants came to prefer."
     if hasattr(model, "support_"):
         yield partial(plots.plot_param_trails, name="C"), "The trails on C."
         caption = "The trails on gamma, which is a level over the columns' total variance."
