@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 import panel_peers as peers
 import runner
-from antlearn import AntSVC
+from antlearn import AntSVC, AntSVR
 from antlearn._data.encoder import TableEncoder
 from datasets import load, parser, print_table
 from selection_peers import tune
@@ -32,6 +32,7 @@ SUITES = {
         *("vehicle", "segment", "splice", "chess", "credit-g", "colic", "letter"),
         *("eeg-eye-state", "bank-marketing", "vehicle+noise", "segment+noise", "magic+noise"),
     ],
+    "regression": ["ailerons", "bank32nh", "cpu-act", "pol", "triazines"],
 }
 
 
@@ -65,7 +66,8 @@ def seeds(data: Path, task: str, first: int = 0) -> range:
 
 
 def ants(rows: Split, size: int, **options: Any) -> dict[str, Any]:
-    model = AntSVC(**{"max_features": size, "random_state": rows.seed} | options)
+    kind = AntSVR if peers.is_regression(rows.y) else AntSVC
+    model = kind(**{"max_features": size, "random_state": rows.seed} | options)
     _, seconds = runner.timed(model.fit, rows.X, rows.y)
     narrow = partial(model.narrow, max_features=max(1, int(model.support_.sum()) // 2))
     return {

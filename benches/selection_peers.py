@@ -11,11 +11,14 @@ from sklearn.feature_selection import (
     SequentialFeatureSelector,
     f_classif,
 )
-from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
 from sklearn.pipeline import make_pipeline
-from sklearn.svm import SVC, LinearSVC
+from sklearn.svm import SVC, SVR, LinearSVC
 
 from antlearn import Candidate
+from antlearn._data.inputs import Target
+from antlearn._evaluation.svm import SharedSVMEvaluator
+from antlearn._evaluation.svm_task import SVMTask
 from antlearn.evaluators import SVCEvaluator
 
 #: Of five folds each: as many SVC fits as a default AntSVC makes.
@@ -38,6 +41,8 @@ def _folds(seed: int) -> StratifiedKFold:
 
 def tune(X: np.ndarray, y: np.ndarray, columns: np.ndarray, seed: int) -> Fitted:
     """A grid search of C and gamma, with the answers of `GridSearchCV(SVC())`."""
+    if y.dtype.kind == "f":
+        return _tune_regressor(X, y, columns, seed)
     grid = [
         Candidate(tuple(columns.tolist()), {"C": 2.0**c, "gamma": 2.0**g / len(columns)})
         for c in range(-1, 8)
@@ -45,6 +50,21 @@ def tune(X: np.ndarray, y: np.ndarray, columns: np.ndarray, seed: int) -> Fitted
     ]
     scores = [each.score for each in SVCEvaluator(X, y, cv=_folds(seed)).evaluate(grid)]
     model = SVC(**grid[int(np.argmax(scores))].params).fit(X[:, columns], y)
+    return Fitted(columns, columns, model, max(scores))
+
+
+def _tune_regressor(X: np.ndarray, y: np.ndarray, columns: np.ndarray, seed: int) -> Fitted:
+    grid = [
+        {"C": 2.0**c * y.std(), "gamma": 2.0**g / len(columns), "epsilon": epsilon * y.std()}
+        for g in range(-4, 3)
+        for c in range(-1, 6, 2)
+        for epsilon in (0.1, 0.4)
+    ]
+    splits = list(KFold(5, shuffle=True, random_state=seed).split(X))
+    evaluator = SharedSVMEvaluator(X, SVMTask(Target(y, None), splits, "r2"), "native", 1024, 1)
+    results = evaluator.evaluate([Candidate(tuple(columns.tolist()), params) for params in grid])
+    scores = [each.score for each in results]
+    model = SVR(tol=1e-3 * y.std(), **grid[int(np.argmax(scores))]).fit(X[:, columns], y)
     return Fitted(columns, columns, model, max(scores))
 
 

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from antlearn._saving import load_model
     from antlearn._selection.selector import AntFeatureSelector
     from antlearn._selection.svc import AntSVC
+    from antlearn._selection.svr import AntSVR
     from antlearn._stacking.estimators import AntStackingClassifier, AntStackingRegressor
 
     __version__: str
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 __all__ = [
     "AntFeatureSelector",
     "AntSVC",
+    "AntSVR",
     "AntStackingClassifier",
     "AntStackingRegressor",
     "Candidate",
@@ -30,6 +32,7 @@ __all__ = [
 _HOMES = {
     "AntFeatureSelector": "_selection.selector",
     "AntSVC": "_selection.svc",
+    "AntSVR": "_selection.svr",
     "AntStackingClassifier": "_stacking.estimators",
     "AntStackingRegressor": "_stacking.estimators",
     "Candidate": "_colony.candidate",

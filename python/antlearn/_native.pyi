@@ -97,6 +97,11 @@ class Plan:
         splits: Sequence[tuple[Sequence[int], Sequence[float], Sequence[int]]],
         one_vs_rest: bool,
     ) -> Self: ...
+    @staticmethod
+    def regression(
+        amounts: Sequence[float],
+        splits: Sequence[tuple[Sequence[int], Sequence[float], Sequence[int]]],
+    ) -> Plan: ...
 
 @final
 class Engine:
@@ -105,7 +110,7 @@ class Engine:
         self,
         x: _Floats,
         plan: Plan,
-        trials: Sequence[tuple[Sequence[int], float, float]],
+        trials: Sequence[tuple[Sequence[int], float, float, float]],
         weigh: bool,
         max_steps: int,
     ) -> list[tuple[NDArray[np.intp], _Floats, _Floats, _Floats] | str]: ...

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -10,7 +12,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -18,6 +20,7 @@ from sklearn.tree import DecisionTreeClassifier
 from antlearn import AntFeatureSelector, Candidate
 from antlearn.evaluators import EstimatorEvaluator
 from problems import additive, parity, raw_frame
+from searches import PlainClassifier
 
 
 @pytest.fixture(params=["robust", "classic"])
@@ -128,3 +131,33 @@ def test_weights_come_only_from_a_model_that_sees_the_columns_themselves(estimat
     evaluator = EstimatorEvaluator(estimator, *additive(), feature_weights=True)
     [result] = evaluator.evaluate([Candidate((0, 1, 2))])
     assert (result.weights and np.argmax(result.weights)) == heaviest
+
+
+def test_a_default_search_makes_a_few_hundred_fits(monkeypatch):
+    fits = []
+    monkeypatch.setattr("searches.HOOKS", [lambda *_: fits.append(None)])
+    model = AntFeatureSelector(PlainClassifier(), random_state=0).fit(*additive(300, 50))
+    assert model.support_[[1, 4]].all()
+    assert len(fits) < 600
+
+
+def test_a_linear_model_gets_columns_that_work_linearly():
+    X = np.random.default_rng(0).normal(size=(300, 20))
+    y = 3 * X[:, 0] * X[:, 1] + X[:, 2] + X[:, 3]
+    linear, curved = (
+        AntFeatureSelector(each, max_features=2, random_state=0).fit(X, y)
+        for each in (Ridge(), KNeighborsRegressor())
+    )
+    assert linear.get_support(indices=True).tolist() == [2, 3]
+    assert curved.get_support(indices=True).tolist() == [0, 1]
+
+
+def test_a_long_search_says_so_after_its_first_fits(make, monkeypatch):
+    fits = []
+    monkeypatch.setattr("searches.HOOKS", [lambda *_: fits.append(None)])
+    model = make(PlainClassifier(delay=0.02), max_iter=1000, n_ants=10)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        with pytest.raises(UserWarning, match=r"will take about \d+ minutes"):
+            model.fit(*additive())
+    assert len(fits) < 10

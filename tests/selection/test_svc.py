@@ -73,7 +73,7 @@ def test_threads_do_not_change_the_history(make):
         ({"engine": "gpu"}, "engine='gpu' must be one of"),
         ({"multiclass": "dag"}, "multiclass='dag' must be one of"),
         ({"class_weight": {7: 1}}, "class_weight has 7"),
-        ({"scoring": "neg_log_loss"}, "needs probabilities"),
+        ({"strategy": "classic", "scoring": "neg_log_loss"}, "needs probabilities"),
         ({"heuristic": [np.nan] * 10}, "heuristic is nan for column 0"),
         ({"heuristic": [1, 2]}, "X has 10 columns"),
         ({"cache_size": 0}, "cache_size=0"),

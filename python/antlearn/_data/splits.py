@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from functools import reduce
 from numbers import Integral
 from typing import Any
 
@@ -122,6 +123,21 @@ def inner_splits(splits: list[Split], target: Target, seed: int) -> list[list[Sp
         # With too few rows to hold any out, the colony scores on its training rows.
         nested.append(inner or [(rows, rows)])
     return nested
+
+
+def in_two(splits: list[Split], target: Target) -> list[Split]:
+    """Merge many splits into two that test the same rows, for a model that is slow to fit."""
+    halves = [splits[: len(splits) // 2], splits[len(splits) // 2 :]] if len(splits) > 3 else []
+    merged = [
+        (
+            reduce(np.intersect1d, [train for train, _ in half]),
+            reduce(np.union1d, [test for _, test in half]),
+        )
+        for half in halves
+    ]
+    # Splits that are drawn at random leave few rows that all of them train on.
+    roomy = all(3 * len(train) >= len(rows_of(splits)) for train, _ in merged[1:])
+    return merged if roomy and len(usable(merged, target)) == 2 else splits[:_MAX_INNER_FOLDS]
 
 
 def rows_of(splits: list[Split]) -> Indices:

@@ -22,7 +22,7 @@ from antlearn._evaluation.fitting import (
     takes_weights,
     with_params,
 )
-from antlearn._evaluation.margins import margins_of, with_margin_losses
+from antlearn._evaluation.margins import with_details, with_margin_losses
 from antlearn._evaluation.metrics import Metric
 from antlearn._evaluation.workers import Workers
 
@@ -107,10 +107,10 @@ class EstimatorEvaluator:
 class SharedEstimatorEvaluator(EstimatorEvaluator):
     """An evaluator that the steps of one fit share, each with splits of its own."""
 
-    def with_splits(self, splits: list[Split], *, weigh: bool, margins: bool) -> Self:
-        """`weigh` asks for the columns' weights too, and `margins` for the margin losses."""
+    def with_splits(self, splits: list[Split], *, weigh: bool, detailed: bool) -> Self:
+        """`weigh` asks for columns' weights, and `detailed` for all predictions and losses."""
         view: Self = copy.copy(self)
-        view._task = replace(self._task, splits=splits, weigh=weigh, margins=margins)
+        view._task = replace(self._task, splits=splits, weigh=weigh, detailed=detailed)
         return view
 
 
@@ -122,7 +122,7 @@ class _Task:
     splits: list[Split]
     metric: Metric
     weigh: bool
-    margins: bool = False
+    detailed: bool = False
 
 
 def _cross_validate(table: Table, task: _Task, candidate: Candidate) -> Evaluation:
@@ -140,16 +140,15 @@ def _cross_validate(table: Table, task: _Task, candidate: Candidate) -> Evaluati
                 weights = _column_weights(model, len(candidate.items))
             X_test = take_rows(X, test)
             fold, score = task.metric.predict_and_score(model, X_test, test)
-            if task.margins:
-                fold = fold._replace(margins=margins_of(model, X_test))
-            folds.append(fold)
+            folds.append(with_details(fold, model, X_test) if task.detailed else fold)
             scores.append(score)
     except Exception as error:
         return failure(error)
     result = Evaluation(round(float(np.mean(scores)), 14), weights, predictions=folds)
-    if not task.margins:
+    if task.metric.is_regression or not task.detailed:
         return result
-    return with_margin_losses(result, target.y, row_shares(task.splits, target.weights_of))
+    shares = row_shares(task.splits, task.metric.loss_weights)
+    return with_margin_losses(result, target.y, shares, centred=task.metric.is_ranking)
 
 
 def _column_weights(model: Estimator, n_columns: int) -> list[float] | None:

@@ -40,6 +40,9 @@ class Evidence:
 
     The cost is cubic in the rows, so they are cut into parts of at most `part_size`. They should
     come in a mixed order.
+
+    `class_factors` stretch the targets of their classes. As weights on the rows they would say that
+    a rare class has no noise, and a narrow kernel would then learn it by heart.
     """
 
     def __init__(
@@ -50,6 +53,7 @@ class Evidence:
         rows: Indices,
         *,
         part_size: int,
+        class_factors: Floats | None = None,
     ) -> None:
         self._engine, self._X, self._classes = engine, X, target.classes
         self.rows, own = rows, target.take(rows)
@@ -60,7 +64,9 @@ class Evidence:
             # Of two classes, one says all.
             targets = (own.y[:, None] == own.classes[int(len(own.classes) == 2) :]).astype(float)
         self._mean = np.average(targets, axis=0, weights=weights)
-        self._scale = np.abs(targets - self._mean).max() or 1.0
+        self._factors, self._scale = class_factors, np.abs(targets - self._mean).max() or 1.0
+        if class_factors is not None and targets.shape[1] > 1:
+            self._scale = self._scale * np.sqrt(class_factors.max() / class_factors)
         #: Centred, with a row for each of `rows`.
         self.targets: Floats = (targets - self._mean) / self._scale
         self.weights: Floats = weights
@@ -86,16 +92,21 @@ class Evidence:
             for kernel, each in zip(kernels, found, strict=True)
         ]
 
-    def held_out(self, judgement: Judgement) -> FoldPredictions:
+    def held_out(self, judgement: Judgement, *, probabilities: bool = False) -> FoldPredictions:
         """The predictions for the later half of the rows, each made from the rows before it."""
         values = judgement.predictions.reshape(self.targets.shape)[self._scored]
         values = values * self._scale + self._mean
         if self._classes is None:
             return FoldPredictions(self._scored_rows, None, {"predict": values[:, 0]})
-        if len(self._classes) == 2:
-            values = values[:, 0] - 0.5
-            labels = self._classes[(values > 0).astype(np.intp)]
-        else:
-            labels = self._classes[values.argmax(axis=1)]
-        outputs = {"predict": labels, "decision_function": values}
+        is_binary = len(self._classes) == 2
+        # The values estimate the probabilities, but are not held between 0 and 1.
+        shares = np.hstack([1 - values, values]) if is_binary else values
+        shares = shares if self._factors is None else shares * self._factors
+        outputs = {
+            "predict": self._classes[shares.argmax(axis=1)],
+            "decision_function": shares[:, 1] - shares[:, 0] if is_binary else shares,
+        }
+        if probabilities:
+            shares = np.maximum(shares, 0.04 / len(self._classes))
+            outputs["predict_proba"] = shares / shares.sum(axis=1, keepdims=True)
         return FoldPredictions(self._scored_rows, self._classes, outputs)

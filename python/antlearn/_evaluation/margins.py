@@ -1,4 +1,4 @@
-"""A smooth stand-in for accuracy.
+"""A smooth stand-in for accuracy, and for other metrics that move in steps.
 
 Accuracy moves in steps of one row, so a search by accuracy sees plateaus, and picks up luck. A
 class's margin, which says how far a row lies on that class's side of the boundary, moves smoothly.
@@ -28,10 +28,20 @@ class LossEvaluation(Evaluation):
     losses: tuple[float, ...] = field(kw_only=True)
 
 
-def with_margin_losses(result: Evaluation, y: Array, shares: Floats) -> LossEvaluation:
-    """Compute the losses from a result's predictions. `shares` weighs their rows, and sums to 1."""
-    folds = result.predictions or ()
-    losses = np.concatenate([_row_losses(fold, y) for fold in folds], axis=1) @ shares
+def with_margin_losses(
+    result: Evaluation, y: Array, shares: Floats, *, centred: bool
+) -> LossEvaluation:
+    """Compute the losses from a result's predictions. `shares` weighs their rows, and sums to 1.
+
+    `centred` first moves each threshold to the middle of the rows, for a metric that has none.
+    """
+    folds, start, losses = result.predictions or (), 0, np.zeros(len(_SCALES))
+    for fold in folds:
+        own, margins = shares[start : start + len(fold.rows)], np.asarray(fold.margins)
+        if centred:
+            margins = margins - own @ margins / own.sum()
+        losses += _row_losses(fold._replace(margins=margins), y) @ own
+        start += len(own)
     return LossEvaluation(
         result.score, result.weights, predictions=folds, losses=tuple(losses.tolist())
     )
@@ -58,11 +68,21 @@ def least_loss(folds: Sequence[LossEvaluation]) -> float:
     return max(least - (left - right) ** 2 / (8 * (left + right)), 0.0)
 
 
-def margins_of(model: Estimator, X: Table) -> Floats:
+def with_details(fold: FoldPredictions, model: Estimator, X: Table) -> FoldPredictions:
+    """Add what the scorer did not need: the labels or amounts, probabilities and margins."""
+    outputs = dict(fold.outputs)
+    for method in ("predict", "predict_proba"):
+        if method not in outputs and hasattr(model, method):
+            outputs[method] = np.asarray(getattr(model, method)(X))
+    margins = None if fold.classes is None else _margins(model, X, outputs)
+    return fold._replace(outputs=outputs, margins=margins)
+
+
+def _margins(model: Estimator, X: Table, outputs: dict[str, Array]) -> Floats:
     """The margin of each row for each class, from whatever a classifier offers."""
     n_classes = len(model.classes_)
-    if hasattr(model, "predict_proba"):
-        return np.asarray(np.log(np.asarray(model.predict_proba(X)) + _PROBABILITY_FLOOR))
+    if "predict_proba" in outputs:
+        return np.asarray(np.log(outputs["predict_proba"] + _PROBABILITY_FLOOR))
     # One-against-one values have a column for each pair, and three classes make three pairs.
     by_pair = n_classes > 2 and "ovo" in [
         value for name, value in model.get_params().items() if name.endswith("function_shape")
@@ -73,4 +93,4 @@ def margins_of(model: Estimator, X: Table) -> Floats:
             return np.column_stack([-values, values])
         if values.shape[1] == n_classes:
             return values
-    return np.where(np.asarray(model.predict(X))[:, None] == model.classes_, 1.0, -1.0)
+    return np.where(np.reshape(outputs["predict"], (-1, 1)) == model.classes_, 1.0, -1.0)

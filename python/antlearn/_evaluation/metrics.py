@@ -13,8 +13,16 @@ from antlearn._data.inputs import Target
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array, Estimator, Floats, Indices, Table
 from antlearn._evaluation.fitting import hide_warnings, make_scorer, score_weighted
+from antlearn._evaluation.named_scorers import NamedScorer, Rows, for_all_classes
 
 METHODS = ("predict", "decision_function", "predict_proba")
+#: The methods that can give what a named scorer needs, the preferred one first.
+_GIVEN_BY = {
+    "amounts": METHODS[:1],
+    "labels": METHODS[:1],
+    "ranking": METHODS[1:],
+    "probabilities": METHODS[2:],
+}
 
 
 class OutputScorer:
@@ -27,15 +35,27 @@ class Metric:
     def __init__(self, scoring: Any, target: Target) -> None:
         self.scoring = scoring
         self._target = target
-        self._scorer = make_scorer(scoring, "r2" if target.classes is None else "accuracy")
+        self.is_regression = target.classes is None
+        self._named = scoring if isinstance(scoring, NamedScorer) else None
+        name = self._named.name if self._named else scoring
+        self._scorer = make_scorer(name, "r2" if self.is_regression else "accuracy")
         #: A plain callable may look inside the fitted model, so predictions cannot stand in for it.
         self.needs_model = not isinstance(self._scorer, type(get_scorer("r2")) | OutputScorer)
-        self.is_regression = target.classes is None
-        self.is_accuracy = target.classes is not None and scoring in (None, "accuracy")
+        self.is_accuracy = not self.is_regression and name in (None, "accuracy")
+        needs = self._named and self._named.rule.needs
+        #: Whether it moves in steps, so that a search does better by the loss of the margins.
+        self.needs_smoothing = self.is_accuracy or needs in ("labels", "ranking")
+        #: Whether only the order of the rows counts, and no threshold.
+        self.is_ranking = needs == "ranking"
+        #: How much a row of each class should count in that loss, unless all count alike.
+        self.class_factors = self._named.class_factors(target) if self._named else None
+        self._codes = target.codes
         self._methods: dict[tuple[str, ...], str | None] = {}
 
     def method(self, available: Collection[str]) -> str | None:
         """Which of a model's methods the scorer calls, or None if it can use none of them."""
+        if self._named:
+            return next((m for m in _GIVEN_BY[self._named.rule.needs] if m in available), None)
         if (key := tuple(available)) not in self._methods:
             self._methods[key] = self._find_method(key)
         return self._methods[key]
@@ -43,12 +63,38 @@ class Metric:
     def score(self, fold: FoldPredictions) -> float:
         if self.is_accuracy:
             right = fold.outputs["predict"] == self._target.y[fold.rows]
-            weights = self._target.weights_of(fold.rows)
-            return float(right.mean() if weights is None else right @ weights / weights.sum())
+            if (weights := self._target.weights_of(fold.rows)) is None:
+                return np.count_nonzero(right) / len(right)
+            return float(right @ weights / weights.sum())
+        if self._named and (method := self.method(fold.outputs)):
+            return self._named.rule.compute(self._rows(fold, method, self._named.positive))
         return self._call(_stand_in(fold.classes, fold.outputs), fold.rows, fold.rows)
 
-    def mean_score(self, folds: Sequence[FoldPredictions]) -> float:
-        return float(np.mean([self.score(fold) for fold in folds]))
+    def loss_weights(self, rows: Indices) -> Floats:
+        """How much each row counts in the loss of the margins."""
+        weights = self._weights(rows)
+        return (
+            weights
+            if self.class_factors is None
+            else weights * self.class_factors[self._codes[rows]]
+        )
+
+    def _weights(self, rows: Indices) -> Floats:
+        return np.ones(len(rows)) if self._target.weights is None else self._target.weights[rows]
+
+    def _rows(self, fold: FoldPredictions, method: str, positive: int | None) -> Rows:
+        output, classes = np.asarray(fold.outputs[method]), self._target.classes
+        if classes is None:
+            truth = self._target.y[fold.rows].astype(float)
+            return Rows(truth, output.reshape(truth.shape), self._weights(fold.rows), 0, 0)
+        if method == "predict":
+            output = np.searchsorted(classes, output.ravel())
+        else:
+            known = np.searchsorted(classes, np.asarray(fold.classes))
+            absent = 0.0 if method == "predict_proba" else -np.inf
+            output = for_all_classes(output, known, len(classes), absent)
+        truth = self._codes[fold.rows]
+        return Rows(truth, output, self._weights(fold.rows), len(classes), positive or 0)
 
     def predict_and_score(
         self, model: Estimator, X: Table, rows: Indices

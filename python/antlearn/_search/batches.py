@@ -8,7 +8,9 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 
-from antlearn._colony.candidate import Candidate, Evaluation, Evaluator, as_evaluations
+from antlearn._colony.candidate import Candidate, Evaluation, as_evaluations
+from antlearn._search.context import EvaluationContext
+from antlearn._search.forecast import Forecast
 
 #: The most candidates for each worker. Their held-out predictions are all in memory at once.
 _MOST = 128
@@ -21,22 +23,27 @@ _GROWTH = 8
 class Batches:
     """Calls an evaluator with batches that suit its speed. The results do not depend on them."""
 
-    def __init__(self, evaluator: Evaluator, n_workers: int, *, native: bool, brief: bool) -> None:
+    def __init__(
+        self, context: EvaluationContext, n_workers: int, forecast: Forecast, *, brief: bool
+    ) -> None:
         """`brief` says that the search may need to stop or save at any moment."""
-        self._evaluator = evaluator
-        self._n_workers = n_workers
+        self._context, self._n_workers, self._forecast = context, n_workers, forecast
         self._per_worker = 1 if brief else _MOST
-        self._seconds = _NATIVE_SECONDS if native else _JOBLIB_SECONDS
-        self._adapts = brief and (native or n_workers > 1)
+        self._seconds = _NATIVE_SECONDS if context.is_native else _JOBLIB_SECONDS
+        self._adapts = brief and (context.is_native or n_workers > 1)
 
     def evaluate(self, candidates: Sequence[Candidate]) -> Iterator[Evaluation]:
         """Yield each result. A batch is evaluated only when its first result is wanted."""
         done = 0
-        while batch := candidates[done : done + self._per_worker * self._n_workers]:
+        while done < len(candidates):
+            per_worker = 1 if self._forecast.is_timing else self._per_worker
+            batch = candidates[done : done + per_worker * self._n_workers]
             started = time.perf_counter()
-            results = as_evaluations(self._evaluator.evaluate(batch))
+            results = as_evaluations(self._context.evaluator.evaluate(batch))
+            each = (time.perf_counter() - started) / math.ceil(len(batch) / self._n_workers)
+            if self._forecast.is_timing:
+                self._forecast.add(each / self._context.n_fits / self._n_workers)
             if self._adapts:
-                each = (time.perf_counter() - started) / math.ceil(len(batch) / self._n_workers)
                 affordable = int(self._seconds / max(each, 1e-6))
                 self._per_worker = max(1, min(affordable, _GROWTH * self._per_worker, _MOST))
             done += len(batch)

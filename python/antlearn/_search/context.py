@@ -25,6 +25,8 @@ class EvaluationContext:
     on_replay: Callable[[Candidate], None] | None = None
     #: Whether the evaluator gains from several candidates in one call even on a single worker.
     is_native: bool = False
+    #: The models that one evaluation fits.
+    n_fits: int = 1
     #: Whether its evaluations are candidates of the search. Others stay out of `history_`, and
     #: their failures are not reported.
     is_candidate: bool = True

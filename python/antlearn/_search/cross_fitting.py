@@ -7,6 +7,8 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from antlearn._colony.candidate import Evaluation
+from antlearn._evaluation.metrics import Metric
+from antlearn._evaluation.probabilities import Calibrator
 
 Choice = TypeVar("Choice")
 
@@ -36,3 +38,17 @@ def cross_fit(
     folds = range(n_folds)
     choices = [choose([other for other in folds if other != fold] or [fold]) for fold in folds]
     return CrossFitted(choices, [evaluate(choices[fold], fold) for fold in folds])
+
+
+def calibrated(
+    fitted: CrossFitted[Choice], calibrator: Calibrator, metric: Metric
+) -> CrossFitted[Choice]:
+    """Give each fold probabilities from its margins, by a calibration that the others fitted."""
+    folds = [fold for each in fitted.evaluations for fold in each.predictions or ()]
+    evaluations = []
+    for result, fold in zip(fitted.evaluations, folds, strict=True):
+        others = [other for other in folds if other is not fold] or [fold]
+        own = calibrator.calibrated(fold, by=others)
+        score = result.score if metric.needs_model else metric.score(own)
+        evaluations.append(Evaluation(score, predictions=[own]))
+    return CrossFitted(fitted.choices, evaluations)

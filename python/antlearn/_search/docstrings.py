@@ -7,6 +7,11 @@ from typing import TypeVar
 T = TypeVar("T", bound=type)
 
 _SECTIONS = {
+    "pos_label": """
+    pos_label : label, optional
+        The positive class of a named scorer that has one, such as "f1". It is judged against all
+        other classes. By default it is 1.
+    """,
     "search_options": """
     n_ants, max_iter : int, optional
         The ants of a colony, and its most iterations. Each strategy has its own defaults.

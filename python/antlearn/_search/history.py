@@ -58,10 +58,12 @@ class History:
 
     def trails(self, space: Space) -> dict[str, Any]:
         items, levels = zip(*self._trails, strict=True)
+        # A parameter that the ants were given only one level of has no trails to speak of.
+        names = [name for name, each in levels[0].items() if len(each) == len(space.levels[name])]
         return {
             "items": np.array(items),
-            "params": {name: np.array([each[name] for each in levels]) for name in levels[0]},
-            "levels": {name: space.levels[name] for name in levels[0]},
+            "params": {name: np.array([each[name] for each in levels]) for name in names},
+            "levels": {name: space.levels[name] for name in names},
         }
 
     def columns(self, failed_score: float) -> dict[str, Any]:

@@ -23,7 +23,9 @@ def interval(results: Sequence[Evaluation], metric: Metric, target: Target) -> t
     """
     scores = [each.score for each in results]
     score = float(np.mean(scores))
-    folds = [fold for each in results for fold in each.predictions or () if fold.outputs]
+    folds = [
+        fold for each in results for fold in each.predictions or () if metric.method(fold.outputs)
+    ]
     if folds and metric.is_accuracy:
         return _wilson(score, _effective_rows(folds, target))
     half = _jackknife(folds, metric, target) if folds else math.nan

@@ -1,7 +1,10 @@
 """Running a fit's colonies. The loop is Rust's, and this is what happens between its steps."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
 
@@ -22,19 +25,35 @@ class RecordedColony:
     colony: Colony
     recorder: Recorder
     #: Called before each iteration, to tell the ants which items would suit their subsets.
-    update_visibility: Callable[[], None] | None = None
+    update_visibility: Callable[[], None] = lambda: None
 
     def best_entry(self, search: Search) -> Entry | None:
         return search.history.best_of(self.recorder.context, self.colony)
 
 
-def run_search(search: Search, colonies: Sequence[RecordedColony]) -> None:
-    """Give each colony an iteration in turn, until one of the options that stop a search does."""
+def run_search(search: Search, colonies: Sequence[RecordedColony], n_threads: int = 1) -> None:
+    """Give each colony an iteration in turn, until one of the options that stop a search does.
+
+    With several threads, the colonies' ants are built and evaluated side by side, so that the
+    Python code of one runs during the native code of another. They are still recorded in turn.
+    """
     settings, history, budget = search.settings, search.history, search.budget
+
+    # Against the clock, work that is done ahead might be thrown away.
+    threads = ThreadPoolExecutor(n_threads) if n_threads > 1 and not budget.is_limited else None
+    ahead: deque[Future[None]] = deque()
+
+    def work_ahead(each: RecordedColony) -> None:
+        each.update_visibility()
+        each.recorder.evaluate_ahead(each.colony.ask())
 
     def prepare(each: RecordedColony) -> None:
         history.iteration = each.colony.iteration + 1
-        if each.update_visibility and not budget.is_spent():
+        if threads:
+            if not ahead:
+                ahead.extend(threads.submit(copy_context().run, work_ahead, c) for c in colonies)
+            ahead.popleft().result()
+        elif not budget.is_spent():
             each.update_visibility()
 
     def should_stop() -> bool:
@@ -51,7 +70,11 @@ def run_search(search: Search, colonies: Sequence[RecordedColony]) -> None:
     runs = [ColonyRun(each.colony, each.recorder, partial(prepare, each)) for each in colonies]
     hidden = not settings.verbose
     with tqdm(total=settings.max_iter, desc="ants", leave=False, disable=hidden) as bar:
-        reason = run_colonies(runs, settings.max_iter, settings.n_iter_no_change, should_stop)
+        try:
+            reason = run_colonies(runs, settings.max_iter, settings.n_iter_no_change, should_stop)
+        finally:
+            if threads:
+                threads.shutdown(wait=False, cancel_futures=True)
     history.stop_reason = "callback" if reason == "requested" else reason
 
 

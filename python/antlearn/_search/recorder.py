@@ -24,11 +24,17 @@ class Recorder:
         self.context = context
         self._search = search
         self._batches = Batches(
-            context.evaluator,
+            context,
             count_workers(search.settings.n_jobs),
-            native=context.is_native,
+            search.forecast,
             brief=bool(search.budget.is_limited or search.checkpoint or search.failures.are_raised),
         )
+        self._ahead: list[Evaluation] | None = None
+
+    def evaluate_ahead(self, candidates: Sequence[Candidate]) -> None:
+        """Do the work of the next `evaluate` now. It records nothing, so any thread may call it."""
+        _, stored = self._look_up(candidates)
+        self._ahead = list(self._evaluate_new(candidates, stored))
 
     def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
         """For a colony: each candidate's fitness and weights, without its predictions."""
@@ -46,11 +52,9 @@ class Recorder:
     ) -> Iterator[tuple[Evaluation, float]]:
         """Yield each evaluation with its fitness, until time runs out."""
         context, budget, checkpoint = self.context, self._search.budget, self._search.checkpoint
-        keys = [checkpoint.key(context, each) if checkpoint else "" for each in candidates]
-        stored = [checkpoint.evaluations.get(key) if checkpoint else None for key in keys]
-        results = self._batches.evaluate(
-            [each for each, result in zip(candidates, stored, strict=True) if result is None]
-        )
+        keys, stored = self._look_up(candidates)
+        ahead, self._ahead = self._ahead, None
+        results = iter(ahead or self._evaluate_new(candidates, stored))
         with suppress(OutOfTime):
             for candidate, key, result in zip(candidates, keys, stored, strict=True):
                 if result is None:
@@ -66,6 +70,20 @@ class Recorder:
                         context.on_replay(candidate)
                     self._checked(result)
                 yield result, self._record(candidate, result)
+
+    def _look_up(
+        self, candidates: Sequence[Candidate]
+    ) -> tuple[list[str], list[Evaluation | None]]:
+        """Each candidate's key in the checkpoint, and its evaluation if that is there."""
+        checkpoint = self._search.checkpoint
+        keys = [checkpoint.key(self.context, each) if checkpoint else "" for each in candidates]
+        return keys, [checkpoint.evaluations.get(key) if checkpoint else None for key in keys]
+
+    def _evaluate_new(
+        self, candidates: Sequence[Candidate], stored: list[Evaluation | None]
+    ) -> Iterator[Evaluation]:
+        new = [each for each, result in zip(candidates, stored, strict=True) if result is None]
+        return self._batches.evaluate(new)
 
     def _checked(self, result: Evaluation) -> Evaluation:
         if result.error is None and not math.isfinite(result.score):

@@ -12,6 +12,7 @@ from antlearn._search.budget import TimeBudget
 from antlearn._search.checkpoint import Checkpoint
 from antlearn._search.failures import Failures
 from antlearn._search.fingerprint import fingerprint
+from antlearn._search.forecast import Forecast
 from antlearn._search.history import History
 from antlearn._search.settings import Settings
 
@@ -23,6 +24,7 @@ class Search:
     checkpoint: Checkpoint | None
     history: History
     failures: Failures
+    forecast: Forecast
 
     def identify(
         self, model: Estimator, X: Table, target: Target, splits: list[Split], space: Space
@@ -55,7 +57,8 @@ def searching(settings: Settings) -> Iterator[Search]:
         settings = replace(settings, seed=checkpoint.seed)
     budget = TimeBudget(settings.max_time, replaying=bool(checkpoint and checkpoint.evaluations))
     history = History()
-    search = Search(settings, budget, checkpoint, history, Failures(settings.error_score, history))
+    failures, forecast = Failures(settings.error_score, history), Forecast(settings.max_time)
+    search = Search(settings, budget, checkpoint, history, failures, forecast)
     with one_thread():
         try:
             yield search

@@ -51,6 +51,7 @@ class BaseSelector(SelectorMixin, BaseEstimator):
     # A model that was saved before these options existed finds them here.
     feature_costs: Any = None
     max_cost: float | None = None
+    pos_label: Any = None
 
     def fit(
         self,

@@ -26,6 +26,9 @@ def select(problem: Problem, search: Search) -> Selection:
     )
     colony = SubsetColony(core, problem.space)
     recorder = Recorder(search, problem.context(problem.splits, weigh=True))
+    if problem.is_slow:
+        settings = search.settings
+        search.forecast.expect(settings.n_ants * settings.max_iter * len(problem.splits))
     run_search(search, [RecordedColony(colony, recorder)])
     if colony.best is None:
         search.failures.raise_first()

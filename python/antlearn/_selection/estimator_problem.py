@@ -7,6 +7,8 @@ from antlearn._data.inputs import Target
 from antlearn._data.splits import make_splits
 from antlearn._data.types import Estimator, Split, Table
 from antlearn._evaluation.estimator import SharedEstimatorEvaluator
+from antlearn._evaluation.metrics import Metric
+from antlearn._evaluation.named_scorers import resolve_scoring
 from antlearn._search.settings import Settings
 from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.heuristics import Heuristic
@@ -20,12 +22,14 @@ class EstimatorProblem(Problem):
     ) -> None:
         self._encode = cache(partial(EncodedTable.of, X, items.partition))
         splits = make_splits(model.cv, X, target, settings.seed, model.max_samples)
+        is_classic = model.strategy == "classic"
+        scoring = resolve_scoring(model.scoring, model.pos_label, target, as_released=is_classic)
         self._evaluator = SharedEstimatorEvaluator(
             model.estimator,
             X,
             target.y,
             cv=splits,
-            scoring=model.scoring,
+            scoring=scoring,
             sample_weight=target.weights,
             n_jobs=settings.n_jobs,
             random_state=settings.seed,
@@ -36,10 +40,12 @@ class EstimatorProblem(Problem):
             items=items,
             target=target,
             splits=splits,
-            scoring=model.scoring,
+            scoring=scoring,
             heuristic=Heuristic(model.heuristic, X, target, items, settings.n_jobs, self._encode),
             space=space,
             suits_evidence=False,
+            is_slow=True,
+            class_factors=Metric(scoring, target).class_factors,
         )
 
     def encoded(self) -> EncodedTable | None:
@@ -48,8 +54,8 @@ class EstimatorProblem(Problem):
         except (TypeError, ValueError):
             return None
 
-    def evaluator(self, splits: list[Split], *, weigh: bool, margins: bool) -> ItemEvaluator:
-        inner = self._evaluator.with_splits(splits, weigh=weigh, margins=margins)
+    def evaluator(self, splits: list[Split], *, weigh: bool, detailed: bool) -> ItemEvaluator:
+        inner = self._evaluator.with_splits(splits, weigh=weigh, detailed=detailed)
         return ItemEvaluator(self, inner, self.items.partition)
 
 

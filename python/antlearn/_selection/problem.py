@@ -8,7 +8,8 @@ from typing import Any
 from antlearn._colony.candidate import Candidate, Evaluation, Evaluator, as_evaluations
 from antlearn._colony.space import Space
 from antlearn._data.inputs import Target
-from antlearn._data.types import Floats, Indices, Split
+from antlearn._data.types import Floats, Split
+from antlearn._evaluation.probabilities import Calibrator
 from antlearn._search.context import EvaluationContext
 from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.heuristics import Heuristic
@@ -21,6 +22,8 @@ KERNEL_LEVELS = {
     "C": [2.0**power for power in range(-1, 8)],
     "gamma": [2.0**power for power in range(-4, 5)],
 }
+#: The levels of an SVR's epsilon. They, and those of C, are multiplied by the spread of y.
+EPSILON_LEVELS = [0.025, 0.05, 0.1, 0.2, 0.4, 0.8]
 
 
 @dataclass
@@ -34,25 +37,31 @@ class Problem(ABC):
     #: Whether a Gaussian process can stand in for cross-validating the model. That takes an RBF
     #: machine with the levels of `KERNEL_LEVELS`, and rows with no groups or order to respect.
     suits_evidence: bool
+    #: Whether the model is the user's own, whose every fit may be slow.
+    is_slow: bool = False
+    #: How much each class counts in the search, unless all count alike.
+    class_factors: Floats | None = None
+    #: For a model that has no probabilities of its own.
+    calibrator: Calibrator | None = None
 
     @abstractmethod
     def encoded(self) -> EncodedTable | None:
         """X as numbers, unless it holds values that only the user's estimator understands."""
 
-    def row_weights(self, rows: Indices) -> Floats | None:
-        """How much each of some training rows counts in the model's fit."""
-        return self.target.weights_of(rows)
-
     @abstractmethod
-    def evaluator(self, splits: list[Split], *, weigh: bool, margins: bool) -> "ItemEvaluator":
-        """`weigh` asks for the items' weights too, and `margins` for the margin losses."""
+    def evaluator(self, splits: list[Split], *, weigh: bool, detailed: bool) -> "ItemEvaluator":
+        """`weigh` asks for items' weights, and `detailed` for all predictions and losses."""
 
     def context(
-        self, splits: list[Split], *, weigh: bool = False, margins: bool = False, **fields: Any
+        self, splits: list[Split], *, weigh: bool = False, detailed: bool = False, **fields: Any
     ) -> EvaluationContext:
-        evaluator = self.evaluator(splits, weigh=weigh, margins=margins)
+        evaluator = self.evaluator(splits, weigh=weigh, detailed=detailed)
         return EvaluationContext(
-            evaluator, describe=self.resolve, is_native=evaluator.is_native, **fields
+            evaluator,
+            describe=self.resolve,
+            is_native=evaluator.is_native,
+            n_fits=len(splits),
+            **fields,
         )
 
     def params(self, candidate: Candidate) -> Mapping[str, Any]:

@@ -53,6 +53,7 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
         trust it. "classic" runs one colony, whose best ant wins.
     scoring : str or callable, optional
         Any scorer. Accuracy or R^2 by default.
+    $pos_label
     max_samples : int or None, default=None
         The most rows of the search, as a stratified sample. The final fit has all rows.
     $subset_options
@@ -77,7 +78,7 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
     """
 
     # Fewer than AntSVC's, since each evaluation costs several fits of an unknown estimator.
-    _COLONY_SIZES: ClassVar = {"robust": ColonySize(10, 10), "classic": ColonySize(20, 20)}
+    _COLONY_SIZES: ClassVar = {"robust": ColonySize(6, 3), "classic": ColonySize(20, 20)}
 
     def __init__(
         self,
@@ -98,6 +99,7 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
         evaporation: float = 0.1,
         cv: Any = 5,
         scoring: Any = None,
+        pos_label: Any = None,
         n_iter_no_change: int | None = None,
         max_time: float | None = None,
         callback: Callable[[Progress], object] | None = None,
@@ -123,6 +125,7 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
         self.evaporation = evaporation
         self.cv = cv
         self.scoring = scoring
+        self.pos_label = pos_label
         self.n_iter_no_change = n_iter_no_change
         self.max_time = max_time
         self.callback = callback

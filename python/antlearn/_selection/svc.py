@@ -1,27 +1,24 @@
 """AntSVC."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
 from sklearn.base import ClassifierMixin
 
-from antlearn._data.encoder import TableEncoder
+from antlearn._data.checks import check_choice
 from antlearn._data.inputs import Target
-from antlearn._data.types import Estimator, Floats, Table
-from antlearn._evaluation.svc_reference import fit_svc
-from antlearn._evaluation.svc_task import SVCTask
+from antlearn._data.types import Floats, Split, Table
+from antlearn._evaluation.named_scorers import NamedScorer, resolve_scoring
+from antlearn._evaluation.svm_task import SVMTask
 from antlearn._search.docstrings import with_shared_docs
-from antlearn._search.settings import ColonySize, Progress, Settings
-from antlearn._selection.base import BaseSelector
-from antlearn._selection.items import Items
-from antlearn._selection.problem import Problem
-from antlearn._selection.svc_problem import SVCProblem
+from antlearn._search.settings import Progress
+from antlearn._selection.svm import BaseSVM
 
 
 @with_shared_docs
-class AntSVC(ClassifierMixin, BaseSelector):
+class AntSVC(ClassifierMixin, BaseSVM):
     """An RBF support vector classifier whose columns, C and gamma are chosen by ants.
 
     It takes a raw frame, with missing values and categories, and both predicts and transforms.
@@ -36,14 +33,16 @@ class AntSVC(ClassifierMixin, BaseSelector):
     multiclass : {"ovo", "ovr"}, default="ovo"
         One-against-one or one-against-all.
     class_weight : dict or "balanced", optional
-        As in `sklearn.svm.SVC`.
+        As in `sklearn.svm.SVC`. By default a robust search weighs the classes as `scoring` does:
+        not at all for accuracy, and evenly for "balanced_accuracy" or "roc_auc".
     preprocess : bool, default=True
         Whether to impute, standardise and one-hot encode. A categorical column is kept or dropped
         whole. Without it X must be finite numbers, and is used as given.
     cache_size : float, default=1024
         The most megabytes of kernel, over all threads.
     scoring : str or callable, optional
-        Any scorer of labels or decision values. Accuracy by default.
+        Any scorer. Accuracy by default. Under "classic" it cannot ask for probabilities.
+    $pos_label
     max_samples : int or None, default=2000
         The most rows of the search, as a stratified sample. The final fit has all rows.
     $subset_options
@@ -68,8 +67,6 @@ class AntSVC(ClassifierMixin, BaseSelector):
     True
     """
 
-    _COLONY_SIZES: ClassVar = {"robust": ColonySize(16, 20), "classic": ColonySize(30, 30)}
-
     def __init__(
         self,
         *,
@@ -92,6 +89,7 @@ class AntSVC(ClassifierMixin, BaseSelector):
         evaporation: float = 0.1,
         cv: Any = 5,
         scoring: Any = None,
+        pos_label: Any = None,
         n_iter_no_change: int | None = None,
         max_time: float | None = None,
         callback: Callable[[Progress], object] | None = None,
@@ -120,6 +118,7 @@ class AntSVC(ClassifierMixin, BaseSelector):
         self.evaporation = evaporation
         self.cv = cv
         self.scoring = scoring
+        self.pos_label = pos_label
         self.n_iter_no_change = n_iter_no_change
         self.max_time = max_time
         self.callback = callback
@@ -134,26 +133,13 @@ class AntSVC(ClassifierMixin, BaseSelector):
         X = self._prepare(X)
         return np.asarray(self.estimator_.decision_function(X))
 
-    def _problem(self, X: Table, target: Target, items: Items, settings: Settings) -> Problem:
-        return SVCProblem(self, X, target, items, settings)
-
-    def _fit_model(
-        self, X: Table, target: Target, params: Mapping[str, Any], seed: int
-    ) -> dict[str, Estimator]:
-        encoder = TableEncoder() if self.preprocess else None
-        X = np.asarray(X, dtype=float) if encoder is None else encoder.fit_transform(X)
-        task = SVCTask(target, [], None, self.multiclass == "ovr", self.class_weight, weigh=False)
-        rows = np.arange(len(X)) if target.weights is None else np.flatnonzero(target.weights)
-        svc = fit_svc(task, X, rows, params, self.cache_size)
-        return {"preprocessor_": encoder, "estimator_": svc}
-
-    def _prepare(self, X: Table) -> Table:
-        X = super()._prepare(X)
-        if self.preprocessor_ is None:
-            return np.asarray(X, dtype=float)
-        return self.preprocessor_.transform(X)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = self.preprocess
-        return tags
+    def _task(self, target: Target, splits: list[Split]) -> SVMTask:
+        is_robust, class_weight = self.strategy == "robust", self.class_weight
+        scoring = resolve_scoring(self.scoring, self.pos_label, target, as_released=not is_robust)
+        if is_robust and class_weight is None and isinstance(scoring, NamedScorer):
+            # Without weights, an SVC gives up a rare class that this scorer cares about.
+            factors, labels = scoring.class_factors(target), np.asarray(target.classes).tolist()
+            if factors is not None:
+                class_weight = dict(zip(labels, factors.tolist(), strict=True))
+        one_vs_rest = check_choice("multiclass", self.multiclass, ("ovo", "ovr")) == "ovr"
+        return SVMTask(target, splits, scoring, one_vs_rest, class_weight, may_calibrate=is_robust)

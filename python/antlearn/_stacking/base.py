@@ -16,6 +16,7 @@ from antlearn._data.checks import check_choice, check_integer
 from antlearn._data.inputs import Target, check_table, check_target, warn_of_rare_classes
 from antlearn._data.types import Array, Floats, Table
 from antlearn._evaluation.fitting import forget_fit, holds_pipeline
+from antlearn._evaluation.named_scorers import resolve_scoring
 from antlearn._evaluation.workers import interruptibly
 from antlearn._search.search import searching
 from antlearn._search.settings import Progress, Settings
@@ -37,6 +38,9 @@ _STRATEGIES = {"robust": robust, "classic": classic}
 
 class BaseStack(BaseEstimator):
     __metadata_request__fit: ClassVar = {"groups": True, "sample_weight": True}
+
+    # A regressor, and a model that was saved before this option existed, find it here.
+    pos_label: Any = None
 
     def __init__(
         self,
@@ -151,13 +155,14 @@ class BaseStack(BaseEstimator):
         return np.asarray(self.final_estimator_.predict(inputs))
 
     def _evaluator(self, X: Table, target: Target, settings: Settings) -> SearchedStackingEvaluator:
-        meta_learners, scoring = self.final_estimators, self.scoring
+        meta_learners, is_classic = self.final_estimators, self.strategy == "classic"
+        scoring = resolve_scoring(self.scoring, self.pos_label, target, as_released=is_classic)
         if meta_learners is None:
             meta_learners = (
                 classic_pool() if _uses_classic_pool(self) else default_meta_learners(target)
             )
         check_estimators("final_estimators", meta_learners, 0, classify=target.classes is not None)
-        if scoring is None and self.strategy == "robust":
+        if self.scoring is None and not is_classic:
             scoring = NegatedSquaredError(target.classes)
         evaluator = SearchedStackingEvaluator(
             pool_of(self, X, target),

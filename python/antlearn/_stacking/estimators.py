@@ -1,11 +1,17 @@
 """AntStackingClassifier and AntStackingRegressor."""
 
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 
 from antlearn._data.types import Floats, Table
 from antlearn._search.docstrings import with_shared_docs
+from antlearn._search.settings import Progress
 from antlearn._stacking.base import BaseStack
-from antlearn._stacking.members import probabilities
+from antlearn._stacking.members import NamedEstimators, probabilities
 
 
 @with_shared_docs
@@ -30,6 +36,7 @@ class AntStackingClassifier(ClassifierMixin, BaseStack):
         members that make different errors. "classic" is ACO-Stacking (Chen and Wong 2011).
     scoring : str or callable, optional
         By default the negated Brier score, summed over classes, or for "classic" accuracy.
+    $pos_label
     $stack_options
     $search_options
 
@@ -47,6 +54,49 @@ class AntStackingClassifier(ClassifierMixin, BaseStack):
     >>> AntStackingClassifier(pool, random_state=0).fit(*load_wine(return_X_y=True)).selected_
     ['bayes']
     """
+
+    def __init__(
+        self,
+        estimators: NamedEstimators | None = None,
+        final_estimators: NamedEstimators | None = None,
+        *,
+        strategy: Literal["robust", "classic"] = "robust",
+        max_estimators: int | None = None,
+        n_ants: int | None = None,
+        max_iter: int | None = None,
+        evaporation: float = 0.1,
+        cv: Any = 5,
+        scoring: Any = None,
+        pos_label: Any = None,
+        n_iter_no_change: int | None = None,
+        max_time: float | None = None,
+        callback: Callable[[Progress], object] | None = None,
+        checkpoint: str | Path | None = None,
+        error_score: float | Literal["raise"] = np.nan,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        super().__init__(
+            estimators=estimators,
+            final_estimators=final_estimators,
+            strategy=strategy,
+            max_estimators=max_estimators,
+            n_ants=n_ants,
+            max_iter=max_iter,
+            evaporation=evaporation,
+            cv=cv,
+            scoring=scoring,
+            n_iter_no_change=n_iter_no_change,
+            max_time=max_time,
+            callback=callback,
+            checkpoint=checkpoint,
+            error_score=error_score,
+            n_jobs=n_jobs,
+            random_state=random_state,
+            verbose=verbose,
+        )
+        self.pos_label = pos_label
 
     def predict_proba(self, X: Table) -> Floats:
         """Give the meta-learner's probability of each class."""

@@ -9,21 +9,26 @@ use pyo3::prelude::*;
 
 use crate::boundary::{Result, columns, interruptible, level};
 
+type RawSplit = (Vec<usize>, Vec<f64>, Vec<usize>);
+
+fn from_raw(splits: Vec<RawSplit>) -> Vec<Split> {
+    splits.into_iter().map(|(train, costs, test)| Split { train, costs, test }).collect()
+}
+
 #[pyclass(frozen, module = "antlearn._native")]
 pub struct Plan(svm::Plan);
 
 #[pymethods]
 impl Plan {
     #[new]
-    fn new(
-        classes: Vec<usize>,
-        splits: Vec<(Vec<usize>, Vec<f64>, Vec<usize>)>,
-        one_vs_rest: bool,
-    ) -> Result<Self> {
-        let splits: Vec<_> =
-            splits.into_iter().map(|(train, costs, test)| Split { train, costs, test }).collect();
+    fn new(classes: Vec<usize>, splits: Vec<RawSplit>, one_vs_rest: bool) -> Result<Self> {
         let multiclass = if one_vs_rest { Multiclass::OneVsRest } else { Multiclass::OneVsOne };
-        Ok(Self(svm::Plan::new(&classes, &splits, multiclass)?))
+        Ok(Self(svm::Plan::new(&classes, &from_raw(splits), multiclass)?))
+    }
+
+    #[staticmethod]
+    fn regression(amounts: Vec<f64>, splits: Vec<RawSplit>) -> Result<Self> {
+        Ok(Self(svm::Plan::regression(&amounts, &from_raw(splits))?))
     }
 }
 
@@ -37,18 +42,19 @@ impl Engine {
         Ok(Self(Mutex::new(svm::Engine::new(level()?, n_threads, cache_bytes))))
     }
 
-    /// For each `(columns, C, gamma)`: `(predictions, margins, decisions, weights)`, or the reason
+    /// For each `(columns, C, gamma, epsilon)`: `(predictions, margins, decisions, weights)`, or the reason
     /// why it failed.
     fn cross_validate<'py>(
         &self,
         x: PyReadonlyArray2<'py, f64>,
         plan: &Plan,
-        trials: Vec<(Vec<usize>, f64, f64)>,
+        trials: Vec<(Vec<usize>, f64, f64, f64)>,
         weigh: bool,
         max_steps: usize,
     ) -> Result<Vec<Bound<'py, PyAny>>> {
         let (py, table) = (x.py(), columns(&x)?);
-        let trial = |(columns, c, gamma)| Trial { columns, c, gamma, weigh, max_steps };
+        let trial =
+            |(columns, c, gamma, epsilon)| Trial { columns, c, gamma, epsilon, weigh, max_steps };
         let trials: Vec<_> = trials.into_iter().map(trial).collect();
         let outcomes = interruptible(py, |poll| {
             let mut engine = self.0.lock().unwrap_or_else(PoisonError::into_inner);

@@ -104,6 +104,7 @@ fn svm(criterion: &mut Criterion) {
         let trials = [Trial {
             columns: (0..n_columns).collect(),
             c,
+            epsilon: 0.0,
             gamma: 1.0 / n_columns as f64,
             weigh: false,
             max_steps: 1_000_000,

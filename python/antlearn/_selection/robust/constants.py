@@ -36,6 +36,8 @@ FIRST_LEVELS = {"C": 4.0, "gamma": 0.5}
 #: A fine pattern in a few columns shows only to a narrow kernel, and tuning finds no slope that
 #: leads there. So this many of the smallest subsets also start at these levels.
 N_NARROW, NARROW_LEVELS = 3, {"C": 4.0, "gamma": 4.0}
+#: The level of an SVR's epsilon, until the held-out rows move it.
+FIRST_EPSILON = 0.2
 
 # Starting subsets
 
@@ -58,13 +60,21 @@ N_VISIBLE = 64
 #: The colony on all rows is shown the folds' best subsets in every iteration that this divides.
 SHARE_EVERY = 6
 #: Where the model itself scores the ants, the evidence first runs a search of this many ants and
-#: iterations, and the model's ants start from what it found at these sizes.
-PROPOSING_ANTS, PROPOSING_ITERATIONS, START_SIZES = 16, 12, (8, 3)
+#: iterations. With no bound, the model's ants start from subsets of about this size.
+PROPOSING_ANTS, PROPOSING_ITERATIONS, START_SIZE = 16, 8, 8
+#: Elimination by the importances of the user's estimator: the share of items that stay after each
+#: fit, and how few end it.
+IMPORTANCES_KEPT, FEWEST_FOR_IMPORTANCES = 0.45, 6
 
 # Held-out choice
 
 #: The shares of `max_time` by which the ants, and then the held-out scores, must end.
 ANT_TIME, HELD_OUT_TIME = 0.6, 0.9
+#: This many sources of subsets are tried at every size. A later one must first be the best at the
+#: winning size so far, at half of it, or at twice it.
+N_FULL_SOURCES = 2
+#: About how many trials that makes for each size. Only the forecast of a long fit uses it.
+TRIALS_A_SIZE = 3
 #: The most settings of the parameters to try: for each of the best subsets, and for all columns.
 FINALIST_SETTINGS, BASELINE_SETTINGS = (18, 7), 7
 #: The nats that a parameter must gain to move one level from where the evidence put it. The price

@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 
 from antlearn._colony.candidate import Candidate
-from antlearn._search.cross_fitting import CrossFitted, cross_fit
+from antlearn._evaluation.metrics import METHODS
+from antlearn._search.cross_fitting import CrossFitted, calibrated, cross_fit
 from antlearn._search.interval import interval
 from antlearn._selection.problem import Problem
 from antlearn._selection.robust.fold_search import Offers
@@ -25,7 +26,10 @@ def measure_curve(
     def estimate(trials: list[Trial]) -> CrossFitted[Trial]:
         # Choosing among trials is a search too, so each fold is scored on what the others choose.
         choose = partial(held_out.best, trials)
-        return cross_fit(len(problem.splits), choose, lambda trial, fold: trial.results[fold])
+        fitted = cross_fit(len(problem.splits), choose, lambda trial, fold: trial.results[fold])
+        if problem.calibrator and loss.metric.method(METHODS) == "predict_proba":
+            return calibrated(fitted, problem.calibrator, loss.metric)
+        return fitted
 
     def candidate(trial: Trial) -> Candidate:
         source, size = trial.offer

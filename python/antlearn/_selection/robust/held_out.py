@@ -23,7 +23,7 @@ class HeldOutSelection:
         self.loss = loss
         offers = [each.offers() for each in searches]
         self._sources = {source: list(sizes)[::-1] for source, sizes in offers[0].items()}
-        self._trials = Trials(problem, search, offers, margins=loss.is_smooth)
+        self._trials = Trials(problem, search, offers)
         self._suggested = cache(self._suggest)
 
     @property
@@ -37,9 +37,10 @@ class HeldOutSelection:
     def score_offers(self) -> None:
         """Try what matters most first, in case time runs out."""
         everything = self._trials.everything
-        for source, sizes in self._sources.items():
+        for at, (source, sizes) in enumerate(self._sources.items()):
             offers = [everything if s == everything.size else Offer(source, s) for s in sizes]
-            self._try((offer, self._suggested(offer.size)) for offer in offers)
+            if at < constants.N_FULL_SOURCES or self._wins_a_probe(offers):
+                self._try((offer, self._suggested(offer.size)) for offer in offers)
             if self.trials:
                 self.loss = self.loss.suited_to([each.results for each in self.trials])
         if not self.trials:
@@ -66,6 +67,19 @@ class HeldOutSelection:
         for trial in self._ranked(self.trials):
             best.setdefault(trial.offer.size, trial)
         return best
+
+    def _wins_a_probe(self, offers: list[Offer]) -> bool:
+        """Try one source's offers at a few sizes, and say whether any is the best of its size."""
+        if not self.trials:
+            return True
+        size = self.best(self.trials).offer.size
+        probes = [
+            min(offers, key=lambda offer: abs(offer.size - wanted))
+            for wanted in (size, size / 2, 2 * size)
+        ]
+        self._try((offer, self._suggested(offer.size)) for offer in probes)
+        best = self.best_of_each_size().values()
+        return any(each.offer in probes and each.offer != self._trials.everything for each in best)
 
     def _trials_of(self, offer: Offer) -> list[Trial]:
         return [each for each in self._trials.finished if each.offer == offer]

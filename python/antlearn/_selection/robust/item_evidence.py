@@ -12,7 +12,7 @@ from antlearn._data.types import Floats, Indices
 from antlearn._evaluation.evidence import Evidence, Kernel
 from antlearn._evaluation.failures import failure
 from antlearn._evaluation.margins import LossEvaluation
-from antlearn._evaluation.metrics import Metric
+from antlearn._evaluation.metrics import METHODS, Metric
 from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.items import Partition
 from antlearn._selection.problem import KERNEL_LEVELS
@@ -82,12 +82,13 @@ class EvidenceEvaluator:
 
     def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
         evidence = self.items.evidence
+        probabilities = self.metric.method(METHODS) == "predict_proba"
         results: list[Evaluation] = []
         for each in evidence.judge([self.items.kernel(candidate) for candidate in candidates]):
             try:
                 if math.isnan(each.loss):
                     raise ValueError("the kernel is singular: scale the columns or the weights")
-                score = self.metric.score(evidence.held_out(each))
+                score = self.metric.score(evidence.held_out(each, probabilities=probabilities))
             except Exception as error:
                 results.append(failure(error))
             else:

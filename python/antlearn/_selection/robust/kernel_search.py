@@ -1,7 +1,6 @@
 """A search by the evidence, on some rows: its starting subsets, fitness and visibility."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -9,7 +8,6 @@ from antlearn import _native
 from antlearn._colony.candidate import Candidate
 from antlearn._colony.colonies import ColonyRun, run_colonies
 from antlearn._colony.panel import PanelColony
-from antlearn._data.inputs import Target
 from antlearn._data.splits import mixed_order
 from antlearn._data.types import Indices
 from antlearn._evaluation.evidence import Evidence
@@ -30,31 +28,33 @@ class KernelSearch:
         prior: Prior,
         rows: Indices,
         *,
-        engine: _native.EvidenceEngine,
         part_size: int,
         seed: int,
         n_threads: int,
     ) -> None:
         self._items, self._prior = problem.items, prior
         self._seed, self._n_threads = seed, n_threads
-        weights, own = None, problem.row_weights(rows)
-        if own is not None:
-            weights = np.bincount(rows, own, len(problem.target.y)).astype(float)
-        self._target = Target(problem.target.y, problem.target.classes, weights=weights)
+        self._target = problem.target
         rows = mixed_order(rows, self._target, seed)[: constants.EVIDENCE_ROWS]
-        evidence = Evidence(engine, table.numbers, self._target, rows, part_size=part_size)
-        self.judge = ItemEvidence(table, evidence)
-
-    @cached_property
-    def starts(self) -> Starts:
-        return Starts(
-            self.judge,
-            self._items,
-            self._prior,
+        engine = _native.EvidenceEngine(n_threads)
+        evidence = Evidence(
+            engine,
+            table.numbers,
             self._target,
-            seed=self._seed,
-            n_threads=self._n_threads,
+            rows,
+            part_size=part_size,
+            class_factors=problem.class_factors,
         )
+        self.judge = ItemEvidence(table, evidence)
+        self._starts: Starts | None = None
+
+    # Before Python 3.12, a cached_property would let only one thread at a time compute it.
+    @property
+    def starts(self) -> Starts:
+        if self._starts is None:
+            options = {"seed": self._seed, "n_threads": self._n_threads}
+            self._starts = Starts(self.judge, self._items, self._prior, self._target, **options)
+        return self._starts
 
     def first_candidates(self) -> list[Candidate]:
         """The front of each order at each size, with levels that suit that order."""
@@ -95,8 +95,8 @@ class KernelSearch:
         prices = [self._prior.price(each.items) for each in candidates]
         return [-(loss + price) for loss, price in zip(losses, prices, strict=True)]
 
-    def propose(self) -> dict[int, Candidate]:
-        """Run a short search of its own, and give the best subset of each size."""
+    def propose(self) -> tuple[dict[int, Candidate], Candidate | None]:
+        """Run a short search of its own, and give the best subset of each size, and of all."""
         colony = PanelColony(
             self._items.bounds,
             searched_sizes(self._items),
@@ -111,4 +111,4 @@ class KernelSearch:
             colony, self, lambda: self.update_visibility(colony, has_kernel_levels=True)
         )
         run_colonies([run], constants.PROPOSING_ITERATIONS, None)
-        return colony.best_of_each_size()
+        return colony.best_of_each_size(), colony.best

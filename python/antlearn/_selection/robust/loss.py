@@ -7,7 +7,7 @@ for parameters, then serves every scorer and any number of rows.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
@@ -47,13 +47,13 @@ class Loss:
 
     @property
     def is_smooth(self) -> bool:
-        """Whether the loss comes from margins, which it does in place of accuracy."""
-        return self.metric.is_accuracy
+        """Whether the loss comes from margins, and not from the scores."""
+        return self.metric.needs_smoothing
 
     def __call__(self, results: Sequence[Evaluation]) -> float:
         """The loss of all held-out rows, as judged from some of the folds."""
-        if with_margins := [each for each in results if isinstance(each, LossEvaluation)]:
-            return self.n_rows * least_loss(with_margins)
+        if self.is_smooth:
+            return self.n_rows * least_loss(cast("Sequence[LossEvaluation]", results))
         assert self.scale is not None
         trivial, perfect = self.scale
         error = (perfect - mean_score(results)) / (perfect - trivial)

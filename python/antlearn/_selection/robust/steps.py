@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from antlearn import _native
 from antlearn._colony.candidate import Candidate
 from antlearn._data.splits import inner_splits
 from antlearn._evaluation.workers import count_threads
@@ -14,10 +13,13 @@ from antlearn._search.recorder import SKIPPED, Recorder
 from antlearn._search.search import Search
 from antlearn._selection.problem import Problem, Selection
 from antlearn._selection.robust import constants
+from antlearn._selection.robust.cross_validated_search import CrossValidatedSearch
 from antlearn._selection.robust.estimates import measure_curve
-from antlearn._selection.robust.fold_search import CrossValidatedSearch, EvidenceSearch, FoldSearch
+from antlearn._selection.robust.evidence_search import EvidenceSearch
+from antlearn._selection.robust.fold_search import FoldSearch
 from antlearn._selection.robust.held_out import HeldOutSelection
 from antlearn._selection.robust.loss import Loss
+from antlearn._selection.robust.sizes import compared_sizes
 from antlearn._selection.size_curve import SizeCurve
 
 
@@ -45,15 +47,17 @@ def _search(problem: Problem, search: Search, loss: Loss) -> list[FoldSearch]:
     """Run a colony on all rows, which comes first in the result, and one for each fold."""
     by_evidence = problem.suits_evidence and not loss.metric.needs_model
     kind = EvidenceSearch if by_evidence else CrossValidatedSearch
-    engine = _native.EvidenceEngine(count_threads(search.settings.n_jobs))
-    nested = inner_splits(problem.splits, problem.target, search.settings.seed)
-    whole = kind(problem, search, loss, problem.splits, ALL_ROWS, engine)
-    whole.advisers = [
-        kind(problem, search, loss, splits, fold, engine) for fold, splits in enumerate(nested)
-    ]
+    settings = search.settings
+    nested = inner_splits(problem.splits, problem.target, settings.seed)
+    whole = kind(problem, search, loss, problem.splits, ALL_ROWS)
+    whole.advisers = [kind(problem, search, loss, own, fold) for fold, own in enumerate(nested)]
     searches = [whole, *whole.advisers]
+    if problem.is_slow:
+        n_trials = constants.TRIALS_A_SIZE * len(compared_sizes(problem.items))
+        search.forecast.expect(len(searches) * (2 * settings.n_ants * settings.max_iter + n_trials))
+    n_threads = count_threads(settings.n_jobs) if by_evidence else 1
     with search.budget.up_to(constants.ANT_TIME):
-        run_search(search, [each.recorded for each in searches])
+        run_search(search, [each.recorded for each in searches], n_threads)
     return searches
 
 

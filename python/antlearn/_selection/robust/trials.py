@@ -40,9 +40,7 @@ class Trial:
 class Trials:
     """Runs trials. `finished` has those that every fold has scored."""
 
-    def __init__(
-        self, problem: Problem, search: Search, offers: list[Offers], *, margins: bool
-    ) -> None:
+    def __init__(self, problem: Problem, search: Search, offers: list[Offers]) -> None:
         self._space, self._budget, self._offers = problem.space, search.budget, offers
         #: The offer of all columns. It is tried for comparison even where the bounds forbid it.
         self.everything = Offer("ranking", sum(problem.items.widths))
@@ -54,7 +52,7 @@ class Trials:
         def recorders(stage: str, *, is_candidate: bool) -> list[Recorder]:
             context = partial(
                 problem.context,
-                margins=margins,
+                detailed=True,
                 stage=stage,
                 is_candidate=is_candidate,
                 method=constants.METHOD,

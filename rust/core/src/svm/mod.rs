@@ -1,4 +1,4 @@
-//! Cross-validation of an RBF support vector classifier, matching LIBSVM's results.
+//! Cross-validation of an RBF support vector classifier or regressor, matching LIBSVM's results.
 //!
 //! A "machine" is one binary SVM: a multiclass model has several. A [`Plan`] lays out the rows and
 //! the machines of every fold once. Each candidate then gets one kernel matrix, which all its folds

@@ -55,6 +55,8 @@ pub struct Plan {
     pub(super) order: Vec<usize>,
     /// The class of each sorted row.
     pub(super) classes: Vec<usize>,
+    /// In regression, the target of each sorted row.
+    pub(super) amounts: Option<Vec<f64>>,
     pub(super) folds: Vec<Fold>,
 }
 
@@ -85,7 +87,36 @@ impl Plan {
         }
         let classes: Vec<_> = order.iter().map(|&row| classes[row]).collect();
         let folds = splits.iter().map(|split| Fold::new(split, &position, &classes, multiclass));
-        Ok(Self { n_rows, folds: folds.collect::<Result<_>>()?, order, classes })
+        Ok(Self { n_rows, folds: folds.collect::<Result<_>>()?, order, classes, amounts: None })
+    }
+
+    /// Lays out a regression on `amounts`, which should have a spread of about 1.
+    ///
+    /// As in LIBSVM, it becomes a binary problem with two copies of each row. The copy in class 0
+    /// can pull the prediction up, and the copy in class 1 down.
+    ///
+    /// # Errors
+    /// If a row is out of range, a cost is not positive, or a fold has no training rows.
+    pub fn regression(amounts: &[f64], splits: &[Split]) -> Result<Self> {
+        let n = amounts.len();
+        splits.iter().try_for_each(|split| split.check(n))?;
+        let doubled = |Split { train, costs, test }: &Split| Split {
+            train: train.iter().copied().chain(train.iter().map(|row| row + n)).collect(),
+            costs: costs.repeat(2),
+            test: test.clone(),
+        };
+        let classes: Vec<_> = (0..2 * n).map(|row| row / n).collect();
+        let splits: Vec<_> = splits.iter().map(doubled).collect();
+        let plan = Self::new(&classes, &splits, Multiclass::OneVsOne)?;
+        let order: Vec<_> = plan.order.iter().map(|row| row % n).collect();
+        let amounts = Some(order.iter().map(|&row| amounts[row]).collect());
+        Ok(Self { n_rows: n, order, amounts, ..plan })
+    }
+
+    /// What the machine should give for a sorted row on the side of `sign`, which is 1 or -1.
+    pub(super) fn goal(&self, at: usize, sign: f64, epsilon: f64) -> f64 {
+        let amount = self.amounts.as_ref().and_then(|amounts| amounts.get(at));
+        amount.map_or(sign, |amount| amount - sign * epsilon)
     }
 }
 

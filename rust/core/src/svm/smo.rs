@@ -1,8 +1,9 @@
 //! Sequential minimal optimisation with second-order working sets (Fan, Chen and Lin 2005).
 //!
 //! The unknowns are the signed coefficients `a_i = y_i alpha_i`, which sum to zero, each between
-//! 0 and its limit `y_i C_i`. The gradient is `g_i = y_i - sum_j a_j K_ij`. A step raises the
-//! coefficient with the largest gradient and lowers a partner by as much.
+//! 0 and its limit `y_i C_i`. The gradient is `g_i = goal_i - sum_j a_j K_ij`, where a classifier's
+//! goal is `y_i`. A step raises the coefficient with the largest gradient and lowers a partner by as
+//! much.
 
 use fearless_simd::Simd;
 
@@ -35,7 +36,7 @@ pub(super) struct Solver {
 impl Solver {
     /// Starts from zero on the kernel rows in `blocks`. A row whose limit is 0 takes no part.
     #[inline(always)]
-    pub fn load(&mut self, blocks: &[u32], limit: impl Fn(usize) -> f64) {
+    pub fn load(&mut self, blocks: &[u32], limit_and_goal: impl Fn(usize) -> (f64, f64)) {
         self.blocks.clear();
         self.blocks.extend_from_slice(blocks);
         let n = blocks.len() * LANES;
@@ -46,8 +47,9 @@ impl Solver {
             values.resize(blocks.len(), Block::default());
         }
         for at in 0..n {
-            self.limits[at] = limit(self.row(at));
-            self.gradient.set_lane(at, self.limits[at].signum() as f32);
+            let (limit, goal) = limit_and_goal(self.row(at));
+            self.limits[at] = limit;
+            self.gradient.set_lane(at, goal as f32);
             self.set(at, 0.0);
         }
     }
@@ -77,7 +79,7 @@ impl Solver {
     #[inline(always)]
     pub fn load_part(&mut self, whole: &Self, variables: &[usize]) {
         let blocks: Vec<_> = (0..variables.len().div_ceil(LANES) as u32).collect();
-        self.load(&blocks, |at| variables.get(at).map_or(0.0, |&at| whole.limits[at]));
+        self.load(&blocks, |at| (variables.get(at).map_or(0.0, |&at| whole.limits[at]), 1.0));
         for (at, &variable) in variables.iter().enumerate() {
             self.gradient.set_lane(at, whole.gradient.lane(variable));
             self.set(at, whole.coefficients[variable]);

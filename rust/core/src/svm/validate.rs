@@ -21,6 +21,8 @@ pub struct Trial {
     pub c: f64,
     /// The inverse width of the kernel.
     pub gamma: f64,
+    /// In regression, the error that costs nothing.
+    pub epsilon: f64,
     /// Whether to compute how much each column matters to the machines of the first fold.
     pub weigh: bool,
     /// The limit on solver steps for one machine.
@@ -36,7 +38,8 @@ pub struct Outcome {
     /// class's favour. It is positive where the class beats every other.
     pub margins: Vec<f64>,
     /// As scikit-learn's `decision_function`: one value a row for two classes, else one for each
-    /// class that the fold trained on.
+    /// class that the fold trained on. In regression, the predicted amounts, and nothing else is set
+    /// but the weights.
     pub decisions: Vec<f64>,
     /// The weight of each column, if the trial asked for it.
     pub weights: Vec<f64>,
@@ -107,7 +110,8 @@ impl Trial {
     }
 
     fn check(&self, x: Columns) -> Result<()> {
-        let Self { c, gamma, .. } = *self;
+        let Self { c, gamma, epsilon, .. } = *self;
+        ensure!(epsilon.is_finite() && epsilon >= 0.0, "epsilon must be finite and not negative");
         ensure!(c > 0.0 && c <= 1e15, "C={c} must be above 0, and at most 1e15");
         ensure!(gamma.is_finite() && gamma >= 0.0, "gamma={gamma} must be finite and not negative");
         ensure!(!self.columns.is_empty(), "a candidate needs at least one item");
@@ -138,7 +142,8 @@ impl Workspace {
             for (machine, support) in fold.machines.iter().zip(&mut *supports) {
                 interrupt.check()?;
                 solver.load(&machine.blocks, |at| {
-                    trial.c * fold.signed_cost(machine, &plan.classes, at)
+                    let limit = trial.c * fold.signed_cost(machine, &plan.classes, at);
+                    (limit, plan.goal(at, limit.signum(), trial.epsilon))
                 });
                 if warm {
                     solver.warm_start(simd, kernel, support);
@@ -150,7 +155,11 @@ impl Workspace {
                     solver.add_weights(simd, kernel, &mut outcome.weights);
                 }
             }
-            fold_votes.finish(&mut outcome);
+            if plan.amounts.is_some() {
+                outcome.decisions.extend(fold_votes.tallies.iter().step_by(2).map(|tally| tally.1));
+            } else {
+                fold_votes.finish(&mut outcome);
+            }
         }
         Ok(outcome)
     }

@@ -1,6 +1,6 @@
 """The Rust engine, and the scoring of what it predicts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -11,17 +11,16 @@ from antlearn._colony.candidate import Candidate, Evaluation
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Floats, Indices
 from antlearn._evaluation.failures import failure
-from antlearn._evaluation.margins import with_margin_losses
-from antlearn._evaluation.svc_task import SVCTask, step_limit
+from antlearn._evaluation.svm_task import SVMTask, spread_of, step_limit
 from antlearn._evaluation.workers import Workers, cluster, count_threads, count_workers
 
 
-def native_obstacle(task: SVCTask) -> str | None:
+def native_obstacle(task: SVMTask) -> str | None:
     """Why the native engine might not give the reference's score, if it might not."""
     if not task.metric.needs_model:
         return None
     return (
-        f"scoring={task.scoring!r} is a plain callable, which may need the fitted SVC itself. "
+        f"scoring={task.scoring!r} is a plain callable, which may need the fitted model itself. "
         "Wrap a metric in sklearn.metrics.make_scorer, or use engine='auto'"
     )
 
@@ -34,12 +33,12 @@ class NativeEngine:
         self._X = X
         self._workers = Workers(n_jobs)
         self._core = _native.Engine(count_threads(n_jobs), int(cache_size * 2**20))
-        self._layouts: WeakKeyDictionary[SVCTask, _Layout] = WeakKeyDictionary()
+        self._layouts: WeakKeyDictionary[SVMTask, _Classes | _Amounts] = WeakKeyDictionary()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self._arguments
 
-    def evaluate(self, task: SVCTask, candidates: Sequence[Candidate]) -> list[Evaluation]:
+    def evaluate(self, task: SVMTask, candidates: Sequence[Candidate]) -> list[Evaluation]:
         if cluster() is None:
             return self.evaluate_here(task, candidates)
         # A few candidates a job, since one may take less time than its message.
@@ -49,11 +48,11 @@ class NativeEngine:
         batches = self._workers.map(_on_a_worker, (self._X, task), jobs)
         return [result for batch in batches for result in batch]
 
-    def evaluate_here(self, task: SVCTask, candidates: Sequence[Candidate]) -> list[Evaluation]:
+    def evaluate_here(self, task: SVMTask, candidates: Sequence[Candidate]) -> list[Evaluation]:
         if task not in self._layouts:
-            self._layouts[task] = _Layout(task)
+            self._layouts[task] = _Amounts(task) if task.target.classes is None else _Classes(task)
         layout, limit = self._layouts[task], step_limit(len(self._X))
-        trials = [(c.items, c.params.get("C", 1.0), c.params["gamma"]) for c in candidates]
+        trials = [(each.items, *layout.parameters(each.params)) for each in candidates]
         outcomes = self._core.cross_validate(self._X, layout.plan, trials, task.weigh, limit)
         return [
             failure(ValueError(each)) if isinstance(each, str) else _evaluation(task, layout, *each)
@@ -61,14 +60,12 @@ class NativeEngine:
         ]
 
 
-class _Layout:
+class _Classes:
     """A task's folds as Rust wants them, and where each fold lies in the arrays that it returns."""
 
-    def __init__(self, task: SVCTask) -> None:
+    def __init__(self, task: SVMTask) -> None:
         target, codes = task.target, task.target.codes
-        splits = [(a.tolist(), task.costs(a).tolist(), b.tolist()) for a, b in task.splits]
-        self.plan = _native.Plan(codes.tolist(), splits, task.one_vs_rest)
-        self.truth = codes[task.test_rows]
+        self.plan = _native.Plan(codes.tolist(), _plain_splits(task), task.one_vs_rest)
         self._labels = np.asarray(target.classes)
         self._folds = []
         row = value = margin = 0
@@ -79,6 +76,9 @@ class _Layout:
             margins = slice(margin, margin + len(test) * len(classes))
             self._folds.append((test, classes, rows, values, shape, margins))
             row, value, margin = rows.stop, values.stop, margins.stop
+
+    def parameters(self, params: Mapping[str, Any]) -> tuple[float, float, float]:
+        return params.get("C", 1.0), params["gamma"], 0.0
 
     def split(self, codes: Indices, margins: Floats, decisions: Floats) -> list[FoldPredictions]:
         labels = self._labels[codes]
@@ -93,8 +93,33 @@ class _Layout:
         ]
 
 
+class _Amounts:
+    """The same for a regression. Rust works in single precision, so it gets a standardised y."""
+
+    def __init__(self, task: SVMTask) -> None:
+        y, self._tests = task.target.y, [test for _, test in task.splits]
+        self._mean, self._unit = float(y.mean()), spread_of(y)
+        standardised = (y - self._mean) / self._unit
+        self.plan = _native.Plan.regression(standardised.tolist(), _plain_splits(task))
+
+    def parameters(self, params: Mapping[str, Any]) -> tuple[float, float, float]:
+        return params["C"] / self._unit, params["gamma"], params["epsilon"] / self._unit
+
+    def split(self, codes: Indices, margins: Floats, decisions: Floats) -> list[FoldPredictions]:
+        ends = np.cumsum([len(test) for test in self._tests])
+        amounts = np.split(self._mean + self._unit * decisions, ends[:-1])
+        return [
+            FoldPredictions(test, None, {"predict": own})
+            for test, own in zip(self._tests, amounts, strict=True)
+        ]
+
+
+def _plain_splits(task: SVMTask) -> list[tuple[list[int], list[float], list[int]]]:
+    return [(a.tolist(), task.costs(a).tolist(), b.tolist()) for a, b in task.splits]
+
+
 def _on_a_worker(
-    X: Floats, task: SVCTask, job: tuple[Sequence[Candidate], float]
+    X: Floats, task: SVMTask, job: tuple[Sequence[Candidate], float]
 ) -> list[Evaluation]:
     candidates, cache_size = job
     engine = NativeEngine(np.require(X, requirements=["F", "A"]), cache_size, 1)
@@ -102,8 +127,8 @@ def _on_a_worker(
 
 
 def _evaluation(
-    task: SVCTask,
-    layout: _Layout,
+    task: SVMTask,
+    layout: _Classes | _Amounts,
     codes: Indices,
     margins: Floats,
     decisions: Floats,
@@ -111,12 +136,12 @@ def _evaluation(
 ) -> Evaluation:
     folds = layout.split(codes, margins, decisions)
     try:
-        if task.scoring in (None, "accuracy"):
+        if task.metric.is_accuracy:
             # Rounded, so that equal counts of errors tie whichever rows they fall on.
-            score = round(float(task.row_shares[codes == layout.truth].sum()), 14)
+            score = round(float(task.row_shares[codes == task.test_codes].sum()), 14)
         else:
-            score = task.metric.mean_score(folds)
+            score = float(np.mean([task.score(fold) for fold in folds]))
     except Exception as error:
         return failure(error)
     result = Evaluation(score, weights.tolist() if task.weigh else None, predictions=folds)
-    return with_margin_losses(result, task.target.y, task.loss_shares) if task.margins else result
+    return task.with_losses(result)

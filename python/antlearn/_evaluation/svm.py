@@ -1,4 +1,4 @@
-"""Cross-validation of an RBF SVC, by either engine."""
+"""Cross-validation of an RBF support vector machine, by either engine."""
 
 import copy
 from collections.abc import Sequence
@@ -14,11 +14,11 @@ from antlearn._colony.candidate import Candidate, Evaluation
 from antlearn._data.checks import check_choice, check_number
 from antlearn._data.inputs import check_target
 from antlearn._data.splits import make_splits
-from antlearn._data.types import Split
+from antlearn._data.types import Floats, Split
 from antlearn._evaluation.failures import check_items
-from antlearn._evaluation.svc_native import NativeEngine, native_obstacle
-from antlearn._evaluation.svc_reference import ReferenceEngine
-from antlearn._evaluation.svc_task import SVCTask
+from antlearn._evaluation.svm_native import NativeEngine, native_obstacle
+from antlearn._evaluation.svm_reference import ReferenceEngine
+from antlearn._evaluation.svm_task import SVMTask
 
 
 class SVCEvaluator:
@@ -80,12 +80,11 @@ class SVCEvaluator:
         n_jobs: int | None = None,
         random_state: int = 0,
     ) -> None:
-        self._engine = check_choice("engine", engine, ("auto", "native", "sklearn"))
-        table = np.require(check_array(X, dtype=float, input_name="X"), requirements=["F", "A"])
+        table = check_array(X, dtype=float, input_name="X")
         target = check_target(
             len(table), y, classify=True, groups=groups, sample_weight=sample_weight
         )
-        self._task = SVCTask(
+        task = SVMTask(
             target=target,
             splits=make_splits(cv, table, target, random_state),
             scoring=scoring,
@@ -93,13 +92,19 @@ class SVCEvaluator:
             class_weight=class_weight,
             weigh=feature_weights,
         )
-        self._obstacle = native_obstacle(self._task)
+        self._start(table, task, engine, cache_size, n_jobs)
+
+    def _start(
+        self, X: Floats, task: SVMTask, engine: str, cache_size: float, n_jobs: int | None
+    ) -> None:
+        self._engine = check_choice("engine", engine, ("auto", "native", "sklearn"))
+        self._task, self._obstacle = task, native_obstacle(task)
         if engine == "native" and self._obstacle:
             raise ValueError(f"engine='native' cannot be used: {self._obstacle}")
         cache_size = check_number("cache_size", cache_size, 1e-3, 1e9)
-        self._X = table
-        self._native = NativeEngine(table, cache_size, n_jobs)
-        self._reference = ReferenceEngine(table, cache_size, n_jobs)
+        self._X = np.require(X, requirements=["F", "A"])
+        self._native = NativeEngine(self._X, cache_size, n_jobs)
+        self._reference = ReferenceEngine(self._X, cache_size, n_jobs)
 
     def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
         """Cross-validate each candidate.
@@ -107,7 +112,7 @@ class SVCEvaluator:
         A candidate whose model raises gets a NaN score, with the exception in ``error``.
         """
         check_items(candidates, self._X.shape[1])
-        foreign = [candidate for candidate in candidates if not _is_plain(candidate)]
+        foreign = [candidate for candidate in candidates if not self._is_plain(candidate)]
         if foreign and self._engine == "native":
             raise ValueError(
                 f"engine='native' needs a number for gamma and for C, and no other parameter; "
@@ -117,33 +122,32 @@ class SVCEvaluator:
             return self._reference.evaluate(self._task, candidates)
         if not foreign:
             return self._native.evaluate(self._task, candidates)
-        native = iter(self._native.evaluate(self._task, list(filter(_is_plain, candidates))))
+        native = iter(self._native.evaluate(self._task, list(filter(self._is_plain, candidates))))
         reference = iter(self._reference.evaluate(self._task, foreign))
-        return [next(native if _is_plain(candidate) else reference) for candidate in candidates]
+        return [next(native if self._is_plain(each) else reference) for each in candidates]
+
+    def _is_plain(self, candidate: Candidate) -> bool:
+        """Whether it has only such parameters as the native engine knows."""
+        known = {"C", "gamma", "epsilon"} if self._task.metric.is_regression else {"C", "gamma"}
+        params = candidate.params
+        numbers = all(isinstance(value, float | Real) for value in params.values())
+        return numbers and {"gamma"} <= params.keys() <= known
 
 
-class SharedSVCEvaluator(SVCEvaluator):
-    """An evaluator whose data and kernel memory the steps of one fit share."""
+class SharedSVMEvaluator(SVCEvaluator):
+    """The steps of one fit share its data and kernel memory. Its task may be a regression."""
 
-    @property
-    def task(self) -> SVCTask:
-        return self._task
+    def __init__(
+        self, X: Floats, task: SVMTask, engine: str, cache_size: float, n_jobs: int | None
+    ) -> None:
+        self._start(X, task, engine, cache_size, n_jobs)
 
     @property
     def is_native(self) -> bool:
         return self._engine != "sklearn" and not self._obstacle
 
-    def with_splits(self, splits: list[Split], *, weigh: bool, margins: bool) -> Self:
-        """`weigh` asks for the columns' weights too, and `margins` for the margin losses."""
+    def with_splits(self, splits: list[Split], *, weigh: bool, detailed: bool) -> Self:
+        """`weigh` asks for columns' weights, and `detailed` for all predictions and losses."""
         view: Self = copy.copy(self)
-        view._task = replace(self._task, splits=splits, weigh=weigh, margins=margins)
+        view._task = replace(self._task, splits=splits, weigh=weigh, detailed=detailed)
         return view
-
-
-def _is_plain(candidate: Candidate) -> bool:
-    params = candidate.params
-    return (
-        params.keys() <= {"C", "gamma"}
-        and isinstance(params.get("gamma"), float | Real)
-        and isinstance(params.get("C", 1.0), float | Real)
-    )

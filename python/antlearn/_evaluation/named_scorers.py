@@ -1,0 +1,182 @@
+"""The scorers that antlearn computes itself, and what a search must know to serve each well."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from antlearn._data.inputs import Target
+from antlearn._data.types import Array, Floats, Indices
+from antlearn._evaluation import formulas
+
+
+class Rows(NamedTuple):
+    """What a scorer is computed from."""
+
+    #: The amounts, or the position of each row's class.
+    truth: Array
+    #: The same as predicted, or else a value for each row and class.
+    output: Array
+    weights: Floats
+    n_classes: int
+    positive: int
+
+
+class Rule(NamedTuple):
+    compute: Callable[[Rows], float]
+    #: A ranking is decision values, or else probabilities.
+    needs: Literal["amounts", "labels", "ranking", "probabilities"]
+    #: A row counts in the search as its class's share to the minus this power. At 1 all classes
+    #: count alike. The best threshold for F1 and its kin lies between that and accuracy's.
+    balance: float = 0.0
+    #: Whether it judges one class against the rest.
+    is_binary: bool = False
+
+
+def _counts(rows: Rows) -> Floats:
+    return formulas.confusion(rows.truth, rows.output, rows.weights, rows.n_classes)
+
+
+def _of_counts(formula: Callable[[Floats], float], rows: Rows) -> float:
+    return formula(_counts(rows))
+
+
+def _averaged(formula: Callable[[Floats], Floats], average: str, rows: Rows) -> float:
+    values = formula(counts := _counts(rows))
+    if average == "_macro":
+        return float(values[(counts + counts.T).any(axis=0)].mean())
+    if average == "_weighted":
+        return float(values @ counts.sum(axis=1) / counts.sum())
+    return float(values[rows.positive])
+
+
+def _of_ranking(formula: Callable[..., float], rows: Rows) -> float:
+    return formula(rows.truth == rows.positive, rows.output[:, rows.positive], rows.weights)
+
+
+def _of_each_class(formula: Callable[..., float], rows: Rows) -> float:
+    present = np.unique(rows.truth).tolist()
+    return sum(_of_ranking(formula, rows._replace(positive=at)) for at in present) / len(present)
+
+
+def _of_values(formula: Callable[..., float], sign: int, rows: Rows) -> float:
+    return sign * formula(rows.truth, rows.output, rows.weights)
+
+
+_BY_CLASS = {
+    "f1": (formulas.f1, 0.5),
+    "jaccard": (formulas.jaccard, 0.5),
+    "precision": (formulas.precision, 0.0),
+    "recall": (formulas.recall, 1.0),
+}
+RULES = {
+    "accuracy": Rule(partial(_of_counts, formulas.accuracy), "labels"),
+    "balanced_accuracy": Rule(partial(_of_counts, formulas.balanced_accuracy), "labels", 1.0),
+    "matthews_corrcoef": Rule(partial(_of_counts, formulas.matthews), "labels", 0.5),
+    **{
+        name + average: Rule(
+            partial(_averaged, formula, average),
+            "labels",
+            0.0 if average == "_weighted" else balance,
+            is_binary=not average,
+        )
+        for name, (formula, balance) in _BY_CLASS.items()
+        for average in ("", "_macro", "_weighted")
+    },
+    "roc_auc": Rule(partial(_of_ranking, formulas.roc_auc), "ranking", 1.0, is_binary=True),
+    "roc_auc_ovr": Rule(partial(_of_each_class, formulas.roc_auc), "probabilities"),
+    "average_precision": Rule(
+        partial(_of_ranking, formulas.average_precision), "ranking", 0.5, is_binary=True
+    ),
+    "neg_log_loss": Rule(partial(_of_values, formulas.log_loss, -1), "probabilities"),
+    "neg_brier_score": Rule(partial(_of_values, formulas.brier, -1), "probabilities"),
+    "r2": Rule(partial(_of_values, formulas.r2, 1), "amounts"),
+    "neg_mean_squared_error": Rule(partial(_of_values, formulas.squared_error, -1), "amounts"),
+    "neg_mean_absolute_error": Rule(partial(_of_values, formulas.absolute_error, -1), "amounts"),
+    "neg_root_mean_squared_error": Rule(
+        partial(_of_values, formulas.root_squared_error, -1), "amounts"
+    ),
+}
+#: With more than two classes and no positive one, scikit-learn averages this over the classes.
+_MACRO_PRECISION = Rule(partial(_of_each_class, formulas.average_precision), "ranking", 0.5)
+
+
+@dataclass(frozen=True)
+class NamedScorer:
+    name: str
+    #: The position of the positive class, if the scorer has one.
+    positive: int | None = None
+
+    @property
+    def rule(self) -> Rule:
+        is_macro = self.name == "average_precision" and self.positive is None
+        return _MACRO_PRECISION if is_macro else RULES[self.name]
+
+    def class_factors(self, target: Target) -> Floats | None:
+        """How much a row of each class counts in the search, or None if all count alike."""
+        if target.classes is None or not self.rule.balance:
+            return None
+        totals = np.bincount(target.codes, target.weights, len(target.classes)) + 1e-300
+        if self.positive is not None:
+            totals = _against_the_rest(totals, self.positive, both=self.rule.needs == "ranking")
+        factors = (totals / totals.max()).clip(1e-6) ** -self.rule.balance
+        return np.asarray(factors / np.average(factors[target.codes], weights=target.weights))
+
+
+def _against_the_rest(totals: Array, positive: int, *, both: bool) -> Floats:
+    """The negative classes count as one. Unless `both`, they are never favoured."""
+    rest = totals.sum() - totals[positive]
+    own = totals[positive] if both else min(totals[positive], rest)
+    return np.where(np.arange(len(totals)) == positive, own, rest)
+
+
+def resolve_scoring(scoring: Any, pos_label: Any, target: Target, *, as_released: bool) -> Any:
+    """A `NamedScorer` if there is one for `scoring`, and else `scoring` itself.
+
+    With `as_released`, scikit-learn's own scorer stays wherever it can do the job. Ours may round
+    the last digit otherwise, which could change the course of a classic search.
+    """
+    classes, positive = target.classes, find_positive(pos_label, target.classes)
+    if scoring is None:
+        scoring = "r2" if classes is None else "accuracy"
+    if not isinstance(scoring, str) or scoring not in RULES or (as_released and positive is None):
+        return scoring
+    rule = RULES[scoring]
+    if (rule.needs == "amounts") != (classes is None):
+        return scoring
+    if classes is None or not rule.is_binary:
+        return NamedScorer(scoring)
+    if positive is None and len(classes) == 2:
+        labels = classes.tolist()
+        positive = labels.index(1) if 1 in labels else 1 if scoring == "roc_auc" else None
+    if positive is None and not (scoring == "average_precision" and len(classes) > 2):
+        other = "roc_auc_ovr" if scoring == "roc_auc" else "f1_macro"
+        raise ValueError(
+            f"scoring={scoring!r} needs to know which of the classes {classes.tolist()} is the "
+            f"positive one: set pos_label, or use a scorer of all classes, such as {other!r}"
+        )
+    return NamedScorer(scoring, positive)
+
+
+def find_positive(pos_label: Any, classes: Array | None) -> int | None:
+    if pos_label is None:
+        return None
+    if classes is None:
+        raise ValueError(f"pos_label={pos_label!r} names a class, and this is a regression")
+    if pos_label not in (labels := classes.tolist()):
+        raise ValueError(f"pos_label={pos_label!r} is not one of the classes {labels}")
+    return int(labels.index(pos_label))
+
+
+def for_all_classes(values: Array, known: Indices, n_classes: int, absent: float) -> Floats:
+    """Widen a model's values to all classes, of which it was fitted on those in `known`."""
+    values = np.asarray(values, dtype=float)
+    if values.ndim == 1:
+        values = np.column_stack([-values, values])
+    if len(known) == n_classes:
+        return values
+    wide = np.full((len(values), n_classes), absent)
+    wide[:, known] = values
+    return wide

@@ -1,0 +1,98 @@
+"""Probabilities for a model that gives only margins."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from antlearn._data.predictions import FoldPredictions
+from antlearn._data.types import Array, Floats, Indices
+from antlearn._evaluation.named_scorers import for_all_classes
+
+#: The margin of a class that a model was not fitted on.
+_UNSEEN = -3.0
+#: How firmly the factors on the margins and on the log class shares are held to 1 and 0, in rows.
+#: The second says nothing where the classes are even.
+_PULL = np.array([0.02, 0.5])
+#: The share of a probability that comes straight from the margins, so that their order survives.
+_TIE_BREAK = 1e-4
+
+
+@dataclass(frozen=True)
+class MarginCalibration:
+    """Probabilities in proportion to ``exp(scale * margins + offsets)``.
+
+    The offsets are a multiple of the log class shares. With only two numbers to fit, a few dozen
+    rows are enough for any number of classes. For two classes this is Platt's method.
+    """
+
+    scale: float
+    offsets: Floats
+
+    @classmethod
+    def fit(cls, margins: Floats, codes: Indices, weights: Floats) -> Self:
+        """Learn from margins of rows that the model was not fitted on, by Newton's method."""
+        n_rows, n_classes = margins.shape
+        weights = weights / weights.mean()
+        shares = (np.bincount(codes, weights, n_classes) + 0.5) / (n_rows + n_classes / 2)
+        # As if one more row had a random label, so that no errors do not mean certainty.
+        truth = (n_rows * (codes[:, None] == np.arange(n_classes)) + shares) / (n_rows + 1)
+        terms = np.stack([margins, np.broadcast_to(np.log(shares), margins.shape)])
+        factors = start = np.array([1.0, 0.0])
+        for _ in range(30):
+            said = _softmax(factors[0] * margins + factors[1] * terms[1])
+            slope = (terms * (said - truth)).sum(axis=2) @ weights + _PULL * (factors - start)
+            centred = (terms - (terms * said).sum(axis=2, keepdims=True)).reshape(2, -1)
+            curvature = centred * (said * weights[:, None]).ravel() @ centred.T + np.diag(_PULL)
+            step = np.linalg.solve(curvature, slope)
+            # Far from the optimum, a whole step can overshoot.
+            factors = factors - step / max(1.0, np.abs(step).max() / max(factors[0], 0.5))
+            if step @ slope < 1e-3:
+                break
+        if factors[0] <= 0:
+            return cls(0.0, np.log(shares))
+        return cls(float(factors[0]), factors[1] * np.log(shares))
+
+    def __call__(self, margins: Floats, predicted: Indices) -> Floats:
+        """The largest probability of a row is that of its `predicted` class."""
+        said = _softmax(self.scale * margins + self.offsets)
+        is_predicted = predicted[:, None] == np.arange(margins.shape[1])
+        # Classes that would beat the predicted one share their probability evenly with it.
+        is_tied = said >= said[is_predicted][:, None]
+        even = (said * is_tied).sum(axis=1, keepdims=True) / is_tied.sum(axis=1, keepdims=True)
+        nudge = (_softmax(np.arcsinh(margins)) + is_predicted) / 2
+        return np.asarray((1 - _TIE_BREAK) * np.where(is_tied, even, said) + _TIE_BREAK * nudge)
+
+
+def _softmax(values: Floats) -> Floats:
+    powers = np.exp(values - values.max(axis=1, keepdims=True))
+    return np.asarray(powers / powers.sum(axis=1, keepdims=True))
+
+
+@dataclass(frozen=True)
+class Calibrator:
+    """Calibrates held-out folds, whose models may each know only some of the classes."""
+
+    classes: Array
+    #: For each row of the table: the position of its class, and how much it counts.
+    codes: Indices
+    weights: Floats
+
+    def fit(self, folds: Sequence[FoldPredictions]) -> MarginCalibration:
+        rows = np.concatenate([fold.rows for fold in folds])
+        margins = np.concatenate([self._margins(fold) for fold in folds])
+        return MarginCalibration.fit(margins, self.codes[rows], self.weights[rows])
+
+    def calibrated(self, fold: FoldPredictions, by: Sequence[FoldPredictions]) -> FoldPredictions:
+        """The fold with probabilities, by a calibration that the folds in `by` have fitted."""
+        predicted = np.searchsorted(self.classes, fold.outputs["predict"])
+        margins = self._margins(fold)
+        outputs = fold.outputs | {"predict_proba": self.fit(by)(margins, predicted)}
+        if len(np.asarray(fold.classes)) < len(self.classes):
+            outputs["decision_function"] = margins
+        return FoldPredictions(fold.rows, self.classes, outputs, margins)
+
+    def _margins(self, fold: FoldPredictions) -> Floats:
+        known = np.searchsorted(self.classes, np.asarray(fold.classes))
+        return for_all_classes(np.asarray(fold.margins), known, len(self.classes), _UNSEEN)
