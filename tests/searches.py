@@ -1,4 +1,4 @@
-"""Quick versions of the four estimators, for the tests that they all share."""
+"""Quick versions of the five estimators, for the tests that they all share."""
 
 import time
 from dataclasses import dataclass
@@ -7,10 +7,18 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.naive_bayes import GaussianNB
 
-from antlearn import AntFeatureSelector, AntStackingClassifier, AntStackingRegressor, AntSVC
+from antlearn import (
+    AntFeatureSelector,
+    AntStackingClassifier,
+    AntStackingRegressor,
+    AntSVC,
+    AntSVR,
+)
 from problems import additive
 
-KINDS = ["svc", "selector", "stack", "regressor"]
+#: Those that fit the user's own estimator.
+WRAPPERS = ["selector", "stack", "regressor"]
+KINDS = ["svc", "svr", *WRAPPERS]
 #: Called as ``hook(model, X, y, sample_weight)`` before each fit of a `Plain` in this process.
 HOOKS = []
 
@@ -67,8 +75,8 @@ class Maker:
     def __call__(self, delay=0.0, **options):
         quick = {"strategy": self.strategy, "n_ants": 5, "max_iter": 3, "cv": 3, "random_state": 0}
         options = quick | options
-        if self.kind == "svc":
-            return AntSVC(**options)
+        if self.kind in ("svc", "svr"):
+            return (AntSVC if self.kind == "svc" else AntSVR)(**options)
         if self.kind == "selector":
             return AntFeatureSelector(PlainClassifier(delay=delay), {"penalty": [1, 9]}, **options)
         plain = PlainClassifier if self.kind == "stack" else PlainRegressor
@@ -80,7 +88,7 @@ class Maker:
 
     def data(self, n_rows=90, seed=0):
         X, y = additive(n_rows, 8, seed)
-        return X, X[:, 1] + X[:, 4] if self.kind == "regressor" else y
+        return X, X[:, 1] + X[:, 4] if self.kind in ("svr", "regressor") else y
 
 
 def outcome(model, X):

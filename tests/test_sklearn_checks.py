@@ -6,13 +6,20 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from antlearn import AntFeatureSelector, AntStackingClassifier, AntStackingRegressor, AntSVC
+from antlearn import (
+    AntFeatureSelector,
+    AntStackingClassifier,
+    AntStackingRegressor,
+    AntSVC,
+    AntSVR,
+)
 
 QUICK = {"n_ants": 3, "max_iter": 2, "cv": 2, "random_state": 0}
 POOL = [("bayes", GaussianNB()), ("tree", DecisionTreeClassifier(max_depth=3))]
 ESTIMATORS = [
     AntSVC(strategy="classic", **QUICK),
     AntSVC(**QUICK),
+    AntSVR(**QUICK),
     AntFeatureSelector(LogisticRegression(), **QUICK),
     AntFeatureSelector(Ridge(), {"alpha": [0.1, 1.0]}, **QUICK),
     AntStackingClassifier(POOL, [("logistic", LogisticRegression())], strategy="classic", **QUICK),
@@ -22,7 +29,7 @@ ESTIMATORS = [
 
 
 def expected_failures(estimator):
-    if isinstance(estimator, AntSVC | AntFeatureSelector):
+    if isinstance(estimator, AntSVC | AntSVR | AntFeatureSelector):
         reason = "repeated rows change the scaling and the heuristic, and weights do not"
     elif isinstance(estimator, AntStackingClassifier) and estimator.strategy == "robust":
         reason = "calibration doubts a member less when it has seen more rows, whatever they weigh"

@@ -1,18 +1,18 @@
 import pytest
 
-from searches import HOOKS, KINDS, Maker
+from searches import HOOKS, KINDS, WRAPPERS, Maker
 
 
 @pytest.fixture(
     params=[(kind, strategy) for kind in KINDS for strategy in ("robust", "classic")], ids="-".join
 )
 def make(request):
-    """Each of the four estimators, under each strategy."""
+    """Each of the five estimators, under each strategy."""
     return Maker(*request.param)
 
 
 @pytest.fixture(
-    params=[(kind, strategy) for kind in KINDS[1:] for strategy in ("robust", "classic")],
+    params=[(kind, strategy) for kind in WRAPPERS for strategy in ("robust", "classic")],
     ids="-".join,
 )
 def wrap(request):

@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from antlearn._data.inputs import as_table
 from antlearn._data.limits import check_cells
+from antlearn._data.outliers import usual_range
 from antlearn._data.schema import find_categories, to_codes
 from antlearn._data.types import Floats, Indices, Table
 
@@ -27,6 +28,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     ----------
     scale : bool, default=True
         Whether to standardise.
+    clip : bool, default=False
+        Whether to pull in numbers that lie far outside the rest of their column. One such number
+        would otherwise set the column's scale, and make all others look alike.
 
     Attributes
     ----------
@@ -34,8 +38,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         The input column of each output column, ascending.
     """
 
-    def __init__(self, *, scale: bool = True) -> None:
+    # An encoder that was saved before this option existed finds it here.
+    clip = False
+
+    def __init__(self, *, scale: bool = True, clip: bool = False) -> None:
         self.scale = scale
+        self.clip = clip
 
     def fit(self, X: Table, y: object = None) -> Self:
         self._learn(as_table(X))
@@ -53,7 +61,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.categories_ = find_categories(X)
         codes = to_codes(X, self.categories_)
         self.n_features_in_ = codes.shape[1]
-        self.mean_, self.scale_ = _mean_and_std(codes)
+        self.range_ = usual_range(codes) if self.clip else None
+        self.mean_, self.scale_ = _mean_and_std(self._clipped(codes))
         self.levels_ = {at: _most_frequent(codes[:, at]) for at in self.categories_}
         widths = np.ones(codes.shape[1], dtype=np.intp)
         widths[list(self.levels_)] = [len(levels) for levels in self.levels_.values()]
@@ -61,9 +70,17 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.sources_: Indices = np.repeat(np.arange(codes.shape[1]), widths)
         return codes
 
+    def _clipped(self, codes: Floats) -> Floats:
+        """A copy. Its Fortran order makes the rounding of sums independent of X's memory layout."""
+        numbers = np.array(codes, order="F")
+        if self.clip and self.range_ is not None:
+            numbers.clip(self.range_[0], self.range_[1], out=numbers)
+        return numbers
+
     def _encode(self, codes: Floats) -> Floats:
-        numbers = np.subtract(codes, self.mean_ if self.scale else 0.0, order="F")
+        numbers = self._clipped(codes)
         if self.scale:
+            numbers -= self.mean_
             numbers /= self.scale_
         np.copyto(numbers, 0.0 if self.scale else self.mean_, where=np.isnan(numbers))
         if not self.levels_:
@@ -80,15 +97,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return tags
 
 
-def _mean_and_std(codes: Floats) -> tuple[Floats, Floats]:
-    """The mean and standard deviation of each column, ignoring missing values.
+def _mean_and_std(values: Floats) -> tuple[Floats, Floats]:
+    """The mean and standard deviation of each column's known values. It overwrites `values`.
 
     In place of 0, a constant column gets its absolute value or 1, whichever is larger.
     """
-    known = ~np.isnan(codes)
+    known = ~np.isnan(values)
     counts = np.maximum(known.sum(axis=0), 1)
-    # Always Fortran order, so that the rounding of the sums does not depend on X's memory layout.
-    values = np.array(codes, order="F")
     values[~known] = 0.0
     # Divide by the largest absolute value, so that the squares neither overflow nor underflow.
     largest = np.maximum(np.maximum(values.max(axis=0), -values.min(axis=0)), np.finfo(float).tiny)

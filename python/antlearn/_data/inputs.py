@@ -1,7 +1,7 @@
 """Checks of X, y, groups and weights, made once, where they enter the package."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -14,6 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, validate_data
 
 from antlearn._data.limits import check_classes, check_columns
+from antlearn._data.outliers import without_outliers
 from antlearn._data.types import Array, Estimator, Floats, Indices, Table
 
 
@@ -26,6 +27,8 @@ class Target:
     classes: Array | None
     groups: Array | None = None
     weights: Floats | None = None
+    #: If X has copies of rows, a number for each row that it shares with its copies alone.
+    originals: Indices | None = None
 
     @property
     def codes(self) -> Indices:
@@ -36,7 +39,25 @@ class Target:
 
     def take(self, rows: Indices) -> "Target":
         groups = None if self.groups is None else self.groups[rows]
-        return Target(self.y[rows], self.classes, groups, self.weights_of(rows))
+        originals = None if self.originals is None else self.originals[rows]
+        return Target(self.y[rows], self.classes, groups, self.weights_of(rows), originals)
+
+    def without_copies(self, rows: Indices) -> Indices:
+        """Those of some rows that do not repeat an earlier one of them."""
+        if self.originals is None:
+            return rows
+        return rows[np.sort(np.unique(self.originals[rows], return_index=True)[1])]
+
+    def with_unit_weights(self) -> "Target":
+        """The same, but with weights whose mean is 1 over the rows that have any."""
+        if self.weights is None:
+            return self
+        weights = self.weights / self.weights.max()
+        return replace(self, weights=weights / weights[weights > 0].mean())
+
+    def without_outliers(self) -> "Target":
+        """The same, but with amounts that are clipped to their usual range."""
+        return replace(self, y=without_outliers(self.y)) if self.classes is None else self
 
     def weights_of(self, rows: Indices) -> Floats | None:
         return None if self.weights is None else self.weights[rows]

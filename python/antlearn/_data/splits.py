@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from functools import reduce
 from numbers import Integral
 from typing import Any
@@ -26,13 +27,9 @@ from antlearn._data.types import Floats, Indices, Split, Table
 
 #: The maximum number of inner folds in a nested cross-validation.
 _MAX_INNER_FOLDS = 4
-#: A subsample takes this many rows of every class first, or all the rows of a smaller class.
-_MIN_ROWS_PER_CLASS = 20
 
 
-def make_splits(
-    cv: Any, X: Table, target: Target, seed: int, max_samples: int | None = None
-) -> list[Split]:
+def make_splits(cv: Any, X: Table, target: Target, seed: int) -> list[Split]:
     """Give the folds of `cv` that can be fitted and scored, without rows of zero weight."""
     n_rows = len(target.y)
     if cv is None or isinstance(cv, Integral):
@@ -53,8 +50,10 @@ def make_splits(
                 "they train on one class or have no rows to test",
                 stacklevel=2,
             )
-    if max_samples is not None and splits:
-        splits = _subsample(splits, target, check_integer("max_samples", max_samples, 10), seed)
+    return require_splits(splits, n_rows)
+
+
+def require_splits(splits: list[Split], n_rows: int) -> list[Split]:
     if not splits:
         raise ValueError(
             f"cv has no split of these n_samples={n_rows} rows with something to test and enough "
@@ -80,8 +79,19 @@ def mixed_order(rows: Indices, target: Target, seed: int) -> Indices:
 
 
 def shuffled_folds(rows: Indices, target: Target, n_folds: int, seed: int) -> list[Split]:
-    """Stratified folds of `rows` that keep groups whole. Too few rows give fewer folds, or none."""
+    """Stratified folds of `rows` that keep groups whole, and the copies of a row together.
+
+    Too few rows give fewer folds, or none.
+    """
     rows = _drop_zero_weight(rows, target)
+    if (originals := target.originals) is not None:
+
+        def with_copies(some: Indices) -> Indices:
+            return rows[np.isin(originals[rows], originals[some])]
+
+        distinct = replace(target, originals=None)
+        folds = shuffled_folds(target.without_copies(rows), distinct, n_folds, seed)
+        return [(with_copies(train), with_copies(test)) for train, test in folds]
     part = target.take(rows)
     codes = part.codes
     counts = np.bincount(codes)
@@ -163,28 +173,6 @@ def usable(splits: list[Split], target: Target) -> list[Split]:
     return [
         split for split in splits if len(split[1]) and len(np.unique(codes[split[0]])) >= needed
     ]
-
-
-def _subsample(splits: list[Split], target: Target, size: int, seed: int) -> list[Split]:
-    """Keep a stratified sample of the rows. A rare class keeps more than its share."""
-    rows = rows_of(splits)
-    if len(rows) <= size:
-        return splits
-    rows = np.random.RandomState(seed).permutation(rows)
-    codes = target.codes[rows]
-    counts = np.bincount(codes)
-    order = np.argsort(codes, kind="stable")
-    rank = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)
-    # The rows of lowest priority value are kept. The first few rows of each class get negative
-    # values. The others get their relative position in their class, which keeps the proportions.
-    priority = np.where(
-        rank < _MIN_ROWS_PER_CLASS,
-        (rank - _MIN_ROWS_PER_CLASS) / _MIN_ROWS_PER_CLASS,
-        rank / counts[codes[order]],
-    )
-    kept = np.zeros(len(target.y), dtype=bool)
-    kept[rows[order[np.argsort(priority, kind="stable")[:size]]]] = True
-    return usable([(train[kept[train]], test[kept[test]]) for train, test in splits], target)
 
 
 def _drop_zero_weight(rows: Indices, target: Target) -> Indices:

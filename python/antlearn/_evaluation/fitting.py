@@ -87,6 +87,14 @@ def takes_weights(estimator: Estimator) -> bool:
     return _requests_weights(estimator) or weight_argument(estimator) is not None
 
 
+def follows_weights(estimator: Estimator) -> bool:
+    """Whether weights on the rows of a class act as its share in the table would."""
+    if not hasattr(estimator, "get_params") or not takes_weights(estimator):
+        return False
+    params = estimator.get_params().items()
+    return not any(name.endswith("class_weight") and value is not None for name, value in params)
+
+
 def _requests_weights(estimator: Estimator) -> bool:
     if not get_config()["enable_metadata_routing"]:
         return False

@@ -98,7 +98,7 @@ class _Amounts:
 
     def __init__(self, task: SVMTask) -> None:
         y, self._tests = task.target.y, [test for _, test in task.splits]
-        self._mean, self._unit = float(y.mean()), spread_of(y)
+        self._mean, self._unit = float(np.median(y)), spread_of(y)
         standardised = (y - self._mean) / self._unit
         self.plan = _native.Plan.regression(standardised.tolist(), _plain_splits(task))
 

@@ -1,13 +1,14 @@
 """What both SVM engines are asked to do, so that they cannot disagree about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from antlearn._colony.candidate import Evaluation
 from antlearn._data.inputs import Target
+from antlearn._data.outliers import without_outliers
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.splits import row_shares
 from antlearn._data.types import Array, Floats, Indices, Split
@@ -23,7 +24,8 @@ def step_limit(n_rows: int) -> int:
 
 def spread_of(y: Array) -> float:
     """The unit of a regression's C, epsilon and tolerance: the standard deviation, or else 1."""
-    largest = float(np.abs(y.astype(float)).max()) or 1.0
+    y = without_outliers(y)
+    largest = float(np.abs(y).max()) or 1.0
     return float((y / largest).std()) * largest or 1.0
 
 
@@ -81,6 +83,13 @@ class SVMTask:
             return np.array([self.class_weight.get(label, 1.0) for label in classes.tolist()])
         counts = np.bincount(self.target.take(train).codes, minlength=len(classes))
         return len(train) / (np.count_nonzero(counts) * np.maximum(counts, 1.0))
+
+    def with_fixed_class_weights(self) -> Self:
+        """Fix "balanced" at its numbers for all rows, so that a sample cannot move them."""
+        if (factors := self.class_factors(np.arange(len(self.target.y)))) is None:
+            return self
+        labels = np.asarray(self.target.classes).tolist()
+        return replace(self, class_weight=dict(zip(labels, factors.tolist(), strict=True)))
 
     @cached_property
     def test_codes(self) -> Indices:

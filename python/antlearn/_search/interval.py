@@ -19,7 +19,8 @@ _BLOCKS = 20
 def interval(results: Sequence[Evaluation], metric: Metric, target: Target) -> tuple[float, float]:
     """The interval around the mean score of some folds, from how much their rows differ.
 
-    A group counts as one observation, and so does a row that several folds held out.
+    A group counts as one observation, and so do the copies of a row, and a row that several folds
+    held out.
     """
     scores = [each.score for each in results]
     score = float(np.mean(scores))
@@ -41,7 +42,8 @@ def _t(n_observations: int) -> float:
 
 def _units(rows: Indices, target: Target) -> Indices:
     """Number the independent observations that some rows belong to."""
-    return np.unique(rows if target.groups is None else target.groups[rows], return_inverse=True)[1]
+    shared = target.originals if target.groups is None else target.groups
+    return np.unique(rows if shared is None else shared[rows], return_inverse=True)[1]
 
 
 def _effective_rows(folds: Sequence[FoldPredictions], target: Target) -> float:

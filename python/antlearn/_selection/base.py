@@ -115,7 +115,7 @@ class BaseSelector(SelectorMixin, BaseEstimator):
                 max_cost=self.max_cost,
             )
             problem = self._problem(X, target, items, search.settings)
-            search.identify(self, X, target, problem.splits, problem.space)
+            search.identify(self, X, target, problem.folds.plain, problem.space)
             selection = strategy.select(problem, search)
 
         self._seed_, self._is_weighted_ = search.settings.seed, sample_weight is not None

@@ -23,7 +23,7 @@ class EncodedTable:
     partition: Partition
 
     @classmethod
-    def of(cls, X: Table, items: Partition) -> Self:
+    def of(cls, X: Table, items: Partition, *, clip: bool = True) -> Self:
         """Standardise and one-hot encode. Of a sparse X, only the fullest columns are kept."""
         columns: Indices = np.arange(X.shape[1])
         if is_sparse(X):
@@ -31,7 +31,7 @@ class EncodedTable:
             n_kept = max(1, _MOST_SPARSE_CELLS // X.shape[0])
             columns = np.sort(np.argsort(-counts, kind="stable")[:n_kept])
             X = X[:, columns].toarray()
-        encoder = TableEncoder()
+        encoder = TableEncoder(clip=clip)
         numbers = encoder.fit_transform(X)
         return cls(numbers, Partition(items.owners[columns[encoder.sources_]], len(items.widths)))
 

@@ -3,10 +3,11 @@
 from functools import cache, partial
 
 from antlearn._colony.space import Space
+from antlearn._data.folds import fair_folds, plain_folds
 from antlearn._data.inputs import Target
-from antlearn._data.splits import make_splits
 from antlearn._data.types import Estimator, Split, Table
 from antlearn._evaluation.estimator import SharedEstimatorEvaluator
+from antlearn._evaluation.fitting import follows_weights
 from antlearn._evaluation.metrics import Metric
 from antlearn._evaluation.named_scorers import resolve_scoring
 from antlearn._search.settings import Settings
@@ -20,17 +21,23 @@ class EstimatorProblem(Problem):
     def __init__(
         self, model: Estimator, X: Table, target: Target, items: Items, settings: Settings
     ) -> None:
-        self._encode = cache(partial(EncodedTable.of, X, items.partition))
-        splits = make_splits(model.cv, X, target, settings.seed, model.max_samples)
         is_classic = model.strategy == "classic"
+        self._encode = cache(partial(EncodedTable.of, X, items.partition, clip=not is_classic))
         scoring = resolve_scoring(model.scoring, model.pos_label, target, as_released=is_classic)
+        metric, options = Metric(scoring, target), (model.cv, X, target, settings.seed)
+        if is_classic:
+            folds = plain_folds(*options, model.max_samples)
+        else:
+            may_weigh = follows_weights(model.estimator) and not metric.needs_model
+            folds = fair_folds(*options, model.max_samples, may_weigh=may_weigh)
+        seen = target if is_classic else target.without_outliers()
         self._evaluator = SharedEstimatorEvaluator(
             model.estimator,
             X,
             target.y,
-            cv=splits,
+            cv=folds.splits,
             scoring=scoring,
-            sample_weight=target.weights,
+            sample_weight=folds.target.weights,
             n_jobs=settings.n_jobs,
             random_state=settings.seed,
         )
@@ -38,14 +45,14 @@ class EstimatorProblem(Problem):
         _check_names(space, model.estimator)
         super().__init__(
             items=items,
-            target=target,
-            splits=splits,
+            folds=folds,
+            evidence_target=target.without_outliers(),
             scoring=scoring,
-            heuristic=Heuristic(model.heuristic, X, target, items, settings.n_jobs, self._encode),
+            heuristic=Heuristic(model.heuristic, X, seen, items, settings.n_jobs, self._encode),
             space=space,
             suits_evidence=False,
             is_slow=True,
-            class_factors=Metric(scoring, target).class_factors,
+            class_factors=metric.class_factors,
         )
 
     def encoded(self) -> EncodedTable | None:

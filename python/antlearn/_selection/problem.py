@@ -7,6 +7,7 @@ from typing import Any
 
 from antlearn._colony.candidate import Candidate, Evaluation, Evaluator, as_evaluations
 from antlearn._colony.space import Space
+from antlearn._data.folds import Folds
 from antlearn._data.inputs import Target
 from antlearn._data.types import Floats, Split
 from antlearn._evaluation.probabilities import Calibrator
@@ -29,8 +30,9 @@ EPSILON_LEVELS = [0.025, 0.05, 0.1, 0.2, 0.4, 0.8]
 @dataclass
 class Problem(ABC):
     items: Items
-    target: Target
-    splits: list[Split]
+    folds: Folds
+    #: y as the evidence sees it: without outliers, and without the weights of a sample.
+    evidence_target: Target
     scoring: Any
     heuristic: Heuristic
     space: Space
@@ -43,6 +45,14 @@ class Problem(ABC):
     class_factors: Floats | None = None
     #: For a model that has no probabilities of its own.
     calibrator: Calibrator | None = None
+
+    @property
+    def target(self) -> Target:
+        return self.folds.target
+
+    @property
+    def splits(self) -> list[Split]:
+        return self.folds.splits
 
     @abstractmethod
     def encoded(self) -> EncodedTable | None:

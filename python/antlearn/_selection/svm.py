@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -26,12 +25,17 @@ class BaseSVM(BaseSelector):
     def _task(self, target: Target, splits: list[Split]) -> SVMTask: ...
 
     def _problem(self, X: Table, target: Target, items: Items, settings: Settings) -> Problem:
-        return SVMProblem(self, X, target, items, settings, partial(self._task, target))
+        return SVMProblem(self, X, self._weighted(target), items, settings, self._task)
+
+    def _weighted(self, target: Target) -> Target:
+        # Weights multiply C, so their unit would move it out of the range that is searched.
+        return target.with_unit_weights() if self.strategy == "robust" else target
 
     def _fit_model(
         self, X: Table, target: Target, params: Mapping[str, Any], seed: int
     ) -> dict[str, Estimator]:
-        encoder = TableEncoder() if self.preprocess else None
+        target = self._weighted(target)
+        encoder = TableEncoder(clip=self.strategy == "robust") if self.preprocess else None
         X = np.asarray(X, dtype=float) if encoder is None else encoder.fit_transform(X)
         rows = np.arange(len(X)) if target.weights is None else np.flatnonzero(target.weights)
         machine = fit_svm(self._task(target, []), X, rows, params, self.cache_size)

@@ -1,6 +1,8 @@
 """Selection for an RBF support vector machine."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -8,9 +10,10 @@ from sklearn.utils import check_array
 
 from antlearn._colony.candidate import Candidate
 from antlearn._colony.space import Space
+from antlearn._data.folds import fair_folds, plain_folds
 from antlearn._data.inputs import Target
 from antlearn._data.limits import check_cells
-from antlearn._data.splits import make_splits, treats_rows_alike
+from antlearn._data.splits import treats_rows_alike
 from antlearn._data.types import Estimator, Split, Table
 from antlearn._evaluation.svm import SharedSVMEvaluator
 from antlearn._evaluation.svm_task import SVMTask, spread_of
@@ -29,31 +32,35 @@ class SVMProblem(Problem):
         target: Target,
         items: Items,
         settings: Settings,
-        task_of: Callable[[list[Split]], SVMTask],
+        task_of: Callable[[Target, list[Split]], SVMTask],
     ) -> None:
+        is_robust, is_regression = model.strategy == "robust", target.classes is None
+        encode = cache(partial(EncodedTable.of, X, items.partition, clip=is_robust))
         if model.preprocess:
             # Once, on all rows. It never sees y, and refitting it for each fold would forbid
             # one kernel for all folds.
-            self._table = EncodedTable.of(X, items.partition)
+            self._table = encode()
         else:
             check_cells(*X.shape)
             numbers = check_array(X, dtype=float, order="F", input_name="X")
             self._table = EncodedTable(numbers, items.partition)
 
-        def standardised() -> EncodedTable:
-            return self._table if model.preprocess else EncodedTable.of(X, items.partition)
-
-        self._task = task = task_of(
-            make_splits(model.cv, X, target, settings.seed, model.max_samples)
-        )
-        is_regression = target.classes is None
+        task, options = task_of(target, []), (model.cv, X, target, settings.seed, model.max_samples)
+        if is_robust:
+            folds = fair_folds(*options, may_weigh=not task.metric.needs_model)
+        else:
+            folds = plain_folds(*options)
+        if folds.target.weights is not target.weights:
+            task = task.with_fixed_class_weights()
+        task = replace(task, target=folds.target, splits=folds.splits)
         self._unit = spread_of(target.y) if is_regression else 1.0
+        seen = target.without_outliers()
         super().__init__(
             items=items,
-            target=target,
-            splits=task.splits,
+            folds=folds,
+            evidence_target=seen,
             scoring=task.scoring,
-            heuristic=Heuristic(model.heuristic, X, target, items, settings.n_jobs, standardised),
+            heuristic=Heuristic(model.heuristic, X, seen, items, settings.n_jobs, encode),
             space=Space(KERNEL_LEVELS | ({"epsilon": EPSILON_LEVELS} if is_regression else {})),
             suits_evidence=treats_rows_alike(model.cv) and target.groups is None,
             class_factors=task.class_factors(np.arange(len(target.y))),

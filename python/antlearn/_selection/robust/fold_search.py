@@ -37,7 +37,7 @@ class FoldSearch(ABC):
         self, problem: Problem, search: Search, loss: Loss, splits: list[Split], fold: int
     ) -> None:
         self._problem, self._search, self._loss, self._fold = problem, search, loss, fold
-        self._rows, settings = rows_of(splits), search.settings
+        self._rows, settings = problem.target.without_copies(rows_of(splits)), search.settings
         table, items = problem.encoded(), problem.items
         # A kernel would use a copy to give a column more weight, and nobody measures one twice.
         # Under a budget the copy may be the cheaper one.

@@ -34,7 +34,7 @@ class KernelSearch:
     ) -> None:
         self._items, self._prior = problem.items, prior
         self._seed, self._n_threads = seed, n_threads
-        self._target = problem.target
+        self._target = problem.evidence_target
         rows = mixed_order(rows, self._target, seed)[: constants.EVIDENCE_ROWS]
         engine = _native.EvidenceEngine(n_threads)
         evidence = Evidence(

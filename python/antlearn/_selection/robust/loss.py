@@ -32,7 +32,8 @@ class Loss:
     @classmethod
     def of(cls, problem: Problem) -> Self:
         metric = Metric(problem.scoring, problem.target)
-        n_rows = len(np.unique(np.concatenate([test for _, test in problem.splits])))
+        held_out = np.unique(np.concatenate([test for _, test in problem.splits]))
+        n_rows = len(problem.target.without_copies(held_out))
         scale = (metric.trivial, metric.perfect) if metric.trivial < metric.perfect else None
         return cls(metric, n_rows, sum(problem.items.widths), scale, math.sqrt(n_rows) / 2)
 

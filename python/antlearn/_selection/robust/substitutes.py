@@ -47,7 +47,7 @@ def find_substitutes(X: Table, target: Target, chosen: list[int], seed: int) -> 
         others = others[:0]
     if not others.size:
         return dict.fromkeys(chosen, others)
-    found = _judge(table, target.take(rows), len(chosen))
+    found = _judge(table, target.take(rows).without_outliers(), len(chosen))
     return {column: others[found[at] - len(chosen)] for at, column in enumerate(chosen)}
 
 

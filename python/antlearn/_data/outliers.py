@@ -1,0 +1,39 @@
+"""Values that lie so far out that they would set a column's scale, such as a slip of the hand."""
+
+import numpy as np
+
+from antlearn._data.types import Array, Floats
+
+#: The share of the values at each end of a column that may be outliers. It is at least one value.
+_TAIL = 0.01
+#: With fewer values than this, nothing can be called unusual.
+_FEWEST = 10
+#: The columns that are sorted at once.
+_BLOCK = 1024
+
+
+def usual_range(table: Floats) -> Floats:
+    """The lowest and the highest value to believe in each column, as two rows.
+
+    That is the range of all but the most extreme values, widened by its own width on either side.
+    So a skewed column keeps nearly all of its tail, and a rare class that lies far out stays apart.
+    """
+    blocks = [table[:, at : at + _BLOCK] for at in range(0, table.shape[1], _BLOCK)]
+    return np.hstack([_usual_range(np.sort(block, axis=0)) for block in blocks])
+
+
+def without_outliers(values: Array) -> Floats:
+    """One column, clipped to its usual range."""
+    low, high = usual_range(values.astype(float)[:, None])
+    return np.asarray(np.clip(values, low, high), dtype=float)
+
+
+def _usual_range(ordered: Floats) -> Floats:
+    # Missing values are sorted last.
+    counts, columns = (~np.isnan(ordered)).sum(axis=0), np.arange(ordered.shape[1])
+    skipped = np.where(counts < _FEWEST, 0, np.ceil(_TAIL * counts).astype(int))
+    low, high = ordered[skipped, columns], ordered[counts - 1 - skipped, columns]
+    # In a column that is nearly constant, the few other values are all that it has to say.
+    with np.errstate(over="ignore"):
+        is_varied, width = high > low, high - low
+        return np.where(is_varied, [low - width, high + width], [[-np.inf], [np.inf]])
