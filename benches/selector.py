@@ -60,7 +60,7 @@ def ridge(data: Path) -> pd.DataFrame:
     for task in panel.SUITES["regression"]:
         for seed in panel.seeds(data, task):
             split = panel.split(data, task, seed)
-            lasso = LassoCV().fit(split.X, split.y)
+            lasso = LassoCV(max_iter=20_000).fit(split.X, split.y)
             selector = AntFeatureSelector(Ridge(), random_state=seed)
             seconds = runner.timed(selector.fit, split.X, split.y)[1]
             scores = [100 * each.score(split.X_test, split.y_test) for each in (selector, lasso)]

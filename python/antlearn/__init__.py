@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from antlearn._colony.candidate import Candidate, Evaluation
     from antlearn._colony.colonies import ClassifierColony, FeatureColony
-    from antlearn._saving import load_model
+    from antlearn._saving import load_model, save_model
     from antlearn._selection.selector import AntFeatureSelector
     from antlearn._selection.svc import AntSVC
     from antlearn._selection.svr import AntSVR
@@ -25,6 +25,7 @@ __all__ = [
     "Evaluation",
     "FeatureColony",
     "load_model",
+    "save_model",
 ]
 
 # Names load on first use: scikit-learn takes a second to import, and neither the colonies nor
@@ -40,6 +41,7 @@ _HOMES = {
     "Evaluation": "_colony.candidate",
     "FeatureColony": "_colony.colonies",
     "load_model": "_saving",
+    "save_model": "_saving",
 }
 
 

@@ -9,19 +9,39 @@ from pathlib import Path
 from typing import Any
 
 import skops.io
+from sklearn.utils.validation import check_is_fitted
 
 import antlearn
+from antlearn._data.layout import Layout
 from antlearn._data.types import Estimator
+from antlearn._data.writing import write_whole
+from antlearn._selection.base import BaseSelector
+from antlearn._stacking.base import BaseStack
 
 _FORMAT, _VERSION = "antlearn model", 1
 _METADATA_FILE = "antlearn.json"
+#: Where a loaded model keeps the content of that file, so that saving it again loses nothing.
+_METADATA = "_file_metadata_"
 
+_SPLITTERS = [
+    *("KFold", "StratifiedKFold", "GroupKFold", "StratifiedGroupKFold", "TimeSeriesSplit"),
+    *("ShuffleSplit", "StratifiedShuffleSplit", "GroupShuffleSplit", "PredefinedSplit"),
+    *("RepeatedKFold", "RepeatedStratifiedKFold", "LeaveOneOut", "LeaveOneGroupOut"),
+]
+#: The options that only the search uses, and the values that stand in for them.
+_SEARCH_OPTIONS = {"cv": 5, "scoring": None, "heuristic": "auto", "param_space": None}
 #: The types that a saved model may hold, besides those that skops trusts by default. Saved files
 #: refer to them by these paths, so a class that moves must stay importable from its old path.
 _TRUSTED = frozenset(
     [
         "antlearn._data.encoder.TableEncoder",
+        "antlearn._selection.selector.AntFeatureSelector",
         "antlearn._selection.svc.AntSVC",
+        "antlearn._selection.svr.AntSVR",
+        "antlearn._stacking.blends.BlendRegressor",
+        "antlearn._stacking.estimators.AntStackingRegressor",
+        "antlearn.learners._model_tree.ModelTreeClassifier",
+        "numpy.dtype",
         "antlearn._stacking.blends.BlendClassifier",
         "antlearn._stacking.calibration.Calibration",
         "antlearn._stacking.estimators.AntStackingClassifier",
@@ -40,34 +60,105 @@ _TRUSTED = frozenset(
         "sklearn.neighbors._kd_tree.KDTree",
         "sklearn.tree._tree.Tree",
         "sklearn.utils._bunch.Bunch",
+        *(f"sklearn.model_selection._split.{name}" for name in _SPLITTERS),
     ]
 )
+
+
+def save_model(model: Estimator, path: str | os.PathLike[str]) -> None:
+    """Save a fitted model for `load_model`, ``antlearn predict`` and ``antlearn evaluate``.
+
+    A model with a part that could not be loaded without running foreign code is refused, and the
+    error names the part. Use pickle for such a model. An earlier file is replaced only by a whole
+    new one.
+
+    Parameters
+    ----------
+    model : fitted antlearn estimator
+    path : path
+        The file to write, or a folder in which to write ``model.skops``.
+    """
+    if not isinstance(model, BaseSelector | BaseStack):
+        raise TypeError(f"save_model saves antlearn's estimators, and not a {type(model).__name__}")
+    check_is_fitted(model)
+    metadata = getattr(model, _METADATA, None) or _metadata_of(model)
+    write_whole(_file(Path(path)), dump_model(model, metadata))
 
 
 def dump_model(model: Estimator, metadata: dict[str, Any]) -> bytes:
     """Serialise a fitted model without the record of its search, which may be far larger."""
     model = copy.copy(model).set_params(checkpoint=None, callback=None, verbose=0)
-    del model.history_, model.trails_
-    content = BytesIO(skops.io.dumps(model, compression=zipfile.ZIP_DEFLATED))
+    for name in ("history_", "trails_", _METADATA):
+        model.__dict__.pop(name, None)
+    try:
+        content = BytesIO(_serialised(model))
+    except Exception as error:
+        raise ValueError(_refusal(model, error)) from error
     header = {"format": _FORMAT, "version": _VERSION, "antlearn": antlearn.__version__}
     with zipfile.ZipFile(content, "a") as archive:
-        archive.writestr(_METADATA_FILE, json.dumps(header | metadata))
+        archive.writestr(_METADATA_FILE, json.dumps(metadata | header))
     return content.getvalue()
 
 
+def _serialised(value: Any) -> bytes:
+    """Raise unless it can be loaded again."""
+    content: bytes = skops.io.dumps(value, compression=zipfile.ZIP_DEFLATED)
+    if untrusted := set(skops.io.get_untrusted_types(data=content)) - _TRUSTED:
+        raise TypeError(f"it holds {', '.join(sorted(untrusted))}, which load_model does not trust")
+    skops.io.loads(content, trusted=list(_TRUSTED))
+    return content
+
+
+def _refusal(model: Estimator, error: Exception) -> str:
+    """Find the option or attribute that is to blame."""
+    for name, value in vars(model).items():
+        try:
+            _serialised(value)
+        except Exception as own:
+            remedy = "Use pickle for this model"
+            if name in _SEARCH_OPTIONS:
+                stand_in = f"{name}={_SEARCH_OPTIONS[name]!r}"
+                remedy = f"Predictions do not need it, so call set_params({stand_in}) first"
+            return f"The model's {name} could not be loaded again: {own}. {remedy}"
+    return f"The model could not be loaded again: {error}. Use pickle for this model"
+
+
+def _metadata_of(model: Estimator) -> dict[str, Any]:
+    layout: Layout = vars(model)["_layout_"]
+    names = column_names(model)
+    columns = {names[each["position"]]: each for each in layout["columns"]}
+    return {
+        "target": layout["target"],
+        "categorical": [name for name, each in columns.items() if each["kind"] != "date"],
+        "dates": [name for name, each in columns.items() if each["kind"] == "date"],
+        "missing": [],
+        "categories": {name: each["values"] for name, each in columns.items() if each["values"]},
+        "kinds": {name: each["kind"] for name, each in columns.items()},
+    }
+
+
+def column_names(model: Estimator) -> list[str]:
+    unnamed = [f"x{at}" for at in range(model.n_features_in_)]
+    return list(getattr(model, "feature_names_in_", unnamed))
+
+
+def _file(path: Path) -> Path:
+    return path / "model.skops" if path.is_dir() else path
+
+
 def load_model(path: str | os.PathLike[str]) -> Estimator:
-    """Load a model that ``antlearn select`` or ``antlearn stack`` saved.
+    """Load a model that `save_model`, ``antlearn select`` or ``antlearn stack`` saved.
 
     It runs no code from the file, and refuses one that holds anything but known model parts.
 
     Parameters
     ----------
     path : path
-        The folder that was given as ``--out``, or the ``model.skops`` in it.
+        The file, or a folder that holds it as ``model.skops``.
 
     Returns
     -------
-    model : AntSVC or AntStackingClassifier
+    model : antlearn estimator
         Fitted, and without ``history_`` and ``trails_``.
     """
     return read_model(Path(path))[0]
@@ -75,7 +166,7 @@ def load_model(path: str | os.PathLike[str]) -> Estimator:
 
 def read_model(path: Path) -> tuple[Estimator, dict[str, Any]]:
     """The model and its metadata, which is the content of antlearn.json."""
-    path = path / "model.skops" if path.is_dir() else path
+    path = _file(path)
     content = path.read_bytes()
     try:
         with zipfile.ZipFile(BytesIO(content)) as archive:
@@ -87,9 +178,11 @@ def read_model(path: Path) -> tuple[Estimator, dict[str, Any]]:
                 f"was not loaded, because it holds {min(untrusted)}, which antlearn never saves"
             )
         else:
-            return skops.io.loads(content, trusted=list(_TRUSTED)), metadata
+            model = skops.io.loads(content, trusted=list(_TRUSTED))
+            setattr(model, _METADATA, metadata)
+            return model, metadata
     except Exception as error:
         raise ValueError(
-            f"{path} is damaged, or is not a model that --out saved ({error})"
+            f"{path} is damaged, or is not a model that --out saved, or save_model ({error})"
         ) from error
     raise ValueError(f"{path} {problem}")

@@ -129,7 +129,7 @@ def _against_the_rest(totals: Array, positive: int, *, both: bool) -> Floats:
     """The negative classes count as one. Unless `both`, they are never favoured."""
     rest = totals.sum() - totals[positive]
     own = totals[positive] if both else min(totals[positive], rest)
-    return np.where(np.arange(len(totals)) == positive, own, rest)
+    return np.asarray(np.where(np.arange(len(totals)) == positive, own, rest))
 
 
 def resolve_scoring(scoring: Any, pos_label: Any, target: Target, *, as_released: bool) -> Any:

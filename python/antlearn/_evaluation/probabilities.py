@@ -93,6 +93,10 @@ class Calibrator:
             outputs["decision_function"] = margins
         return FoldPredictions(fold.rows, self.classes, outputs, margins)
 
+    def cross_calibrated(self, folds: Sequence[FoldPredictions]) -> list[FoldPredictions]:
+        """Each fold with probabilities, by a calibration that the others have fitted."""
+        return [self.calibrated(f, [o for o in folds if o is not f] or [f]) for f in folds]
+
     def _margins(self, fold: FoldPredictions) -> Floats:
         known = np.searchsorted(self.classes, np.asarray(fold.classes))
         return for_all_classes(np.asarray(fold.margins), known, len(self.classes), _UNSEEN)

@@ -94,7 +94,7 @@ class SVMTask:
     @cached_property
     def test_codes(self) -> Indices:
         """The classes of the test rows, fold after fold."""
-        return self.target.codes[np.concatenate([test for _, test in self.splits])]
+        return self.target.take(np.concatenate([test for _, test in self.splits])).codes
 
     @cached_property
     def row_shares(self) -> Floats:

@@ -20,6 +20,7 @@ import numpy as np
 from antlearn._colony.candidate import Candidate, Evaluation
 from antlearn._colony.space import Space
 from antlearn._data.types import Floats
+from antlearn._data.writing import replacing
 from antlearn._evaluation.failures import RecordedError, describe
 from antlearn._evaluation.margins import LossEvaluation
 from antlearn._search.context import EvaluationContext
@@ -130,17 +131,15 @@ class Checkpoint:
             self.save()
 
     def save(self) -> None:
-        """Write beside the file and then rename, so that a kill leaves the old one or the new."""
+        """Its draft has a fixed name, so that repeated kills leave no litter."""
         if not self._changed:
             return
         started = time.monotonic()
-        draft = self.path.with_name(f"{self.path.name}.tmp")
-        with draft.open("wb") as file:
-            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                self._write(archive)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self.path)
+        with (
+            replacing(self.path, self.path.with_name(f"{self.path.name}.tmp")) as file,
+            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        ):
+            self._write(archive)
         self._changed = False
         self._due = time.monotonic() + _WRITE_INTERVAL * (time.monotonic() - started)
 

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-import numpy as np
-
 from antlearn._colony.candidate import Evaluation
 from antlearn._evaluation.metrics import Metric
 from antlearn._evaluation.probabilities import Calibrator
@@ -19,10 +17,6 @@ class CrossFitted(Generic[Choice]):
 
     choices: list[Choice]
     evaluations: list[Evaluation]
-
-    @property
-    def score(self) -> float:
-        return float(np.mean([each.score for each in self.evaluations]))
 
 
 def cross_fit(
@@ -46,9 +40,7 @@ def calibrated(
     """Give each fold probabilities from its margins, by a calibration that the others fitted."""
     folds = [fold for each in fitted.evaluations for fold in each.predictions or ()]
     evaluations = []
-    for result, fold in zip(fitted.evaluations, folds, strict=True):
-        others = [other for other in folds if other is not fold] or [fold]
-        own = calibrator.calibrated(fold, by=others)
+    for result, own in zip(fitted.evaluations, calibrator.cross_calibrated(folds), strict=True):
         score = result.score if metric.needs_model else metric.score(own)
         evaluations.append(Evaluation(score, predictions=[own]))
     return CrossFitted(fitted.choices, evaluations)

@@ -38,6 +38,16 @@ _SECTIONS = {
         Whether to show a progress bar on standard error.
     """,
     "search_attributes": """
+    estimated_score_ : float
+        The score to expect on new rows, by `scoring`, or else as `score` gives it. Only "robust"
+        has it and the next three. If it could not be measured it is NaN, and a warning says why.
+    estimated_interval_ : tuple of float
+        Its 95% interval, which allows for groups and weights.
+    oof_predictions_ : ndarray of shape (n_samples,)
+        For each training row, the prediction of a model whose choice and fit never saw it. It is
+        NaN or None for a row that was never held out.
+    oof_probabilities_ : ndarray of shape (n_samples, n_classes) or None
+        The same model's probabilities, if it has any.
     best_score_ : float
         The search's own cross-validated score of what it chose. It is optimistic.
     history_ : dict of columns
@@ -69,6 +79,8 @@ _SECTIONS = {
         The names of all members. The ``items`` of `history_` are positions in it.
     member_scores_ : dict
         The out-of-fold accuracy or R^2 of each member that was trained, by itself.
+    baseline_score_ : float
+        What `estimated_score_` is for the best single member. Only "robust" has it.
     """,
     "subset_options": """
     heuristic : {"auto", "f_score", "relief"}, callable, array-like or None, default="auto"
@@ -93,11 +105,9 @@ _SECTIONS = {
         The chosen parameters.
     feature_importances_ : ndarray of shape (n_features,)
         The ants' preference for each column. It sums to 1.
-    estimated_score_ : float
-        The score to expect on new rows, from rows that the choosing colonies never saw. Only
-        "robust" has it and the next four. It is NaN if `max_time` left no room to measure it.
     baseline_score_ : float
-        The same estimate for a model of all columns, whatever the bounds.
+        What `estimated_score_` is for a model of all columns, whatever the bounds. Only "robust"
+        has it and the next three.
     selection_frequency_ : ndarray of shape (n_features,)
         The share of folds that chose each column.
     size_curve_ : dict of columns

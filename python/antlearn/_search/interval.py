@@ -1,7 +1,7 @@
-"""The 95% interval of a score that was measured on held-out folds."""
+"""The score of some held-out folds together, and its 95% interval."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from scipy import special
@@ -10,23 +10,42 @@ from antlearn._colony.candidate import Evaluation
 from antlearn._data.inputs import Target
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Indices, Mask
-from antlearn._evaluation.metrics import Metric
+from antlearn._evaluation.metrics import METHODS, Metric
+from antlearn._evaluation.named_scorers import NamedScorer
 
 #: The jackknife leaves out each of this many blocks of rows in turn.
 _BLOCKS = 20
 
 
+def pooled(folds: Sequence[FoldPredictions], methods: Iterable[str]) -> FoldPredictions:
+    """Some outputs of several folds, as if they were one."""
+    outputs = {name: np.concatenate([fold.outputs[name] for fold in folds]) for name in methods}
+    return FoldPredictions(np.concatenate([fold.rows for fold in folds]), folds[0].classes, outputs)
+
+
+def overall_score(results: Sequence[Evaluation], metric: Metric) -> float:
+    """The score of all held-out rows where their predictions can be pooled, and else the mean.
+
+    F1 and R^2 of a small fold are biased. But the decision values of two models have no common
+    scale, and a scorer of the user's own may be a sum.
+    """
+    if isinstance(metric.scoring, NamedScorer) and metric.method(METHODS) == "predict":
+        folds = [fold for each in results for fold in each.predictions or ()]
+        return metric.score(pooled(folds, ["predict"]))
+    return float(np.mean([each.score for each in results]))
+
+
 def interval(results: Sequence[Evaluation], metric: Metric, target: Target) -> tuple[float, float]:
-    """The interval around the mean score of some folds, from how much their rows differ.
+    """The interval around the overall score of some folds, from how much their rows differ.
 
     A group counts as one observation, and so do the copies of a row, and a row that several folds
     held out.
     """
     scores = [each.score for each in results]
-    score = float(np.mean(scores))
-    folds = [
-        fold for each in results for fold in each.predictions or () if metric.method(fold.outputs)
-    ]
+    score = overall_score(results, metric)
+    folds = [fold for each in results for fold in each.predictions or ()]
+    if metric.needs_model or not all(metric.method(fold.outputs) for fold in folds):
+        folds = []
     if folds and metric.is_accuracy:
         return _wilson(score, _effective_rows(folds, target))
     half = _jackknife(folds, metric, target) if folds else math.nan
@@ -74,11 +93,11 @@ def _wilson(share: float, n_rows: float) -> tuple[float, float]:
 
 def _jackknife(folds: Sequence[FoldPredictions], metric: Metric, target: Target) -> float:
     """Half of the interval's width, or NaN if the scorer cannot score all folds' rows as one."""
-    first = folds[0]
-    if not all(np.array_equal(np.asarray(f.classes), np.asarray(first.classes)) for f in folds):
+    first, method = folds[0], str(metric.method(folds[0].outputs))
+    alike = all(np.array_equal(np.asarray(f.classes), np.asarray(first.classes)) for f in folds)
+    if not (alike or method == "predict"):
         return math.nan
-    rows = np.concatenate([fold.rows for fold in folds])
-    outputs = {name: np.concatenate([f.outputs[name] for f in folds]) for name in first.outputs}
+    rows, _, outputs, _ = pooled(folds, [method])
     blocks = _units(rows, target) % _BLOCKS
     if (n_blocks := int(blocks.max()) + 1) < 2:
         return math.nan

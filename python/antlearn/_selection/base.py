@@ -5,6 +5,7 @@ import math
 import warnings
 from abc import abstractmethod
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -24,12 +25,24 @@ from antlearn._data.inputs import (
     take_columns,
     warn_of_rare_classes,
 )
-from antlearn._data.types import Array, Estimator, Indices, Mask, Table
+from antlearn._data.layout import describe_table
+from antlearn._data.predictions import FoldPredictions
+from antlearn._data.suspects import warn_of_leaks, warn_of_text
+from antlearn._data.types import Array, Estimator, Floats, Indices, Mask, Table
 from antlearn._evaluation.fitting import forget_fit
+from antlearn._evaluation.metrics import Metric
+from antlearn._evaluation.named_scorers import resolve_scoring
 from antlearn._evaluation.workers import interruptibly, one_thread
+from antlearn._search.estimate import (
+    held_out_record,
+    set_estimate,
+    warn_if_trivial,
+    warn_of_no_estimate,
+)
 from antlearn._search.search import searching
 from antlearn._search.settings import ColonySize, Settings
 from antlearn._selection import classic, robust
+from antlearn._selection.importances import shuffled_losses
 from antlearn._selection.items import Items
 from antlearn._selection.problem import Problem, Selection
 from antlearn._selection.robust.substitutes import find_substitutes
@@ -37,6 +50,7 @@ from antlearn._selection.size_curve import (
     Point,
     as_columns,
     best_point,
+    estimate_of,
     points_within,
     selection_frequency,
 )
@@ -116,8 +130,14 @@ class BaseSelector(SelectorMixin, BaseEstimator):
             )
             problem = self._problem(X, target, items, search.settings)
             search.identify(self, X, target, problem.folds.plain, problem.space)
+            if self._encodes_text():
+                warn_of_text(X)
+            warn_of_leaks(X, problem.target)
             selection = strategy.select(problem, search)
 
+        self._layout_ = describe_table(X, y)
+        if selection.curve:
+            self._keep_held_out(problem, selection.curve.chosen, ran_out=search.budget.ran_out)
         self._seed_, self._is_weighted_ = search.settings.seed, sample_weight is not None
         self.best_score_ = selection.best_score
         importances = selection.importances[items.partition.owners]
@@ -125,6 +145,17 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         search.report(self, problem.space)
         self.trails_["items"] = self.trails_["items"][:, items.partition.owners]
         return X, target, selection
+
+    def _keep_held_out(self, problem: Problem, chosen: Point | None, *, ran_out: bool) -> None:
+        """Keep what the estimate of any point of the curve needs, and warn of a poor one."""
+        set_estimate(self, *estimate_of(chosen), problem.target)
+        self._training_rows_ = [train for train, _ in problem.splits]
+        self._calibrator_ = asdict(problem.calibrator) if problem.calibrator else {}
+        if chosen is None:
+            warn_of_no_estimate(ran_out=ran_out)
+        else:
+            metric = Metric(problem.scoring, problem.target)
+            warn_if_trivial(*estimate_of(chosen), metric, problem.target)
 
     def narrow(
         self,
@@ -183,6 +214,45 @@ class BaseSelector(SelectorMixin, BaseEstimator):
             BaseSelector._set_model(model, X, target, best["columns"], best["params"])
         return model
 
+    def held_out_importances(self, X: Table, y: ArrayLike) -> Floats:
+        """Measure how much the score on held-out rows falls when each column is shuffled.
+
+        Each fold's model has the columns that were chosen without that fold, so a column that was
+        chosen by luck gets about 0. One that some folds replaced by a substitute gets less than it
+        would alone. It takes one fit for each fold.
+
+        Parameters
+        ----------
+        X, y : array-like or frame
+            What `fit` was given.
+
+        Returns
+        -------
+        importances : ndarray of shape (n_features,)
+            In the unit of `estimated_score_`.
+        """
+        check_is_fitted(self)
+        if (record := held_out_record(self)) is None:
+            raise ValueError("held_out_importances needs a robust fit that made an estimate")
+        X, classes = self._check(X, reset=False), getattr(self, "classes_", None)
+        given = check_target(X.shape[0], y, classify=is_classifier(self))
+        if not np.array_equal(given.y, record["y"]):
+            raise ValueError("y differs from what fit was given: pass the same rows, in order")
+        target = Target(record["y"], classes, weights=record["weights"])
+        scoring = resolve_scoring(self.scoring, self.pos_label, target, as_released=False)
+
+        def fitted_on(part: Table, rows: Indices) -> Estimator:
+            model, columns = copy.copy(self), np.arange(part.shape[1])
+            check_table(model, part, reset=True)
+            BaseSelector._set_model(model, part, target.take(rows), columns, self.best_params_)
+            return model
+
+        point = next(p for p in self._points_ if len(p["columns"]) == self.support_.sum())
+        tests = [fold["rows"] for fold in point["folds"]]
+        folds = zip(point["fold_columns"], self._training_rows_, tests, strict=True)
+        with one_thread():
+            return shuffled_losses(X, list(folds), fitted_on, Metric(scoring, target), self._seed_)
+
     def predict(self, X: Table) -> Array:
         """Predict from the chosen columns of X. A frame need not have the others."""
         X = self._prepare(X)
@@ -221,12 +291,22 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         names = np.array([f"x{at}" for at in range(n_columns)]) if names is None else names
         self._points_ = points
         self.size_curve_ = as_columns(points, names)
-        self.estimated_score_ = chosen["score"] if chosen else math.nan
+        if chosen and (record := held_out_record(self)):
+            estimate, folds = estimate_of(chosen)
+            seen = Target(record["y"], target.classes, record["groups"], record["weights"])
+            set_estimate(self, estimate, self._with_probabilities(folds), seen)
         self.selection_frequency_ = (
             selection_frequency(chosen, n_columns) if chosen else np.full(n_columns, math.nan)
         )
         found = find_substitutes(X, target, columns.tolist(), self._seed_)
         self.substitutes_ = {str(names[at]): names[others].tolist() for at, others in found.items()}
+
+    def _with_probabilities(self, folds: list[FoldPredictions]) -> list[FoldPredictions]:
+        """A model that gives only margins learns its calibration here."""
+        return folds
+
+    def _encodes_text(self) -> bool:
+        return False
 
     def _check(self, X: Table, *, reset: bool) -> Table:
         return check_table(self, X, reset=reset, accept_sparse=get_tags(self).input_tags.sparse)

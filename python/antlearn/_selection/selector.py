@@ -78,7 +78,7 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
     """
 
     # Fewer than AntSVC's, since each evaluation costs several fits of an unknown estimator.
-    _COLONY_SIZES: ClassVar = {"robust": ColonySize(6, 3), "classic": ColonySize(20, 20)}
+    _COLONY_SIZES: ClassVar = {"robust": ColonySize(5, 2), "classic": ColonySize(20, 20)}
 
     def __init__(
         self,

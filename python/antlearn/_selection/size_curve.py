@@ -6,7 +6,9 @@ from typing import Any, TypedDict
 
 import numpy as np
 
+from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array, Floats, Indices
+from antlearn._search.estimate import Estimate
 
 
 class Point(TypedDict):
@@ -27,6 +29,8 @@ class Point(TypedDict):
     loss: float
     #: The columns that each fold chose for this size.
     fold_columns: list[Indices]
+    #: What `score` was computed from: the fields of a `FoldPredictions` for each fold.
+    folds: list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,13 @@ class SizeCurve:
     chosen: Point | None
     #: The estimate for a model of all columns.
     baseline_score: float
+
+
+def estimate_of(point: Point | None) -> tuple[Estimate, list[FoldPredictions]]:
+    if point is None:
+        return Estimate(), []
+    folds = [FoldPredictions(**fold) for fold in point["folds"]]
+    return Estimate(point["score"], point["low"], point["high"]), folds
 
 
 def as_columns(points: Sequence[Point], names: Array) -> dict[str, Any]:

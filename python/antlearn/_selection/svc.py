@@ -1,6 +1,7 @@
 """AntSVC."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,12 +10,28 @@ from sklearn.base import ClassifierMixin
 
 from antlearn._data.checks import check_choice
 from antlearn._data.inputs import Target
+from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Floats, Split, Table
 from antlearn._evaluation.named_scorers import NamedScorer, resolve_scoring
+from antlearn._evaluation.probabilities import Calibrator, MarginCalibration
+from antlearn._evaluation.svm_reference import class_margins
 from antlearn._evaluation.svm_task import SVMTask
 from antlearn._search.docstrings import with_shared_docs
+from antlearn._search.optional_methods import available_unless
 from antlearn._search.settings import Progress
 from antlearn._selection.svm import BaseSVM
+
+
+def _why_no_probabilities(model: "AntSVC") -> str | None:
+    if model.strategy == "classic":
+        cause = "strategy='classic' holds no rows out to calibrate them on: use 'robust'"
+    elif hasattr(model, "calibration_") or not hasattr(model, "support_"):
+        return None
+    elif hasattr(model, "estimated_interval_"):
+        cause = "its fit made no estimate, and so has no held-out rows to calibrate them on"
+    else:
+        cause = "it comes from an earlier release, or a classic fit: fit it again"
+    return f"This AntSVC has no predict_proba. It gives no probabilities, because {cause}"
 
 
 @with_shared_docs
@@ -55,6 +72,8 @@ class AntSVC(ClassifierMixin, BaseSVM):
         `OneVsRestClassifier` of them.
     preprocessor_ : transformer or None
         Turns the chosen columns into what `estimator_` takes.
+    calibration_ : dict
+        The ``scale`` and ``offsets`` that turn its decision values into probabilities.
     $subset_attributes
     $search_attributes
 
@@ -132,6 +151,23 @@ class AntSVC(ClassifierMixin, BaseSVM):
         """Give the SVC's decision values, from the chosen columns of X."""
         X = self._prepare(X)
         return np.asarray(self.estimator_.decision_function(X))
+
+    @available_unless(_why_no_probabilities)
+    def predict_proba(self, X: Table) -> Floats:
+        """Give the probability of each class. The largest is that of the class that is predicted.
+
+        They are calibrated on the decision values of held-out rows. Under `class_weight`, or a
+        `scoring` that weighs the classes, they refer to a population with the classes so weighed,
+        in which a rare class is commoner than it is in y.
+        """
+        X = self._prepare(X)
+        predicted = np.searchsorted(self.classes_, self.estimator_.predict(X))
+        return MarginCalibration(**self.calibration_)(class_margins(self.estimator_, X), predicted)
+
+    def _with_probabilities(self, folds: list[FoldPredictions]) -> list[FoldPredictions]:
+        calibrator = Calibrator(**self._calibrator_)
+        self.calibration_ = asdict(calibrator.fit(folds))
+        return calibrator.cross_calibrated(folds)
 
     def _task(self, target: Target, splits: list[Split]) -> SVMTask:
         is_robust, class_weight = self.strategy == "robust", self.class_weight

@@ -41,6 +41,9 @@ class BaseSVM(BaseSelector):
         machine = fit_svm(self._task(target, []), X, rows, params, self.cache_size)
         return {"preprocessor_": encoder, "estimator_": machine}
 
+    def _encodes_text(self) -> bool:
+        return bool(self.preprocess)
+
     def _prepare(self, X: Table) -> Table:
         X = super()._prepare(X)
         if self.preprocessor_ is None:

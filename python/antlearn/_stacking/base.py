@@ -11,16 +11,23 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils import Bunch, get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from antlearn._colony.candidate import Candidate
 from antlearn._colony.space import Space
 from antlearn._data.checks import check_choice, check_integer
+from antlearn._data.folds import Folds, fair_folds, plain_folds
 from antlearn._data.inputs import Target, check_table, check_target, warn_of_rare_classes
+from antlearn._data.layout import describe_table
+from antlearn._data.suspects import warn_of_leaks, warn_of_text
 from antlearn._data.types import Array, Floats, Table
 from antlearn._evaluation.fitting import forget_fit, holds_pipeline
+from antlearn._evaluation.metrics import Metric
 from antlearn._evaluation.named_scorers import resolve_scoring
 from antlearn._evaluation.workers import interruptibly
+from antlearn._search.estimate import set_estimate, warn_if_trivial, warn_of_no_estimate
 from antlearn._search.search import searching
 from antlearn._search.settings import Progress, Settings
-from antlearn._stacking import classic, robust
+from antlearn._stacking import classic, robust, robust_constants
+from antlearn._stacking.estimates import estimate_stack
 from antlearn._stacking.evaluator import SearchedStackingEvaluator
 from antlearn._stacking.member_log import MemberLog
 from antlearn._stacking.members import (
@@ -31,6 +38,7 @@ from antlearn._stacking.members import (
 )
 from antlearn._stacking.meta_level import NegatedSquaredError
 from antlearn._stacking.pool import default_members, default_meta_learners
+from antlearn._stacking.problem import StackingProblem
 from antlearn.learners import classic_pool
 
 _STRATEGIES = {"robust": robust, "classic": classic}
@@ -120,15 +128,23 @@ class BaseStack(BaseEstimator):
                 sample_weight=sample_weight,
             )
             warn_of_rare_classes(y, target)
-            evaluator = self._evaluator(X, target, search.settings)
+            options = self.cv, X, target, search.settings.seed, None
+            is_robust = strategy is robust
+            folds = fair_folds(*options, may_weigh=False) if is_robust else plain_folds(*options)
+            if self.estimators is None:
+                warn_of_text(X)
+            warn_of_leaks(X, folds.target)
+            evaluator = self._evaluator(X, folds, search.settings)
             problem, cache = evaluator.problem, evaluator.problem.cache
             space = Space({"final_estimator": list(problem.meta_learners)})
-            search.identify(self, X, target, problem.splits, space)
+            search.identify(self, X, target, folds.plain, space)
             cache.log = MemberLog(search)
             if strategy.CALIBRATE and target.classes is not None:
                 cache.calibrations = {}
             chosen = strategy.choose(evaluator, search, self.max_estimators)
             search.save()
+            if is_robust:
+                self._estimate(problem, chosen.candidate)
             best = chosen.candidate
             members = cache.refit(best.items)
             inputs = np.asarray(problem.meta_inputs(best.items))
@@ -138,6 +154,7 @@ class BaseStack(BaseEstimator):
 
         if target.classes is not None:
             self.classes_ = target.classes
+        self._layout_ = describe_table(X, y)
         self.best_params_ = dict(best.params)
         self.best_score_ = chosen.score
         self.pool_ = list(problem.members)
@@ -154,7 +171,20 @@ class BaseStack(BaseEstimator):
         inputs = self._meta_inputs(X)
         return np.asarray(self.final_estimator_.predict(inputs))
 
-    def _evaluator(self, X: Table, target: Target, settings: Settings) -> SearchedStackingEvaluator:
+    def _estimate(self, problem: StackingProblem, chosen: Candidate) -> None:
+        target = problem.target
+        scoring = resolve_scoring(self.scoring, self.pos_label, target, as_released=False)
+        metric = Metric(scoring, target)
+        most = self.max_estimators or robust_constants.DEFAULT_MAX_ESTIMATORS
+        estimate, folds, self.baseline_score_ = estimate_stack(problem, chosen, metric, most)
+        set_estimate(self, estimate, folds, target)
+        if folds:
+            warn_if_trivial(estimate, folds, metric, target)
+        else:
+            warn_of_no_estimate(ran_out=False)
+
+    def _evaluator(self, X: Table, folds: Folds, settings: Settings) -> SearchedStackingEvaluator:
+        target = folds.target
         meta_learners, is_classic = self.final_estimators, self.strategy == "classic"
         scoring = resolve_scoring(self.scoring, self.pos_label, target, as_released=is_classic)
         if meta_learners is None:
@@ -164,21 +194,12 @@ class BaseStack(BaseEstimator):
         check_estimators("final_estimators", meta_learners, 0, classify=target.classes is not None)
         if self.scoring is None and not is_classic:
             scoring = NegatedSquaredError(target.classes)
-        evaluator = SearchedStackingEvaluator(
-            pool_of(self, X, target),
-            meta_learners,
-            X,
-            target.y,
-            cv=self.cv,
-            scoring=scoring,
-            groups=target.groups,
-            sample_weight=target.weights,
-            n_jobs=settings.n_jobs,
-            random_state=settings.seed,
-        )
+        options: dict[str, Any] = {"scoring": scoring, "n_jobs": settings.n_jobs}
+        pool = pool_of(self, X, target)
+        problem = StackingProblem(pool, meta_learners, X, folds, seed=settings.seed, **options)
         if self.estimators is None:
-            evaluator.problem.cache.hide_warnings()
-        return evaluator
+            problem.cache.hide_warnings()
+        return SearchedStackingEvaluator(problem)
 
     def _check(self, X: Table, *, reset: bool) -> Table:
         return check_table(self, X, reset=reset, accept_sparse=get_tags(self).input_tags.sparse)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import is_regressor
 
 from antlearn._colony.candidate import Candidate, Evaluation
+from antlearn._data.folds import plain_folds
 from antlearn._data.inputs import as_table, check_target
 from antlearn._data.types import Table
 from antlearn._evaluation.failures import check_items, failure
@@ -70,12 +71,12 @@ class StackingEvaluator:
         target = check_target(
             X.shape[0], y, classify=classify, groups=groups, sample_weight=sample_weight
         )
+        folds = plain_folds(cv, X, target, random_state, None)
         self._problem = StackingProblem(
             estimators,
             final_estimators,
             X,
-            target,
-            cv=cv,
+            folds,
             scoring=scoring,
             n_jobs=n_jobs,
             seed=random_state,
@@ -110,9 +111,8 @@ class StackingEvaluator:
 class SearchedStackingEvaluator(StackingEvaluator):
     """The evaluator that a stack's `fit` uses. It lets a strategy read the members' predictions."""
 
-    @property
-    def problem(self) -> StackingProblem:
-        return self._problem
+    def __init__(self, problem: StackingProblem) -> None:
+        self.problem = self._problem = problem
 
     def context(
         self, fitness: Callable[[Candidate, Evaluation], float] | None = None

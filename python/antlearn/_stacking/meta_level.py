@@ -9,6 +9,7 @@ from sklearn.base import clone
 
 from antlearn._colony.candidate import Evaluation
 from antlearn._data.inputs import Target
+from antlearn._data.predictions import FoldPredictions
 from antlearn._data.splits import shuffled_folds, usable
 from antlearn._data.types import Array, Estimator, Floats, Indices, Split
 from antlearn._evaluation.failures import failure
@@ -64,6 +65,23 @@ class MetaLevel:
         except Exception as error:
             return failure(error)
         return Evaluation(round(float(np.mean(scores)), 14), predictions=folds)
+
+    def predict_fold(self, meta: Estimator, inputs: Floats, at: int, metric: Metric) -> Evaluation:
+        """All predictions for one fold, and their score by a metric of the whole table."""
+        (train, test), classes = self.splits[at], self.target.classes
+        try:
+            model = self.fit(meta, inputs, train)
+            outputs = {"predict": np.asarray(model.predict(inputs[test]))}
+            if classes is not None:
+                outputs["predict_proba"] = probabilities(model, inputs[test], classes)
+            fold = FoldPredictions(self.rows[test], classes, outputs)
+            if metric.needs_model:
+                score = metric.predict_and_score(model, inputs[test], fold.rows)[1]
+            else:
+                score = metric.score(fold)
+        except Exception as error:
+            return failure(error)
+        return Evaluation(score, predictions=[fold])
 
 
 @dataclass(frozen=True)

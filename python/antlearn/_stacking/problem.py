@@ -7,8 +7,7 @@ import numpy as np
 from sklearn.metrics import r2_score
 
 from antlearn._colony.candidate import Candidate
-from antlearn._data.inputs import Target
-from antlearn._data.splits import make_splits
+from antlearn._data.folds import Folds
 from antlearn._data.types import Estimator, Floats, Table
 from antlearn._evaluation.workers import Workers
 from antlearn._stacking.members import NamedEstimators, check_estimators, with_encoders
@@ -22,13 +21,14 @@ class StackingProblem:
         estimators: NamedEstimators,
         final_estimators: NamedEstimators,
         X: Table,
-        target: Target,
+        folds: Folds,
         *,
-        cv: Any,
         scoring: Any,
         n_jobs: int | None,
         seed: int,
     ) -> None:
+        self.target = target = folds.target
+        self.splits = folds.splits
         classify = target.classes is not None
         self.members = with_encoders(
             X, check_estimators("estimators", estimators, seed, classify=classify)
@@ -36,7 +36,6 @@ class StackingProblem:
         self.meta_learners = check_estimators(
             "final_estimators", final_estimators, seed, classify=classify
         )
-        self.splits = make_splits(cv, X, target, seed)
         self.meta_level = MetaLevel.from_splits(self.splits, target, scoring, seed)
         self.cache = OutOfFoldCache(self.members, X, target, self.splits, Workers(n_jobs))
 

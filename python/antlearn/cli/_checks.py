@@ -7,6 +7,7 @@ import warnings
 import numpy as np
 import pandas as pd
 
+from antlearn._data.suspects import is_free_text
 from antlearn.cli._columns import quote_names
 from antlearn.cli._files.numbers import parse_number
 
@@ -16,23 +17,15 @@ _MIN_COUNT_TO_JUDGE = 20
 _IDENTIFIER_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|index|key))$|[a-z]I[dD]$")
 
 
-def refuse_continuous(labels: "pd.Series[str]", target: str) -> None:
-    """Refuse numeric labels that are fractions, or so many that some occur only once."""
+def looks_continuous(labels: "pd.Series[str]") -> bool:
+    """Whether they are numbers with fractions, or so many numbers that some occur only once."""
     counts = labels.value_counts()
-    numbers = []
-    for label in map(str, counts.index):
-        number = parse_number(label.replace(",", "."), ".")
-        if number is not None:
-            numbers.append(number)
-    if 2 * len(numbers) <= len(counts):
-        return
-    has_fractions = not all(number.is_integer() for number in numbers)
-    if has_fractions or (len(counts) > _MIN_COUNT_TO_JUDGE and counts.min() == 1):
-        raise ValueError(
-            f"the target {target!r} looks continuous ({len(counts)} different numbers), but this "
-            "command predicts classes; choose another column with --target, or pass "
-            f"--categorical {shlex.quote(target)} if each number is a class"
-        )
+    readings = [[parse_number(str(label), mark) for mark in ".,"] for label in counts.index]
+    numbers = [[each for each in both if each is not None] for both in readings]
+    if 2 * sum(map(bool, numbers)) <= len(counts):
+        return False
+    has_fractions = not all(each.is_integer() for both in numbers for each in both)
+    return has_fractions or bool(len(counts) > _MIN_COUNT_TO_JUDGE and counts.min() == 1)
 
 
 def check_classes(labels: "pd.Series[str]", target: str) -> None:
@@ -63,14 +56,17 @@ def warn_of_identifiers(X: pd.DataFrame) -> None:
         return
     if names := [str(name) for name, column in X.items() if _is_identifier(str(name), column)]:
         warnings.warn(
-            f"{quote_names(names)} {'looks' if len(names) == 1 else 'look'} like a row identifier, "
-            f"which can make the score meaningless; pass --drop {shlex.join(names[:8])}",
+            f"{quote_names(names)} {'looks' if len(names) == 1 else 'look'} like a row identifier "
+            "or free text, which is of no use and can make the score meaningless; "
+            f"pass --id, or --drop {shlex.join(names[:8])}",
             stacklevel=2,
         )
 
 
 def _is_identifier(name: str, column: "pd.Series[float] | pd.Series[str]") -> bool:
-    if isinstance(column.dtype, pd.CategoricalDtype) or _IDENTIFIER_NAME.search(name):
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return is_free_text(column)
+    if _IDENTIFIER_NAME.search(name):
         return column.nunique() >= 0.9 * len(column)
     values = column.to_numpy()
     if (values % 1 != 0).any():

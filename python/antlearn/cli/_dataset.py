@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sklearn.datasets import load_breast_cancer
 
 from antlearn._data.schema import days_since_1970
-from antlearn.cli._checks import check_classes, refuse_continuous, warn_of_identifiers
+from antlearn.cli._checks import check_classes, looks_continuous, warn_of_identifiers
 from antlearn.cli._columns import default_target, quote_names, require_columns
 from antlearn.cli._files import ReadOptions, Table, TableError, open_table
 from antlearn.cli._files.frame_table import FrameTable
@@ -28,46 +28,104 @@ class Dataset:
     target: str
     X: pd.DataFrame
     y: NDArray[Any]
-    groups: NDArray[Any] | None
+    is_regression: bool
     #: The columns of X that were dates in the file.
     dates: list[str]
     decimal: str
+    #: Every column of the file, used or not.
+    names: list[str]
+    #: The values of --groups, --time and --id.
+    groups: NDArray[Any] | None
+    times: NDArray[Any] | None
+    ids: NDArray[Any] | None
 
     def take(self, rows: NDArray[np.bool_]) -> "Dataset":
-        groups = None if self.groups is None else self.groups[rows]
-        return replace(self, X=self.X[rows], y=self.y[rows], groups=groups)
+        columns: dict[str, Any] = {
+            "X": self.X,
+            "y": self.y,
+            "groups": self.groups,
+            "times": self.times,
+        }
+        taken = {k: v[rows] for k, v in columns.items() if v is not None}
+        return replace(self, **taken, ids=None)
 
 
 def load_dataset(args: Namespace) -> Dataset:
-    """Read FILE, or the example data, and check that there is something to classify."""
+    """Read FILE, or the example data, and check that there is something to predict."""
     source = _EXAMPLE if args.file is None else str(args.file)
     try:
         table = _open(args)
         target = _choose_target(table, args)
-        frame = table.to_frame(target=target, drop=args.drop)
+        is_regression = _is_regression(table, target, args)
+        frame = table.to_frame(target=None if is_regression else target, drop=args.drop)
     except TableError as error:
         # An option such as --drop takes several values, so it reads a FILE after it as a column.
         advice = "" if args.file else " (to use your own data, put FILE before the options)"
         raise TableError(f"{source}: {error}{advice}") from error
 
+    frame = labelled_rows(frame, target)
+    if is_regression:
+        y = amounts(frame[target])
+    else:
+        check_classes(labels := frame[target].astype(str), target)
+        y = labels.to_numpy(dtype=object)
+    groups = None if args.groups is None else filled(frame[args.groups], "--groups")
+    times = None if args.time is None else _times(frame[args.time])
+    ids = None if args.id is None else frame[args.id].to_numpy(dtype=object, na_value="")
+    X = frame.drop(columns=[*{target, args.groups, args.time, args.id} - {None}])
+    dates = date_columns(X)
+    X = as_features(X)
+    warn_of_identifiers(X)
+    names = list(table.names)
+    return Dataset(
+        source, target, X, y, is_regression, dates, table.decimal, names, groups, times, ids
+    )
+
+
+def labelled_rows(frame: pd.DataFrame, target: str) -> pd.DataFrame:
     labelled = frame[target].notna()
-    labels = frame[target][labelled].astype(str)
-    if not table.is_nominal(target):
-        refuse_continuous(labels, target)
-    check_classes(labels, target)
-    if not labelled.all():
+    if labelled.any() and not labelled.all():
         warnings.warn(
             f"left out {(~labelled).sum()} of {len(frame)} rows that have no label in {target!r}",
             stacklevel=2,
         )
-    X = frame[labelled].drop(columns=target).reset_index(drop=True)
-    groups = None if args.groups is None else X.pop(args.groups).to_numpy(dtype=object)
-    if groups is not None and (count := pd.isna(groups).sum()):
-        raise ValueError(f"--groups {args.groups!r} is empty in {count} rows; give each a group")
-    dates = date_columns(X)
-    X = as_features(X)
-    warn_of_identifiers(X)
-    return Dataset(source, target, X, labels.to_numpy(dtype=object), groups, dates, table.decimal)
+    return frame[labelled].reset_index(drop=True)
+
+
+def amounts(column: "pd.Series[Any]") -> NDArray[np.float64]:
+    # ARFF and Parquet may declare numbers to be categories.
+    numbers = pd.to_numeric(column.astype(object), errors="coerce").to_numpy(dtype=float)
+    if not (is_finite := np.isfinite(numbers)).all() or column.dtype.kind == "M":
+        raise ValueError(
+            f"regression needs finite numbers, and the target {column.name!r} holds "
+            f"{str(column.iloc[is_finite.argmin()])!r}; correct it, or choose another --target"
+        )
+    if len(np.unique(numbers)) < 2:
+        raise ValueError(f"the target {column.name!r} needs two different values at least")
+    return numbers
+
+
+def filled(column: "pd.Series[Any]", option: str) -> NDArray[Any]:
+    if count := column.isna().sum():
+        raise ValueError(f"{option} {column.name!r} is empty in {count} rows; give each a value")
+    return column.to_numpy()
+
+
+def _times(column: "pd.Series[Any]") -> NDArray[Any]:
+    if column.dtype.kind not in "fM":
+        raise ValueError(
+            f"--time {column.name!r} must hold dates or numbers, and holds {column.iloc[0]!r}"
+        )
+    return filled(column, "--time")
+
+
+def _is_regression(table: Table, target: str, args: Namespace) -> bool:
+    if args.regression and target in args.categorical:
+        raise ValueError(f"the target {target!r} cannot be both --categorical and --regression")
+    if args.regression or table.is_nominal(target):
+        return bool(args.regression)
+    others = [name for name in table.names if name != target]
+    return looks_continuous(table.to_frame(target=target, drop=others)[target].dropna().astype(str))
 
 
 def read_options(args: Namespace, categorical: Iterable[str]) -> ReadOptions:
@@ -83,7 +141,7 @@ def read_options(args: Namespace, categorical: Iterable[str]) -> ReadOptions:
 
 
 def _open(args: Namespace) -> Table:
-    options = read_options(args, [*args.categorical, *filter(None, [args.groups])])
+    options = read_options(args, [*args.categorical, *filter(None, [args.groups, args.id])])
     if args.file is not None:
         return open_table(args.file, options)
     example = load_breast_cancer(as_frame=True).frame
@@ -93,11 +151,12 @@ def _open(args: Namespace) -> Table:
 def _choose_target(table: Table, args: Namespace) -> str:
     require_columns("--drop", args.drop, table.names)
     require_columns("--categorical", args.categorical, table.names)
-    if args.groups is not None:
-        require_columns("--groups", [args.groups], table.names)
-        if args.groups in (args.target, *args.drop):
-            raise ValueError(f"--groups {args.groups!r} cannot be the --target or in --drop too")
-    dropped = {*args.drop, args.groups}
+    roles = {"--groups": args.groups, "--time": args.time, "--id": args.id}
+    for option, name in roles.items():
+        require_columns(option, filter(None, [name]), table.names)
+        if name is not None and name in (args.target, *args.drop):
+            raise ValueError(f"{option} {name!r} cannot be the --target or in --drop too")
+    dropped = {*args.drop, *roles.values()}
     kept = [name for name in table.names if name not in dropped]
     if len(kept) < 2:
         raise ValueError(

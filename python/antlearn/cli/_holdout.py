@@ -1,27 +1,40 @@
 """Setting rows aside, so that a score comes from rows that the search never saw."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from antlearn._data.types import Split
 from antlearn.cli._columns import quote_names
 from antlearn.cli._dataset import Dataset
 
 # Cross-validation inside the search needs two rows of a class, and the score needs a third.
 _MIN_ROWS = 3
+_MIN_AMOUNTS = 8
+#: With --time, the rows are cut into this many periods. All but the first are held out in turn.
+_PERIODS = 6
 
 
 def held_out_rows(data: Dataset, seed: int, *, cross_fitted: bool) -> NDArray[np.bool_]:
     """Mark a random quarter of each class that can spare a row, or a quarter of the groups.
 
+    With ``--time`` it is the last quarter of the rows.
+
     scikit-learn's stratified split is not used, because it refuses a class of one row, and can
     leave a class of two with too few rows to train on.
     """
     y = data.y
+    if data.times is not None:
+        return np.asarray(_periods(data.times, 4) == 3)
+    if data.is_regression and len(y) < _MIN_AMOUNTS:
+        raise ValueError(f"{len(y)} labelled rows are too few: regression needs {_MIN_AMOUNTS}")
+    if data.is_regression:
+        y = np.zeros(len(y))
     classes, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
     large = counts >= _MIN_ROWS
-    if large.sum() < 2:
+    if large.sum() < 2 and not data.is_regression:
         raise ValueError(
             f"{len(y)} labelled rows are too few to score a model; "
             f"at least two classes need {_MIN_ROWS} rows or more"
@@ -43,3 +56,27 @@ def held_out_rows(data: Dataset, seed: int, *, cross_fitted: bool) -> NDArray[np
         rows = np.flatnonzero(codes == code)
         held_out[generator.choice(rows, round(len(rows) / 4), replace=False)] = True
     return held_out
+
+
+def time_splits(data: Dataset) -> list[Split]:
+    """Train on all that came before a period, and test on the period."""
+    periods, splits = _periods(np.asarray(data.times), _PERIODS), []
+    for period in np.unique(periods)[1:]:
+        is_test, is_train = periods == period, periods < period
+        if data.groups is not None:
+            is_train &= ~np.isin(data.groups, data.groups[is_test])
+        if is_train.any():
+            splits.append((np.flatnonzero(is_train), np.flatnonzero(is_test)))
+    if not splits:
+        raise ValueError("every group reaches into later periods, so use --time or --groups alone")
+    return splits
+
+
+def _periods(times: NDArray[Any], count: int) -> NDArray[np.intp]:
+    """Periods of about equally many rows. Equal times share one, and the last is never empty."""
+    distinct, codes, counts = np.unique(times, return_inverse=True, return_counts=True)
+    if len(distinct) < 2:
+        raise ValueError("--time has too few different values to leave later rows to validate on")
+    periods = (np.cumsum(counts) - counts) * count // len(times)
+    periods[-1] = count - 1
+    return np.asarray(periods[codes])

@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         # Imported only now, so that --help does not wait for pandas and scikit-learn.
         command = import_module(f"antlearn.cli._commands.{args.command}")
-        with _one_line_warnings():
+        with _one_line_warnings() as args.warnings:
             return int(command.run(args))
     except BrokenPipeError:
         # The program reading our output, such as `head`, has closed the pipe. Redirect the output,
@@ -43,20 +43,24 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 @contextmanager
-def _one_line_warnings() -> Iterator[None]:
+def _one_line_warnings() -> Iterator[list[str]]:
+    """Gives the list of the warnings so far."""
     # scikit-learn resets Python's own record of shown warnings, so each fold would repeat them.
-    shown: set[str] = set()
+    shown: list[str] = []
 
     def show(message: Warning | str, *_where: object, **_how: object) -> None:
-        if str(message) not in shown:
-            shown.add(str(message))
+        if (text := _one_line(message)) not in shown:
+            shown.append(text)
             _print_message("warning", message)
 
     with warnings.catch_warnings():
         warnings.showwarning = show
-        yield
+        yield shown
+
+
+def _one_line(message: object) -> str:
+    return " ".join(line.strip() for line in str(message).splitlines() if line.strip())
 
 
 def _print_message(kind: str, message: object) -> None:
-    text = " ".join(line.strip() for line in str(message).splitlines() if line.strip())
-    print(f"antlearn: {kind}: {text}", file=sys.stderr)
+    print(f"antlearn: {kind}: {_one_line(message)}", file=sys.stderr)

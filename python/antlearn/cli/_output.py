@@ -2,72 +2,125 @@
 
 import json
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from tempfile import TemporaryFile, mkdtemp
+from typing import Any
 
 import pandas as pd
 
 from antlearn._data.types import Estimator
+from antlearn._data.writing import write_whole
 from antlearn.cli._main import INTERRUPTED
-from antlearn.cli._spreadsheet import as_csv
+from antlearn.cli._search import Result
+from antlearn.cli._spreadsheet import as_csv, prediction_table
 from antlearn.cli._summary import Summary
 
-_FILES = ("model.skops", "result.json", "history.csv", "report.html")
+_FILES = ("model.skops", "result.json", "held-out.csv", "history.csv", "report.html")
 
 
-def prepare_folder(args: Namespace) -> None:
-    """Create the ``--out`` folder, so that a problem with it is reported before the search."""
-    if args.out is None:
-        return
-    if args.out.is_file():
-        raise ValueError(f"--out {args.out} is a file; name a folder")
-    if not args.overwrite and (existing := [name for name in _FILES if (args.out / name).exists()]):
-        raise ValueError(
-            f"--out {args.out} already holds {existing[0]}; "
-            "name another folder, or pass --overwrite"
-        )
-    args.out.mkdir(parents=True, exist_ok=True)
+class Output:
+    """Checks the folder before the search. After it, a file that fails costs no other."""
+
+    def __init__(self, args: Namespace) -> None:
+        self._args = args
+        self._folder: Path | None = args.out
+        self._failures: list[str] = []
+        if (folder := self._folder) is None:
+            return
+        if folder.is_file():
+            raise ValueError(f"--out {folder} is a file; name a folder")
+        if folders := [name for name in _FILES if (folder / name).is_dir()]:
+            raise ValueError(f"--out {folder} holds a folder named {folders[0]}; name another")
+        if existing := self._in_the_way(folder):
+            raise ValueError(
+                f"--out {folder} already holds {existing}; name another folder, or pass --overwrite"
+            )
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            with TemporaryFile(dir=folder, buffering=0) as probe:
+                probe.write(b"antlearn")
+        except OSError as error:
+            raise ValueError(f"--out {folder} cannot be written to ({error.strerror})") from error
+
+    def write_model(self, result: Result) -> None:
+        if (folder := self._folder) is None:
+            return
+        if existing := self._in_the_way(folder):
+            self._folder = Path(mkdtemp(prefix="run-", dir=folder))
+            self._failures.append(f"{existing} appeared in {folder}, so see {self._folder}")
+        if not self._write("model.skops", lambda: self._model(result)):
+            # Any earlier model stays, and so must the files that describe it.
+            self._folder = None
+
+    def finish(self, summary: Summary) -> int:
+        """Write the other files, print the summary, and give the exit status."""
+        result = summary.result
+        try:
+            self._write("result.json", lambda: f"{summary.as_json()}\n".encode())
+            # With a byte-order mark, Excel reads them as UTF-8.
+            self._write("held-out.csv", lambda: self._held_out(result).encode("utf-8-sig"))
+            self._write("history.csv", lambda: as_csv(_history(result.model)).encode("utf-8-sig"))
+            self._write("report.html", lambda: _report(summary))
+        finally:
+            print(summary.as_json() if self._args.json else summary.as_text(), flush=True)
+        if self._failures:
+            raise OSError("; ".join(self._failures))
+        return INTERRUPTED if result.interrupted else 0
+
+    def _in_the_way(self, folder: Path) -> str | None:
+        existing = (name for name in _FILES if (folder / name).exists())
+        return None if self._args.overwrite else next(existing, None)
+
+    def _write(self, name: str, content: Callable[[], bytes]) -> bool:
+        try:
+            if self._folder is not None:
+                write_whole(self._folder / name, content())
+        except Exception as error:
+            self._failures.append(f"{name} was not written ({error})")
+            return False
+        return True
+
+    def _model(self, result: Result) -> bytes:
+        # Imported only now, since skops takes seconds to import.
+        from antlearn._saving import dump_model
+
+        data, nominal = result.data, result.data.X.select_dtypes("category")
+        metadata = {
+            "target": data.target,
+            "categorical": list(nominal.columns),
+            "categories": {name: each.dropna().unique().tolist() for name, each in nominal.items()},
+            "decimal": data.decimal,
+            "dates": data.dates,
+            "missing": self._args.missing,
+        }
+        return dump_model(result.model, metadata)
+
+    def _held_out(self, result: Result) -> str:
+        """A row for each that was scored, named by --id or by its number among labelled rows."""
+        table: dict[str, Any] = {"target": result.data.target, "id": self._args.id or "row"}
+        table |= {"ids": [], "actual": [], "predictions": []}
+        if result.scores and result.scored:
+            rows, ids = result.scores.rows, result.data.ids
+            places = [result.scored[at] for at in rows.fold.rows]
+            table["ids"] = [at + 1 if ids is None else ids[at] for at in places]
+            table |= {"actual": rows.truth.tolist(), "predictions": rows.predicted.tolist()}
+            if rows.probabilities is not None:
+                table |= {
+                    "classes": rows.target.classes,
+                    "probabilities": rows.probabilities.tolist(),
+                }
+        return prediction_table(table)
 
 
-def report_results(summary: Summary, args: Namespace) -> int:
-    """Write the results, print the summary, and give the exit status."""
-    try:
-        if args.out is not None:
-            _write(summary, args.out, args)
-    finally:
-        print(summary.as_json() if args.json else summary.as_text(), flush=True)
-    return INTERRUPTED if summary.result.interrupted else 0
+def _report(summary: Summary) -> bytes:
+    # Imported only now, since matplotlib takes seconds to import.
+    from antlearn.cli._report import render_report
+
+    return render_report(summary).encode()
 
 
-def _write(summary: Summary, folder: Path, args: Namespace) -> None:
-    # Imported only now, since skops and matplotlib take seconds to import.
-    from antlearn._saving import dump_model
-    from antlearn.cli._page import render_page
-
-    model, data = summary.result.model, summary.result.data
-    nominal = data.X.select_dtypes("category")
-    metadata = {
-        "target": data.target,
-        "categorical": list(nominal.columns),
-        "categories": {name: column.dropna().unique().tolist() for name, column in nominal.items()},
-        "decimal": data.decimal,
-        "dates": data.dates,
-        "missing": args.missing,
-    }
-    contents = (
-        dump_model(model, metadata),
-        f"{summary.as_json()}\n".encode(),
-        # With a byte-order mark, Excel reads it as UTF-8.
-        as_csv(_history_rows(model)).encode("utf-8-sig"),
-        render_page(summary).encode(),
-    )
-    for name, content in zip(_FILES, contents, strict=True):
-        # "x" refuses to overwrite: another run may have written here during the search.
-        with (folder / name).open("wb" if args.overwrite else "xb") as file:
-            file.write(content)
-
-
-def _history_rows(model: Estimator) -> Iterator[list[object]]:
+def _history(model: Estimator) -> Iterator[list[object]]:
     history = pd.DataFrame(model.history_)
     names = model.pool_ if hasattr(model, "pool_") else list(model.feature_names_in_)
     params = pd.DataFrame(history.pop("params").tolist())

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import NoReturn
@@ -23,7 +24,7 @@ def build_parser() -> argparse.ArgumentParser:
     # An abbreviation that works today would break when a similar option is added.
     parser = _Parser(
         prog="antlearn",
-        description="Let an ant colony build a classifier for a table.",
+        description="Let an ant colony build a small model that predicts one column of a table.",
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"antlearn {_version()}")
@@ -38,21 +39,62 @@ def build_parser() -> argparse.ArgumentParser:
         _add_data_options(command)
         _add_search_options(command, name)
         _add_file_options(command)
-    predict = commands.add_parser(
+    _add_predict(commands.add_parser)
+    _add_evaluate(commands.add_parser)
+    return parser
+
+
+def _add_predict(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
+    parser = add_parser(
         "predict",
-        help="label the rows of a file with a saved model",
-        description="Print a saved model's label for each row of a file, as CSV.",
+        help="predict the rows of a file with a saved model",
+        description="Print a saved model's prediction for each row of a file, as CSV.",
         allow_abbrev=False,
     )
-    predict.add_argument(
-        "model", type=Path, metavar="MODEL", help="the folder of --out, or its model.skops"
+    _add_model_options(parser)
+    parser.add_argument("--id", metavar="COLUMN", help="copy this column beside the predictions")
+    parser.add_argument(
+        "--probabilities", action="store_true", help="add the probability of each class"
     )
-    predict.add_argument(
+    parser.add_argument(
+        "--threshold",
+        type=_number(lambda p: 0 <= p <= 1, "a probability from 0 to 1"),
+        metavar="P",
+        help="predict the positive class when its probability is at least P",
+    )
+    parser.add_argument("--out", type=Path, metavar="FILE", help="write here instead of printing")
+    _add_file_options(parser)
+
+
+def _add_evaluate(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
+    parser = add_parser(
+        "evaluate",
+        help="score a saved model on a labelled file",
+        description="Score a saved model on labelled rows that it never saw.",
+        allow_abbrev=False,
+    )
+    _add_model_options(parser)
+    parser.add_argument("--target", metavar="COLUMN", help="the labels (default: as in training)")
+    parser.add_argument(
+        "--scoring", metavar="NAME", help="the metric that gets the interval (default: the model's)"
+    )
+    parser.add_argument(
+        "--groups", metavar="COLUMN", help="rows that share its value count as one in the interval"
+    )
+    _add_file_options(parser)
+
+
+def _add_model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "model", type=Path, metavar="MODEL", help="the folder of --out, or a saved model's file"
+    )
+    parser.add_argument(
         "file", type=Path, metavar="FILE", help=f"{_FORMATS}; columns are matched by name"
     )
-    predict.add_argument("--json", action="store_true", help="print one JSON object")
-    _add_file_options(predict)
-    return parser
+    parser.add_argument("--json", action="store_true", help="give one JSON object")
+    parser.add_argument(
+        "--positive", metavar="LABEL", help="the positive class (default: as in training)"
+    )
 
 
 def _version() -> str:
@@ -89,6 +131,20 @@ def _add_data_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--groups", metavar="COLUMN", help="rows that share its value are never split apart"
     )
+    parser.add_argument(
+        "--time", metavar="COLUMN", help="dates or numbers: validate only on later rows"
+    )
+    parser.add_argument("--id", metavar="COLUMN", help="names the rows, and is not a feature")
+    parser.add_argument(
+        "--regression",
+        action="store_true",
+        help="predict an amount (default: if the target looks continuous)",
+    )
+    parser.add_argument(
+        "--positive",
+        metavar="LABEL",
+        help="the class that f1, the ROC curve and thresholds are about (default: second of two)",
+    )
     group = parser.add_argument_group("results")
     group.add_argument("--json", action="store_true", help="print the result as one JSON object")
     group.add_argument(
@@ -113,15 +169,27 @@ def _add_search_options(parser: argparse.ArgumentParser, command: str) -> None:
             metavar="COLUMN",
             help="always include these",
         )
+        group.add_argument(
+            "--costs", type=Path, metavar="FILE", help="a header, then a column and its cost a row"
+        )
+        group.add_argument(
+            "--max-cost",
+            type=_number(lambda cost: cost >= 0, "a cost"),
+            metavar="N",
+            help="the most that the columns may cost together",
+        )
     else:
         group.add_argument(
             "--max-estimators", type=count, metavar="N", help="the most members (robust default: 6)"
         )
     group.add_argument(
-        "--scoring", metavar="NAME", help="such as balanced_accuracy or roc_auc (default: accuracy)"
+        "--scoring", metavar="NAME", help="such as f1 or roc_auc (default: accuracy, or r2)"
     )
     group.add_argument(
-        "--max-time", type=_seconds, metavar="SECONDS", help="final fits come on top of it"
+        "--max-time",
+        type=_number(lambda seconds: seconds >= 0, "a number of seconds"),
+        metavar="SECONDS",
+        help="final fits come on top of it",
     )
     group.add_argument(
         "--checkpoint", type=Path, metavar="PATH", help="record the search, or resume from it"
@@ -179,10 +247,14 @@ def _integer(is_valid: Callable[[int], bool], expected: str) -> Callable[[str], 
     return convert
 
 
-def _seconds(text: str) -> float:
-    if not text.replace(".", "", 1).isdecimal():
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds")
-    return float(text)
+def _number(is_valid: Callable[[float], bool], expected: str) -> Callable[[str], float]:
+    def convert(text: str) -> float:
+        with suppress(ValueError):
+            if is_valid(float(text)):
+                return float(text)
+        raise argparse.ArgumentTypeError(f"{text!r} is not {expected}")
+
+    return convert
 
 
 def _delimiter(text: str) -> str:

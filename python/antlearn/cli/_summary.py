@@ -2,11 +2,12 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from antlearn.cli._scores import finite, number
 from antlearn.cli._search import Result
 
 
@@ -18,61 +19,82 @@ class Summary:
     #: The entries that only this command has, for the JSON and for the text.
     extra_json: Mapping[str, object]
     extra_text: Mapping[str, str]
+    warnings: Sequence[str]
 
     def as_json(self) -> str:
         result, data, model = self.result, self.result.data, self.result.model
+        unmeasured: dict[str, object] = {
+            "task": "regression" if data.is_regression else "classification",
+            "scoring": result.scoring,
+            **dict.fromkeys(["score", "interval", "positive"]),
+            "metrics": {},
+            "trivial_metrics": {},
+        }
         report = {
             "selected": self.selected,
             **self.extra_json,
-            "scoring": result.scoring,
-            "score": _finite(result.score),
+            **(result.scores.as_json() if result.scores else unmeasured),
             "baseline": result.baseline,
-            "baseline_score": _finite(result.baseline_score),
-            "n_held_out": result.n_held_out,
-            "search_score": _finite(model.best_score_),
+            "baseline_score": finite(result.baseline_score),
+            "n_held_out": len(result.scores.rows.fold.rows) if result.scores else 0,
+            "search_score": finite(model.best_score_),
             "target": data.target,
-            "classes": sorted(set(data.y)),
+            "classes": None if data.is_regression else sorted(set(data.y)),
             "n_rows": len(data.y),
             "n_features": data.X.shape[1],
             "n_evaluations": model.n_evaluations_,
             "stop_reason": self._stop_reason(),
             "seed": result.seed,
+            "warnings": self.warnings,
         }
         return json.dumps(report, default=_to_json_value)
 
     def facts(self) -> dict[str, str]:
         result, data, model = self.result, self.result.data, self.result.model
-        facts = {
-            "Data": f"{data.source}: {len(data.y)} rows, {data.X.shape[1]} features",
-            "Target": f"{data.target} ({len(set(data.y))} classes)",
-            **self.extra_text,
-            "Score": "not measured, because the search was cut short",
-        }
-        if math.isfinite(result.score):
-            how = "held out in turn" if result.cross_fitted else "kept from a second search"
-            facts["Score"] = (
-                f"{result.score:.3f} {result.scoring} on {result.n_held_out} unseen rows, {how}"
-            )
-        if math.isfinite(result.baseline_score):
-            facts["Baseline"] = (
-                f"{result.baseline_score:.3f} on the same rows, with {result.baseline}"
-            )
+        holds = "amounts" if data.is_regression else f"{len(set(data.y))} classes"
         stop = f"stop reason: {self._stop_reason()}"
-        return facts | {"Search": f"{model.n_evaluations_} evaluations, seed {result.seed}, {stop}"}
+        return {
+            "Data": f"{data.source}: {len(data.y)} rows, {data.X.shape[1]} features",
+            "Target": f"{data.target} ({holds})",
+            **self.extra_text,
+            "Search": f"{model.n_evaluations_} evaluations, seed {result.seed}, {stop}",
+        }
+
+    def verdict(self) -> dict[str, str]:
+        """How well the model does, and against what."""
+        result = self.result
+        if result.scores is None:
+            return {"Score": "not measured, because the search was cut short"}
+        how = "Each was held out in turn" if result.is_robust else "A second search never saw them"
+        if result.data.times is not None:
+            how += ", and predicted from earlier rows"
+        verdict = {"Score": f"{result.scores.headline()}. {how}."}
+        if math.isfinite(result.baseline_score):
+            score = number(result.baseline_score)
+            verdict["Baseline"] = f"{score} on the same rows, with {result.baseline}"
+        if getattr(getattr(result.model, "estimator_", None), "class_weight", None):
+            verdict["Note"] = (
+                f"for {result.scoring} the rare classes were given more weight, so their "
+                "probabilities are higher than their true frequency"
+            )
+        return verdict
 
     def as_text(self) -> str:
         """The selected names, then the scores, so that a long list cannot scroll those away."""
-        facts = self.facts()
-        width = max(map(len, facts))
-        lines = [f"{label:<{width}}  {text}" for label, text in facts.items()]
-        return "\n".join([f"{self.heading}:", *(f"  {name}" for name in self.selected), "", *lines])
+        lines = [f"{self.heading}:", *(f"  {name}" for name in self.selected), ""]
+        lines += aligned((self.facts() | self.verdict()).items())
+        if self.result.scores:
+            lines += ["", *aligned(self.result.scores.table())]
+        return "\n".join(lines)
 
     def _stop_reason(self) -> str:
         return "interrupted" if self.result.interrupted else str(self.result.model.stop_reason_)
 
 
-def _finite(value: float) -> float | None:
-    return float(value) if math.isfinite(value) else None
+def aligned(rows: Iterable[Sequence[str]]) -> list[str]:
+    table = list(rows)
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
 
 
 def _to_json_value(value: object) -> object:

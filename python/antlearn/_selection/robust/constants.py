@@ -12,7 +12,9 @@ METHOD = "evidence-1"
 
 #: Every size is compared up to this one, or up to twice this if the bounds end there.
 EVERY_SIZE = 10
-#: Past that, each size is a multiple of the last. This gives the factor from each size on.
+#: With no bound, the user's own estimator is fitted at this many sizes, and then at every other.
+EVERY_SLOW_SIZE = 4
+#: Past `EVERY_SIZE`, each size is a multiple of the last: by these factors, from these sizes on.
 SIZE_STEPS = {0: 1.25, 45: 2, 1000: 5}
 #: Ants look at most this many columns above the fewest allowed: under a bound, and with none. A
 #: larger subset comes from a ranking, since a search could not tell its members from noise.
@@ -61,7 +63,7 @@ N_VISIBLE = 64
 SHARE_EVERY = 6
 #: Where the model itself scores the ants, the evidence first runs a search of this many ants and
 #: iterations. With no bound, the model's ants start from subsets of about this size.
-PROPOSING_ANTS, PROPOSING_ITERATIONS, START_SIZE = 16, 8, 8
+PROPOSING_ANTS, PROPOSING_ITERATIONS, START_SIZE = 16, 5, 8
 #: Elimination by the importances of the user's estimator: the share of items that stay after each
 #: fit, and how few end it.
 IMPORTANCES_KEPT, FEWEST_FOR_IMPORTANCES = 0.45, 6

@@ -8,7 +8,8 @@ import numpy as np
 from antlearn._colony.candidate import Candidate
 from antlearn._evaluation.metrics import METHODS
 from antlearn._search.cross_fitting import CrossFitted, calibrated, cross_fit
-from antlearn._search.interval import interval
+from antlearn._search.estimate import Estimate
+from antlearn._search.interval import overall_score
 from antlearn._selection.problem import Problem
 from antlearn._selection.robust.fold_search import Offers
 from antlearn._selection.robust.held_out import HeldOutSelection
@@ -37,18 +38,19 @@ def measure_curve(
 
     def point(trial: Trial, fitted: CrossFitted[Trial]) -> Point:
         model, items = problem.resolve(candidate(trial)), problem.items
-        low, high = interval(fitted.evaluations, loss.metric, problem.target)
+        score, low, high = Estimate.of(fitted.evaluations, loss.metric, problem.target)
         return Point(
             columns=np.array(model.items),
             params=dict(model.params),
             cost=float(items.column_costs[list(model.items)].sum()),
-            score=fitted.score,
+            score=score,
             std=float(np.std([each.score for each in fitted.evaluations])),
             low=low,
             high=high,
             search_score=mean_score(trial.results),
             loss=loss(trial.results) + loss.size_price(len(model.items), under_bound=True),
             fold_columns=[np.array(items.partition.columns(each)) for each in trial.subsets],
+            folds=[f._asdict() for each in fitted.evaluations for f in each.predictions or ()],
         )
 
     trials = held_out.trials
@@ -61,7 +63,9 @@ def measure_curve(
         n_columns = problem.items.size(candidate(trial).items)
         if n_columns not in points:
             points[n_columns] = point(trial, estimate([t for t in trials if t.offer.size == size]))
-    baseline = estimate(held_out.baseline).score if held_out.baseline else math.nan
+    baseline = math.nan
+    if held_out.baseline:
+        baseline = overall_score(estimate(held_out.baseline).evaluations, loss.metric)
     if everything := points.get(sum(problem.items.widths)):
         baseline = everything["score"]
     curve = SizeCurve([points[size] for size in sorted(points)], chosen, baseline)

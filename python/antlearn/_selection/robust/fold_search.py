@@ -21,7 +21,7 @@ from antlearn._selection.robust import constants
 from antlearn._selection.robust.kernel_search import KernelSearch
 from antlearn._selection.robust.loss import Loss
 from antlearn._selection.robust.prior import Prior, joined
-from antlearn._selection.robust.sizes import compared_sizes, searched_sizes
+from antlearn._selection.robust.sizes import offered_sizes, searched_sizes
 
 #: For each source of subsets, such as "ants" or "ranking", its subset of each size.
 Offers = dict[str, dict[int, tuple[int, ...]]]
@@ -82,7 +82,7 @@ class FoldSearch(ABC):
         order = self._prior.ranking
         if self._kernel and self._has_started and not self._problem.heuristic.is_given:
             order = self._kernel.starts.consensus()
-        return {"ranking": self._fronts(order, compared_sizes(self._problem.items))}
+        return {"ranking": self._fronts(order, offered_sizes(self._problem))}
 
     def suggested_params(self, size: int) -> Mapping[str, Any] | None:
         """The parameters that the ants found best for subsets of about this size."""
@@ -110,8 +110,8 @@ class FoldSearch(ABC):
 
     def _sizes_within_pool(self) -> list[int]:
         """Beyond these, every source would offer nearly what the ranking does."""
-        items = self._problem.items
-        return [s for s in compared_sizes(items) if s <= items.smallest + constants.POOL_SIZE]
+        most = self._problem.items.smallest + constants.POOL_SIZE
+        return [size for size in offered_sizes(self._problem) if size <= most]
 
     def _fronts(self, order: Indices, sizes: list[int]) -> dict[int, tuple[int, ...]]:
         return dict(zip(sizes, self._problem.items.tops(order, sizes), strict=True))

@@ -1,6 +1,7 @@
 """The subset sizes that robust selection compares."""
 
 from antlearn._selection.items import Items
+from antlearn._selection.problem import Problem
 from antlearn._selection.robust import constants
 
 
@@ -13,6 +14,15 @@ def compared_sizes(items: Items) -> list[int]:
         larger = size + 1 if ends_soon or size < constants.EVERY_SIZE else round(size * step)
         sizes.append(min(items.largest, larger))
     return sizes
+
+
+def offered_sizes(problem: Problem) -> list[int]:
+    """Those of them that get a model. For a slow model with no bound, that is every other one."""
+    sizes = compared_sizes(problem.items)
+    if problem.items.is_bounded or not problem.is_slow or len(sizes) <= constants.EVERY_SIZE:
+        return sizes
+    near = constants.EVERY_SLOW_SIZE
+    return sorted({*sizes[:near], *sizes[near + 1 :: 2], sizes[-1]})
 
 
 def searched_sizes(items: Items) -> list[int]:

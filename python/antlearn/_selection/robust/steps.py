@@ -19,7 +19,7 @@ from antlearn._selection.robust.evidence_search import EvidenceSearch
 from antlearn._selection.robust.fold_search import FoldSearch
 from antlearn._selection.robust.held_out import HeldOutSelection
 from antlearn._selection.robust.loss import Loss
-from antlearn._selection.robust.sizes import compared_sizes
+from antlearn._selection.robust.sizes import offered_sizes
 from antlearn._selection.size_curve import SizeCurve
 
 
@@ -53,7 +53,7 @@ def _search(problem: Problem, search: Search, loss: Loss) -> list[FoldSearch]:
     whole.advisers = [kind(problem, search, loss, own, fold) for fold, own in enumerate(nested)]
     searches = [whole, *whole.advisers]
     if problem.is_slow:
-        n_trials = constants.TRIALS_A_SIZE * len(compared_sizes(problem.items))
+        n_trials = constants.TRIALS_A_SIZE * len(offered_sizes(problem))
         search.forecast.expect(len(searches) * (2 * settings.n_ants * settings.max_iter + n_trials))
     n_threads = count_threads(settings.n_jobs) if by_evidence else 1
     with search.budget.up_to(constants.ANT_TIME):

@@ -1,105 +1,83 @@
-"""``antlearn predict``: a saved model's label for each row of a file."""
+"""``antlearn predict``: a saved model's prediction for each row of a file."""
 
 import json
 import warnings
 from argparse import Namespace
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from antlearn._data.schema import to_codes
-from antlearn._data.types import Estimator
+from antlearn._data.types import Array, Estimator, Floats
+from antlearn._data.writing import write_whole
 from antlearn._saving import read_model
-from antlearn.cli._columns import quote_names
-from antlearn.cli._dataset import as_features, date_columns, read_options
-from antlearn.cli._files import TableError, open_table
-from antlearn.cli._files.cells import MISSING_WORDS
-from antlearn.cli._files.text_table import TextTable
-from antlearn.cli._spreadsheet import as_csv, is_formula
+from antlearn.cli._labels import positive_class
+from antlearn.cli._new_rows import NewRows
+from antlearn.cli._spreadsheet import prediction_table
 
 
 def run(args: Namespace) -> int:
     model, metadata = read_model(args.model)
-    try:
-        X = _read(model, metadata, args)
-    except TableError as error:
-        raise TableError(f"{args.file}: {error}") from error
-    _warn_of_unseen(X, metadata.get("categories", {}))
-    labels = model.predict(X).tolist()
-    if args.json:
-        print(json.dumps({"target": metadata["target"], "predictions": labels}), flush=True)
-        return 0
-    if formulas := sorted(filter(is_formula, set(labels))):
+    _check_out(args)
+    needs_probabilities = args.probabilities or args.threshold is not None
+    if needs_probabilities:
+        _require_probabilities(model)
+    positive = None if args.threshold is None else _positive(model, args)
+    rows = NewRows(model, metadata, args, {"--id": args.id})
+    if rows.skipped_line and args.id is None:
         warnings.warn(
-            f"an apostrophe was put before {quote_names(formulas)}, which a spreadsheet would run "
-            "as a formula; --json gives labels exactly",
+            f"line {rows.skipped_line} holds no row and gets no label, so from there on the labels "
+            "do not line up with the file's lines; pass --id to tell the rows apart",
             stacklevel=2,
         )
-    print(as_csv([[cell] for cell in [metadata["target"], *labels]]), end="", flush=True)
+    result: dict[str, Any] = {"target": metadata["target"]}
+    if args.id is not None:
+        result |= {"id": args.id, "ids": rows.frame[args.id].to_numpy(object, na_value="").tolist()}
+    probabilities = model.predict_proba(rows.X) if needs_probabilities else None
+    if positive is None or probabilities is None:
+        result["predictions"] = model.predict(rows.X).tolist()
+    else:
+        chosen = _at_threshold(probabilities, positive, args.threshold)
+        result["predictions"] = model.classes_[chosen].tolist()
+    if args.probabilities and probabilities is not None:
+        result |= {"classes": model.classes_.tolist(), "probabilities": probabilities.tolist()}
+    text = f"{json.dumps(result)}\n" if args.json else prediction_table(result)
+    if args.out is None:
+        print(text, end="", flush=True)
+    else:
+        write_whole(args.out, text.encode())
     return 0
 
 
-def _read(model: Estimator, metadata: dict[str, Any], args: Namespace) -> pd.DataFrame:
-    """Read the columns that the model uses, with their types in training. The others are NaN."""
-    names = list(model.feature_names_in_)
-    needed = list(model.get_feature_names_out()) if hasattr(model, "support_") else names
-    categorical = frozenset(metadata["categorical"]).intersection(needed)
-    options = replace(
-        read_options(args, categorical),
-        missing=frozenset([*args.missing, *metadata["missing"]]),
-        expected=frozenset(needed),
-        training_decimal=metadata.get("decimal"),
-    )
-    table = open_table(args.file, options)
-    present = set(table.names)
-    if absent := [name for name in needed if name not in present]:
-        raise TableError(f"the model needs the columns {quote_names(absent)}, which the file lacks")
-    if isinstance(table, TextTable) and (line := table.first_skipped_line()):
-        warnings.warn(
-            f"line {line} holds no row and gets no label, so from there on the labels do not line "
-            "up with the file's lines",
-            stacklevel=2,
-        )
-    return _as_in_training(table.to_frame(drop=present.difference(needed)), metadata).reindex(
-        columns=names
-    )
+def _check_out(args: Namespace) -> None:
+    if args.out is None:
+        return
+    if args.out.is_dir() or not args.out.parent.is_dir():
+        raise ValueError(f"--out {args.out} must name a file in a folder that exists")
+    if args.out.suffix.lower() in (".xlsx", ".xls", ".parquet", ".arff", ".gz", ".skops"):
+        raise ValueError(f"--out {args.out} would hold CSV or JSON; give it a name that says so")
+    inputs = [path for path in (args.file, args.model) if path.exists()]
+    if args.out.exists() and any(map(args.out.samefile, inputs)):
+        raise ValueError(f"--out {args.out} would overwrite the input; name another file")
 
 
-def _as_in_training(X: pd.DataFrame, metadata: dict[str, Any]) -> pd.DataFrame:
-    # Dates and numbers cannot replace each other: we count days from 1970, and a spreadsheet that
-    # shows a date as a number counts from another day.
-    for name in sorted({*date_columns(X)} ^ {*metadata["dates"]}):
-        if name in X and X[name].notna().any():
-            held = "dates" if name in metadata["dates"] else "numbers"
-            raise TableError(
-                f"column {name!r} held {held} in training, and now does not; "
-                "write its values as the training file did"
-            )
-    X = as_features(X)
-    for name in X.select_dtypes("category").columns.difference(metadata["categorical"]):
-        try:
-            X[name] = X[name].astype(object).astype(float)
-        except ValueError as error:
-            raise TableError(
-                f"column {name!r} held numbers in training, and now has text ({error}); "
-                "correct it, or pass it as --missing if it means no value"
-            ) from error
-    return X
+def _require_probabilities(model: Estimator) -> None:
+    if not hasattr(model, "classes_"):
+        raise ValueError("--probabilities and --threshold need classes, and this is a regression")
+    try:
+        _ = model.predict_proba
+    except AttributeError as error:
+        raise ValueError(f"--probabilities and --threshold cannot be used. {error}") from error
 
 
-def _warn_of_unseen(X: pd.DataFrame, categories: dict[str, list[str]]) -> None:
-    unseen = {}
-    for name, known in categories.items():
-        values = X[name][X[name].notna() & ~X[name].isin(MISSING_WORDS)]
-        if len(values := values[np.isnan(to_codes(values.to_frame(), {0: known})[:, 0])]):
-            unseen[name] = values
-    if unseen:
-        n_rows = len(pd.concat(unseen.values()).index.unique())
-        warnings.warn(
-            f"{n_rows} of {len(X)} rows have categories that training never saw, such as "
-            f"{next(iter(unseen.values())).iloc[0]!r}, in {quote_names(list(unseen))}; "
-            "they count as missing",
-            stacklevel=2,
-        )
+def _positive(model: Estimator, args: Namespace) -> int:
+    classes = model.classes_.tolist()
+    label = model.pos_label if args.positive is None else positive_class(args.positive, classes)
+    if label is None and len(classes) > 2:
+        raise ValueError(f"--threshold needs --positive, to name one of {len(classes)} classes")
+    return 1 if label is None else int(classes.index(label))
+
+
+def _at_threshold(probabilities: Floats, positive: int, threshold: float) -> Array:
+    """Below the threshold, a row gets the likeliest of the other classes."""
+    others = np.where(np.arange(probabilities.shape[1]) == positive, -1, probabilities)
+    return np.where(probabilities[:, positive] >= threshold, positive, others.argmax(axis=1))

@@ -1,35 +1,46 @@
-"""``antlearn select``: the features, C and gamma of a support vector machine."""
+"""``antlearn select``: the features and parameters of a support vector machine."""
 
 from argparse import Namespace
 
 from sklearn.base import clone
 
-from antlearn import AntSVC
+from antlearn import AntSVC, AntSVR
 from antlearn._data.types import Estimator
 from antlearn.cli._columns import require_columns
+from antlearn.cli._costs import read_costs
 from antlearn.cli._dataset import Dataset, load_dataset
-from antlearn.cli._output import prepare_folder, report_results
-from antlearn.cli._search import run_search
+from antlearn.cli._output import Output
+from antlearn.cli._search import fit_model, score_model
 from antlearn.cli._summary import Summary
 
 
 def run(args: Namespace) -> int:
     data = load_dataset(args)
     require_columns("--keep", args.keep, list(data.X.columns))
-    prepare_folder(args)
-    model = AntSVC(
-        min_features=args.min_features, max_features=args.max_features, keep=args.keep or None
+    costs = None if args.costs is None else read_costs(args, data)
+    model = (AntSVR if data.is_regression else AntSVC)(
+        min_features=args.min_features,
+        max_features=args.max_features,
+        keep=args.keep or None,
+        feature_costs=costs,
+        max_cost=args.max_cost,
     )
-    result = run_search(model, _all_features, data, args, cross_fitted=args.strategy == "robust")
+    output = Output(args)
+    result = fit_model(model, data, args)
+    output.write_model(result)
+    score_model(result, _all_features, args)
+
     selected = [str(name) for name in model.get_feature_names_out()]
     heading = f"Selected {len(selected)} of {data.X.shape[1]} features"
-    params = model.best_params_
-    shown = ", ".join(f"{name}={value:.4g}" for name, value in params.items())
-    summary = Summary(result, heading, selected, {"params": params}, {"Parameters": shown})
-    return report_results(summary, args)
+    params, cost = model.best_params_, sum((costs or {}).get(name, 1.0) for name in selected)
+    facts = {"Parameters": ", ".join(f"{name}={value:.4g}" for name, value in params.items())}
+    if costs is not None or args.max_cost is not None:
+        facts["Cost"] = f"{cost:g}" + ("" if args.max_cost is None else f" of {args.max_cost:g}")
+    extra = {"params": params, "cost": cost, "substitutes": getattr(model, "substitutes_", None)}
+    return output.finish(Summary(result, heading, selected, extra, facts, args.warnings))
 
 
 def _all_features(model: Estimator, data: Dataset) -> tuple[str, Estimator]:
-    everything = {"min_features": data.X.shape[1], "max_features": None, "heuristic": None}
-    baseline = clone(model).set_params(strategy="robust", n_ants=1, **everything)
-    return "a tuned SVC on all features", baseline
+    everything = {"min_features": data.X.shape[1], "max_features": None, "max_cost": None}
+    baseline = clone(model).set_params(strategy="robust", n_ants=1, heuristic=None, **everything)
+    return f"a tuned {'SVR' if data.is_regression else 'SVC'} on all features", baseline

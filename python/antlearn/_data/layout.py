@@ -1,0 +1,54 @@
+"""What a model remembers of its training table, so that a file can be read to match it."""
+
+from typing import Any, Literal, TypedDict
+
+import pandas as pd
+
+from antlearn._data.inputs import is_frame, is_sparse
+from antlearn._data.schema import as_pandas
+from antlearn._data.types import Table
+
+#: The values of a text column are not kept if there are more than this.
+_MOST_VALUES = 1000
+
+
+class Column(TypedDict):
+    position: int
+    kind: Literal["category", "text", "boolean", "date"]
+    values: list[Any] | None
+
+
+class Layout(TypedDict):
+    """Plain values only, so that it can be written as JSON."""
+
+    target: str
+    #: Those that hold anything but numbers.
+    columns: list[Column]
+
+
+def describe_table(X: Table, y: Any) -> Layout:
+    name = getattr(y, "name", None)
+    is_numeric = is_sparse(X) or (not is_frame(X) and X.dtype.kind in "iuf")
+    return Layout(
+        target=name if isinstance(name, str) and name else "prediction",
+        columns=[] if is_numeric else _other_columns(as_pandas(X)),
+    )
+
+
+def _other_columns(frame: pd.DataFrame) -> list[Column]:
+    found = []
+    for at in [at for at, dtype in enumerate(frame.dtypes) if dtype.kind not in "iuf"]:
+        column = frame.iloc[:, at]
+        kind = pd.api.types.infer_dtype(column)
+        if kind == "categorical":
+            values = [v if isinstance(v, int | float) else str(v) for v in column.cat.categories]
+            found.append(Column(position=at, kind="category", values=values))
+        elif kind == "string":
+            texts = column.dropna().unique().tolist()
+            few = texts if len(texts) <= _MOST_VALUES else None
+            found.append(Column(position=at, kind="text", values=few))
+        elif kind == "boolean":
+            found.append(Column(position=at, kind="boolean", values=[False, True]))
+        elif kind in ("datetime64", "datetime", "date"):
+            found.append(Column(position=at, kind="date", values=None))
+    return found

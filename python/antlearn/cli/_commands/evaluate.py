@@ -1,0 +1,72 @@
+"""``antlearn evaluate``: a saved model's score on a labelled file."""
+
+import json
+import warnings
+from argparse import Namespace
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from antlearn._data.types import Array
+from antlearn._saving import read_model
+from antlearn._search.scored_rows import ScoredRows
+from antlearn.cli._columns import quote_names
+from antlearn.cli._dataset import amounts, filled, labelled_rows
+from antlearn.cli._labels import match_values, positive_class
+from antlearn.cli._new_rows import NewRows
+from antlearn.cli._scores import Scores, check_scoring
+from antlearn.cli._summary import aligned
+
+
+def run(args: Namespace) -> int:
+    model, metadata = read_model(args.model)
+    target = args.target or metadata["target"]
+    classes = model.classes_.tolist() if hasattr(model, "classes_") else None
+    positive = model.pos_label if args.positive is None else positive_class(args.positive, classes)
+    own = model.scoring if isinstance(model.scoring, str) else None
+    scoring = check_scoring(args.scoring or own, classes, positive)
+
+    rows = NewRows(model, metadata, args, {"--groups": args.groups}, target)
+    frame = labelled_rows(rows.frame, target)
+    if frame.empty:
+        raise ValueError(f"{args.file}: no row has a label in {target!r}")
+    is_kept = rows.frame[target].notna().to_numpy()
+    y = amounts(frame[target]) if classes is None else _labels(frame[target], classes)
+    groups = None if args.groups is None else filled(frame[args.groups], "--groups")
+    scored = ScoredRows.of_new_rows(model, rows.X[is_kept], y, groups)
+    scores = Scores.of(scored if positive is None else replace(scored, pos_label=positive), scoring)
+    if args.json:
+        report = {"target": target, "classes": classes, "n_rows": len(y), **scores.as_json()}
+        print(json.dumps(report | {"warnings": args.warnings}), flush=True)
+    else:
+        facts = {
+            "Data": f"{args.file}: {len(y)} rows",
+            "Target": target,
+            "Score": scores.headline(),
+        }
+        print("\n".join([*aligned(facts.items()), "", *aligned(scores.table())]), flush=True)
+    return 0
+
+
+def _labels(column: "pd.Series[Any]", classes: list[Any]) -> Array:
+    """Each label as the model's own class. One that it never saw stays a class of its own."""
+    texts = column.astype(str)
+    found = match_values(texts.unique(), classes)
+    unseen = sorted(set(texts).difference(found))
+    if not found:
+        raise ValueError(
+            f"{column.name!r} holds {quote_names(unseen)}, and none of the model's classes "
+            f"{quote_names(list(map(str, classes)))}; write the labels as in training"
+        )
+    if unseen:
+        warnings.warn(
+            f"the model never saw the classes {quote_names(unseen)}, so their rows count as errors",
+            stacklevel=2,
+        )
+        is_text = isinstance(classes[0], str)
+        found |= {
+            text: text if is_text else max(classes) + 1 + at for at, text in enumerate(unseen)
+        }
+    return np.array(texts.map(found).tolist())

@@ -1,0 +1,32 @@
+"""Matching what a file or an option writes against the values that a model was fitted on."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from antlearn.cli._columns import quote_names
+
+
+def match_values(texts: Iterable[str], values: Sequence[Any]) -> dict[str, Any]:
+    """The value that each text stands for, if any. They may be numbers or bools."""
+    spelled = {str(value): value for value in values}
+    truths = {text.lower(): v for text, v in spelled.items() if text.lower() in ("true", "false")}
+    numbers = {value: value for value in values if not isinstance(value, str)}
+    found = {}
+    for text in texts:
+        if text in spelled or text.lower() in truths:
+            found[text] = spelled[text] if text in spelled else truths[text.lower()]
+            continue
+        with suppress(ValueError, KeyError):
+            found[text] = numbers[float(text.replace(",", "."))]
+    return found
+
+
+def positive_class(text: str, classes: Sequence[Any] | None) -> Any:
+    """The class that ``--positive`` names. A regression has None for `classes`."""
+    if classes is None:
+        raise ValueError("--positive names a class, and this is a regression")
+    if not (found := match_values([text], classes)):
+        known = quote_names(list(map(str, classes)))
+        raise ValueError(f"--positive {text!r} is not one of the classes {known}")
+    return found[text]

@@ -1,0 +1,145 @@
+"""Reading a file for a saved model, so that its columns are as they were in training."""
+
+import warnings
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from antlearn._data.types import Estimator, Table
+from antlearn._saving import column_names
+from antlearn.cli._columns import quote_names, require_columns
+from antlearn.cli._dataset import as_features, date_columns, read_options
+from antlearn.cli._files import ReadOptions, TableError, open_table
+from antlearn.cli._files.cells import MISSING_WORDS
+from antlearn.cli._files.text_table import TextTable
+from antlearn.cli._labels import match_values
+
+
+class NewRows:
+    """`X` is what the model takes, and `frame` has the other columns that were asked for.
+
+    `as_written` maps options to the columns that they name, which stay text. So does `target`,
+    unless the model predicts amounts.
+    """
+
+    def __init__(
+        self,
+        model: Estimator,
+        metadata: dict[str, Any],
+        args: Namespace,
+        as_written: dict[str, str | None],
+        target: str | None = None,
+    ) -> None:
+        self._model, self._metadata, self._args = model, metadata, args
+        self._texts = {option: name for option, name in as_written.items() if name is not None}
+        self._target = target
+        try:
+            self._read()
+        except TableError as error:
+            raise TableError(f"{args.file}: {error}") from error
+
+    def _read(self) -> None:
+        model, metadata = self._model, self._metadata
+        sources = self._sources()
+        nominal = [source for name, source in sources.items() if name in metadata["categorical"]]
+        texts = [name for name in self._texts.values() if name not in sources.values()]
+        expected = frozenset(sources.values())
+        table = open_table(self._args.file, self._options([*nominal, *texts], expected))
+        if absent := [name for name in sources.values() if name not in set(table.names)]:
+            raise TableError(
+                f"the model needs the columns {quote_names(absent)}, which the file lacks"
+            )
+        for option, name in {**self._texts, "--target": self._target}.items():
+            require_columns(option, filter(None, [name]), table.names)
+        #: The first line of the table that held no row, if any.
+        self.skipped_line = table.first_skipped_line() if isinstance(table, TextTable) else None
+        unused = set(table.names).difference(expected, texts, [self._target])
+        labels = self._target if hasattr(model, "classes_") else None
+        self.frame = table.to_frame(target=labels, drop=unused)
+        X = self.frame[list(sources.values())].set_axis(list(sources), axis=1)
+        if both := expected.intersection(self._texts.values()):
+            # The model needs such a column as numbers, and the user as it was written.
+            again = open_table(self._args.file, self._options(list(both), expected))
+            self.frame[sorted(both)] = again.to_frame(drop=set(table.names) - both)[sorted(both)]
+        X = _as_in_training(X, metadata)
+        self.X: Table = X
+        if not hasattr(model, "feature_names_in_"):
+            self.X = X.to_numpy()
+
+    def _options(self, categorical: Sequence[str], expected: frozenset[str]) -> ReadOptions:
+        return replace(
+            read_options(self._args, categorical),
+            missing=frozenset([*self._args.missing, *self._metadata["missing"]]),
+            expected=expected,
+            training_decimal=self._metadata.get("decimal"),
+        )
+
+    def _sources(self) -> dict[str, str]:
+        """For each column that the model needs, its name in the file."""
+        model, names = self._model, column_names(self._model)
+        if hasattr(model, "feature_names_in_"):
+            needed = model.get_feature_names_out() if hasattr(model, "support_") else names
+            return {name: name for name in needed}
+        found = open_table(self._args.file, self._options([], frozenset())).names
+        if set(names) <= set(found):
+            return {name: name for name in names}
+        found = [name for name in found if name not in (self._target, *self._texts.values())]
+        if len(found) != len(names):
+            raise TableError(
+                f"the model was fitted on {len(names)} columns without names, so the file needs "
+                f"those and no others, in order, and it has {len(found)}; or name them x0, x1, ..."
+            )
+        return dict(zip(names, found, strict=True))
+
+
+def _as_in_training(X: pd.DataFrame, metadata: dict[str, Any]) -> pd.DataFrame:
+    # Dates and numbers cannot replace each other: we count days from 1970, and a spreadsheet that
+    # shows a date as a number counts from another day.
+    for name in sorted({*date_columns(X)} ^ {*metadata["dates"]}):
+        if name in X and X[name].notna().any():
+            held = "dates" if name in metadata["dates"] else "numbers"
+            raise TableError(
+                f"column {name!r} held {held} in training, and now does not; "
+                "write its values as the training file did"
+            )
+    # A model from Python was given dates, text and bools as such. One from here was not.
+    kinds = metadata.get("kinds", {})
+    dates = {str(name): pd.to_datetime(X[name]) for name in X if kinds.get(name) == "date"}
+    X = as_features(X.copy()).assign(**dates)
+    for name in X.select_dtypes("category").columns.difference(metadata["categorical"]):
+        try:
+            X[name] = X[name].astype(object).astype(float)
+        except ValueError as error:
+            raise TableError(
+                f"column {name!r} held numbers in training, and now has text ({error}); "
+                "correct it, or pass it as --missing if it means no value"
+            ) from error
+    known = {name: each for name, each in metadata.get("categories", {}).items() if name in X}
+    matches = {name: match_values(X[name].dropna().unique(), each) for name, each in known.items()}
+    _warn_of_unseen(X, matches)
+    for name in X.columns.intersection(list(kinds)):
+        values = X[name].astype(object)
+        if kinds[name] == "text":
+            X[name] = values.mask(values.isin(MISSING_WORDS.difference(known.get(name, ()))))
+        elif kinds[name] == "category":
+            X[name] = pd.Categorical(values.map(matches.get(name, {})), known.get(name, ()))
+        elif kinds[name] == "boolean":
+            values = values.map(matches[name])
+            X[name] = values.astype(bool if values.notna().all() else float)
+    return X
+
+
+def _warn_of_unseen(X: pd.DataFrame, matches: dict[str, dict[str, Any]]) -> None:
+    masks = {n: X[n].notna() & ~X[n].isin([*MISSING_WORDS, *found]) for n, found in matches.items()}
+    if unseen := {name: mask for name, mask in masks.items() if mask.any()}:
+        first = next(iter(unseen))
+        warnings.warn(
+            f"{np.any(list(unseen.values()), axis=0).sum()} of {len(X)} rows have categories that "
+            f"training never saw, such as {X[first][unseen[first]].iloc[0]!r}, in "
+            f"{quote_names(list(unseen))}; they count as missing",
+            stacklevel=2,
+        )

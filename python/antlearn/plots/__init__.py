@@ -1,0 +1,29 @@
+"""Pictures of a fitted model. Each function takes an optional `ax`, draws on it and returns it."""
+
+from antlearn.plots._choices import (
+    plot_importances,
+    plot_selection_frequency,
+    plot_size_curve,
+    plot_stack,
+)
+from antlearn.plots._errors import (
+    plot_calibration,
+    plot_confusion_matrix,
+    plot_residuals,
+    plot_roc,
+)
+from antlearn.plots._search import plot_convergence, plot_param_trails, plot_trails
+
+__all__ = [
+    "plot_calibration",
+    "plot_confusion_matrix",
+    "plot_convergence",
+    "plot_importances",
+    "plot_param_trails",
+    "plot_residuals",
+    "plot_roc",
+    "plot_selection_frequency",
+    "plot_size_curve",
+    "plot_stack",
+    "plot_trails",
+]

@@ -1,0 +1,116 @@
+"""What a model chose, and what else it could have chosen."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullFormatter
+from numpy.typing import ArrayLike
+
+from antlearn._data.checks import check_integer
+from antlearn._data.types import Array, Estimator, Floats, Table
+from antlearn.plots._style import ACCENT, CHOSEN, OTHER, PLAIN, axes, fitted, item_names, name_rows
+
+
+def plot_size_curve(model: Estimator, *, ax: Axes | None = None) -> Axes:
+    """Draw the score on held-out folds against the number of columns, with its 95% interval.
+
+    Parameters
+    ----------
+    model : AntSVC, AntSVR or AntFeatureSelector, fitted with ``strategy="robust"``
+    ax : matplotlib Axes, optional
+    """
+    curve = fitted(model, "size_curve_")
+    sizes, score, spread = curve["n_features"], curve["score"], curve["std"]
+    # A model of an earlier release has no interval, but only the spread over the folds.
+    low, high = curve.get("low", score - spread), curve.get("high", score + spread)
+    ax = axes(ax)
+    ax.fill_between(sizes, low, high, color=CHOSEN, alpha=0.15, linewidth=0)
+    ax.plot(sizes, score, ".-", color=CHOSEN)
+    chosen = int(model.support_.sum())
+    ax.axvline(chosen, color=ACCENT, linestyle="--", label=f"chosen: {chosen}")
+    if np.isfinite(baseline := getattr(model, "baseline_score_", np.nan)):
+        ends = sizes.min(initial=chosen), sizes.max(initial=chosen)
+        ax.hlines(baseline, *ends, color="#55636a", linestyle=":", label="all columns")
+    ax.set(xscale="log", xlabel="Columns", ylabel="Score on held-out folds")
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if sizes.max(initial=0) < 1e3 else (1,)))
+    ax.xaxis.set_major_formatter(PLAIN)
+    ax.xaxis.set_minor_formatter(NullFormatter())
+    ax.legend(frameon=False)
+    return ax
+
+
+def plot_selection_frequency(model: Estimator, *, top: int = 20, ax: Axes | None = None) -> Axes:
+    """Draw the share of folds that chose each of the most often chosen columns.
+
+    Parameters
+    ----------
+    model : AntSVC, AntSVR or AntFeatureSelector, fitted with ``strategy="robust"``
+    top : int, default=20
+        How many to show.
+    ax : matplotlib Axes, optional
+    """
+    frequency, names = fitted(model, "selection_frequency_"), item_names(model)
+    shown = np.lexsort((-model.feature_importances_, -frequency))[: check_integer("top", top, 1)]
+    ax = _ranking(axes(ax), [names[at] for at in shown], frequency[shown], model.support_[shown])
+    ax.set(xlim=(0, 1.04), xlabel="Share of folds that chose the column")
+    return ax
+
+
+def plot_importances(
+    model: Estimator, X: Table, y: ArrayLike, *, top: int = 20, ax: Axes | None = None
+) -> Axes:
+    """Draw the `held_out_importances` of the chosen columns.
+
+    Parameters
+    ----------
+    model : AntSVC, AntSVR or AntFeatureSelector, fitted with ``strategy="robust"``
+    X, y : array-like or frame
+        What `fit` was given.
+    top : int, default=20
+        How many to show.
+    ax : matplotlib Axes, optional
+    """
+    importances = fitted(model, "held_out_importances")(X, y)
+    return draw_importances(model, importances, axes(ax), check_integer("top", top, 1))
+
+
+def draw_importances(model: Estimator, importances: Floats, ax: Axes, top: int = 20) -> Axes:
+    chosen, names = np.flatnonzero(model.support_), item_names(model)
+    shown = chosen[np.argsort(-importances[chosen], kind="stable")[:top]]
+    ax.barh(range(len(shown)), importances[shown], height=0.6, color=CHOSEN)
+    name_rows(ax, [names[at] for at in shown])
+    ax.set_xlabel("Score lost when the column is shuffled")
+    return ax
+
+
+def plot_stack(model: Estimator, *, top: int = 20, ax: Axes | None = None) -> Axes:
+    """Draw how well the members of a stack do alone, beside the best that were left out.
+
+    Parameters
+    ----------
+    model : fitted AntStackingClassifier or AntStackingRegressor
+    top : int, default=20
+        How many to show. The chosen members are always shown.
+    ax : matplotlib Axes, optional
+    """
+    scores = fitted(model, "member_scores_")
+    ranked = sorted(scores, key=scores.get, reverse=True)
+    room = max(check_integer("top", top, 1) - len(model.selected_), 0)
+    shown = {*model.selected_, *[name for name in ranked if name not in model.selected_][:room]}
+    names = [name for name in ranked if name in shown]
+    values = np.array([scores[name] for name in names])
+    ax = _ranking(axes(ax), names, values, np.isin(names, model.selected_))
+    ax.set_xlabel(f"Out-of-fold {'accuracy' if hasattr(model, 'classes_') else 'R²'}, alone")
+    return ax
+
+
+def _ranking(ax: Axes, names: Sequence[str], values: Array, chosen: Array) -> Axes:
+    rows = np.arange(len(names))
+    for mask, colour, label in [(chosen, CHOSEN, "chosen"), (~chosen, OTHER, "left out")]:
+        if mask.any():
+            ax.plot(values[mask], rows[mask], "o", color=colour, label=label, clip_on=False)
+    name_rows(ax, names)
+    ax.grid(axis="y", color="#eeeeee")
+    ax.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 1))
+    return ax

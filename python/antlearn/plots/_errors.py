@@ -1,0 +1,178 @@
+"""Where a model goes wrong, on rows that it never saw."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+from sklearn.base import is_classifier
+from sklearn.utils.validation import check_is_fitted
+
+from antlearn._data.types import Estimator, Floats, Table
+from antlearn._evaluation.formulas import ranked_counts, roc_auc
+from antlearn._search.scored_rows import ScoredRows
+from antlearn.plots._style import ACCENT, CHOSEN, OTHER, axes, name_rows, shortened
+
+#: With more classes, a matrix has no room for its counts, nor a legend for its curves.
+_MOST_COUNTS, _MOST_CURVES = 12, 8
+#: A point of the calibration curve stands for at least this many rows.
+_ROWS_A_BIN = 25
+
+
+def plot_confusion_matrix(
+    model: Estimator, X: Table = None, y: ArrayLike | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """Draw which classes are taken for which. The shade is the share of the true class.
+
+    Parameters
+    ----------
+    model : fitted antlearn classifier
+    X, y : array-like or frame, optional
+        Rows that the model never saw. By default its held-out predictions are used.
+    ax : matplotlib Axes, optional
+    """
+    return draw_confusion_matrix(_rows(model, X, y, classes=True), axes(ax))
+
+
+def plot_roc(
+    model: Estimator,
+    X: Table = None,
+    y: ArrayLike | None = None,
+    *,
+    pos_label: Any = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw sensitivity against the rate of false alarms, over all thresholds.
+
+    Parameters
+    ----------
+    model : fitted antlearn classifier
+    X, y : array-like or frame, optional
+        Rows that the model never saw. By default its held-out predictions are used.
+    pos_label : label, optional
+        By default the model's, or the second of two classes. Of more, each gets a curve.
+    ax : matplotlib Axes, optional
+    """
+    return draw_roc(_rows(model, X, y, classes=True, pos_label=pos_label), axes(ax))
+
+
+def plot_calibration(
+    model: Estimator,
+    X: Table = None,
+    y: ArrayLike | None = None,
+    *,
+    pos_label: Any = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw how often a class occurs against the probability that the model gave it.
+
+    Parameters
+    ----------
+    model : fitted antlearn classifier
+    X, y : array-like or frame, optional
+        Rows that the model never saw. By default its held-out predictions are used.
+    pos_label : label, optional
+        By default the model's, or the second of two classes. Of more, the one that is predicted.
+    ax : matplotlib Axes, optional
+    """
+    return draw_calibration(_rows(model, X, y, classes=True, pos_label=pos_label), axes(ax))
+
+
+def plot_residuals(
+    model: Estimator, X: Table = None, y: ArrayLike | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """Draw each row's error against its prediction.
+
+    Parameters
+    ----------
+    model : fitted antlearn regressor
+    X, y : array-like or frame, optional
+        Rows that the model never saw. By default its held-out predictions are used.
+    ax : matplotlib Axes, optional
+    """
+    return draw_residuals(_rows(model, X, y, classes=False), axes(ax))
+
+
+def draw_confusion_matrix(rows: ScoredRows, ax: Axes) -> Axes:
+    counts, names = rows.confusion(), list(np.asarray(rows.target.classes))
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
+    edges = np.arange(len(names) + 1) - 0.5
+    ax.pcolormesh(edges, edges, shares, cmap="Blues", vmin=0, vmax=1)
+    if len(names) <= _MOST_COUNTS:
+        for (true, said), count in np.ndenumerate(counts):
+            colour = "white" if shares[true, said] > 0.6 else "black"
+            ax.text(said, true, f"{count:.0f}", ha="center", va="center", color=colour)
+    name_rows(ax, names)
+    labels = shortened(names)
+    turned: dict[str, Any] = {"rotation": 90} if sum(map(len, labels)) > 50 else {}
+    ax.set_xticks(range(len(names)), labels, parse_math=False, fontsize="small", **turned)
+    ax.set(xlabel="Predicted class", ylabel="True class")
+    return ax
+
+
+def draw_roc(rows: ScoredRows, ax: Axes) -> Axes:
+    probabilities, classes = _probabilities(rows), np.asarray(rows.target.classes)
+    shown = range(len(classes)) if rows.positive is None else [rows.positive]
+    pairs = {at: (rows.truth == classes[at], probabilities[:, at], rows.weights) for at in shown}
+    areas = {at: area for at, pair in pairs.items() if np.isfinite(area := roc_auc(*pair))}
+    lines, labels = [], []
+    for at in sorted(areas, key=areas.__getitem__)[:_MOST_CURVES]:
+        _, hits, alarms = ranked_counts(*pairs[at])
+        colour = CHOSEN if len(areas) == 1 else None
+        lines += ax.plot([0, *alarms / alarms[-1]], [0, *hits / hits[-1]], color=colour)
+        labels.append(f"{shortened([classes[at]])[0]}: area {areas[at]:.3f}")
+    ax.plot([0, 1], [0, 1], color=OTHER, linestyle="--")
+    title = "The hardest classes" if len(areas) > _MOST_CURVES else None
+    for text in ax.legend(lines, labels, title=title, frameon=False, loc="lower right").get_texts():
+        text.set_parse_math(False)
+    ax.set(xlabel="False alarms (1 - specificity)", ylabel="Sensitivity")
+    return ax
+
+
+def draw_calibration(rows: ScoredRows, ax: Axes) -> Axes:
+    probabilities, weights = _probabilities(rows), rows.weights
+    if rows.positive is None:
+        said, happened = probabilities.max(axis=1), rows.truth == rows.predicted
+        subject = "the predicted class"
+    else:
+        said, happened = probabilities[:, rows.positive], rows.truth == rows.pos_label
+        subject = shortened([rows.pos_label])[0]
+    bins = np.array_split(np.argsort(said), min(max(len(said) // _ROWS_A_BIN, 2), 10, len(said)))
+    x, y = ([np.average(v[at], weights=weights[at]) for at in bins] for v in (said, happened))
+    ax.plot(x, y, "o-", color=CHOSEN, clip_on=False)
+    ax.plot([0, 1], [0, 1], color=OTHER, linestyle="--", zorder=1)
+    ax.set_xlabel(f"Probability given to {subject}", parse_math=False)
+    ax.set(ylabel="Share of rows in which it was true", xlim=(0, 1), ylim=(0, 1))
+    return ax
+
+
+def draw_residuals(rows: ScoredRows, ax: Axes) -> Axes:
+    errors = rows.truth - rows.predicted
+    ax.plot(rows.predicted, errors, ".", color=CHOSEN, alpha=0.4, rasterized=len(errors) > 2000)
+    ax.axhline(0, color=ACCENT, linestyle="--")
+    ax.set(xlabel="Predicted", ylabel="Actual minus predicted")
+    return ax
+
+
+def _rows(
+    model: Estimator, X: Table, y: ArrayLike | None, *, classes: bool, pos_label: Any = None
+) -> ScoredRows:
+    check_is_fitted(model)
+    if is_classifier(model) != classes:
+        raise ValueError(f"this plot needs a {'classifier' if classes else 'regressor'}")
+    if (X is None) != (y is None):
+        raise ValueError("pass both X and y, or neither")
+    rows = ScoredRows.of_fit(model) if X is None else ScoredRows.of_new_rows(model, X, y)
+    if rows is None:
+        raise ValueError(
+            f"this {type(model).__name__} has no held-out predictions: pass the X and y of rows "
+            "that it never saw"
+        )
+    return rows if pos_label is None else replace(rows, pos_label=pos_label)
+
+
+def _probabilities(rows: ScoredRows) -> Floats:
+    if rows.probabilities is None:
+        raise ValueError("this plot needs probabilities, which the model does not give")
+    return rows.probabilities

@@ -1,0 +1,48 @@
+"""What the plots share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter
+from sklearn.utils.validation import check_is_fitted
+
+from antlearn._data.types import Estimator
+
+CHOSEN, OTHER, ACCENT = "#1f6f8b", "#b8c2c8", "#d1603d"
+PLAIN = FuncFormatter(lambda value, _: f"{value:g}")
+_LONGEST_NAME = 30
+
+
+def fitted(model: Estimator, attribute: str) -> Any:
+    check_is_fitted(model)
+    if not hasattr(model, attribute):
+        raise ValueError(f"this plot needs {attribute}, which this {type(model).__name__} lacks")
+    return getattr(model, attribute)
+
+
+def item_names(model: Estimator) -> Sequence[str]:
+    if hasattr(model, "pool_"):
+        return list(model.pool_)
+    return getattr(model, "feature_names_in_", [f"x{at}" for at in range(model.n_features_in_)])
+
+
+def axes(ax: Axes | None) -> Axes:
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        ax = plt.subplots(layout="constrained")[1]
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def shortened(names: Sequence[object]) -> list[str]:
+    half = _LONGEST_NAME // 2
+    texts = ("".join(c if c.isprintable() else " " for c in str(name)) for name in names)
+    # Long names often differ only at their ends.
+    return [t if len(t) <= _LONGEST_NAME else f"{t[: half - 1]}…{t[-half:]}" for t in texts]
+
+
+def name_rows(ax: Axes, names: Sequence[object]) -> None:
+    ax.set_yticks(range(len(names)), shortened(names), parse_math=False, fontsize="small")
+    ax.set_ylim(len(names) - 0.5, -0.5)
