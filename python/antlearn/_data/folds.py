@@ -34,14 +34,24 @@ def plain_folds(cv: Any, X: Table, target: Target, seed: int, max_samples: int |
 
 
 def fair_folds(
-    cv: Any, X: Table, target: Target, seed: int, max_samples: int | None, *, may_weigh: bool
+    cv: Any,
+    X: Table,
+    target: Target,
+    seed: int,
+    max_samples: int | None,
+    *,
+    may_weigh: bool,
+    name_by_all_rows: bool = False,
 ) -> Folds:
     """Folds whose scores hold for new rows, even if X has copies of rows, or rare classes.
 
-    `may_weigh` says that both the model and the scorer take weights.
+    `may_weigh` says that both the model and the scorer take weights. With `name_by_all_rows`, a
+    checkpoint knows the search by the folds of the whole table.
     """
     splits = make_splits(cv, X, target, seed)
-    plain = _sample(splits, target, max_samples, seed, _ROWS_PER_CLASS)
+    plain = _sample(
+        splits, target, None if name_by_all_rows else max_samples, seed, _ROWS_PER_CLASS
+    )
     if target.groups is None and (originals := find_originals(X)) is not None:
         target = replace(target, originals=originals)
         if isinstance(cv, Integral | None):

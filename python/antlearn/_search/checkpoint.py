@@ -108,10 +108,11 @@ class Checkpoint:
 
     def warn_if_not_of(self, method: str) -> None:
         """Say so if all the scores here come from another method."""
-        if self.evaluations and not any(key.startswith(method) for key in self.evaluations):
+        keys = [*self.evaluations, *self.members]
+        if keys and not any(key.startswith(method) for key in keys):
             warnings.warn(
                 f"checkpoint {str(self.path)!r} comes from an earlier release, whose search scored "
-                f"candidates in another way. Its {len(self.evaluations)} scores stay in the file "
+                f"candidates in another way. Its {len(keys)} entries stay in the file "
                 "but are not used, so the search starts again",
                 stacklevel=2,
             )
@@ -120,8 +121,8 @@ class Checkpoint:
         self.evaluations[key] = result
         self._save_if_due()
 
-    def add_member(self, name: str, found: Floats | Exception) -> None:
-        self.members[name] = found
+    def add_members(self, found: dict[str, Floats | Exception]) -> None:
+        self.members |= found
         self._save_if_due()
 
     def _save_if_due(self) -> None:

@@ -17,6 +17,7 @@ from antlearn._data.checks import check_choice, check_integer
 from antlearn._data.folds import Folds, fair_folds, plain_folds
 from antlearn._data.inputs import Target, check_table, check_target, warn_of_rare_classes
 from antlearn._data.layout import describe_table
+from antlearn._data.splits import rows_of
 from antlearn._data.suspects import warn_of_leaks, warn_of_text
 from antlearn._data.types import Array, Floats, Table
 from antlearn._evaluation.fitting import forget_fit, holds_pipeline
@@ -27,18 +28,21 @@ from antlearn._search.estimate import set_estimate, warn_if_trivial, warn_of_no_
 from antlearn._search.search import searching
 from antlearn._search.settings import Progress, Settings
 from antlearn._stacking import classic, robust, robust_constants
+from antlearn._stacking.classic_pool import classic_regressors
 from antlearn._stacking.estimates import estimate_stack
 from antlearn._stacking.evaluator import SearchedStackingEvaluator
 from antlearn._stacking.member_log import MemberLog
 from antlearn._stacking.members import (
     NamedEstimators,
+    as_default_member,
     check_estimators,
     check_pairs,
     member_predictions,
 )
 from antlearn._stacking.meta_level import NegatedSquaredError
-from antlearn._stacking.pool import default_members, default_meta_learners
+from antlearn._stacking.pool import default_meta_learners, default_pool
 from antlearn._stacking.problem import StackingProblem
+from antlearn._stacking.traits import Traits, unknown_traits
 from antlearn.learners import classic_pool
 
 _STRATEGIES = {"robust": robust, "classic": classic}
@@ -47,8 +51,10 @@ _STRATEGIES = {"robust": robust, "classic": classic}
 class BaseStack(BaseEstimator):
     __metadata_request__fit: ClassVar = {"groups": True, "sample_weight": True}
 
-    # A regressor, and a model that was saved before this option existed, find it here.
+    # A regressor, and a model that was saved before these options existed, find them here.
     pos_label: Any = None
+    extra_estimators: Any = None
+    max_samples: Any = "auto"
 
     def __init__(
         self,
@@ -56,7 +62,9 @@ class BaseStack(BaseEstimator):
         final_estimators: NamedEstimators | None = None,
         *,
         strategy: Literal["robust", "classic"] = "robust",
+        extra_estimators: NamedEstimators | None = None,
         max_estimators: int | None = None,
+        max_samples: int | Literal["auto"] | None = "auto",
         n_ants: int | None = None,
         max_iter: int | None = None,
         evaporation: float = 0.1,
@@ -74,7 +82,9 @@ class BaseStack(BaseEstimator):
         self.estimators = estimators
         self.final_estimators = final_estimators
         self.strategy = strategy
+        self.extra_estimators = extra_estimators
         self.max_estimators = max_estimators
+        self.max_samples = max_samples
         self.n_ants = n_ants
         self.max_iter = max_iter
         self.evaporation = evaporation
@@ -128,9 +138,7 @@ class BaseStack(BaseEstimator):
                 sample_weight=sample_weight,
             )
             warn_of_rare_classes(y, target)
-            options = self.cv, X, target, search.settings.seed, None
-            is_robust = strategy is robust
-            folds = fair_folds(*options, may_weigh=False) if is_robust else plain_folds(*options)
+            folds = self._folds(X, target, search.settings.seed)
             if self.estimators is None:
                 warn_of_text(X)
             warn_of_leaks(X, folds.target)
@@ -138,15 +146,16 @@ class BaseStack(BaseEstimator):
             problem, cache = evaluator.problem, evaluator.problem.cache
             space = Space({"final_estimator": list(problem.meta_learners)})
             search.identify(self, X, target, folds.plain, space)
-            cache.log = MemberLog(search)
+            cache.log = MemberLog(search, problem.splits, strategy.METHOD)
             if strategy.CALIBRATE and target.classes is not None:
                 cache.calibrations = {}
             chosen = strategy.choose(evaluator, search, self.max_estimators)
             search.save()
-            if is_robust:
+            if strategy is robust:
                 self._estimate(problem, chosen.candidate)
             best = chosen.candidate
-            members = cache.refit(best.items)
+            names = [list(problem.members)[item] for item in best.items]
+            members = dict(zip(names, problem.fits.refit(best.items), strict=True))
             inputs = np.asarray(problem.meta_inputs(best.items))
             final = interruptibly(
                 problem.meta_level.fit, problem.meta_learner(best), inputs, np.arange(len(inputs))
@@ -170,6 +179,13 @@ class BaseStack(BaseEstimator):
         """Predict with the chosen members and their meta-learner."""
         inputs = self._meta_inputs(X)
         return np.asarray(self.final_estimator_.predict(inputs))
+
+    def _folds(self, X: Table, target: Target, seed: int) -> Folds:
+        is_auto = isinstance(self.max_samples, str) and self.max_samples == "auto"
+        if self.strategy == "classic":
+            return plain_folds(self.cv, X, target, seed, None if is_auto else self.max_samples)
+        size = robust_constants.DEFAULT_MAX_SAMPLES if is_auto else self.max_samples
+        return fair_folds(self.cv, X, target, seed, size, may_weigh=False, name_by_all_rows=True)
 
     def _estimate(self, problem: StackingProblem, chosen: Candidate) -> None:
         target = problem.target
@@ -195,11 +211,12 @@ class BaseStack(BaseEstimator):
         if self.scoring is None and not is_classic:
             scoring = NegatedSquaredError(target.classes)
         options: dict[str, Any] = {"scoring": scoring, "n_jobs": settings.n_jobs}
-        pool = pool_of(self, X, target)
-        problem = StackingProblem(pool, meta_learners, X, folds, seed=settings.seed, **options)
-        if self.estimators is None:
-            problem.cache.hide_warnings()
-        return SearchedStackingEvaluator(problem)
+        pool, traits = pool_of(self, X, target, len(rows_of(folds.splits)))
+        return SearchedStackingEvaluator(
+            StackingProblem(
+                pool, meta_learners, X, folds, seed=settings.seed, traits=traits, **options
+            )
+        )
 
     def _check(self, X: Table, *, reset: bool) -> Table:
         return check_table(self, X, reset=reset, accept_sparse=get_tags(self).input_tags.sparse)
@@ -207,9 +224,9 @@ class BaseStack(BaseEstimator):
     def _meta_inputs(self, X: Table) -> Floats:
         check_is_fitted(self)
         X, classes = self._check(X, reset=False), getattr(self, "classes_", None)
-        predictions = [
-            member_predictions(self.named_estimators_[name], X, classes) for name in self.selected_
-        ]
+        members = [self.named_estimators_[name] for name in self.selected_]
+        with as_default_member(self.estimators is None):
+            predictions = [member_predictions(member, X, classes) for member in members]
         if self._calibrations:
             predictions = [
                 calibrate(each)
@@ -233,11 +250,28 @@ class BaseStack(BaseEstimator):
         return tags
 
 
-def pool_of(stack: BaseStack, X: Table, target: Target) -> NamedEstimators:
-    """The members that a stack chooses from, unfitted."""
+def pool_of(
+    stack: BaseStack, X: Table, target: Target, n_searched: int | None = None
+) -> tuple[NamedEstimators, dict[str, Traits]]:
+    """The members that a stack chooses from, unfitted, and what is known of each."""
     if stack.estimators is not None:
-        return stack.estimators
-    return classic_pool() if _uses_classic_pool(stack) else default_members(X, target)
+        pool, traits = list(check_pairs("estimators", stack.estimators).items()), {}
+    elif stack.strategy == "classic":
+        pool = classic_pool() if is_classifier(stack) else classic_regressors(X)
+        traits = {name: Traits((name,), is_quiet=True) for name, _ in pool}
+    else:
+        members = default_pool(X, target, n_searched)
+        pool = [(each.name, each.estimator) for each in members]
+        traits = {each.name: each.traits for each in members}
+    if stack.extra_estimators is None or stack.extra_estimators in ([], ()):
+        return pool, traits
+    extra = check_estimators(
+        "extra_estimators", stack.extra_estimators, 0, classify=is_classifier(stack)
+    )
+    if taken := [name for name, _ in pool if name in extra]:
+        raise ValueError(f"extra_estimators has {taken[0]!r}, and so has the pool: rename it")
+    traits |= {name: unknown_traits(each, is_extra=True) for name, each in extra.items()}
+    return [*pool, *stack.extra_estimators], traits
 
 
 def _uses_classic_pool(stack: BaseStack) -> bool:

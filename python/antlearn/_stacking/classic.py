@@ -16,6 +16,7 @@ from antlearn._stacking.evaluator import SearchedStackingEvaluator
 from antlearn._stacking.problem import StackingProblem
 
 COLONY_SIZE = ColonySize(n_ants=30, max_iter=10)
+METHOD = ""
 CALIBRATE = False
 
 #: The fraction of `max_time` that training the whole pool may take. The ants get the rest.

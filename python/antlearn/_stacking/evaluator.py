@@ -115,9 +115,9 @@ class SearchedStackingEvaluator(StackingEvaluator):
         self.problem = self._problem = problem
 
     def context(
-        self, fitness: Callable[[Candidate, Evaluation], float] | None = None
+        self, fitness: Callable[[Candidate, Evaluation], float] | None = None, method: str = ""
     ) -> EvaluationContext:
-        return EvaluationContext(self, fitness=fitness, on_replay=self._load_members)
+        return EvaluationContext(self, fitness=fitness, on_replay=self._load_members, method=method)
 
     def _load_members(self, candidate: Candidate) -> None:
         self._problem.cache.train_all(candidate.items)

@@ -1,10 +1,12 @@
 """The members of a stack: the input that they get, and the predictions that they give."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import combinations
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import get_tags
 
@@ -12,7 +14,7 @@ from antlearn._data.encoder import TableEncoder
 from antlearn._data.inputs import is_sparse
 from antlearn._data.schema import find_categories, to_codes
 from antlearn._data.types import Array, Estimator, Floats, Table
-from antlearn._evaluation.fitting import holds_pipeline, last_step, seeded
+from antlearn._evaluation.fitting import hide_warnings, holds_pipeline, last_step, seeded
 
 NamedEstimators = Sequence[tuple[str, Estimator]]
 
@@ -63,6 +65,16 @@ def with_encoders(X: Table, members: dict[str, Estimator]) -> dict[str, Estimato
         return member
 
     return {name: adapt(member) for name, member in members.items()}
+
+
+@contextmanager
+def as_default_member(is_default: bool) -> Iterator[None]:
+    """A member of a default pool passes arrays between its steps, and gives no warnings."""
+    with (
+        config_context(transform_output="default" if is_default else None),
+        hide_warnings(is_default),
+    ):
+        yield
 
 
 def member_predictions(member: Estimator, X: Table, classes: Array | None) -> Floats:

@@ -1,133 +1,91 @@
-"""Each member's out-of-fold predictions, computed when first needed and then cached."""
+"""Each member's out-of-fold predictions, computed when first needed and then kept."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 
 import numpy as np
-from sklearn.base import clone
 
-from antlearn._data.inputs import Target, take_rows
-from antlearn._data.types import Estimator, Floats, Split, Table
-from antlearn._evaluation.failures import without_frames
-from antlearn._evaluation.fitting import fit_weighted, hide_warnings
-from antlearn._evaluation.workers import Workers
+from antlearn._data.inputs import Target
+from antlearn._data.types import Floats, Split
 from antlearn._stacking.calibration import Calibration
+from antlearn._stacking.member_fits import MemberFits
 from antlearn._stacking.member_log import MemberLog
-from antlearn._stacking.members import member_predictions
-
-
-@dataclass(frozen=True)
-class _Folds:
-    target: Target
-    splits: list[Split]
-    #: Whether to hide the members' warnings. A user cannot act on those of the default pool.
-    quiet: bool
 
 
 class OutOfFoldCache:
-    """Holds each member's predictions for the test rows of all folds, in fold order.
+    """Holds each member's predictions for the test rows of the folds, in fold order.
 
-    An `item` is a member's position in the pool.
+    An `item` is a member's position in the pool. A member is finished once it has all folds.
     """
 
     def __init__(
-        self,
-        members: dict[str, Estimator],
-        X: Table,
-        target: Target,
-        splits: list[Split],
-        workers: Workers,
+        self, names: Sequence[str], fits: MemberFits, target: Target, splits: list[Split]
     ) -> None:
         #: Set by a search, which may have a checkpoint and a time limit.
         self.log: MemberLog | None = None
-        #: Each trained member's calibration. None turns calibration off.
+        #: Each member's calibration, by the folds that it has. None turns calibration off.
         self.calibrations: dict[int, Calibration] | None = None
-        self._pool = list(members.items())
-        self._X = X
-        self._folds = _Folds(target, splits, quiet=False)
+        self.n_folds = len(splits)
+        self._names, self._fits = names, fits
         self._test_target = target.take(np.concatenate([test for _, test in splits]))
-        self._workers = workers
+        self._folds: dict[int, list[Floats]] = {}
         self._results: dict[int, Floats | Exception] = {}
 
-    def hide_warnings(self) -> None:
-        self._folds = _Folds(self._folds.target, self._folds.splits, quiet=True)
-
     def __getitem__(self, item: int) -> Floats | Exception:
-        """A trained member's predictions, or the error that its training raised."""
+        """A member's predictions for the folds that it has, or the error that it raised."""
         return self._results[item]
 
-    def usable(self) -> list[int]:
-        """The members that were trained without an error."""
-        return sorted(
-            item for item, each in self._results.items() if not isinstance(each, Exception)
-        )
+    def progress(self, item: int) -> int:
+        return len(self._folds.get(item, ()))
 
-    def untrained(self) -> list[int]:
-        return [item for item in range(len(self._pool)) if item not in self._results]
+    def failed(self) -> list[int]:
+        return sorted(item for item, each in self._results.items() if isinstance(each, Exception))
+
+    def usable(self) -> list[int]:
+        """The members that are finished."""
+        return sorted(item for item in self._folds if self.progress(item) == self.n_folds)
 
     def train(self, items: Iterable[int]) -> Generator[int, None, None]:
-        """Train the members that are not cached. Yield each distinct item when it is ready."""
-        wanted, log = list(dict.fromkeys(items)), self.log
-        unknown = [item for item in wanted if item not in self._results]
-        stored = {item: log.stored(self._pool[item][0]) if log else None for item in unknown}
-        new = [item for item in unknown if stored[item] is None]
-        n_folds = len(self._folds.splits)
-        jobs = [(self._pool[item][1], fold) for item in new for fold in range(n_folds)]
-        with closing(self._workers.map(_fit_fold, (self._X, self._folds), jobs)) as results:
-            for item in wanted:
-                if item in new:
-                    if log:
-                        log.check_time()
-                    stored[item] = result = _join([next(results) for _ in range(n_folds)])
-                    if log:
-                        log.record(self._pool[item][0], result)
-                    if item == new[-1]:
-                        # Runs the generator to its end. Closing it early would abort the workers.
-                        next(results, None)
-                if item not in self._results:
-                    self._store(item, stored[item])
-                yield item
+        """Finish some members. Yield each distinct item when it is ready, or has failed."""
+        return self._advance(dict.fromkeys(items, self.n_folds))
 
     def train_all(self, items: Iterable[int]) -> None:
-        for _ in self.train(items):
+        self.advance(dict.fromkeys(items, self.n_folds))
+
+    def advance(self, goals: Mapping[int, int]) -> None:
+        """Bring some members up to so many folds."""
+        for _ in self._advance(goals):
             pass
 
-    def refit(self, items: Iterable[int]) -> dict[str, Estimator]:
-        """Fit some members on all rows."""
-        chosen = dict(self._pool[item] for item in items)
-        fitted = self._workers.map(_fit_all, (self._X, self._folds), list(chosen.values()))
-        return dict(zip(chosen, fitted, strict=True))
+    def _advance(self, goals: Mapping[int, int]) -> Generator[int, None, None]:
+        failed, log = self.failed(), self.log
+        steps = {i: range(self.progress(i), 0 if i in failed else n) for i, n in goals.items()}
+        stored = {i: log and own and log.stored(self._names[i], own) for i, own in steps.items()}
+        new = [(i, fold) for i, own in steps.items() for fold in own if not stored[i]]
+        with closing(self._fits.predict(new)) as results:
+            for item, folds in steps.items():
+                if folds and not (found := stored[item]):
+                    if log:
+                        log.check_time(has_member=bool(self.usable()))
+                    found = [next(results) for _ in folds]
+                    if log:
+                        log.record(self._names[item], folds, found)
+                    if item == new[-1][0]:
+                        # Runs the generator to its end. Closing it early would abort the workers.
+                        next(results, None)
+                if folds and found:
+                    self._store(item, found)
+                yield item
 
-    def _store(self, item: int, result: Floats | Exception | None) -> None:
-        if isinstance(result, np.ndarray) and self.calibrations is not None:
-            self.calibrations[item] = Calibration.fit(result, self._test_target)
+    def _store(self, item: int, found: Sequence[Floats | Exception]) -> None:
+        if errors := [each for each in found if isinstance(each, Exception)]:
+            self._folds.pop(item, None)
+            self._results[item] = errors[0]
+            return
+        self._folds.setdefault(item, []).extend(map(np.asarray, found))
+        result = np.concatenate(self._folds[item])
+        if self.calibrations is not None:
+            own = self._test_target.take(np.arange(len(result)))
+            self.calibrations[item] = Calibration.fit(result, own)
             result = self.calibrations[item](result)
-        if result is not None:
-            self._results[item] = result
-
-
-def _join(folds: list[Floats | Exception]) -> Floats | Exception:
-    errors = [fold for fold in folds if isinstance(fold, Exception)]
-    return errors[0] if errors else np.concatenate([np.asarray(fold) for fold in folds])
-
-
-def _fit_fold(X: Table, folds: _Folds, job: tuple[Estimator, int]) -> Floats | Exception:
-    member, (train, test), target = job[0], folds.splits[job[1]], folds.target
-    try:
-        with hide_warnings(folds.quiet):
-            y, weights = target.y[train], target.weights_of(train)
-            fitted = fit_weighted(clone(member), take_rows(X, train), y, weights)
-            return member_predictions(fitted, take_rows(X, test), target.classes)
-    except Exception as error:
-        return without_frames(error)
-
-
-def _fit_all(X: Table, folds: _Folds, member: Estimator) -> Estimator:
-    target = folds.target
-    if target.weights is not None and not target.weights.all():
-        # Drop the rows of zero weight, or a member that takes no weights would learn from them.
-        rows = np.flatnonzero(target.weights)
-        X, target = take_rows(X, rows), target.take(rows)
-    with hide_warnings(folds.quiet):
-        return fit_weighted(clone(member), X, target.y, target.weights)
+        self._results[item] = result

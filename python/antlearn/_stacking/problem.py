@@ -1,6 +1,6 @@
 """What a search for a stack works on: the pool, the meta-learners and the folds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,11 @@ from antlearn._colony.candidate import Candidate
 from antlearn._data.folds import Folds
 from antlearn._data.types import Estimator, Floats, Table
 from antlearn._evaluation.workers import Workers
+from antlearn._stacking.member_fits import MemberFits
 from antlearn._stacking.members import NamedEstimators, check_estimators, with_encoders
 from antlearn._stacking.meta_level import MetaLevel
 from antlearn._stacking.out_of_fold import OutOfFoldCache
+from antlearn._stacking.traits import Traits, unknown_traits
 
 
 class StackingProblem:
@@ -26,7 +28,9 @@ class StackingProblem:
         scoring: Any,
         n_jobs: int | None,
         seed: int,
+        traits: Mapping[str, Traits] | None = None,
     ) -> None:
+        """`traits` has what is known of some members."""
         self.target = target = folds.target
         self.splits = folds.splits
         classify = target.classes is not None
@@ -37,7 +41,12 @@ class StackingProblem:
             "final_estimators", final_estimators, seed, classify=classify
         )
         self.meta_level = MetaLevel.from_splits(self.splits, target, scoring, seed)
-        self.cache = OutOfFoldCache(self.members, X, target, self.splits, Workers(n_jobs))
+        members, known = list(self.members.values()), traits or {}
+        self.traits = [known.get(name) or unknown_traits(m) for name, m in self.members.items()]
+        self.fits = MemberFits(members, self.traits, X, target, self.splits, Workers(n_jobs))
+        self.cache = OutOfFoldCache(list(self.members), self.fits, target, self.splits)
+        stacked = self.meta_level.target
+        self._truth = stacked.y[:, None] == stacked.classes if classify else stacked.y[:, None]
 
     def meta_learner(self, candidate: Candidate) -> Estimator:
         name = candidate.params.get("final_estimator") or next(iter(self.meta_learners))
@@ -52,11 +61,10 @@ class StackingProblem:
         return errors[0] if errors else np.hstack([np.asarray(each) for each in predictions])
 
     def residuals(self, item: int) -> Floats:
-        """A usable member's predictions minus y, times the square root of the sample weights."""
-        target = self.meta_level.target
-        truth = target.y[:, None] if target.classes is None else target.y[:, None] == target.classes
-        errors: Floats = np.asarray(self.cache[item]) - truth
-        return errors if target.weights is None else errors * np.sqrt(target.weights)[:, None]
+        """A member's predictions so far minus y, times the square root of the sample weights."""
+        predictions, weights = np.asarray(self.cache[item]), self.meta_level.target.weights
+        errors: Floats = predictions - self._truth[: len(predictions)]
+        return errors if weights is None else errors * np.sqrt(weights[: len(errors), None])
 
     def member_scores(self) -> dict[str, float]:
         """The out-of-fold accuracy or R^2 of each usable member by itself."""

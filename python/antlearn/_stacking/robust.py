@@ -1,15 +1,17 @@
-"""The robust strategy: search for a small stack, and train a member only when an ant picks it.
+"""The robust strategy: members race, and ants build small stacks from those that finish.
 
 By default stacks are compared by the Brier score or the squared error.
 """
 
-import math
+from contextlib import suppress
 
 import numpy as np
 
 from antlearn._colony.candidate import Candidate, Evaluation
-from antlearn._colony.colonies import GuidedColony
-from antlearn._data.types import Floats
+from antlearn._colony.colonies import subset_bounds
+from antlearn._colony.panel import PanelColony
+from antlearn._colony.space import Space
+from antlearn._search.budget import OutOfTime
 from antlearn._search.history import Entry
 from antlearn._search.loop import RecordedColony, run_search
 from antlearn._search.recorder import Recorder
@@ -17,8 +19,11 @@ from antlearn._search.search import Search
 from antlearn._stacking import robust_constants as constants
 from antlearn._stacking.evaluator import SearchedStackingEvaluator
 from antlearn._stacking.problem import StackingProblem
+from antlearn._stacking.race import Race
+from antlearn._stacking.shortlist import ErrorProducts
 
 COLONY_SIZE = constants.COLONY_SIZE
+METHOD = constants.METHOD
 CALIBRATE = True
 
 
@@ -26,27 +31,31 @@ def choose(
     evaluator: SearchedStackingEvaluator, search: Search, max_estimators: int | None
 ) -> Entry:
     settings, problem = search.settings, evaluator.problem
-    meta_learners, n_members = list(problem.meta_learners), len(problem.members)
-
-    # The first ants take one member each, so that a short search still compares several.
-    evenly_spaced = np.linspace(0, n_members - 1, settings.n_ants).round().astype(int)
-    first_members = np.unique(evenly_spaced).tolist()
-    colony = GuidedColony(
-        n_members,
-        param_space={"final_estimator": meta_learners},
-        max_features=max_estimators or constants.DEFAULT_MAX_ESTIMATORS,
-        start=[Candidate((item,), {"final_estimator": meta_learners[0]}) for item in first_members],
+    if search.checkpoint:
+        search.checkpoint.warn_if_not_of(METHOD)
+    n_members = len(problem.members)
+    most = min(max_estimators or constants.DEFAULT_MAX_ESTIMATORS, n_members)
+    race = Race(problem, settings.n_ants)
+    with search.budget.up_to(constants.FIRST_ROUND_TIME), suppress(OutOfTime):
+        race.start()
+    colony = PanelColony(
+        subset_bounds([1] * n_members, [], 1, most),
+        range(1, most + 1),
+        np.isin(np.arange(n_members), problem.cache.usable()).astype(float),
+        Space({"final_estimator": list(problem.meta_learners)}),
         n_ants=settings.n_ants,
         evaporation=settings.evaporation,
         seed=settings.seed,
     )
 
-    def update_visibility() -> None:
-        if colony.best is not None:
-            colony.hint(_visibility(problem, colony.best.items))
+    def prepare_iteration() -> None:
+        if colony.iteration:
+            with suppress(OutOfTime):
+                race.go_on(colony.trails)
+        _guide(colony, problem, most)
 
-    recorder = Recorder(search, evaluator.context(_fitness))
-    recorded = RecordedColony(colony, recorder, update_visibility)
+    recorder = Recorder(search, evaluator.context(_fitness, METHOD))
+    recorded = RecordedColony(colony, recorder, prepare_iteration)
     run_search(search, [recorded])
     return recorded.best_entry(search) or search.failures.raise_first()
 
@@ -58,21 +67,22 @@ def _fitness(candidate: Candidate, result: Evaluation) -> float:
     return result.score - constants.MEMBER_PENALTY * len(candidate.items) * loss
 
 
-def _visibility(problem: StackingProblem, stack: tuple[int, ...]) -> Floats:
-    """How strongly ants should be drawn to each member, given the best stack so far.
-
-    Members are ranked by the squared error of the stack's plain average once they join it. That
-    favours accurate members whose errors fall on other rows than the stack's.
-    """
-    errors = {item: problem.residuals(item) for item in problem.cache.usable()}
-    stack_errors = sum(errors[item] for item in stack)
-    visibility = np.zeros(len(problem.members))
-    losses = {
-        item: np.square(stack_errors + each).sum()
-        for item, each in errors.items()
-        if item not in stack
-    }
-    for rank, item in enumerate(sorted(losses, key=losses.__getitem__)):
-        visibility[item] = math.exp(-rank / constants.VISIBILITY_DECAY)
-    visibility[problem.cache.untrained()] = constants.UNTRAINED_VISIBILITY
-    return visibility
+def _guide(colony: PanelColony, problem: StackingProblem, most: int) -> None:
+    """Propose the stacks that the usual methods would pick, and give the ants their visibility."""
+    finished, metas = problem.cache.usable(), list(problem.meta_learners)[::-1]
+    # A member that failed is proposed too, so that the history shows its error.
+    failed = [Candidate((item,), {"final_estimator": metas[0]}) for item in problem.cache.failed()]
+    if not finished:
+        colony.propose(failed)
+        return
+    products = ErrorProducts(np.array([problem.residuals(item).ravel() for item in finished]))
+    stacks = [products.best(most, constants.MEMBER_PENALTY), *products.starts(most)]
+    if not colony.iteration:
+        stacks += [(at,) for at in range(len(finished))]
+    starts = [tuple(finished[at] for at in stack) for stack in dict.fromkeys(stacks)]
+    colony.propose(
+        [*(Candidate(s, {"final_estimator": m}) for s in starts for m in metas), *failed]
+    )
+    for partial in colony.partial_subsets():
+        held = [finished.index(item) for item in partial.items if item in finished]
+        colony.set_visibility(partial, [finished[at] for at in products.best_additions(held)])

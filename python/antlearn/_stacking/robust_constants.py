@@ -2,23 +2,41 @@
 
 from antlearn._search.settings import ColonySize
 
+#: Marks this method's scores and predictions in a checkpoint. Change it whenever a stored one comes
+#: to mean something else, as it does when a member of the default pool changes.
+METHOD = "race-1"
+
 # The search (robust.py).
 
-#: The defaults of `n_ants` and `max_iter`. On the benchmark's small tables, they are enough for the
-#: ants to try every member of the default pool.
-COLONY_SIZE = ColonySize(n_ants=16, max_iter=15)
-#: The default of `max_estimators`. In the benchmark the ants keep about three members.
-DEFAULT_MAX_ESTIMATORS = 6
+#: The defaults of `n_ants` and `max_iter`. Each iteration tries half as many members as it has
+#: ants, so these reach all of a pool of a hundred.
+COLONY_SIZE = ColonySize(n_ants=16, max_iter=12)
+#: The defaults of `max_estimators` and `max_samples`.
+DEFAULT_MAX_ESTIMATORS, DEFAULT_MAX_SAMPLES = 6, 4000
 #: Each member raises a stack's loss by this fraction, so that of two equally good stacks the
 #: smaller one wins.
-MEMBER_PENALTY = 0.001
-#: A member's visibility says how strongly ants are drawn to it, apart from its pheromone trail.
-#: Trained members are ranked by how well they would complement the best stack. The first has
-#: visibility 1, and visibility falls by a factor of e over this many ranks.
-VISIBILITY_DECAY = 3
-#: The visibility of a member that is not trained yet, and so has no rank. It is above 0 so that
-#: ants keep trying new members, and below 1 so that the most promising trained ones come first.
-UNTRAINED_VISIBILITY = 0.3
+MEMBER_PENALTY = 0.0005
+#: The share of `max_time` by which the first round of the race must end.
+FIRST_ROUND_TIME = 0.7
+
+# The race (race.py). Costs are in fits of a default random forest on one fold.
+
+#: In a pool of at most this many members, all are finished.
+FEW_MEMBERS = 12
+#: What the default pool may spend, for each fold. The user's own members are not counted.
+FOREST_FITS_A_FOLD = 2.6
+#: How often in a round the best of the running members gets more folds.
+STEPS_A_ROUND = 2
+#: The standard errors of luck that a member is allowed, when its gain is judged from a few folds.
+OPTIMISM = 1.0
+#: To go on, a member must be able to remove this share of the loss, and this much more for each
+#: unit that it would cost.
+LEAST_GAIN, GAIN_FOR_A_FOREST = 0.002, 0.002
+#: A member that costs more than this for a fold gets a second fold before it gets the rest.
+DEAR = 0.15
+#: A member is never tried if its tags' best merits, multiplied, are below this. A merit is the loss
+#: of the best average over that of a member.
+HOPELESS = 0.2
 
 # The calibration of the members' predictions (calibration.py).
 
@@ -26,21 +44,39 @@ UNTRAINED_VISIBILITY = 0.3
 #: tree's leaf from counting as certainty. Saved models use it when they predict, so changing it
 #: changes their predictions.
 PROBABILITY_FLOOR = 0.01
-#: The range of the factor on a member's standardised logits. At 0 the member is ignored, and a
-#: negative factor would reverse its predictions.
-SHARPNESS_BOUNDS = (0, 100)
-#: The range of the factor on the log class frequencies. 1 adds them to a member that ignores them,
-#: and -1 removes them from a member that includes them.
-PRIOR_FACTOR_BOUNDS = (-1, 1)
 
-# The default pool (pool.py, which also has each member's own parameters and cost estimate).
+# The default pool (pool.py, and pool_learners.py, which has each learner's own parameters).
 
-#: A member is left out if one fit would take more than about this many arithmetic operations,
-#: which is a few seconds.
-MAX_OPERATIONS_PER_FIT = 2e10
-#: The `max_iter` of the support vector machines. One that needs more iterations has a C that is too
-#: large for the data.
-SVM_MAX_ITER = 100_000
-#: The (C, gamma) of each RBF support vector machine. Gamma is divided by the total variance of the
-#: columns, so that one list suits tables of any width.
-SVM_C_AND_GAMMA = [(1, 0.25), (1, 1), (4, 3), (10, 0.1), (10, 1), (100, 0.3), (1000, 0.1)]
+#: A member is left out if one fold would cost more than this many fits of a random forest.
+MOST_COST = 4.0
+#: With more columns, ranks and whitening cost too much, and whitening has too few rows to go by.
+MOST_RESHAPED_COLUMNS = 300
+#: Members on chosen columns are offered from this many columns, and tried first from `WIDE`. Their
+#: costs assume that `CHOSEN_COLUMNS` are chosen.
+FEWEST_COLUMNS_TO_CHOOSE, WIDE, CHOSEN_COLUMNS = 15, 100, 12
+#: The (C, gamma) of the RBF machines, on columns of total variance 1, and the pair that goes first.
+SVM_C_AND_GAMMA = [(1, 0.25), (1, 1), (4, 1), (4, 3), (10, 0.1), (20, 1), (100, 0.3), (1000, 0.1)]
+FIRST_SVM = (4, 1)
+#: The `max_iter` of the machines. One that needs more has a C that is too large for the data.
+SVM_MAX_ITER = 300_000
+#: The name, rounds, learning rate and leaves of each booster.
+BOOSTERS = [
+    ("boosting", 60, 0.12, 12),
+    ("boosted_stumps", 100, 0.15, 2),
+    ("boosting_slow", 200, 0.04, 8),
+    ("boosting_deep", 150, 0.05, 31),
+]
+#: With fewer rows, the deep network learns less than the small one, at ten times the cost.
+FEWEST_NETWORK_ROWS = 1000
+#: The most rows of the final fit, for the learners whose time grows much faster than the rows.
+MOST_SVM_ROWS, MOST_NEIGHBOUR_ROWS, MOST_NETWORK_ROWS = 10_000, 50_000, 15_000
+#: A forest's final fit gets as many rows as it can grow from in about this much memory.
+FOREST_BYTES = 300_000_000
+
+# The work that its members share (member_fits.py).
+
+#: The steps of preprocessing that are fitted once for each fold, and the memory for their output.
+SHARED_STEPS = {"encoded", "clipped", "ranks", "whitened", "stretched", "chosen", "unit"}
+SHARED_BYTES = 200_000_000
+#: The megabytes of kernel for one machine.
+SVM_CACHE_SIZE = 200

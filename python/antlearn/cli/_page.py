@@ -27,7 +27,7 @@ table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { text-align: left; vertical-align: top; padding: .25rem 1.5rem .25rem .25rem;
          border-bottom: 1px solid #e4e8ea; }
 td { max-width: 36rem; overflow-wrap: break-word; }
-.list { max-height: 32rem; overflow: auto; margin: 1rem 0; }
+.list { max-height: 60rem; overflow: auto; margin: 1rem 0; }
 .list th { position: sticky; top: 0; background: white; }
 .chosen { background: #e6f1f5; font-weight: 600; }
 .warnings { background: #fdf3ee; border-left: 4px solid #d1603d; padding: .5rem 1rem .5rem 2rem; }

@@ -134,11 +134,15 @@ def _columns(result: Result) -> Iterator[str]:
         )
     caption = "A column that few folds chose may be there by luck, or may have substitutes."
     drawn[caption] = lambda ax: plots.plot_selection_frequency(model, ax=ax)
+    # Digits that are tiny beside the score are noise.
+    decimals = 3 if abs(model.estimated_score_) > 0.01 else 12
     rows = [["Column", "Held-out importance", "Stability", "Substitutes"]]
     for at in chosen[np.lexsort((-model.selection_frequency_[chosen], -importances[chosen]))]:
         name, share = model.feature_names_in_[at], model.selection_frequency_[at]
         substitutes = ", ".join(model.substitutes_[name]) or "none"
-        rows.append([name, number(importances[at]), f"{share:.0%}", substitutes])
+        rows.append(
+            [name, number(np.round(importances[at], decimals)), f"{share:.0%}", substitutes]
+        )
     yield html.heading("Each column")
     yield html.paragraph(
         f"Importance is the {result.scoring} that held-out rows lose when the column is shuffled. "

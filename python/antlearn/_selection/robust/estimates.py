@@ -48,7 +48,7 @@ def measure_curve(
             low=low,
             high=high,
             search_score=mean_score(trial.results),
-            loss=loss(trial.results) + loss.size_price(len(model.items), under_bound=True),
+            loss=loss(trial.results) + held_out.size_price(len(model.items), under_bound=True),
             fold_columns=[np.array(items.partition.columns(each)) for each in trial.subsets],
             folds=[f._asdict() for each in fitted.evaluations for f in each.predictions or ()],
         )

@@ -52,13 +52,15 @@ class FoldSearch(ABC):
         if table:
             is_final = fold == ALL_ROWS and not problem.is_slow
             self._kernel = KernelSearch(
-                problem,
+                items,
+                problem.evidence_target,
                 table,
                 self._prior,
                 self._rows,
                 part_size=constants.PART_SIZE if is_final else constants.FOLD_PART_SIZE,
                 seed=settings.seed + fold + 1,
                 n_threads=count_threads(settings.n_jobs),
+                class_factors=problem.class_factors,
             )
         self.colony = PanelColony(
             problem.items.bounds,

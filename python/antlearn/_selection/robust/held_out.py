@@ -25,6 +25,12 @@ class HeldOutSelection:
         self._sources = {source: list(sizes)[::-1] for source, sizes in offers[0].items()}
         self._trials = Trials(problem, search, offers)
         self._suggested = cache(self._suggest)
+        # Under a budget, more columns than the ants want are only cheaper and worse ones.
+        sizes = sorted(problem.items.size(s.colony.best.items) for s in searches if s.colony.best)
+        has_budget = problem.items.max_cost is not None
+        self._useful_size = (
+            sizes[len(sizes) // 2] if sizes and has_budget else problem.items.largest
+        )
 
     @property
     def trials(self) -> list[Trial]:
@@ -68,6 +74,10 @@ class HeldOutSelection:
             best.setdefault(trial.offer.size, trial)
         return best
 
+    def size_price(self, size: int, *, under_bound: bool) -> float:
+        size = min(size, self._useful_size) if under_bound else size
+        return self.loss.size_price(size, under_bound=under_bound)
+
     def _wins_a_probe(self, offers: list[Offer]) -> bool:
         """Try one source's offers at a few sizes, and say whether any is the best of its size."""
         if not self.trials:
@@ -89,7 +99,7 @@ class HeldOutSelection:
         moves = zip(self._problem.space.levels, trial.setting, self._suggested(size), strict=True)
         return (
             self.loss(trial.of(folds))
-            + self.loss.size_price(size, under_bound=self._problem.items.is_bounded)
+            + self.size_price(size, under_bound=self._problem.items.is_bounded)
             + sum(prices.get(name, 0) * (level - start) ** 2 for name, level, start in moves)
         )
 

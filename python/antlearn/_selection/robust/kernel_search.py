@@ -8,11 +8,12 @@ from antlearn import _native
 from antlearn._colony.candidate import Candidate
 from antlearn._colony.colonies import ColonyRun, run_colonies
 from antlearn._colony.panel import PanelColony
+from antlearn._data.inputs import Target
 from antlearn._data.splits import mixed_order
-from antlearn._data.types import Indices
+from antlearn._data.types import Floats, Indices
 from antlearn._evaluation.evidence import Evidence
 from antlearn._selection.encoded import EncodedTable
-from antlearn._selection.problem import Problem
+from antlearn._selection.items import Items
 from antlearn._selection.robust import constants
 from antlearn._selection.robust.item_evidence import KERNEL_SPACE, ItemEvidence
 from antlearn._selection.robust.prior import Prior, rank
@@ -23,7 +24,8 @@ from antlearn._selection.robust.starts import Starts
 class KernelSearch:
     def __init__(
         self,
-        problem: Problem,
+        items: Items,
+        target: Target,
         table: EncodedTable,
         prior: Prior,
         rows: Indices,
@@ -31,10 +33,11 @@ class KernelSearch:
         part_size: int,
         seed: int,
         n_threads: int,
+        class_factors: Floats | None = None,
     ) -> None:
-        self._items, self._prior = problem.items, prior
+        self._items, self._prior = items, prior
         self._seed, self._n_threads = seed, n_threads
-        self._target = problem.evidence_target
+        self._target = target
         rows = mixed_order(rows, self._target, seed)[: constants.EVIDENCE_ROWS]
         engine = _native.EvidenceEngine(n_threads)
         evidence = Evidence(
@@ -43,7 +46,7 @@ class KernelSearch:
             self._target,
             rows,
             part_size=part_size,
-            class_factors=problem.class_factors,
+            class_factors=class_factors,
         )
         self.judge = ItemEvidence(table, evidence)
         self._starts: Starts | None = None

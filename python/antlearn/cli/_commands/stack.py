@@ -36,6 +36,6 @@ def _best_member(model: Estimator, data: Dataset) -> tuple[str, Estimator]:
         return "the best single member", None
     name = max(model.member_scores_, key=model.member_scores_.get)
     target = check_target(len(data.y), data.y, classify=not data.is_regression)
-    member = dict(pool_of(model, data.X, target))[name]
+    member = dict(pool_of(model, data.X, target)[0])[name]
     baseline = clone(model).set_params(estimators=[(name, member)], strategy="robust")
     return f"the best single member, {name}", baseline

@@ -1,0 +1,178 @@
+"""Fitting the members of a stack: on folds, and at the end on all rows."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.svm import SVC, SVR
+
+from antlearn._colony.candidate import Candidate
+from antlearn._data.inputs import Target, take_rows
+from antlearn._data.splits import mixed_order
+from antlearn._data.types import Estimator, Floats, Indices, Split, Table
+from antlearn._evaluation.failures import without_frames
+from antlearn._evaluation.fitting import fit_weighted
+from antlearn._evaluation.named_scorers import for_all_classes, resolve_scoring
+from antlearn._evaluation.svm_native import NativeEngine
+from antlearn._evaluation.svm_task import SVMTask
+from antlearn._evaluation.workers import Workers, interruptibly
+from antlearn._stacking import robust_constants as constants
+from antlearn._stacking.members import as_default_member, member_predictions
+from antlearn._stacking.traits import Traits
+
+Steps = list[tuple[str, Estimator]]
+
+
+class _Job(NamedTuple):
+    """`table` has the training rows and then the test rows, unless the member takes X itself."""
+
+    member: Estimator
+    train: Indices
+    test: Indices
+    traits: Traits
+    table: Floats | Exception | None = None
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    """Some fitted steps, and what they make of a fold's training rows and then its test rows."""
+
+    steps: Steps
+    table: Table
+
+
+class MemberFits:
+    """An `item` is a member's position in the pool."""
+
+    def __init__(
+        self,
+        members: Sequence[Estimator],
+        traits: Sequence[Traits],
+        X: Table,
+        target: Target,
+        splits: list[Split],
+        workers: Workers,
+    ) -> None:
+        self._members, self._traits = members, traits
+        self._X, self._target, self._splits, self._workers = X, target, splits, workers
+        self._prepared: dict[tuple[object, ...], _Prepared] = {}
+
+    def predict(
+        self, asked: Sequence[tuple[int, int]]
+    ) -> Generator[Floats | Exception, None, None]:
+        """For each pair of an item and a fold, the test rows' predictions, or the error."""
+        jobs = (self._job(item, fold, *self._splits[fold])[0] for item, fold in asked)
+        return self._workers.map(_predict_fold, (self._X, self._target), jobs)
+
+    def refit(self, items: Sequence[int]) -> list[Estimator]:
+        """Fit some members on all rows, or on as many as their traits allow."""
+        target, jobs, heads = self._target, [], []
+        self._prepared.clear()
+        # A member that takes no weights would otherwise learn from the rows of zero weight.
+        rows = np.flatnonzero(np.ones(len(target.y)) if target.weights is None else target.weights)
+        for item in items:
+            job, head = self._job(item, -1, rows, rows[:0])
+            if isinstance(job.table, Exception):
+                raise job.table
+            if len(rows) > (most := self._traits[item].most_rows):
+                kept = np.sort(_sample(target.take(rows), int(most)))
+                table = None if job.table is None else job.table[kept]
+                job = job._replace(train=rows[kept], table=table)
+            jobs.append(job)
+            heads.append(head)
+        fitted = self._workers.map(_fit, (self._X, target), jobs)
+        return [
+            Pipeline([*head, *self._own_steps(item, each)]) if head else each
+            for item, head, each in zip(items, heads, fitted, strict=True)
+        ]
+
+    def _own_steps(self, item: int, fitted: Estimator) -> Steps:
+        last_name = self._members[item].steps[-1][0]
+        return list(fitted.steps) if isinstance(fitted, Pipeline) else [(last_name, fitted)]
+
+    def _job(self, item: int, fold: int, train: Indices, test: Indices) -> tuple[_Job, Steps]:
+        """Also gives the fitted steps that the job leaves out."""
+        member, traits = self._members[item], self._traits[item]
+        if not (traits.is_ours and isinstance(member, Pipeline)):
+            return _Job(member, train, test, traits), []
+        n_shared = sum(name in constants.SHARED_STEPS for name, _ in member.steps)
+        rest = member[n_shared:] if n_shared + 1 < len(member) else member[-1]
+        try:
+            found = self._prepare(member.steps[:n_shared], fold, train, test)
+        except Exception as error:
+            return _Job(rest, train, test, traits, without_frames(error)), []
+        return _Job(rest, train, test, traits, found.table), found.steps
+
+    def _prepare(self, steps: Steps, fold: int, train: Indices, test: Indices) -> _Prepared:
+        if not steps:
+            return _Prepared([], take_rows(self._X, np.concatenate([train, test])))
+        key = (fold, *(name for name, _ in steps))
+        if (found := self._prepared.get(key)) is None:
+            before = self._prepare(steps[:-1], fold, train, test)
+            name, step = steps[-1]
+            y = self._target.y[train]
+            step, table = interruptibly(_transform, clone(step), before.table, y)
+            found = _Prepared([*before.steps, (name, step)], table)
+        self._prepared[key] = found
+        while sum(each.table.nbytes for each in self._prepared.values()) > constants.SHARED_BYTES:
+            largest = max(self._prepared, key=lambda each: self._prepared[each].table.nbytes)
+            del self._prepared[largest]
+        return found
+
+
+def _sample(target: Target, count: int) -> Indices:
+    """Positions of about `count` rows, with every class among them."""
+    firsts = np.unique(target.codes, return_index=True)[1]
+    return np.union1d(mixed_order(np.arange(len(target.y)), target, 0)[:count], firsts)
+
+
+def _transform(step: Estimator, table: Table, y: Floats) -> tuple[Estimator, Floats]:
+    with as_default_member(True):
+        step.fit(take_rows(table, np.arange(len(y))), y)
+        return step, np.asfortranarray(step.transform(table))
+
+
+def _fit(X: Table, target: Target, job: _Job) -> Estimator:
+    part = take_rows(X, job.train) if job.table is None else np.asarray(job.table)[: len(job.train)]
+    # The options of our members assume weights with a mean of 1.
+    own = (target.with_unit_weights() if job.traits.is_ours else target).take(job.train)
+    with as_default_member(job.traits.is_quiet):
+        return fit_weighted(clone(job.member), part, own.y, own.weights)
+
+
+def _predict_fold(X: Table, target: Target, job: _Job) -> Floats | Exception:
+    if isinstance(job.table, Exception):
+        return job.table
+    try:
+        if job.table is None:
+            part = take_rows(X, job.test)
+        elif isinstance(job.member, SVC | SVR) and job.member.kernel == "rbf":
+            return _predict_natively(job.table, target, job)
+        else:
+            part = job.table[len(job.train) :]
+        fitted = _fit(X, target, job)
+        with as_default_member(job.traits.is_quiet):
+            return member_predictions(fitted, part, target.classes)
+    except Exception as error:
+        return without_frames(error)
+
+
+def _predict_natively(table: Floats, target: Target, job: _Job) -> Floats:
+    """What `member_predictions` would give for the fitted machine."""
+    own = target.with_unit_weights().take(np.concatenate([job.train, job.test]))
+    train, test = np.split(np.arange(len(table)), [len(job.train)])
+    task = SVMTask(own, [(train, test)], resolve_scoring(None, None, own, as_released=False))
+    names = ["C", "gamma", "epsilon"][: 3 if own.classes is None else 2]
+    asked = Candidate(tuple(range(table.shape[1])), {k: getattr(job.member, k) for k in names})
+    engine = NativeEngine(np.require(table, requirements=["F", "A"]), constants.SVM_CACHE_SIZE, 1)
+    [result] = engine.evaluate_here(task, [asked])
+    if result.error or not result.predictions:
+        raise result.error or ValueError("the machine gave no predictions")
+    [fold] = result.predictions
+    if own.classes is None:
+        return np.asarray(fold.outputs["predict"])[:, None]
+    known = np.searchsorted(own.classes, np.asarray(fold.classes))
+    return for_all_classes(np.asarray(fold.margins), known, len(own.classes), -1.0)

@@ -1,0 +1,265 @@
+"""The learners of the default pool, with their parameters and what they cost.
+
+A cost is a rough number of milliseconds for one fold, as a formula of the table's shape. No clock
+is read, so that all machines agree, and only the ratios between the costs matter.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn import ensemble, linear_model, neighbors, neural_network, svm
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.kernel_approximation import Nystroem
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    MinMaxScaler,
+    PolynomialFeatures,
+    StandardScaler,
+)
+from sklearn.tree import DecisionTreeRegressor
+
+from antlearn._data.types import Estimator
+from antlearn._stacking import robust_constants as constants
+from antlearn._stacking.splines import quadratic_splines
+from antlearn.learners import classic_pool
+
+_ALPHAS = np.logspace(-3, 3, 7).tolist()
+
+
+class Shape(NamedTuple):
+    #: Those that the search sees, and those of the whole table.
+    rows: int
+    all_rows: int
+    #: After encoding.
+    columns: int
+    #: 0 in regression.
+    classes: int
+    smallest_class: int
+    #: The unit of y in regression.
+    spread: float
+
+    @property
+    def outputs(self) -> int:
+        return self.classes if self.classes > 2 else 1
+
+    @property
+    def forest_milliseconds(self) -> float:
+        return 130 + 0.005 * self.rows * math.log2(self.rows) * self.columns**0.5
+
+    @property
+    def chooser_milliseconds(self) -> float:
+        rows = min(self.rows, 2500)
+        return 50 + rows * (0.4 + self.columns / 600) + self.columns / 30
+
+
+class Learner(NamedTuple):
+    name: str
+    family: str
+    steps: list[Estimator]
+    milliseconds: float
+    #: The kinds of preprocessing that it is offered after, and those after which it is tried first.
+    after: tuple[str, ...] = ("",)
+    first_after: tuple[str, ...] = ()
+    needs_unit_scale: bool = False
+    refit_factor: float = 1.2
+    most_rows: int | None = None
+
+
+def learners(shape: Shape) -> Iterator[Learner]:
+    yield from _linear_classifiers(shape) if shape.classes else _linear_regressors(shape)
+    yield from _expansions(shape)
+    yield from _machines(shape)
+    yield from _neighbours(shape)
+    yield from _forests(shape)
+    yield from _boosters(shape)
+    yield from _networks(shape)
+    yield from _trees_and_rules(shape)
+
+
+def _linear_classifiers(shape: Shape) -> Iterator[Learner]:
+    n, d = shape.rows, shape.columns
+    cost, square = 5 + n * d * (1 + shape.outputs) / 2e4, 4 + shape.classes * (1 + d**3 / 1e6)
+
+    def logistic(C: float) -> list[Estimator]:
+        return [linear_model.LogisticRegression(C=C, max_iter=300)]
+
+    yield Learner("logistic", "linear", logistic(1), cost, ("", "ranks", "chosen"), ("",))
+    yield Learner("logistic_strong", "linear", logistic(0.05), cost)
+    yield Learner("logistic_weak", "linear", logistic(30), 2 * cost, ("clipped",))
+    yield Learner("linear_sparse", "linear", [svm.LinearSVC(penalty="l1", C=0.1, tol=1e-2)], cost)
+    yield Learner("lda", "linear", [LinearDiscriminantAnalysis("lsqr", shrinkage="auto")], square)
+    for name, shrinkage in [("qda", 0.002), ("qda_shrunk", 0.3)] * (shape.smallest_class >= 4):
+        model = QuadraticDiscriminantAnalysis(solver="eigen", shrinkage=shrinkage)
+        yield Learner(name, "qda", [model], square, ("", "chosen"))
+
+
+def _linear_regressors(shape: Shape) -> Iterator[Learner]:
+    cost = 5 + shape.rows * shape.columns * (1 + min(shape.columns, shape.rows) / 100) / 2e4
+    for name, model in {
+        "bayesian_ridge": linear_model.BayesianRidge(),
+        "lasso": linear_model.Lasso(0.01),
+        "lasso_sparse": linear_model.Lasso(0.07),
+        "elastic_net": linear_model.ElasticNet(0.05, l1_ratio=0.3),
+        "huber": linear_model.HuberRegressor(),
+    }.items():
+        after = ("", "clipped", "chosen") if name == "bayesian_ridge" else ("",)
+        yield Learner(name, "linear", [_scaled_y(model)], cost * (1 + 4 * (name == "huber")), after)
+
+
+def _expansions(shape: Shape) -> Iterator[Learner]:
+    """Ridge regression on the columns, and on more columns that are made from them."""
+    n, d = shape.rows, shape.columns
+    kind = linear_model.RidgeClassifierCV if shape.classes else linear_model.RidgeCV
+
+    def cost(width: float) -> float:
+        return 5 + n * width * min(n, width) / 3e6 + n * width * (8 + shape.outputs) / 4e5
+
+    yield Learner(
+        "ridge", "linear", [kind(_ALPHAS)], cost(d), first_after=("",) * (not shape.classes)
+    )
+    splines = [MinMaxScaler(clip=True), FunctionTransformer(quadratic_splines), kind(_ALPHAS)]
+    yield Learner("splines", "additive", splines, cost(4 * d), ("", "ranks"))
+    if d <= 30:
+        pairs = [PolynomialFeatures(), kind(_ALPHAS)]
+        yield Learner(
+            "quadratic", "quadratic", pairs, cost(d * d / 2), ("clipped",), most_rows=20_000
+        )
+    for name, width in [("laplace_wide", 0.3), ("laplace_narrow", 1.5)]:
+        count = min(n, 300 if n > 1000 else 150)
+        steps = [Nystroem("laplacian", gamma=width / (0.8 * d), n_components=count), kind(_ALPHAS)]
+        work = cost(count) + count**3 / 4e5 + n * count * d / 1e6
+        yield Learner(name, "laplace", steps, work, most_rows=20_000)
+
+
+def _machines(shape: Shape) -> Iterator[Learner]:
+    n, family = shape.rows, "svc" if shape.classes else "svr"
+    common: dict[str, Any] = {"needs_unit_scale": True, "most_rows": constants.MOST_SVM_ROWS}
+
+    def machine(C: float, gamma: float, **options: Any) -> list[Estimator]:
+        options |= {"gamma": gamma, "max_iter": constants.SVM_MAX_ITER}
+        if shape.classes:
+            return [svm.SVC(C=C, decision_function_shape="ovo", **options)]
+        unit = shape.spread
+        return [svm.SVR(C=C * unit, epsilon=0.1 * unit, tol=1e-3 * unit, **options)]
+
+    after = ("", "clipped", "ranks", "whitened", "stretched", "chosen")
+    for C, gamma in constants.SVM_C_AND_GAMMA:
+        cost = 2 + n * n * (shape.columns + 60 * (1 + (C * gamma) ** 0.5 / 3)) / 4e7
+        first = after if (C, gamma) == constants.FIRST_SVM else ()
+        steps, name = machine(C, gamma), f"{family}_C{C}_gamma{gamma}"
+        yield Learner(name, family, steps, cost, after, first, refit_factor=12, **common)
+    quadratic = machine(100 if shape.classes else 1, 1, kernel="poly", degree=2, coef0=1)
+    cost = 4 + n * n * (shape.columns + 20) / 4e5
+    yield Learner(f"{family}_quadratic", "quadratic", quadratic, cost, **common)
+
+
+def _neighbours(shape: Shape) -> Iterator[Learner]:
+    n = shape.rows
+    kind = neighbors.KNeighborsClassifier if shape.classes else neighbors.KNeighborsRegressor
+    cost, rows = 5 + n * n * (shape.columns + 30) / 2e7, constants.MOST_NEIGHBOUR_ROWS
+    for k, p in [(1, 2), (5, 1), (15, 2)]:
+        model = kind(min(k, max(1, n // 4)), weights="distance", p=p, algorithm="brute")
+        after = ("ranks", "clipped", "chosen") if p == 1 else ("", "stretched", "chosen")
+        work = cost * (3 if p == 1 else 1)
+        yield Learner(f"nearest_{k}", "nearest", [model], work, after, most_rows=rows)
+
+
+def _forests(shape: Shape) -> Iterator[Learner]:
+    kind = "Classifier" if shape.classes else "Regressor"
+    forest, extra = (getattr(ensemble, name + kind) for name in ("RandomForest", "ExtraTrees"))
+    # A node takes 64 bytes, and 8 for each class.
+    rows = constants.FOREST_BYTES // (100 * (64 + 8 * shape.classes))
+    work, wide = shape.forest_milliseconds - 130, max(1, 0.5 * shape.columns**0.5)
+    both = ("", "chosen")
+    for name, model, cost, after in [
+        ("extra_trees", extra(max_features="sqrt"), 100 + 0.6 * work, both),
+        (
+            "extra_trees_greedy",
+            extra(max_features=0.5, min_samples_leaf=2),
+            90 + 0.3 * work * wide,
+            both,
+        ),
+        ("random_forest", forest(max_features="sqrt", min_samples_leaf=2), 130 + work, ("",)),
+    ]:
+        first = ("",) * (name == "extra_trees")
+        yield Learner(name, "forest", [model], cost, after, first, most_rows=rows)
+
+
+def _boosters(shape: Shape) -> Iterator[Learner]:
+    n, d = shape.rows, shape.columns
+    kind = getattr(
+        ensemble, f"HistGradientBoosting{'Classifier' if shape.classes else 'Regressor'}"
+    )
+    # On a small table, the default min_samples_leaf of 20 would allow hardly any split.
+    leaf = int(np.clip(n // 50, 2, 20))
+    for name, rounds, rate, leaves in constants.BOOSTERS:
+        model = kind(
+            max_iter=rounds,
+            learning_rate=rate,
+            max_leaf_nodes=leaves,
+            min_samples_leaf=leaf,
+            l2_regularization=1.0,
+            max_features=0.4 if rounds > 100 else 1.0,
+            early_stopping=False,
+        )
+        splits = min(leaves, n / leaf / 3)
+        a_tree = 0.3 + splits * (0.03 + d / 900) + n * d * math.log2(leaves) / 1e6
+        cost, first = 5 + d / 2 + rounds * shape.outputs * a_tree, ("",) * (name == "boosting")
+        yield Learner(name, "boosting", [model], cost, first_after=first)
+
+
+def _networks(shape: Shape) -> Iterator[Learner]:
+    n, d = shape.rows, shape.columns
+
+    def network(**options: Any) -> list[Estimator]:
+        if shape.classes:
+            return [neural_network.MLPClassifier(**options)]
+        return [_scaled_y(neural_network.MLPRegressor(**options))]
+
+    common: dict[str, Any] = {"most_rows": constants.MOST_NETWORK_ROWS}
+    small = network(
+        hidden_layer_sizes=(24,), activation="tanh", solver="lbfgs", alpha=0.5, max_iter=100
+    )
+    cost = 25 + n * (d + 3 * shape.classes + 100) / 1.5e3
+    yield Learner("network", "network", small, cost, ("", "clipped", "whitened"), **common)
+    if n < constants.FEWEST_NETWORK_ROWS:
+        return
+    epochs = int(np.clip(120_000 // n, 20, 100))
+    deep = network(
+        hidden_layer_sizes=(128, 64),
+        alpha=0.05,
+        batch_size=128,
+        learning_rate_init=0.002,
+        max_iter=epochs,
+    )
+    cost = epochs * (3 + n * (d + 200) / 3e4)
+    yield Learner("network_deep", "network", deep, cost, ("clipped", "whitened"), **common)
+
+
+def _trees_and_rules(shape: Shape) -> Iterator[Learner]:
+    n, cells = shape.rows, shape.rows * shape.columns
+    if not shape.classes:
+        for name, options in [
+            ("tree", {"min_samples_leaf": 5}),
+            ("tree_shallow", {"max_depth": 3}),
+        ]:
+            yield Learner(name, "tree", [DecisionTreeRegressor(**options)], 3 + cells / 2e3)
+        return
+    classic = dict(classic_pool())
+    for name, family, cost in [
+        ("naive_bayes", "bayes", 8 + cells / 2e4),
+        ("one_r", "tree", 8 + cells / 2e4),
+        ("c45", "tree", 8 + cells / 2e3),
+        ("part", "tree", 8 + n * cells / 3e6),
+        ("kstar", "nearest", 8 + n * cells / 4e6),
+    ]:
+        rows = constants.MOST_SVM_ROWS if name in ("part", "kstar") else None
+        yield Learner(name, family, [classic[name]], cost, ("raw",), most_rows=rows)
+
+
+def _scaled_y(regressor: Estimator) -> Estimator:
+    """Standardise y too, since the regressor's options assume a unit scale."""
+    return TransformedTargetRegressor(regressor, transformer=StandardScaler())
