@@ -35,6 +35,12 @@ _SEARCH_OPTIONS = {"cv": 5, "scoring": None, "heuristic": "auto", "param_space":
 _TRUSTED = frozenset(
     [
         "antlearn._data.encoder.TableEncoder",
+        "antlearn._evaluation.boosters.Adapter",
+        "antlearn._selection.chooser.ColumnChooser",
+        "antlearn._stacking.reshaping.SoftClipper",
+        "antlearn._stacking.reshaping.UnitScaler",
+        "antlearn._stacking.reshaping.Whitener",
+        "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
         "antlearn._selection.selector.AntFeatureSelector",
         "antlearn._selection.svc.AntSVC",
         "antlearn._selection.svr.AntSVR",

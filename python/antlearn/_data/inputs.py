@@ -1,7 +1,8 @@
 """Checks of X, y, groups and weights, made once, where they enter the package."""
 
 import warnings
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -29,6 +30,9 @@ class Target:
     weights: Floats | None = None
     #: If X has copies of rows, a number for each row that it shares with its copies alone.
     originals: Indices | None = None
+    #: Further parameters for the estimator's `fit`, and the names of those with a value a row.
+    params: Mapping[str, Any] = field(default_factory=dict)
+    row_params: frozenset[str] = frozenset()
 
     @property
     def codes(self) -> Indices:
@@ -40,7 +44,26 @@ class Target:
     def take(self, rows: Indices) -> "Target":
         groups = None if self.groups is None else self.groups[rows]
         originals = None if self.originals is None else self.originals[rows]
-        return Target(self.y[rows], self.classes, groups, self.weights_of(rows), originals)
+        params = {
+            k: take_rows(v, rows) if k in self.row_params else v for k, v in self.params.items()
+        }
+        weights = self.weights_of(rows)
+        return Target(
+            self.y[rows], self.classes, groups, weights, originals, params, self.row_params
+        )
+
+    def with_params(self, params: Mapping[str, Any], of_columns: Collection[str]) -> "Target":
+        """Those that are as long as y go with their rows, unless `of_columns` names them."""
+        is_long = {
+            key: np.shape(value)[:1] == self.y.shape
+            if hasattr(value, "shape")
+            else isinstance(value, list) and len(value) == len(self.y)
+            for key, value in params.items()
+            if key.rpartition("__")[2] not in of_columns
+        }
+        return replace(
+            self, params=dict(params), row_params=frozenset(filter(is_long.get, is_long))
+        )
 
     def without_copies(self, rows: Indices) -> Indices:
         """Those of some rows that do not repeat an earlier one of them."""

@@ -59,6 +59,17 @@ def to_codes(X: Table, categories: Categories) -> Floats:
     return codes
 
 
+def without_infinity(X: Table) -> Table:
+    """X with a missing value in place of each infinite one, for measures that need finite ones."""
+    if isinstance(X, np.ndarray) and X.dtype.kind == "f":
+        return np.where(is_infinite, np.nan, X) if (is_infinite := np.isinf(X)).any() else X
+    if not is_frame(X):
+        return X
+    frame = as_pandas(X)
+    numbers = frame.select_dtypes("floating").to_numpy(dtype=float, na_value=np.nan)
+    return frame.replace([np.inf, -np.inf], np.nan) if np.isinf(numbers).any() else X
+
+
 def _is_numeric_array(X: Table) -> bool:
     return isinstance(X, np.ndarray) and X.dtype.kind in "biuf"
 

@@ -14,16 +14,18 @@ from antlearn._colony.candidate import Candidate, Evaluation
 from antlearn._data.inputs import Target, as_table, check_target, take_columns, take_rows
 from antlearn._data.splits import make_splits, row_shares
 from antlearn._data.types import Estimator, Split, Table
+from antlearn._evaluation.boosters import Adapter
+from antlearn._evaluation.column_settings import Subset
 from antlearn._evaluation.failures import check_items, failure
 from antlearn._evaluation.fitting import (
-    fit_weighted,
     last_step,
+    refuse_unusable,
     seeded,
-    takes_weights,
     with_params,
 )
 from antlearn._evaluation.margins import with_details, with_margin_losses
 from antlearn._evaluation.metrics import Metric
+from antlearn._evaluation.routing import fit_estimator, takes
 from antlearn._evaluation.workers import Workers
 
 
@@ -76,24 +78,20 @@ class EstimatorEvaluator:
         n_jobs: int | None = None,
         random_state: int = 0,
     ) -> None:
-        if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
-            raise TypeError(f"estimator={estimator!r} must be a classifier or a regressor")
-        if sample_weight is not None and not takes_weights(estimator):
-            raise ValueError(f"sample_weight was given, and {estimator!r} cannot take it")
-        classify = is_classifier(estimator)
-        self._X = as_table(X, accept_sparse=True)
+        check_estimator(estimator, has_weights=sample_weight is not None)
+        table, classify = as_table(X, accept_sparse=True), is_classifier(estimator)
         target = check_target(
-            self._X.shape[0], y, classify=classify, groups=groups, sample_weight=sample_weight
+            table.shape[0], y, classify=classify, groups=groups, sample_weight=sample_weight
         )
-        self._task = _Task(
+        task = EstimatorTask(
             estimator=seeded(estimator, random_state),
             seed=random_state,
             target=target,
-            splits=make_splits(cv, self._X, target, random_state),
+            splits=make_splits(cv, table, target, random_state),
             metric=Metric(scoring, target),
             weigh=feature_weights,
         )
-        self._workers = Workers(n_jobs)
+        self._X, self._task, self._workers = table, task, Workers(n_jobs)
 
     def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
         """Cross-validate each candidate.
@@ -107,6 +105,9 @@ class EstimatorEvaluator:
 class SharedEstimatorEvaluator(EstimatorEvaluator):
     """An evaluator that the steps of one fit share, each with splits of its own."""
 
+    def __init__(self, X: Table, task: "EstimatorTask", n_jobs: int | None) -> None:
+        self._X, self._task, self._workers = X, task, Workers(n_jobs)
+
     def with_splits(self, splits: list[Split], *, weigh: bool, detailed: bool) -> Self:
         """`weigh` asks for columns' weights, and `detailed` for all predictions and losses."""
         view: Self = copy.copy(self)
@@ -115,7 +116,7 @@ class SharedEstimatorEvaluator(EstimatorEvaluator):
 
 
 @dataclass(frozen=True)
-class _Task:
+class EstimatorTask:
     estimator: Estimator
     seed: int
     target: Target
@@ -125,17 +126,25 @@ class _Task:
     detailed: bool = False
 
 
-def _cross_validate(table: Table, task: _Task, candidate: Candidate) -> Evaluation:
+def check_estimator(estimator: Estimator, *, has_weights: bool) -> None:
+    if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
+        raise TypeError(f"estimator={estimator!r} must be a classifier or a regressor")
+    refuse_unusable(f"estimator={estimator!r}", estimator, may_be_frozen=False)
+    if has_weights and not takes(estimator, "sample_weight"):
+        raise ValueError(f"sample_weight was given, and {estimator!r} cannot take it")
+
+
+def _cross_validate(table: Table, task: EstimatorTask, candidate: Candidate) -> Evaluation:
     target = task.target
     scores: list[float] = []
     folds, weights = [], None
     try:
         X = take_columns(table, candidate.items)
-        unfitted = with_params(task.estimator, candidate.params, task.seed)
+        subset = Subset.of(table, candidate.items)
+        unfitted = subset.adapt(with_params(task.estimator, candidate.params, task.seed))
+        own = replace(target, params=subset.adapt_params(target.params))
         for train, test in task.splits:
-            model = fit_weighted(
-                clone(unfitted), take_rows(X, train), target.y[train], target.weights_of(train)
-            )
+            model = fit_estimator(clone(unfitted), take_rows(X, train), own.take(train))
             if task.weigh and not scores:
                 weights = _column_weights(model, len(candidate.items))
             X_test = take_rows(X, test)
@@ -152,7 +161,7 @@ def _cross_validate(table: Table, task: _Task, candidate: Candidate) -> Evaluati
 
 
 def _column_weights(model: Estimator, n_columns: int) -> list[float] | None:
-    final = last_step(model)
+    final = last_step(model.estimator if isinstance(model, Adapter) else model)
     found = getattr(final, "feature_importances_", getattr(final, "coef_", None))
     if found is None or not _keeps_columns(model, n_columns):
         return None

@@ -1,10 +1,16 @@
 """Bad candidates, and models that fail."""
 
 import math
+import pickle
 import traceback
 from collections.abc import Sequence
+from contextvars import ContextVar
+
+from joblib import wrap_non_picklable_objects
 
 from antlearn._colony.candidate import Candidate, Evaluation
+
+IN_A_WORKER = ContextVar("in_a_worker", default=False)
 
 
 def check_items(candidates: Sequence[Candidate], n_items: int) -> None:
@@ -19,13 +25,19 @@ def failure(error: Exception) -> Evaluation:
 
 
 def without_frames(error: Exception) -> Exception:
+    """An error that can be kept, and that a worker can send back."""
     # The frames of a traceback would keep each failed fit's copy of the data alive.
     traceback.clear_frames(error.__traceback__)
+    try:
+        if IN_A_WORKER.get():
+            pickle.loads(pickle.dumps(wrap_non_picklable_objects(error, keep_wrapper=False)))
+    except Exception:
+        return RecordedError(describe(error))
     return error
 
 
 class RecordedError(Exception):
-    """A failure that a checkpoint remembers by its description."""
+    """A failure that is known only by its description, from a checkpoint or from a worker."""
 
 
 def describe(error: Exception) -> str:

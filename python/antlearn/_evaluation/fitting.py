@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
-from sklearn import config_context, get_config
+from sklearn import config_context
 from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import get_scorer
 from sklearn.pipeline import Pipeline
-from sklearn.utils.metadata_routing import get_routing_for_object
-from sklearn.utils.validation import has_fit_parameter
+from sklearn.utils import get_tags
 
 from antlearn._data.types import Array, Estimator, Floats, Table
 
@@ -19,6 +19,8 @@ Scorer: TypeAlias = Callable[..., float]
 
 def seeded(estimator: Estimator, seed: int) -> Estimator:
     """Clone an estimator and seed what is unseeded in it, so that it has one answer."""
+    if isinstance(estimator, FrozenEstimator):
+        return estimator
     estimator = clone(estimator)
     unseeded = {
         name: seed
@@ -61,44 +63,18 @@ def holds_pipeline(estimator: Estimator) -> bool:
     return any(isinstance(part, Pipeline) for part in (estimator, *estimator.get_params().values()))
 
 
-def weight_argument(estimator: Estimator) -> str | None:
-    """The name under which `fit` takes weights when metadata routing is off."""
-    if isinstance(estimator, Pipeline):
-        name, final = estimator.steps[-1]
-        inner = weight_argument(final)
-        return inner and f"{name}__{inner}"
-    forwards = hasattr(estimator, "estimator") and has_fit_parameter(estimator, "params")
-    return "sample_weight" if forwards or has_fit_parameter(estimator, "sample_weight") else None
-
-
-def fit_weighted(estimator: Estimator, X: Table, y: Array, weights: Floats | None) -> Estimator:
-    """Fit, with weights going where routing requests say, or else to the last step if it can."""
-    if weights is not None and _requests_weights(estimator):
-        estimator.fit(X, y, sample_weight=weights)
-    elif weights is not None and (name := weight_argument(estimator)):
-        with config_context(enable_metadata_routing=False):
-            estimator.fit(X, y, **{name: weights})
-    else:
-        estimator.fit(X, y)
-    return estimator
-
-
-def takes_weights(estimator: Estimator) -> bool:
-    return _requests_weights(estimator) or weight_argument(estimator) is not None
-
-
-def follows_weights(estimator: Estimator) -> bool:
-    """Whether weights on the rows of a class act as its share in the table would."""
-    if not hasattr(estimator, "get_params") or not takes_weights(estimator):
-        return False
-    params = estimator.get_params().items()
-    return not any(name.endswith("class_weight") and value is not None for name, value in params)
-
-
-def _requests_weights(estimator: Estimator) -> bool:
-    if not get_config()["enable_metadata_routing"]:
-        return False
-    return bool(get_routing_for_object(estimator).consumes("fit", ["sample_weight"]))
+def refuse_unusable(name: str, estimator: Estimator, *, may_be_frozen: bool) -> None:
+    """Refuse at once what could only fail, or hang, in every fit of a search."""
+    if not hasattr(estimator, "__sklearn_tags__"):
+        return
+    if isinstance(estimator, FrozenEstimator):
+        if not may_be_frozen:
+            raise ValueError(f"{name} is frozen, so it cannot be fitted on a subset of the columns")
+    elif get_tags(estimator).input_tags.pairwise:
+        raise ValueError(
+            f"{name} takes a precomputed kernel or distances, whose columns are rows and not "
+            "features: give it the features, and a kernel or metric that it computes itself"
+        )
 
 
 def make_scorer(scoring: Any, default: str) -> Scorer:

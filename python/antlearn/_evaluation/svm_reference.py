@@ -51,10 +51,17 @@ def fit_svm(
         with config_context(enable_metadata_routing=True):
             model = OneVsRestClassifier(svc.set_fit_request(sample_weight=True))
             return model.fit(X[train], y, sample_weight=task.costs(train))
+    if isinstance(task.class_weight, dict) and any(map(_is_number_as_text, present)):
+        # scikit-learn would look such a label up as a number, and not find it.
+        return svc.fit(X[train], y, sample_weight=task.costs(train))
     svc.class_weight = task.class_weight
     if isinstance(task.class_weight, dict):
         svc.class_weight = {c: w for c, w in task.class_weight.items() if c in present}
     return svc.fit(X[train], y, sample_weight=weights)
+
+
+def _is_number_as_text(label: Any) -> bool:
+    return isinstance(label, str) and label.strip().lstrip("+-").replace("_", "").isdecimal()
 
 
 def _cross_validate(table: Floats, task: SVMTask, job: tuple[Candidate, float]) -> Evaluation:

@@ -6,17 +6,16 @@ import threading
 import warnings
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future
-from contextlib import AbstractContextManager
-from functools import cache
 from typing import Any, TypeVar
 
 from joblib import effective_n_jobs, parallel_config
 from joblib.parallel import get_active_backend
 from sklearn import config_context, get_config
 from sklearn.utils.parallel import Parallel, delayed
-from threadpoolctl import ThreadpoolController
 
 from antlearn._data.checks import check_integer
+from antlearn._evaluation.failures import IN_A_WORKER, without_frames
+from antlearn._evaluation.process import one_openmp_thread, one_thread
 
 T = TypeVar("T")
 
@@ -37,20 +36,6 @@ def cluster() -> Any:
     return getattr(get_active_backend()[0], "client", None)
 
 
-def one_thread() -> AbstractContextManager[object]:
-    """Hold BLAS and OpenMP to one thread.
-
-    The workers are then the only parallelism, and sums round alike on any number of them.
-    """
-    limit: AbstractContextManager[object] = _controller().limit(limits=1)
-    return limit
-
-
-@cache
-def _controller() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
 def interruptibly(function: Callable[..., T], *args: Any) -> T:
     """Call on a thread of its own, since Python runs no signal handler inside a compiled fit.
 
@@ -62,8 +47,7 @@ def interruptibly(function: Callable[..., T], *args: Any) -> T:
     def work() -> None:
         try:
             # Both of these settings belong to a thread.
-            _controller().select(user_api="openmp").limit(limits=1)
-            with config_context(**config):
+            with one_openmp_thread(), config_context(**config):
                 outcome.set_result(function(*args))
         except BaseException as error:
             outcome.set_exception(error)
@@ -101,6 +85,9 @@ class Workers:
             shared = tuple(self._send(client, each) for each in shared)
         run = _single_threaded if client is None else _on_cluster
         calls = (delayed(run)(function, *shared, job) for job in jobs)
+        if not getattr(get_active_backend()[0], "supports_return_generator", False):
+            yield from Parallel(self._n_jobs, batch_size=1)(calls)
+            return
         results = Parallel(self._n_jobs, return_as="generator", batch_size=1)(calls)
         try:
             # Not `yield from`, which would close `results` before the filter below is on.
@@ -134,9 +121,15 @@ class _Opaque:
 
 
 def _single_threaded(function: Callable[..., T], *args: Any) -> T:
-    # A forest would otherwise send each of its trees back to the cluster.
-    with one_thread(), parallel_config("sequential"):
-        return function(*args)
+    token = IN_A_WORKER.set(True)
+    try:
+        # A forest would otherwise send each of its trees back to the cluster.
+        with one_thread(), parallel_config("sequential"):
+            return function(*args)
+    except Exception as error:
+        raise without_frames(error) from None
+    finally:
+        IN_A_WORKER.reset(token)
 
 
 def _on_cluster(function: Callable[..., T], *args: Any) -> T:

@@ -38,6 +38,7 @@ def fingerprint(
         **{name: value for name, value in _options(model).items() if name not in _FREE},
         "param_space": space.levels,
         "cv": splits,
+        **{f"the fit parameter {name}": value for name, value in target.params.items()},
     }
     return {name: _digest(_describe(value).encode()) for name, value in parts.items()}
 
@@ -82,6 +83,8 @@ def _describe(value: Any, depth: int = 0) -> str:
         if array.dtype.kind not in "biuf":
             return inner(array.tolist())
         return f"{array.shape}{_digest(np.ascontiguousarray(array, dtype='<f8'))}"
+    if is_frame(value):
+        return inner(_table(value))
     if depth > 20 or isinstance(value, type) or inspect.isroutine(value):
         # All lambdas have one name, so what they mention must tell them apart.
         code = value.__code__ if getattr(value, "__name__", "") == "<lambda>" else None

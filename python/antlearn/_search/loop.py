@@ -1,6 +1,7 @@
 """Running a fit's colonies. The loop is Rust's, and this is what happens between its steps."""
 
 import math
+import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -16,6 +17,12 @@ from antlearn._search.history import Entry
 from antlearn._search.recorder import Recorder
 from antlearn._search.search import Search
 from antlearn._search.settings import Progress
+
+
+class _Bar(tqdm):  # type: ignore[type-arg]
+    """tqdm's own lock would fix the start method of multiprocessing, and its monitor never ends."""
+
+    _lock, monitor_interval = threading.RLock(), 0
 
 
 @dataclass(frozen=True)
@@ -69,7 +76,7 @@ def run_search(search: Search, colonies: Sequence[RecordedColony], n_threads: in
 
     runs = [ColonyRun(each.colony, each.recorder, partial(prepare, each)) for each in colonies]
     hidden = not settings.verbose
-    with tqdm(total=settings.max_iter, desc="ants", leave=False, disable=hidden) as bar:
+    with _Bar(total=settings.max_iter, desc="ants", leave=False, disable=hidden) as bar:
         try:
             reason = run_colonies(runs, settings.max_iter, settings.n_iter_no_change, should_stop)
         finally:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from antlearn._colony.space import Space
 from antlearn._data.inputs import Target
 from antlearn._data.types import Estimator, Split, Table
-from antlearn._evaluation.workers import one_thread
+from antlearn._evaluation.process import one_thread
 from antlearn._search.budget import TimeBudget
 from antlearn._search.checkpoint import Checkpoint
 from antlearn._search.failures import Failures

@@ -6,6 +6,7 @@ import warnings
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import asdict
+from types import ModuleType
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -29,10 +30,12 @@ from antlearn._data.layout import describe_table
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.suspects import warn_of_leaks, warn_of_text
 from antlearn._data.types import Array, Estimator, Floats, Indices, Mask, Table
+from antlearn._evaluation.column_settings import NOT_BY_ROW, Subset
 from antlearn._evaluation.fitting import forget_fit
 from antlearn._evaluation.metrics import Metric
 from antlearn._evaluation.named_scorers import resolve_scoring
-from antlearn._evaluation.workers import interruptibly, one_thread
+from antlearn._evaluation.process import one_thread
+from antlearn._evaluation.workers import interruptibly
 from antlearn._search.estimate import (
     held_out_record,
     set_estimate,
@@ -74,6 +77,7 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         *,
         groups: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
+        **fit_params: Any,
     ) -> Self:
         """Search, and then fit the model on all rows of the chosen columns.
 
@@ -87,6 +91,9 @@ class BaseSelector(SelectorMixin, BaseEstimator):
             Rows of one group never lie on both sides of a split.
         sample_weight : array-like of shape (n_samples,), optional
             Goes to every fit and every score.
+        **fit_params
+            For the `fit` of an `AntFeatureSelector`'s estimator. One with a value for each row is
+            split with the rows, and an ``eval_set`` gets each subset's columns.
 
         Returns
         -------
@@ -94,30 +101,25 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         """
         # A fit that fails must not leave the last fit's model beside this fit's columns.
         forget_fit(self)
-        X, target, selection = self._search(X, y, groups, sample_weight)
-        columns = np.array(selection.best.items)
+        strategy = _STRATEGIES[check_choice("strategy", self.strategy, _STRATEGIES)]
         with one_thread():
+            X = self._check(X, reset=True)
+            given = {"groups": groups, "sample_weight": sample_weight}
+            target = check_target(X.shape[0], y, classify=is_classifier(self), **given)
+            target = target.with_params(fit_params, NOT_BY_ROW)
+            warn_of_rare_classes(y, target)
+            self._layout_ = describe_table(X, y)
+            selection = self._search(strategy, X, target)
+            columns = np.array(selection.best.items)
             if curve := selection.curve:
                 self.baseline_score_ = curve.baseline_score
                 self._set_estimates(X, target, columns, curve.points, curve.chosen)
             self._set_model(X, target, columns, selection.best.params)
         return self
 
-    def _search(
-        self, X: Table, y: ArrayLike, groups: ArrayLike | None, sample_weight: ArrayLike | None
-    ) -> tuple[Table, Target, Selection]:
-        """Check the input, search, and report on it. The search's memory is free afterwards."""
-        strategy = _STRATEGIES[check_choice("strategy", self.strategy, _STRATEGIES)]
+    def _search(self, strategy: ModuleType, X: Table, target: Target) -> Selection:
+        """Search, and report on it. The search's memory is free afterwards."""
         with searching(Settings.of(self, self._COLONY_SIZES[self.strategy])) as search:
-            X = self._check(X, reset=True)
-            target = check_target(
-                X.shape[0],
-                y,
-                classify=is_classifier(self),
-                groups=groups,
-                sample_weight=sample_weight,
-            )
-            warn_of_rare_classes(y, target)
             items = Items(
                 X.shape[1],
                 getattr(self, "feature_names_in_", None),
@@ -133,18 +135,17 @@ class BaseSelector(SelectorMixin, BaseEstimator):
             if self._encodes_text():
                 warn_of_text(X)
             warn_of_leaks(X, problem.target)
-            selection = strategy.select(problem, search)
+            selection: Selection = strategy.select(problem, search)
 
-        self._layout_ = describe_table(X, y)
         if selection.curve:
             self._keep_held_out(problem, selection.curve.chosen, ran_out=search.budget.ran_out)
-        self._seed_, self._is_weighted_ = search.settings.seed, sample_weight is not None
+        self._seed_, self._is_weighted_ = search.settings.seed, target.weights is not None
         self.best_score_ = selection.best_score
         importances = selection.importances[items.partition.owners]
         self.feature_importances_ = importances / importances.sum()
         search.report(self, problem.space)
         self.trails_["items"] = self.trails_["items"][:, items.partition.owners]
-        return X, target, selection
+        return selection
 
     def _keep_held_out(self, problem: Problem, chosen: Point | None, *, ran_out: bool) -> None:
         """Keep what the estimate of any point of the curve needs, and warn of a poor one."""
@@ -165,6 +166,7 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         max_features: int | None = None,
         max_cost: float | None = None,
         sample_weight: ArrayLike | None = None,
+        **fit_params: Any,
     ) -> Self:
         """Fit the best model of `size_curve_` within tighter bounds, with no new search.
 
@@ -178,6 +180,8 @@ class BaseSelector(SelectorMixin, BaseEstimator):
             The most that they may cost together, by `feature_costs`.
         sample_weight : array-like of shape (n_samples,), optional
             What `fit` was given.
+        **fit_params
+            Likewise, with any ``groups`` that the estimator itself needs.
 
         Returns
         -------
@@ -198,9 +202,9 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         points = points_within(self._points_, max_features, max_cost)
         best = best_point(points)
         X = self._check(X, reset=False)
-        target = check_target(
-            X.shape[0], y, classify=is_classifier(self), sample_weight=sample_weight
-        )
+        given = {"groups": fit_params.pop("groups", None), "sample_weight": sample_weight}
+        target = check_target(X.shape[0], y, classify=is_classifier(self), **given)
+        target = target.with_params(fit_params, NOT_BY_ROW)
         if self._is_weighted_ and sample_weight is None:
             warnings.warn("fit had sample_weight, and narrow has none: pass it again", stacklevel=2)
 
@@ -238,13 +242,15 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         given = check_target(X.shape[0], y, classify=is_classifier(self))
         if not np.array_equal(given.y, record["y"]):
             raise ValueError("y differs from what fit was given: pass the same rows, in order")
-        target = Target(record["y"], classes, weights=record["weights"])
+        target = Target(record["y"], classes, record["groups"], record["weights"])
         scoring = resolve_scoring(self.scoring, self.pos_label, target, as_released=False)
 
-        def fitted_on(part: Table, rows: Indices) -> Estimator:
-            model, columns = copy.copy(self), np.arange(part.shape[1])
+        def fitted_on(part: Table, columns: Indices, rows: Indices) -> Estimator:
+            """A selector whose whole input is these columns."""
+            model, subset = copy.copy(self), Subset.of(X, columns.tolist())
             check_table(model, part, reset=True)
-            BaseSelector._set_model(model, part, target.take(rows), columns, self.best_params_)
+            vars(model).update(self._fit_model(part, target.take(rows), self.best_params_, subset))
+            model.support_ = np.ones(len(columns), dtype=bool)
             return model
 
         point = next(p for p in self._points_ if len(p["columns"]) == self.support_.sum())
@@ -268,15 +274,15 @@ class BaseSelector(SelectorMixin, BaseEstimator):
 
     @abstractmethod
     def _fit_model(
-        self, X: Table, target: Target, params: Mapping[str, Any], seed: int
+        self, X: Table, target: Target, params: Mapping[str, Any], subset: Subset
     ) -> dict[str, Estimator]:
         """Fit the delivered model on X, which has only the chosen columns, as named attributes."""
 
     def _set_model(
         self, X: Table, target: Target, columns: Indices, params: Mapping[str, Any]
     ) -> None:
-        chosen = take_columns(X, columns)
-        fitted = interruptibly(self._fit_model, chosen, target, params, self._seed_)
+        chosen, subset = take_columns(X, columns), Subset.of(X, columns.tolist())
+        fitted = interruptibly(self._fit_model, chosen, target, params, subset)
         for name, part in fitted.items():
             setattr(self, name, part)
         if target.classes is not None:

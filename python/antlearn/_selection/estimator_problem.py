@@ -1,15 +1,17 @@
 """Selection for any estimator."""
 
-from functools import cache, partial
+from functools import cache
 
 from antlearn._colony.space import Space
 from antlearn._data.folds import fair_folds, plain_folds
 from antlearn._data.inputs import Target
+from antlearn._data.schema import without_infinity
 from antlearn._data.types import Estimator, Split, Table
-from antlearn._evaluation.estimator import SharedEstimatorEvaluator
-from antlearn._evaluation.fitting import follows_weights
+from antlearn._evaluation.estimator import EstimatorTask, SharedEstimatorEvaluator, check_estimator
+from antlearn._evaluation.fitting import seeded
 from antlearn._evaluation.metrics import Metric
 from antlearn._evaluation.named_scorers import resolve_scoring
+from antlearn._evaluation.routing import follows_weights
 from antlearn._search.settings import Settings
 from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.heuristics import Heuristic
@@ -22,7 +24,10 @@ class EstimatorProblem(Problem):
         self, model: Estimator, X: Table, target: Target, items: Items, settings: Settings
     ) -> None:
         is_classic = model.strategy == "classic"
-        self._encode = cache(partial(EncodedTable.of, X, items.partition, clip=not is_classic))
+        check_estimator(model.estimator, has_weights=target.weights is not None)
+        self._encode = cache(
+            lambda: EncodedTable.of(without_infinity(X), items.partition, clip=not is_classic)
+        )
         scoring = resolve_scoring(model.scoring, model.pos_label, target, as_released=is_classic)
         metric, options = Metric(scoring, target), (model.cv, X, target, settings.seed)
         if is_classic:
@@ -31,16 +36,15 @@ class EstimatorProblem(Problem):
             may_weigh = follows_weights(model.estimator) and not metric.needs_model
             folds = fair_folds(*options, model.max_samples, may_weigh=may_weigh)
         seen = target if is_classic else target.without_outliers()
-        self._evaluator = SharedEstimatorEvaluator(
-            model.estimator,
-            X,
-            target.y,
-            cv=folds.splits,
-            scoring=scoring,
-            sample_weight=folds.target.weights,
-            n_jobs=settings.n_jobs,
-            random_state=settings.seed,
+        task = EstimatorTask(
+            estimator=seeded(model.estimator, settings.seed),
+            seed=settings.seed,
+            target=folds.target,
+            splits=folds.splits,
+            metric=Metric(scoring, folds.target),
+            weigh=False,
         )
+        self._evaluator = SharedEstimatorEvaluator(X, task, settings.n_jobs)
         space = Space(model.param_space)
         _check_names(space, model.estimator)
         super().__init__(
@@ -68,7 +72,9 @@ class EstimatorProblem(Problem):
 
 def _check_names(space: Space, estimator: Estimator) -> None:
     known = estimator.get_params()
-    for name in space.levels:
+    for name, levels in space.levels.items():
+        if any(isinstance(level, str) and level == "precomputed" for level in levels):
+            raise ValueError(f"param_space has 'precomputed' for {name!r}, and X holds features")
         # What lies inside a step that is itself searched is known only once the step is chosen.
         inside_a_level = any(name.startswith(f"{other}__") for other in space.levels)
         if name not in known and not inside_a_level:

@@ -17,18 +17,18 @@ _SHUFFLES = 40
 def shuffled_losses(
     X: Table,
     folds: Sequence[tuple[Indices, Indices, Indices]],
-    fit: Callable[[Table, Indices], Estimator],
+    fit: Callable[[Table, Indices, Indices], Estimator],
     metric: Metric,
     seed: int,
 ) -> Floats:
-    """A fold is its columns, training rows and test rows. `fit` gets a part of X, and its rows."""
+    """A fold is columns, training rows and test rows. `fit` gets a part of X, and the first two."""
     losses = np.zeros(X.shape[1])
     for columns, train, test in folds:
         part = take_columns(X, columns)
         part = as_pandas(part) if is_frame(part) else part.toarray() if is_sparse(part) else part
         # The rows stand in for y, since the metric knows their labels and weights.
         losses[columns] += permutation_importance(
-            fit(take_rows(part, train), train),
+            fit(take_rows(part, train), columns, train),
             take_rows(part, test),
             test,
             scoring=lambda model, table, rows: metric.predict_and_score(model, table, rows)[1],

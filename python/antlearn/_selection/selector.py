@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
@@ -13,14 +14,15 @@ from sklearn.utils.metaestimators import available_if
 
 from antlearn._data.inputs import Target, is_sparse
 from antlearn._data.types import Estimator, Floats, Table
+from antlearn._evaluation.column_settings import Subset
 from antlearn._evaluation.fitting import (
-    fit_weighted,
     holds_pipeline,
     make_scorer,
     score_weighted,
     seeded,
     with_params,
 )
+from antlearn._evaluation.routing import fit_estimator
 from antlearn._search.docstrings import with_shared_docs
 from antlearn._search.settings import ColonySize, Progress, Settings
 from antlearn._selection.base import BaseSelector
@@ -43,8 +45,8 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
     Parameters
     ----------
     estimator : estimator
-        A classifier, a regressor or a pipeline. It must cope with any subset of the columns, so
-        a `ColumnTransformer` should pick them with `make_column_selector`, and not by name.
+        A classifier, a regressor or a pipeline. Its settings that name columns, such as those of a
+        `ColumnTransformer`, refer to X, and follow their columns into each subset.
     param_space : dict, optional
         For each parameter, a list of levels or a scipy distribution. Numbers in order count as
         ordered levels, and anything else as categories. A distribution becomes 16 quantiles.
@@ -157,10 +159,11 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
         return EstimatorProblem(self, X, target, items, settings)
 
     def _fit_model(
-        self, X: Table, target: Target, params: Mapping[str, Any], seed: int
+        self, X: Table, target: Target, params: Mapping[str, Any], subset: Subset
     ) -> dict[str, Estimator]:
-        model = with_params(seeded(self.estimator, seed), params, seed)
-        return {"estimator_": fit_weighted(model, X, target.y, target.weights)}
+        model = subset.adapt(with_params(seeded(self.estimator, self._seed_), params, self._seed_))
+        own = replace(target, params=subset.adapt_params(target.params))
+        return {"estimator_": fit_estimator(model, X, own)}
 
     def _check(self, X: Table, *, reset: bool) -> Table:
         X = super()._check(X, reset=reset)

@@ -9,6 +9,7 @@ import numpy as np
 from antlearn._data.encoder import TableEncoder
 from antlearn._data.inputs import Target
 from antlearn._data.types import Estimator, Split, Table
+from antlearn._evaluation.column_settings import Subset
 from antlearn._evaluation.svm_reference import fit_svm
 from antlearn._evaluation.svm_task import SVMTask
 from antlearn._search.settings import ColonySize, Settings
@@ -25,6 +26,10 @@ class BaseSVM(BaseSelector):
     def _task(self, target: Target, splits: list[Split]) -> SVMTask: ...
 
     def _problem(self, X: Table, target: Target, items: Items, settings: Settings) -> Problem:
+        if target.params:
+            raise TypeError(
+                f"fit() got an unexpected keyword argument {next(iter(target.params))!r}"
+            )
         return SVMProblem(self, X, self._weighted(target), items, settings, self._task)
 
     def _weighted(self, target: Target) -> Target:
@@ -32,7 +37,7 @@ class BaseSVM(BaseSelector):
         return target.with_unit_weights() if self.strategy == "robust" else target
 
     def _fit_model(
-        self, X: Table, target: Target, params: Mapping[str, Any], seed: int
+        self, X: Table, target: Target, params: Mapping[str, Any], subset: Subset
     ) -> dict[str, Estimator]:
         target = self._weighted(target)
         encoder = TableEncoder(clip=self.strategy == "robust") if self.preprocess else None

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator, TransformerMixin, is_classifier
 from sklearn.utils import Bunch, get_tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -19,7 +19,8 @@ from antlearn._data.inputs import Target, check_table, check_target, warn_of_rar
 from antlearn._data.layout import describe_table
 from antlearn._data.splits import rows_of
 from antlearn._data.suspects import warn_of_leaks, warn_of_text
-from antlearn._data.types import Array, Floats, Table
+from antlearn._data.types import Array, Estimator, Floats, Table
+from antlearn._evaluation.column_settings import NOT_BY_ROW
 from antlearn._evaluation.fitting import forget_fit, holds_pipeline
 from antlearn._evaluation.metrics import Metric
 from antlearn._evaluation.named_scorers import resolve_scoring
@@ -46,9 +47,10 @@ from antlearn._stacking.traits import Traits, unknown_traits
 from antlearn.learners import classic_pool
 
 _STRATEGIES = {"robust": robust, "classic": classic}
+_LISTS = {"estimators", "extra_estimators", "final_estimators"}
 
 
-class BaseStack(BaseEstimator):
+class BaseStack(TransformerMixin, BaseEstimator):
     __metadata_request__fit: ClassVar = {"groups": True, "sample_weight": True}
 
     # A regressor, and a model that was saved before these options existed, find them here.
@@ -106,6 +108,7 @@ class BaseStack(BaseEstimator):
         *,
         groups: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
+        **fit_params: Any,
     ) -> Self:
         """Search, and then fit the chosen members on all rows.
 
@@ -119,6 +122,9 @@ class BaseStack(BaseEstimator):
             Rows of one group never lie on both sides of a split.
         sample_weight : array-like of shape (n_samples,), optional
             Passed to every score, and to every member and meta-learner that accepts weights.
+        **fit_params
+            For the `fit` of each member that takes them, or as ``member__name`` for one member. One
+            with a value for each row is split with the rows.
 
         Returns
         -------
@@ -136,7 +142,7 @@ class BaseStack(BaseEstimator):
                 classify=is_classifier(self),
                 groups=groups,
                 sample_weight=sample_weight,
-            )
+            ).with_params(fit_params, NOT_BY_ROW)
             warn_of_rare_classes(y, target)
             folds = self._folds(X, target, search.settings.seed)
             if self.estimators is None:
@@ -180,6 +186,54 @@ class BaseStack(BaseEstimator):
         inputs = self._meta_inputs(X)
         return np.asarray(self.final_estimator_.predict(inputs))
 
+    def transform(self, X: Table) -> Floats:
+        """Give the chosen members' predictions side by side, as scikit-learn's stacks do.
+
+        A classifier has a column for each class, or only for the second of two. They are its
+        probabilities if it has them, and else its decision values.
+        """
+        return np.hstack(
+            [each[:, -1:] if each.shape[1] == 2 else each for each in self._predictions(X)]
+        )
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Name the columns of `transform`."""
+        check_is_fitted(self)
+        prefix, n_classes = type(self).__name__.lower(), len(getattr(self, "classes_", ()))
+        ends = range(n_classes) if n_classes > 2 else [""]
+        return np.array(
+            [f"{prefix}_{name}{end}" for name in self.selected_ for end in ends], object
+        )
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """With `deep`, a member is there under its name, and its parameters as ``name__C``."""
+        params: dict[str, Any] = super().get_params(deep=deep)
+        for _, name, member in self._named_parts() if deep else ():
+            inner = member.get_params().items()
+            params |= {name: member} | {f"{name}__{key}": value for key, value in inner}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        """A member's name replaces that member, and ``name__C`` sets a parameter of it."""
+        for option in _LISTS.intersection(params):
+            setattr(self, option, params.pop(option))
+        for option, name, _ in self._named_parts():
+            if name in params:
+                pairs = getattr(self, option)
+                setattr(self, option, [(n, params.pop(n) if n == name else m) for n, m in pairs])
+        return super().set_params(**params)  # type: ignore[no-any-return]
+
+    def _named_parts(self) -> list[tuple[str, str, Estimator]]:
+        """The user's estimators with their options and names. A member outranks a meta-learner."""
+        found = {}
+        for option in ("final_estimators", "extra_estimators", "estimators"):
+            # `fit` reports an invalid list.
+            with suppress(ValueError):
+                pairs = check_pairs(option, getattr(self, option)).items()
+                found |= {name: (option, name, each) for name, each in pairs}
+        options = super().get_params(deep=False)
+        return [each for name, each in found.items() if name not in options and "__" not in name]
+
     def _folds(self, X: Table, target: Target, seed: int) -> Folds:
         is_auto = isinstance(self.max_samples, str) and self.max_samples == "auto"
         if self.strategy == "classic":
@@ -210,7 +264,11 @@ class BaseStack(BaseEstimator):
         check_estimators("final_estimators", meta_learners, 0, classify=target.classes is not None)
         if self.scoring is None and not is_classic:
             scoring = NegatedSquaredError(target.classes)
-        options: dict[str, Any] = {"scoring": scoring, "n_jobs": settings.n_jobs}
+        options: dict[str, Any] = {
+            "scoring": scoring,
+            "n_jobs": settings.n_jobs,
+            "keep_categories": not is_classic,
+        }
         pool, traits = pool_of(self, X, target, len(rows_of(folds.splits)))
         return SearchedStackingEvaluator(
             StackingProblem(
@@ -221,12 +279,15 @@ class BaseStack(BaseEstimator):
     def _check(self, X: Table, *, reset: bool) -> Table:
         return check_table(self, X, reset=reset, accept_sparse=get_tags(self).input_tags.sparse)
 
-    def _meta_inputs(self, X: Table) -> Floats:
+    def _predictions(self, X: Table) -> list[Floats]:
         check_is_fitted(self)
         X, classes = self._check(X, reset=False), getattr(self, "classes_", None)
         members = [self.named_estimators_[name] for name in self.selected_]
         with as_default_member(self.estimators is None):
-            predictions = [member_predictions(member, X, classes) for member in members]
+            return [member_predictions(member, X, classes) for member in members]
+
+    def _meta_inputs(self, X: Table) -> Floats:
+        predictions = self._predictions(X)
         if self._calibrations:
             predictions = [
                 calibrate(each)
@@ -242,8 +303,12 @@ class BaseStack(BaseEstimator):
         tags.target_tags.required = True
         tags.input_tags.allow_nan = True
         # Tags must never raise, so an invalid `estimators` is ignored here, and `fit` reports it.
-        with suppress(ValueError):
-            members = check_pairs("estimators", self.estimators).values()
+        with suppress(ValueError, TypeError):
+            pairs = [
+                *check_pairs("estimators", self.estimators).items(),
+                *(self.extra_estimators or ()),
+            ]
+            members = check_pairs("estimators", pairs).values()
             tags.input_tags.sparse = all(
                 get_tags(member).input_tags.sparse or holds_pipeline(member) for member in members
             )

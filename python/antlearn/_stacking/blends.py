@@ -26,6 +26,9 @@ class Blend(BaseEstimator):
     def __init__(self, *, weighted: bool = False) -> None:
         self.weighted = weighted
 
+    def fit(self, X: Floats, y: Array, sample_weight: Floats | None = None) -> Self:
+        return self._fit_weights(X, y[:, None].astype(float), sample_weight)
+
     def _fit_weights(self, X: Floats, truth: Floats, sample_weight: Floats | None) -> Self:
         n_rows, width = truth.shape
         n_members = X.shape[1] // width
@@ -67,9 +70,6 @@ class BlendClassifier(ClassifierMixin, Blend):
 
 class BlendRegressor(RegressorMixin, Blend):
     """A `Blend` of predictions."""
-
-    def fit(self, X: Floats, y: Array, sample_weight: Floats | None = None) -> Self:
-        return self._fit_weights(X, y[:, None].astype(float), sample_weight)
 
     def predict(self, X: Floats) -> Floats:
         return self._weighted_mean(X)[:, 0]

@@ -1,7 +1,7 @@
 """Fitting the members of a stack: on folds, and at the end on all rows."""
 
-from collections.abc import Generator, Sequence
-from dataclasses import dataclass
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +14,13 @@ from antlearn._data.inputs import Target, take_rows
 from antlearn._data.splits import mixed_order
 from antlearn._data.types import Estimator, Floats, Indices, Split, Table
 from antlearn._evaluation.failures import without_frames
-from antlearn._evaluation.fitting import fit_weighted
 from antlearn._evaluation.named_scorers import for_all_classes, resolve_scoring
+from antlearn._evaluation.routing import fit_estimator
 from antlearn._evaluation.svm_native import NativeEngine
 from antlearn._evaluation.svm_task import SVMTask
 from antlearn._evaluation.workers import Workers, interruptibly
 from antlearn._stacking import robust_constants as constants
-from antlearn._stacking.members import as_default_member, member_predictions
+from antlearn._stacking.members import as_default_member, member_predictions, route_params
 from antlearn._stacking.traits import Traits
 
 Steps = list[tuple[str, Estimator]]
@@ -33,6 +33,8 @@ class _Job(NamedTuple):
     train: Indices
     test: Indices
     traits: Traits
+    #: The parameters of `fit` that are for this member, with the names that it knows them by.
+    params: Mapping[str, str]
     table: Floats | Exception | None = None
 
 
@@ -49,14 +51,15 @@ class MemberFits:
 
     def __init__(
         self,
-        members: Sequence[Estimator],
+        members: Mapping[str, Estimator],
         traits: Sequence[Traits],
         X: Table,
         target: Target,
         splits: list[Split],
         workers: Workers,
     ) -> None:
-        self._members, self._traits = members, traits
+        self._members, self._traits = list(members.values()), traits
+        self._params = route_params(members, target.params)
         self._X, self._target, self._splits, self._workers = X, target, splits, workers
         self._prepared: dict[tuple[object, ...], _Prepared] = {}
 
@@ -97,14 +100,14 @@ class MemberFits:
         """Also gives the fitted steps that the job leaves out."""
         member, traits = self._members[item], self._traits[item]
         if not (traits.is_ours and isinstance(member, Pipeline)):
-            return _Job(member, train, test, traits), []
+            return _Job(member, train, test, traits, self._params[item]), []
         n_shared = sum(name in constants.SHARED_STEPS for name, _ in member.steps)
         rest = member[n_shared:] if n_shared + 1 < len(member) else member[-1]
         try:
             found = self._prepare(member.steps[:n_shared], fold, train, test)
         except Exception as error:
-            return _Job(rest, train, test, traits, without_frames(error)), []
-        return _Job(rest, train, test, traits, found.table), found.steps
+            return _Job(rest, train, test, traits, {}, without_frames(error)), []
+        return _Job(rest, train, test, traits, {}, found.table), found.steps
 
     def _prepare(self, steps: Steps, fold: int, train: Indices, test: Indices) -> _Prepared:
         if not steps:
@@ -140,7 +143,8 @@ def _fit(X: Table, target: Target, job: _Job) -> Estimator:
     # The options of our members assume weights with a mean of 1.
     own = (target.with_unit_weights() if job.traits.is_ours else target).take(job.train)
     with as_default_member(job.traits.is_quiet):
-        return fit_weighted(clone(job.member), part, own.y, own.weights)
+        params = {job.params[key]: value for key, value in own.params.items() if key in job.params}
+        return fit_estimator(clone(job.member), part, replace(own, params=params))
 
 
 def _predict_fold(X: Table, target: Target, job: _Job) -> Floats | Exception:

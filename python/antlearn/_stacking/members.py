@@ -1,20 +1,29 @@
 """The members of a stack: the input that they get, and the predictions that they give."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 from sklearn import config_context
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import get_tags
 
 from antlearn._data.encoder import TableEncoder
-from antlearn._data.inputs import is_sparse
-from antlearn._data.schema import find_categories, to_codes
+from antlearn._data.inputs import is_frame, is_sparse
+from antlearn._data.schema import find_categories, to_codes, without_infinity
 from antlearn._data.types import Array, Estimator, Floats, Table
-from antlearn._evaluation.fitting import hide_warnings, holds_pipeline, last_step, seeded
+from antlearn._evaluation.boosters import reads_categories
+from antlearn._evaluation.fitting import (
+    hide_warnings,
+    holds_pipeline,
+    last_step,
+    refuse_unusable,
+    seeded,
+)
+from antlearn._evaluation.routing import takes
 
 NamedEstimators = Sequence[tuple[str, Estimator]]
 
@@ -43,28 +52,50 @@ def check_estimators(option: str, named: Any, seed: int, *, classify: bool) -> d
     for name, estimator in by_name.items():
         if get_tags(estimator).estimator_type not in (kind, None):
             raise ValueError(f"{option} has {name!r}: {estimator!r}, which is not a {kind}")
+        refuse_unusable(f"{name!r} in {option}", estimator, may_be_frozen=True)
     return {name: seeded(estimator, seed) for name, estimator in by_name.items()}
 
 
-def with_encoders(X: Table, members: dict[str, Estimator]) -> dict[str, Estimator]:
+def with_encoders(
+    X: Table, members: dict[str, Estimator], *, keep_categories: bool
+) -> dict[str, Estimator]:
     """Put an encoder before each estimator that cannot handle X's missing values or categories.
 
-    A pipeline is assumed to do its own preprocessing, and gets X unchanged.
+    A pipeline or a fitted model is assumed to suit X as it is. Without `keep_categories`, a booster
+    that could read them gets them encoded too, as it always has in a classic search.
     """
-    if is_sparse(X):
+    bare = [
+        m for m in members.values() if not (isinstance(m, FrozenEstimator) or holds_pipeline(m))
+    ]
+    if is_sparse(X) or not bare:
         return members
     categories = find_categories(X)
-    has_missing = bool(np.isnan(to_codes(X, categories)).any())
+    most = max(map(len, categories.values()), default=0)
+    has_missing = bool(np.isnan(to_codes(without_infinity(X), categories)).any())
 
     def adapt(member: Estimator) -> Estimator:
         tags = get_tags(member).input_tags
-        if holds_pipeline(member):
+        if keep_categories and is_frame(X) and reads_categories(member, most):
             return member
         if (categories and not tags.categorical) or (has_missing and not tags.allow_nan):
-            return make_pipeline(TableEncoder(), member)
+            # Standardising would give negative numbers to a model of counts.
+            return make_pipeline(TableEncoder(scale=not tags.positive_only), member)
         return member
 
-    return {name: adapt(member) for name, member in members.items()}
+    adapted = {id(member): adapt(member) for member in bare}
+    return {name: adapted.get(id(member), member) for name, member in members.items()}
+
+
+def route_params(members: Mapping[str, Estimator], params: Iterable[str]) -> list[dict[str, str]]:
+    """For each member, its parameters of `fit`: ``member__name``, and any that it can take."""
+    routes: list[dict[str, str]] = [{} for _ in members]
+    for key in params:
+        for route, (name, member) in zip(routes, members.items(), strict=True):
+            if key.startswith(f"{name}__") or takes(member, key):
+                route[key] = key.removeprefix(f"{name}__")
+        if not any(key in route for route in routes):
+            raise TypeError(f"fit() got the keyword argument {key!r}, which no member takes")
+    return routes
 
 
 @contextmanager
@@ -90,6 +121,8 @@ def member_predictions(member: Estimator, X: Table, classes: Array | None) -> Fl
     else:
         has_proba = hasattr(member, "predict_proba")
         outputs = member.predict_proba(X) if has_proba else _decisions(member, X)
+        if foreign := set(member.classes_.tolist()).difference(classes.tolist()):
+            raise ValueError(f"{member!r} predicts the class {min(foreign)!r}, which y lacks")
         # A rare class may be absent from the member's training rows. Its column keeps this value.
         values = np.full((len(outputs), len(classes)), 0.0 if has_proba else -1.0)
         values[:, np.searchsorted(classes, member.classes_)] = outputs

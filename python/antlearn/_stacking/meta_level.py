@@ -1,7 +1,7 @@
 """The rows that meta-learners are fitted and scored on."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,8 +13,8 @@ from antlearn._data.predictions import FoldPredictions
 from antlearn._data.splits import shuffled_folds, usable
 from antlearn._data.types import Array, Estimator, Floats, Indices, Split
 from antlearn._evaluation.failures import failure
-from antlearn._evaluation.fitting import fit_weighted
 from antlearn._evaluation.metrics import Metric, OutputScorer
+from antlearn._evaluation.routing import fit_estimator
 from antlearn._stacking.blends import Blend
 from antlearn._stacking.members import probabilities
 
@@ -33,7 +33,7 @@ class MetaLevel:
     def from_splits(cls, splits: list[Split], target: Target, scoring: Any, seed: int) -> Self:
         rows = np.concatenate([test for _, test in splits])
         blocks = np.split(np.arange(len(rows)), np.cumsum([len(test) for _, test in splits])[:-1])
-        stacked = target.take(rows)
+        stacked = replace(target.take(rows), params={})
         # A fold's meta-learner is trained only on rows that the fold's members were trained on. So
         # whatever `cv` guarantees still holds: no group is split, no later row helps to predict an
         # earlier one, and no row is in both the training and the test set.
@@ -49,10 +49,11 @@ class MetaLevel:
         return cls(stacked, rows, meta_splits, Metric(scoring, stacked))
 
     def fit(self, meta: Estimator, inputs: Floats, rows: Indices) -> Estimator:
-        y, weights = self.target.y[rows], self.target.weights_of(rows)
-        # A blend is copied, because `clone` would take longer than fitting it.
-        fresh = copy.copy(meta) if isinstance(meta, Blend) else clone(meta)
-        return fit_weighted(fresh, inputs[rows], y, weights)
+        own = self.target.take(rows)
+        if isinstance(meta, Blend):
+            # `clone` and the routing of weights would take longer than the fit.
+            return copy.copy(meta).fit(inputs[rows], own.y, own.weights)
+        return fit_estimator(clone(meta), inputs[rows], own)
 
     def cross_validate(self, meta: Estimator, inputs: Floats) -> Evaluation:
         folds, scores = [], []

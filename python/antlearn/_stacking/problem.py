@@ -29,21 +29,21 @@ class StackingProblem:
         n_jobs: int | None,
         seed: int,
         traits: Mapping[str, Traits] | None = None,
+        keep_categories: bool = False,
     ) -> None:
-        """`traits` has what is known of some members."""
+        """`traits` has what is known of some members. For the last option, see `with_encoders`."""
         self.target = target = folds.target
         self.splits = folds.splits
         classify = target.classes is not None
-        self.members = with_encoders(
-            X, check_estimators("estimators", estimators, seed, classify=classify)
-        )
+        members = check_estimators("estimators", estimators, seed, classify=classify)
+        self.members = with_encoders(X, members, keep_categories=keep_categories)
         self.meta_learners = check_estimators(
             "final_estimators", final_estimators, seed, classify=classify
         )
         self.meta_level = MetaLevel.from_splits(self.splits, target, scoring, seed)
-        members, known = list(self.members.values()), traits or {}
+        known = traits or {}
         self.traits = [known.get(name) or unknown_traits(m) for name, m in self.members.items()]
-        self.fits = MemberFits(members, self.traits, X, target, self.splits, Workers(n_jobs))
+        self.fits = MemberFits(self.members, self.traits, X, target, self.splits, Workers(n_jobs))
         self.cache = OutOfFoldCache(list(self.members), self.fits, target, self.splits)
         stacked = self.meta_level.target
         self._truth = stacked.y[:, None] == stacked.classes if classify else stacked.y[:, None]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from antlearn._evaluation.named_scorers import RULES
 from antlearn.cli._scores import finite, number
 from antlearn.cli._search import Result
 
@@ -72,7 +73,8 @@ class Summary:
         if math.isfinite(result.baseline_score):
             score = number(result.baseline_score)
             verdict["Baseline"] = f"{score} on the same rows, with {result.baseline}"
-        if getattr(getattr(result.model, "estimator_", None), "class_weight", None):
+        is_balanced = result.scoring in RULES and RULES[result.scoring].balance
+        if is_balanced and hasattr(result.model, "calibration_"):
             verdict["Note"] = (
                 f"for {result.scoring} the rare classes were given more weight, so their "
                 "probabilities are higher than their true frequency"
