@@ -1,7 +1,7 @@
 """Limits on the size of the input. Beyond them a fit would run out of memory, or seem to hang."""
 
 #: Rows times columns, after one-hot encoding. A fit holds a few dense copies, at 8 bytes a cell.
-_MAX_CELLS = 100_000_000
+MAX_CELLS = 100_000_000
 _MAX_COLUMNS = 1_000_000
 #: An SVC fits one binary classifier for each pair of classes.
 _MAX_CLASSES = 256
@@ -16,10 +16,10 @@ def check_columns(n_columns: int) -> None:
 
 
 def check_cells(n_rows: int, n_columns: int) -> None:
-    if n_rows * n_columns > _MAX_CELLS:
+    if n_rows * n_columns > MAX_CELLS:
         raise ValueError(
             f"X makes {n_rows:,} rows of {n_columns:,} numbers, and antlearn takes at most "
-            f"{_MAX_CELLS:,} cells: fit on a sample of the rows"
+            f"{MAX_CELLS:,} cells: fit on a sample of the rows"
         )
 
 

@@ -6,15 +6,37 @@ import warnings
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from antlearn._data.suspects import is_free_text
-from antlearn.cli._columns import quote_names
+from antlearn.cli._columns import USUAL_TARGETS, quote_names
+from antlearn.cli._files import Table, TableError
 from antlearn.cli._files.numbers import parse_number
 
 # With fewer rows or distinct values than this, unique values are no sign of an identifier or of a
 # continuous target.
 _MIN_COUNT_TO_JUDGE = 20
 _IDENTIFIER_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|index|key))$|[a-z]I[dD]$")
+_FEATURE_NAME = re.compile(r"(?i)gene(?!r)|probe|id_ref|symbol|ensembl|feature$|transcript")
+
+
+def refuse_transposed(table: Table, target: str | None) -> None:
+    """Refuse a table whose first column names the features, as gene expression is often saved."""
+    name, column = table.first_column
+    if target in table.names or (
+        target is None and USUAL_TARGETS & {*map(str.casefold, table.names)}
+    ):
+        return
+    labels = [str(cell).strip() for cell in pa.array(column).to_pylist()] if name != target else []
+    if len(set(labels)) < 0.9 * len(labels) or len(table.names) < 4:
+        return
+    named = [cell for cell in labels if cell == target or cell.casefold() in USUAL_TARGETS]
+    if named or (target is None and _FEATURE_NAME.match(name)):
+        sign = f"{named[0]!r} names a row" if named else f"its first column is {name!r}"
+        raise TableError(
+            f"the samples seem to be in columns, since {sign}; transpose the table so that each "
+            "sample is a row, or name a column as --target if each already is"
+        )
 
 
 def looks_continuous(labels: "pd.Series[str]") -> bool:

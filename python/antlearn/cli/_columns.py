@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from antlearn.cli._files import TableError
 
-_USUAL_TARGETS = {"class", "target", "label"}
+USUAL_TARGETS = {"class", "target", "label"}
 
 
 def require_columns(option: str, wanted: Iterable[str], names: Sequence[str]) -> None:
@@ -23,7 +23,7 @@ def require_columns(option: str, wanted: Iterable[str], names: Sequence[str]) ->
 
 def default_target(names: Sequence[str]) -> str:
     """The only column named class, target or label, or else the last."""
-    usual = [name for name in names if name.casefold() in _USUAL_TARGETS]
+    usual = [name for name in names if name.casefold() in USUAL_TARGETS]
     return usual[0] if len(usual) == 1 else names[-1]
 
 

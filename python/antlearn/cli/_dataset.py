@@ -12,10 +12,14 @@ from numpy.typing import NDArray
 from sklearn.datasets import load_breast_cancer
 
 from antlearn._data.schema import days_since_1970
-from antlearn.cli._checks import check_classes, looks_continuous, warn_of_identifiers
+from antlearn.cli._checks import (
+    check_classes,
+    looks_continuous,
+    refuse_transposed,
+    warn_of_identifiers,
+)
 from antlearn.cli._columns import default_target, quote_names, require_columns
 from antlearn.cli._files import ReadOptions, Table, TableError, open_table
-from antlearn.cli._files.frame_table import FrameTable
 
 _EXAMPLE = "scikit-learn's breast-cancer data"
 
@@ -55,6 +59,7 @@ def load_dataset(args: Namespace) -> Dataset:
     source = _EXAMPLE if args.file is None else str(args.file)
     try:
         table = _open(args)
+        refuse_transposed(table, args.target)
         target = _choose_target(table, args)
         is_regression = _is_regression(table, target, args)
         frame = table.to_frame(target=None if is_regression else target, drop=args.drop)
@@ -124,8 +129,7 @@ def _is_regression(table: Table, target: str, args: Namespace) -> bool:
         raise ValueError(f"the target {target!r} cannot be both --categorical and --regression")
     if args.regression or table.is_nominal(target):
         return bool(args.regression)
-    others = [name for name in table.names if name != target]
-    return looks_continuous(table.to_frame(target=target, drop=others)[target].dropna().astype(str))
+    return looks_continuous(table.labels(target).dropna().astype(str))
 
 
 def read_options(args: Namespace, categorical: Iterable[str]) -> ReadOptions:
@@ -136,16 +140,18 @@ def read_options(args: Namespace, categorical: Iterable[str]) -> ReadOptions:
         header_line=args.header_line,
         missing=frozenset(args.missing),
         categorical=frozenset(categorical),
+        verbatim=frozenset(filter(None, [getattr(args, "id", None)])),
+        date_order=args.date_order,
         sheet=args.sheet,
     )
 
 
 def _open(args: Namespace) -> Table:
-    options = read_options(args, [*args.categorical, *filter(None, [args.groups, args.id])])
+    options = read_options(args, [*args.categorical, *filter(None, [args.groups])])
     if args.file is not None:
         return open_table(args.file, options)
     example = load_breast_cancer(as_frame=True).frame
-    return FrameTable(example.rename(columns=str), options)
+    return Table([(str(name), column) for name, column in example.items()], options)
 
 
 def _choose_target(table: Table, args: Namespace) -> str:

@@ -14,8 +14,7 @@ from antlearn._saving import column_names
 from antlearn.cli._columns import quote_names, require_columns
 from antlearn.cli._dataset import as_features, date_columns, read_options
 from antlearn.cli._files import ReadOptions, TableError, open_table
-from antlearn.cli._files.cells import MISSING_WORDS
-from antlearn.cli._files.text_table import TextTable
+from antlearn.cli._files.cells import MISSING
 from antlearn.cli._labels import match_values
 
 
@@ -46,9 +45,8 @@ class NewRows:
         model, metadata = self._model, self._metadata
         sources = self._sources()
         nominal = [source for name, source in sources.items() if name in metadata["categorical"]]
-        texts = [name for name in self._texts.values() if name not in sources.values()]
         expected = frozenset(sources.values())
-        table = open_table(self._args.file, self._options([*nominal, *texts], expected))
+        table = open_table(self._args.file, self._options(nominal, expected))
         if absent := [name for name in sources.values() if name not in set(table.names)]:
             raise TableError(
                 f"the model needs the columns {quote_names(absent)}, which the file lacks"
@@ -56,15 +54,13 @@ class NewRows:
         for option, name in {**self._texts, "--target": self._target}.items():
             require_columns(option, filter(None, [name]), table.names)
         #: The first line of the table that held no row, if any.
-        self.skipped_line = table.first_skipped_line() if isinstance(table, TextTable) else None
-        unused = set(table.names).difference(expected, texts, [self._target])
+        self.skipped_line = table.skipped_line
         labels = self._target if hasattr(model, "classes_") else None
-        self.frame = table.to_frame(target=labels, drop=unused)
-        X = self.frame[list(sources.values())].set_axis(list(sources), axis=1)
-        if both := expected.intersection(self._texts.values()):
-            # The model needs such a column as numbers, and the user as it was written.
-            again = open_table(self._args.file, self._options(list(both), expected))
-            self.frame[sorted(both)] = again.to_frame(drop=set(table.names) - both)[sorted(both)]
+        frame = table.to_frame(target=labels, drop=set(table.names) - expected - {self._target})
+        X = frame[list(sources.values())].set_axis(list(sources), axis=1)
+        self.frame = frame.drop(columns=list(expected))
+        for name in self._texts.values():
+            self.frame[name] = table.labels(name, verbatim=name == getattr(self._args, "id", None))
         X = _as_in_training(X, metadata)
         self.X: Table = X
         if not hasattr(model, "feature_names_in_"):
@@ -75,6 +71,7 @@ class NewRows:
             read_options(self._args, categorical),
             missing=frozenset([*self._args.missing, *self._metadata["missing"]]),
             expected=expected,
+            verbatim=(),
             training_decimal=self._metadata.get("decimal"),
         )
 
@@ -124,7 +121,7 @@ def _as_in_training(X: pd.DataFrame, metadata: dict[str, Any]) -> pd.DataFrame:
     for name in X.columns.intersection(list(kinds)):
         values = X[name].astype(object)
         if kinds[name] == "text":
-            X[name] = values.mask(values.isin(MISSING_WORDS.difference(known.get(name, ()))))
+            X[name] = values.mask(values.isin(MISSING.difference(known.get(name, ()))))
         elif kinds[name] == "category":
             X[name] = pd.Categorical(values.map(matches.get(name, {})), known.get(name, ()))
         elif kinds[name] == "boolean":
@@ -134,7 +131,7 @@ def _as_in_training(X: pd.DataFrame, metadata: dict[str, Any]) -> pd.DataFrame:
 
 
 def _warn_of_unseen(X: pd.DataFrame, matches: dict[str, dict[str, Any]]) -> None:
-    masks = {n: X[n].notna() & ~X[n].isin([*MISSING_WORDS, *found]) for n, found in matches.items()}
+    masks = {n: X[n].notna() & ~X[n].isin([*MISSING, *found]) for n, found in matches.items()}
     if unseen := {name: mask for name, mask in masks.items() if mask.any()}:
         first = next(iter(unseen))
         warnings.warn(

@@ -224,6 +224,9 @@ def _add_file_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--delimiter", type=_delimiter, metavar="CHAR", help="a character, or tab")
     group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ','")
     group.add_argument(
+        "--date-order", choices=["day-first", "month-first"], help="for dates such as 01/02/2024"
+    )
+    group.add_argument(
         "--header-line",
         type=_integer(lambda n: n >= 0, "a line number, or 0 for no header"),
         metavar="N",

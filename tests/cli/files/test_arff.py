@@ -21,7 +21,9 @@ def read(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["table.arff", "table.txt"])
-@pytest.mark.parametrize("rows", ["1.5,a\n?,z\n0,?\n", "{0 1.5, 1 a}\n{0 ?}\n{1 ?}\n"])
+@pytest.mark.parametrize(
+    "rows", ["1.5,a\n?,z\n0,?\n", "1.5,,a,\n?\tz % checked\n0 ?\n", "{0 1.5, 1 a}\n{0 ?}\n{1 ?}\n"]
+)
 def test_declared_types(read, rows, name):
     expected = pd.DataFrame(
         {"size": [1.5, np.nan, 0], "class": pd.Categorical(["a", "z", None], ["z", "a", "m"])}
@@ -58,6 +60,9 @@ def test_numeric_target_becomes_labels(read):
         (HEADER.replace("integer [1,10]", "relational"), "'size' is relational"),
         (HEADER.replace("integer", "float"), "line 3.*unknown type"),
         (HEADER.replace("integer [1,10]", "date yyyy") + "May,a\n", "'May'.*date"),
+        (HEADER + "1,a,{2}\n", "line 6 has a weight"),
+        (HEADER + "{2 1}\n", "line 6 is no sparse row"),
+        (HEADER.replace("m}", "v," * 60 + "two words") + "1,a\n", "line 4 is incomplete"),
         (HEADER.replace("@data", ""), "no @data line"),
     ],
 )

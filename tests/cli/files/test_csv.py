@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from antlearn.cli._files import ReadOptions, TableError, read_table
+from antlearn.cli._files import ReadOptions, TableError, formats, read_table
 
 CLEAN = "size,weight,colour,class\n1.5,1200,red,01\n-2,,dark blue,1\n0.25,7,,01\n"
 EXPECTED = pd.DataFrame(
@@ -93,8 +93,12 @@ def test_gzip(tmp_path):
         ("a,b\n1,x\n2,y\n1_0,x\n", "'1_0' is not a number"),
         ("a,b\n1,x\n2,y\ninf,x\n", "'inf' is not a number"),
         ("a,b\n$1.50,x\n$2,y\n", r"'\$1.50' is not a plain number"),
-        ("a,b\n01/02/2024,x\n03/02/2024,y\n", "not a plain number or date"),
-        ("a,b\n1 Feb 2024,x\n3 Feb 2024,y\n", "not a plain number or date"),
+        ("a,b\n01/02/2024,x\n03/02/2024,y\n", "either its day or its month"),
+        ("a,b\n13/02/2024,x\n14/02/2024,x\n02/15/2024,y\n", "line 4.*not a date of the same"),
+        ("a,b\n13/02/65,x\n14/02/65,y\n", "a year of four digits"),
+        ("a,b\n2024-01-01,x\nunknown,x\n2024-01-02,y\n", "line 3.*--missing=unknown"),
+        ('a,b\n1,"x\ny"\n2,z\noops,z\n', "line 5, column 'a'"),
+        ("gene,s1,s2,s3\ng1,1,2,3\ng2,4,5,6\nstate,ill,ill,well\n", "samples are in columns"),
         ('a,b\n1.234,"1,2"\n2.345,"3,4"\n', "'1,2' is not a plain number"),
     ],
 )
@@ -141,6 +145,40 @@ def test_iso_dates(read):
     dates = read("a,b\n2024-02-01,x\n,y\n")["a"]
     assert dates[0] == pd.Timestamp(2024, 2, 1)
     assert pd.isna(dates[1])
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["%d/%m/%Y", "%m/%d/%Y %H:%M", "%d.%m.%Y", "%Y/%m/%d", "%d-%b-%Y", "%B %d, %Y %I:%M:%S %p"],
+)
+def test_dates_that_can_be_read_in_one_way(read, form):
+    frame = pd.DataFrame({"a": pd.date_range("2024-01-03", periods=4, freq="9D"), "b": "x"})
+    assert read(frame.to_csv(index=False, date_format=form))["a"].tolist() == frame["a"].tolist()
+
+
+def test_the_order_of_an_ambiguous_date_can_be_given(read):
+    for order, month in [("day-first", 2), ("month-first", 1)]:
+        assert read("a,b\n01/02/2024,x\n", date_order=order)["a"][0].month == month
+
+
+def test_spreadsheet_errors_are_missing_values(read):
+    with pytest.warns(UserWarning, match="spreadsheet error #"):
+        frame = read("a,b\n1,x\n#DIV/0!,#REF!\n3,y\n", target="b")
+    assert frame.isna().to_numpy().tolist() == [[False] * 2, [True] * 2, [False] * 2]
+
+
+def test_faults_far_below_the_first_rows_are_found(read):
+    start = "a,b\n" + "1,x\n\n" * 300
+    assert len(read(start + "a,b\n,,,\n2,y")) == 301
+    for row, message in [("1,2,3", "should have 2"), ('1,"y', "cannot be split"), ("?!,x", "")]:
+        with pytest.raises(TableError, match=f"line 602.*{message}"):
+            read(f"{start}{row}\n4,z\n")
+
+
+def test_a_file_past_the_limit_is_refused_before_it_is_parsed(read, monkeypatch):
+    monkeypatch.setattr(formats, "MAX_CELLS", 100)
+    with pytest.raises(TableError, match="more than the 100 cells"):
+        read('a,b\n"' + "1,2\n" * 60)
 
 
 @pytest.mark.parametrize("shape", [(3, 20_000), (20_000, 3)])

@@ -68,6 +68,7 @@ def pad_with_zeros(sheet):
         put(A3="#N/A", B4="?"),
         put(C2=pd.Timestamp("2024-01-31").to_pydatetime()),
         pad_with_zeros,
+        lambda sheet: setattr(sheet["XFD1048576"], "font", openpyxl.styles.Font(bold=True)),
         lambda sheet: sheet.insert_rows(3),
         lambda sheet: sheet.insert_cols(1),
         lambda sheet: sheet.parent.create_sheet("blank"),
@@ -86,18 +87,39 @@ def test_a_title_is_skipped_with_a_warning(workbook, assert_clean):
         assert_clean(workbook(add_title))
 
 
-def test_two_sheets_need_a_choice(workbook, assert_clean):
-    path = workbook(lambda sheet: sheet.parent.create_sheet("notes", 0).append(["hello"]))
+def add_sheet(*rows):
+    def change(sheet):
+        other = sheet.parent.create_sheet("other", 0)
+        for row in rows:
+            other.append(row)
+
+    return change
+
+
+def test_notes_are_passed_over_but_two_tables_need_a_choice(workbook, assert_clean):
+    assert_clean(workbook(add_sheet(["hello"], ["by", "Ann"], ["read me"])))
+    path = workbook(add_sheet(["a", "b"], [1, 2], [3, 4]))
     with pytest.raises(TableError, match="choose one with --sheet"):
         read_table(path)
     assert_clean(path, sheet="Sheet")
+
+
+def test_an_error_cell_is_a_missing_value(workbook, assert_clean):
+    with pytest.warns(UserWarning, match="'size' has the spreadsheet error #DIV/0!"):
+        assert_clean(workbook(put(A3="#DIV/0!")))
+
+
+def test_formulas_that_were_never_computed_are_not_zeros(frame, tmp_path):
+    frame.assign(size="=1+1").to_excel(tmp_path / "a.xlsx", index=False, engine="xlsxwriter")
+    with pytest.raises(TableError, match="A2 holds a formula with no stored result"):
+        read_table(tmp_path / "a.xlsx")
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
         (put(A2="=1+0.5"), "A2 holds a formula with no stored result"),
-        (put(A3="#DIV/0!"), "line 3, column 'size'"),
+        (put(C3="unknown"), "line 3, column 'day'"),
         (put(B1="size"), "both named 'size'"),
     ],
 )
@@ -120,6 +142,16 @@ def test_doubtful_workbooks(workbook, change, message):
 def test_ordinary_parquet_files(frame, tmp_path, assert_clean, change):
     change(frame).to_parquet(tmp_path / "table.parquet")
     assert_clean(tmp_path / "table.parquet")
+
+
+def test_parquet_keeps_integer_categories_their_nulls_and_long_labels(tmp_path):
+    labels = pd.array([2**53 + 1, None, 2**53], dtype="Int64")
+    pd.DataFrame({"ward": pd.Categorical([7, None, 10]), "y": labels}).to_parquet(tmp_path / "a.pq")
+    frame = read_table(tmp_path / "a.pq", target="y").astype(object).fillna("none")
+    assert frame.to_dict("list") == {
+        "ward": ["7", "none", "10"],
+        "y": ["9007199254740993", "none", "9007199254740992"],
+    }
 
 
 def test_a_parquet_column_of_lists_is_named(frame, tmp_path):

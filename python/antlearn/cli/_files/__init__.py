@@ -1,6 +1,7 @@
 """Reading the data files that the command line accepts."""
 
 from antlearn.cli._files.formats import open_table, read_table
-from antlearn.cli._files.table import ReadOptions, Table, TableError
+from antlearn.cli._files.options import ReadOptions, TableError
+from antlearn.cli._files.table import Table
 
 __all__ = ["ReadOptions", "Table", "TableError", "open_table", "read_table"]

@@ -2,96 +2,113 @@
 
 import re
 import shlex
-from collections import Counter
-from collections.abc import Collection, Sequence
+import warnings
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from antlearn.cli._files.numbers import parse_number
-from antlearn.cli._files.table import TableError
+from antlearn.cli._files.dates import DATE, parse_dates
+from antlearn.cli._files.numbers import is_number, parse_number
+from antlearn.cli._files.options import ReadOptions, TableError
 
 BLANKS = frozenset({"", "?"})
-MISSING_WORDS = frozenset({"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"})
-
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?")
-# Matches amounts of money, percentages, non-ISO dates and numbers with the other decimal mark.
-# These are refused, because reading them as categories would lose their order. Ranges such as 10-19
-# are true categories and do not match.
-_QUANTITY = re.compile(
-    r"[-+($€£¥\s]*\d[\d.,'\s]*[-)%$€£¥\s]*|\d{1,4}([-/.])\d\d?\1\d{2,4}(?:,? \d\d?:.*)?"
-    r"|\d\d?[- ][A-Za-z]{3,9}[- ]\d{4}|[A-Za-z]{3,9} \d\d?, \d{4}"
-)
+MISSING = BLANKS | {"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"}
+_ERRORS = {"#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
+# Money, percentages and numbers with the other decimal mark. As categories they would lose their
+# order, so they are refused. Ranges such as 10-19 are true categories, and do not match.
+_QUANTITY = re.compile(r"[-+($€£¥\s]*+\d[\d.,'\s]*+[-)%$€£¥\s]*+")
 
 
-def to_categories(cells: Sequence[str], missing: Collection[str]) -> "pd.Categorical[Any]":
-    """Keep the cells as typed, with their categories in sorted order."""
-    return pd.Categorical([None if cell in missing else cell for cell in cells])
+def to_categories(name: str, column: Any, missing: Collection[str] | None) -> "pd.Categorical[Any]":
+    """Keep the cells as typed, with sorted categories. If `missing` is None, with padding."""
+    codes, cells = pd.factorize(pd.arrays.ArrowExtensionArray(column))
+    texts = list(cells)
+    if missing is not None:
+        texts = [text.strip() for text in texts]
+        if errors := sorted(_ERRORS.intersection(texts).difference(missing)):
+            message = (
+                f"column {name!r} has the spreadsheet error {errors[0]}, which counts as missing"
+            )
+            warnings.warn(message, stacklevel=2)
+        texts = [None if text in missing or text in _ERRORS else text for text in texts]
+    return pd.Categorical(texts)[codes]
 
 
 @dataclass(frozen=True)
 class CellReader:
-    """Converts the columns of one file. ``lines`` holds the line number of each row."""
+    """Converts the `columns` of one file. `lines` holds the line number of each row."""
 
     decimal: str
-    missing: frozenset[str]
-    lines: Sequence[int]
+    options: ReadOptions
+    lines: Any
+    columns: list[Any]
 
-    def convert(self, name: str, cells: Sequence[str]) -> Any:
+    def convert(self, name: str, column: Any) -> Any:
         """Return floats, dates or categories, and refuse a column that mixes them."""
-        if (plain := self._plain_floats(cells)) is not None:
+        if (plain := self._plain_floats(column)) is not None:
             return plain
-        counts = Counter(cell for cell in cells if cell not in self.missing)
-        values = {cell: parse_number(cell, self.decimal) for cell in counts}
-        words = [cell for cell, value in values.items() if value is None]
-        if not words:
-            return np.array([values.get(cell) for cell in cells], dtype=float)
+        cells = to_categories(name, column, MISSING.union(self.options.missing))
+        texts, counts = cells.categories.tolist(), cells.value_counts().to_numpy()
 
-        half = counts.total() / 2
-        if sum(counts[word] for word in words) <= half or 2 * len(words) < len(counts):
-            raise self._refuse(
-                name, cells, words[0], "is not a number, unlike others in its column",
-                f"correct it, pass --missing={shlex.quote(words[0])} if it means no value",
-            )  # fmt: skip
-        if all(map(_ISO_DATE.fullmatch, counts)):
-            present = [cell if cell in counts else "" for cell in cells]
-            with suppress(ValueError):
-                return pd.to_datetime(present, format="ISO8601", utc=True).tz_localize(None)
-        quantities = [word for word in words if _QUANTITY.fullmatch(word)]
-        if sum(counts[word] for word in quantities) > half:
-            raise self._refuse(
-                name, cells, quantities[0], "is not a plain number or date",
-                f"write it like 1234{self.decimal}5 (see --decimal) or 2024-12-31",
-            )  # fmt: skip
-        return to_categories(cells, self.missing)
+        def most(matches: Any) -> bool:
+            return bool(2 * counts[np.asarray(matches, dtype=bool)].sum() > counts.sum())
 
-    def _plain_floats(self, cells: Sequence[str]) -> NDArray[np.float64] | None:
-        """The fast path for the usual column, in which every cell is a bare number."""
-        joined = "".join(cells)
-        # Leave 1_000, inf and nan to the slow path: float() would accept them as numbers.
-        if "_" in joined or "n" in joined or "N" in joined:
-            return None
-        if self.decimal == "," and "." in joined:
-            return None
-        texts = cells
-        if not self.missing.isdisjoint(cells):
-            texts = ["nan" if cell in self.missing else cell for cell in cells]
-        if self.decimal == ",":
-            texts = [text.replace(",", ".") for text in texts]
-        try:
-            return np.array(texts, dtype=float)
-        except ValueError:
-            return None
+        def refuse(is_odd: Any, problem: str, advice: str = "") -> TableError:
+            row = int((np.asarray(is_odd)[cells.codes] & (cells.codes >= 0)).argmax())
+            cell, quoted = cells[row], shlex.quote(name)
+            advice = (
+                advice or f"correct it, pass --missing={shlex.quote(cell)} if it means no value"
+            )
+            if self._holds_words(row):
+                advice = "the line is all words: if samples are in columns, transpose the table"
+            return TableError(
+                f"line {self.lines[row]}, column {name!r}: {cell!r} {problem}; {advice}, "
+                f"or pass --categorical {quoted} or --drop {quoted}"
+            )
 
-    def _refuse(
-        self, name: str, cells: Sequence[str], cell: str, problem: str, advice: str
-    ) -> TableError:
-        column = shlex.quote(name)
-        return TableError(
-            f"line {self.lines[cells.index(cell)]}, column {name!r}: {cell!r} {problem}; "
-            f"{advice}, or pass --categorical {column} or --drop {column}"
-        )
+        numbers = np.array([parse_number(text, self.decimal) for text in texts], dtype=float)
+        if not (is_word := np.isnan(numbers)).any():
+            return np.append(numbers, np.nan)[cells.codes]
+        if not most(is_word) or 2 * is_word.sum() < len(texts):
+            raise refuse(is_word, "is not a number, unlike others in its column")
+        if most([DATE.fullmatch(text) for text in texts]):
+            dates = parse_dates(name, texts, self.options.date_order)
+            if dates.hasnans:
+                raise refuse(dates.isna(), "is not a date of the same form as others in its column")
+            return dates.take(cells.codes, fill_value=pd.NaT)
+        if most(is_quantity := is_word & [bool(_QUANTITY.fullmatch(text)) for text in texts]):
+            advice = f"write it like 1234{self.decimal}5 (see --decimal) or 2024-12-31"
+            raise refuse(is_quantity, "is not a plain number or date", advice)
+        return cells
+
+    def _plain_floats(self, column: Any) -> Any:
+        """The fast path, for a column of bare numbers and missing values."""
+        missing = pa.array(MISSING.union(self.options.missing))
+
+        def tidied(cells: Any) -> Any:
+            cells = pc.utf8_trim_whitespace(cells)
+            cells = pc.if_else(pc.is_in(cells, missing), None, cells)
+            if self.decimal == ".":
+                return cells
+            # A point must then fail, since it separates thousands.
+            return pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", ".")
+
+        is_bare = self.decimal == "." and not self.options.missing
+        for prepare in [lambda cells: cells] * is_bare + [tidied]:
+            with suppress(pa.ArrowInvalid):
+                # Failing is slow, so a few cells go first.
+                prepare(column[:50]).cast(pa.float64())
+                numbers = prepare(column).cast(pa.float64())
+                if pc.all(pc.is_finite(numbers), min_count=0).as_py():
+                    return numbers.to_numpy(zero_copy_only=False)
+        return None
+
+    def _holds_words(self, row: int) -> bool:
+        cells = [column[row].as_py().strip() for column in self.columns[:50]]
+        return len(cells) > 3 and not any(is_number(cell) or cell in MISSING for cell in cells)

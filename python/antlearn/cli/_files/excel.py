@@ -1,41 +1,45 @@
 """Excel workbooks. A sheet becomes rows of text, and is then read as a CSV file would be."""
 
 import warnings
+import zipfile
+from collections import Counter, defaultdict
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any
 
-from antlearn.cli._files.csv_rows import Row
+import numpy as np
+import pyarrow as pa
+
+from antlearn._data.limits import check_cells
+from antlearn.cli._files.layout import SAMPLE_ROWS, Row, find_header, name_columns
 from antlearn.cli._files.numbers import find_decimal
-from antlearn.cli._files.table import ReadOptions, TableError
-from antlearn.cli._files.text_table import TextTable
+from antlearn.cli._files.options import ReadOptions, TableError
+from antlearn.cli._files.table import Table
+
+Cells = dict[tuple[int, int], Any]
 
 
-def read_xlsx(path: Path, options: ReadOptions) -> TextTable:
+def read_xlsx(path: Path, options: ReadOptions) -> Table:
     sheet = _choose_sheet(_load(path, values=True), options.sheet)
-    cells = {(c.row, c.column): c for row in sheet.iter_rows() for c in row if c.value is not None}
-    _refuse_uncomputed_formulas(_load(path, values=False)[sheet.title], cells)
+    cells = _filled(sheet)
+    _refuse_uncomputed_formulas(path, _filled(_load(path, values=False)[sheet.title]), cells)
     for merged in sheet.merged_cells.ranges:
         # A cell merged downwards is shown in each of its rows, and stored only in the first.
         if first := cells.get((merged.min_row, merged.min_col)):
-            cells |= {
-                (row, merged.min_col): first for row in range(merged.min_row, merged.max_row + 1)
-            }
+            cells |= {(r, merged.min_col): first for r in range(merged.min_row, merged.max_row + 1)}
 
-    texts = [cell.value.strip() for cell in cells.values() if isinstance(cell.value, str)]
-    decimal = options.decimal or find_decimal(
-        [texts], "\t", training_decimal=options.training_decimal
-    )
-    columns = sorted({column for _, column in cells})
-    rows = [
-        Row(line, [_text(cells.get((line, column)), decimal) for column in columns])
-        for line in sorted({line for line, _ in cells})
-        if line >= (options.header_line or 1)
-    ]
-    return TextTable(
-        [row for row in rows if any(row.cells)], "\t", replace(options, decimal=decimal)
-    )
+    texts = pa.array([c.value for c in cells.values() if isinstance(c.value, str)], pa.string())
+    decimal = options.decimal or find_decimal([texts], "\t", (), options.training_decimal)
+    lines, columns = (sorted({place[axis] for place in cells}) for axis in (0, 1))
+    check_cells(len(lines), len(columns))
+    rows = [Row(at, [_text(cells.get((at, c)), decimal) for c in columns]) for at in lines]
+    rows = [row for row in rows if row.line >= (options.header_line or 1) and any(row.cells)]
+    header, body = find_header(rows[:SAMPLE_ROWS], options)
+    rows = [row for row in rows if row.line >= body[0].line]
+    found = [pa.array(column) for column in zip(*(row.cells for row in rows), strict=True)]
+    places = np.array([row.line for row in rows]), np.zeros(len(rows), dtype=int)
+    return name_columns(header, found, places, replace(options, decimal=decimal))
 
 
 def _load(path: Path, *, values: bool) -> Any:
@@ -52,36 +56,52 @@ def _load(path: Path, *, values: bool) -> Any:
         ) from error
 
 
+def _filled(sheet: Any) -> Cells:
+    # openpyxl's public ways visit every empty cell up to the last styled one: maybe billions.
+    return {place: cell for place, cell in sheet._cells.items() if cell.value is not None}  # noqa: SLF001
+
+
 def _choose_sheet(book: Any, wanted: str | None) -> Any:
-    sheets = {sheet.title: sheet for sheet in book.worksheets}
     if wanted is not None:
-        if wanted not in sheets:
-            raise TableError(f"--sheet {wanted!r} is not one of {list(sheets)}")
-        return sheets[wanted]
-    filled = [
-        name
-        for name, sheet in sheets.items()
-        if sheet.sheet_state == "visible"
-        and any(v is not None for row in sheet.values for v in row)
-    ]
-    if len(filled) > 1:
-        raise TableError(f"the workbook has the sheets {filled}; choose one with --sheet")
-    if not filled:
+        if wanted not in book.sheetnames:
+            raise TableError(f"--sheet {wanted!r} is not one of {book.sheetnames}")
+        return book[wanted]
+    found = {
+        s.title: c for s in book.worksheets if s.sheet_state == "visible" and (c := _filled(s))
+    }
+    if not found:
         raise TableError("the workbook is empty; it needs column names and rows")
-    return sheets[filled[0]]
+    largest = max(found, key=lambda name: len(found[name]))
+    if (
+        len(tables := [n for n in found if n == largest or not _is_notes(found[n], found[largest])])
+        > 1
+    ):
+        raise TableError(f"the workbook has the sheets {tables}; choose one with --sheet")
+    return book[largest]
 
 
-def _refuse_uncomputed_formulas(sheet: Any, values: dict[tuple[int, int], Any]) -> None:
-    """Refuse a sheet in which no formula has a stored result, as when a program wrote it.
+def _is_notes(cells: Cells, table: Cells) -> bool:
+    """Notes have hardly any rows of several cells, or are short and nearly without numbers."""
+    n_rows = sum(count > 1 for count in Counter(row for row, _ in cells).values())
+    n_numbers = sum(isinstance(cell.value, int | float) for cell in cells.values())
+    return n_rows < 2 or (n_numbers < 2 and 4 * len(cells) < len(table))
 
-    If only some results are empty, they count as missing values.
-    """
-    formulas = [cell for row in sheet.iter_rows() for cell in row if cell.data_type == "f"]
-    if formulas and not any((cell.row, cell.column) in values for cell in formulas):
-        raise TableError(
-            f"cell {formulas[0].coordinate} holds a formula with no stored result; "
-            "open the workbook in a spreadsheet and save it again"
-        )
+
+def _refuse_uncomputed_formulas(path: Path, written: Cells, values: Cells) -> None:
+    """A program that writes formulas stores no result or 0, and asks for them to be computed."""
+    with zipfile.ZipFile(path) as archive:
+        books = [archive.read(name) for name in archive.namelist() if name.endswith("workbook.xml")]
+    is_stale, columns = b'fullCalcOnLoad="1"' in b"".join(books), defaultdict(list)
+    for place, cell in written.items():
+        if cell.data_type == "f":
+            has_result = place in values and not (is_stale and values[place].value == 0)
+            columns[place[1] if is_stale else 0].append((has_result, cell.coordinate))
+    for formulas in columns.values():
+        if not max(formulas)[0]:
+            raise TableError(
+                f"cell {formulas[0][1]} holds a formula with no stored result; "
+                "open the workbook in a spreadsheet and save it again"
+            )
 
 
 def _text(cell: Any, decimal: str) -> str:

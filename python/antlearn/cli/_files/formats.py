@@ -5,17 +5,20 @@ import os
 import re
 import zlib
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from antlearn.cli._files.arff_table import read_arff
+from antlearn._data.limits import MAX_CELLS
+from antlearn.cli._files.arff import read_arff
+from antlearn.cli._files.delimited import DELIMITERS, read_delimited
 from antlearn.cli._files.excel import read_xlsx
-from antlearn.cli._files.parquet import ParquetTable
-from antlearn.cli._files.table import ReadOptions, Table, TableError
-from antlearn.cli._files.text_table import read_csv
+from antlearn.cli._files.options import ReadOptions, TableError
+from antlearn.cli._files.parquet import read_parquet
+from antlearn.cli._files.table import Table
 
 _OTHER_FORMATS = {".xls", ".ods", ".feather", ".json", ".zip", ".bz2", ".xz"}
-_ARFF_START = re.compile(r"(?:\s|%.*\n)*+@relation\s", re.IGNORECASE)
+_ARFF_START = re.compile(rb"(?:\s|%.*\n)*+@relation\s", re.IGNORECASE)
 
 
 def open_table(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Table:
@@ -27,13 +30,13 @@ def open_table(path: str | os.PathLike[str], options: ReadOptions | None = None)
     if suffix in (".xlsx", ".xlsm"):
         return read_xlsx(path, options)
     if suffix in (".parquet", ".pq"):
-        return ParquetTable(path, options)
+        return read_parquet(path, options)
     if suffix in _OTHER_FORMATS:
         raise TableError(f"{suffix} files are not supported; save the table as CSV or xlsx")
-    text = _read_text(path, options.encoding)
-    if suffix == ".arff" or _ARFF_START.match(text):
-        return read_arff(text, options)
-    return read_csv(text, options)
+    content = _read_text(path, options)
+    if suffix == ".arff" or _ARFF_START.match(content):
+        return read_arff(content.decode(), options)
+    return read_delimited(content, options)
 
 
 def read_table(
@@ -49,12 +52,16 @@ def read_table(
     return table.to_frame(target=target)
 
 
-def _read_text(path: Path, encoding: str) -> str:
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
+def _read_text(path: Path, options: ReadOptions) -> bytes:
+    """As UTF-8, with lines that end in a line feed."""
+    opener, encoding = gzip.open if path.suffix.lower() == ".gz" else open, options.encoding
     advice = "name the file's encoding, such as --encoding cp1252 or --encoding utf-16"
     try:
+        # A pipe can be read only once.
+        with opener(path if path.is_file() else os.devnull, "rb") as raw:
+            _refuse_too_many_cells(raw, options.delimiter or DELIMITERS)
         with opener(path, "rt", encoding=encoding) as file:
-            text = file.read()
+            text = file.read().encode()
     except UnicodeError as error:
         raise TableError(
             f"the file is not {encoding.removesuffix('-sig')} text; {advice}"
@@ -65,10 +72,25 @@ def _read_text(path: Path, encoding: str) -> str:
         raise TableError(f"the file is not a whole gzip file ({error}); fetch it again") from error
     except OSError as error:
         raise TableError(f"{error.strerror}; check the path") from error
-    if "\0" in text:
+    if b"\0" in text:
         raise TableError(
             f"the file holds NUL bytes, so it is damaged or is not plain text; {advice}"
         )
     if not text or text.isspace():
         raise TableError("the file is empty; it needs column names and rows")
     return text
+
+
+def _refuse_too_many_cells(file: Any, delimiters: str) -> None:
+    """Count them without keeping them. Each ends with a delimiter, or with its line."""
+    counts = dict.fromkeys([b"\n", *map(str.encode, delimiters)], 0)
+    while chunk := file.read(2**22):
+        counts = {
+            mark: count + (mark in chunk and chunk.count(mark)) for mark, count in counts.items()
+        }
+        lines, *others = counts.values()
+        if lines + max(others) > 1.01 * MAX_CELLS:
+            raise TableError(
+                f"the file has more than the {MAX_CELLS:,} cells that antlearn takes; "
+                "save a sample of its rows, or fewer columns"
+            )

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from itertools import chain
+from typing import Any
 
-from antlearn.cli._files.table import TableError
+import pyarrow.compute as pc
+
+from antlearn.cli._files.options import TableError
 
 _TYPOGRAPHY = str.maketrans(
     {
@@ -16,6 +18,8 @@ _TYPOGRAPHY = str.maketrans(
 )
 #: Stop counting cells once one decimal mark is ahead by more than this many.
 _DECISIVE_LEAD = 100
+#: The most cells of one column that are counted.
+_MOST_VOTES = 2000
 _GROUPING = {".": ", '", ",": ". '"}
 _NUMBER = {
     decimal: re.compile(
@@ -46,9 +50,9 @@ def is_number(text: str) -> bool:
 
 
 def find_decimal(
-    columns: Iterable[Iterable[str]],
+    columns: Iterable[Any],
     delimiter: str,
-    unused: Iterable[Iterable[str]] = (),
+    unused: Iterable[Any] = (),
     training_decimal: str | None = None,
 ) -> str:
     """Choose the decimal mark by the cells that can be read in only one way.
@@ -72,16 +76,20 @@ def find_decimal(
     return "."
 
 
-def _vote(columns: Iterable[Iterable[str]], delimiter: str) -> tuple[str | None, str]:
+def _with_marks(column: Any) -> list[str]:
+    """Some of an Arrow column's cells that have a point or a comma."""
+    has_mark = pc.or_(pc.match_substring(column, "."), pc.match_substring(column, ","))
+    return [cell.strip() for cell in column.filter(has_mark)[:_MOST_VOTES].to_pylist()]
+
+
+def _vote(columns: Iterable[Any], delimiter: str) -> tuple[str | None, str]:
     """Return the mark that most unambiguous cells use, and an example of an ambiguous cell.
 
     The example contains a comma if any ambiguous cell does.
     """
     votes = {".": 0, ",": 0}
     ambiguous = ""
-    for cell in chain.from_iterable(columns):
-        if "," not in cell and "." not in cell:
-            continue
+    for cell in (cell for column in columns for cell in _with_marks(column)):
         point, comma = parse_number(cell, "."), parse_number(cell, ",")
         if delimiter == "," and "," not in cell:
             comma = None  # In a comma-delimited file, a point is never a thousands separator.

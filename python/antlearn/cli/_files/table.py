@@ -1,65 +1,93 @@
-"""What every file format provides."""
+"""A file whose column names are known, but whose cells may not have types yet."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+
+from antlearn.cli._files.cells import BLANKS, MISSING, CellReader, to_categories
+from antlearn.cli._files.numbers import find_decimal
+from antlearn.cli._files.options import ReadOptions, TableError
 
 
-class TableError(ValueError):
-    """A file cannot be read as a table, or can be read in more than one way."""
+class Table:
+    """Reading takes two steps, because the target is chosen by name and then read differently.
 
-
-@dataclass(frozen=True, kw_only=True)
-class ReadOptions:
-    """How to read a file. Most fields are the command-line option of the same name.
-
-    ``None`` means detect it from the file. ``header_line`` counts from 1, and 0 means no header.
+    A column is either text, as an Arrow array, or a pandas series that has its type already.
     """
 
-    encoding: str = "utf-8-sig"
-    delimiter: str | None = None
-    decimal: str | None = None
-    header_line: int | None = None
-    missing: Collection[str] = ()
-    categorical: Collection[str] = ()
-    sheet: str | None = None
-    #: Columns that the file should have. The first row that names them all is the header.
-    expected: Collection[str] = ()
-    #: The decimal mark of the file that a model was trained on.
-    training_decimal: str | None = None
-
-
-class Table(Protocol):
-    """A file whose column names are known, but whose cells may not have types yet.
-
-    Reading takes two steps because the target is chosen from the names, and the target column is
-    then read differently from the others.
-    """
-
-    @property
-    def names(self) -> Sequence[str]:
-        """The column names, in the file's order."""
-
-    @property
-    def decimal(self) -> str:
-        """The decimal mark by which ``to_frame`` read numbers."""
+    def __init__(
+        self,
+        columns: Sequence[tuple[str, Any]],
+        options: ReadOptions,
+        lines: Any = None,
+        delimiter: str = "\t",
+    ) -> None:
+        self.names = [name for name, _ in columns]
+        if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
+            first, second, *_ = (at + 1 for at, n in enumerate(self.names) if n == repeated[0])
+            raise TableError(
+                f"columns {first} and {second} are both named {repeated[0]!r}; rename one of them"
+            )
+        self._columns, self._options, self._delimiter = dict(columns), options, delimiter
+        self._lines = np.arange(len(columns[0][1])) + 1 if lines is None else lines
+        #: The decimal mark by which `to_frame` read numbers.
+        self.decimal = "."
+        #: The first line within the table that was skipped, as empty or as a repeated header.
+        self.skipped_line: int | None = None
+        #: The name and the cells of the first column, even if it was left out as row labels.
+        self.first_column = columns[0]
 
     def is_nominal(self, name: str) -> bool:
         """Whether the file or the options declare that this column holds categories."""
+        is_declared = isinstance(getattr(self._columns[name], "dtype", None), pd.CategoricalDtype)
+        return is_declared or name in self._options.categorical
+
+    def labels(self, name: str, *, verbatim: bool = False) -> "pd.Series[Any]":
+        """One column as categories of text."""
+        column, options = self._columns[name], self._options
+        if isinstance(column, pd.Series):
+            if isinstance(column.dtype, pd.CategoricalDtype):
+                return column
+            column = pa.array(column.map(_as_label, na_action="ignore").astype("string").fillna(""))
+        # With --categorical, a word such as NA is a category: it may mean North America.
+        missing = (BLANKS if name in options.categorical else MISSING).union(options.missing)
+        return pd.Series(to_categories(name, column, None if verbatim else missing))
 
     def to_frame(self, *, target: str | None = None, drop: Collection[str] = ()) -> pd.DataFrame:
-        """Convert all columns but those in ``drop``. ``target`` becomes categories of text."""
+        """Convert all columns but those in `drop`. `target` becomes categories of text."""
+        options, dropped = self._options, set(drop)
+        as_text = {target, *options.categorical, *options.verbatim} - dropped
+        texts = {n: c for n, c in self._columns.items() if not isinstance(c, pd.Series)}
+        used = (c for name, c in texts.items() if name not in dropped and name not in as_text)
+        unused = (column for name, column in texts.items() if name in dropped)
+        self.decimal = options.decimal or find_decimal(
+            used, self._delimiter, unused, options.training_decimal
+        )
+        reader = CellReader(self.decimal, options, self._lines, list(texts.values()))
+        found = {}
+        for name, column in self._columns.items():
+            if name in as_text:
+                found[name] = self.labels(name, verbatim=name in options.verbatim)
+            elif name not in dropped:
+                found[name] = (
+                    reader.convert(name, column) if name in texts else _typed(name, column)
+                )
+        return pd.DataFrame(found)
 
 
-def require_distinct(names: Sequence[str]) -> None:
-    """Refuse a header in which a name does not identify one column."""
-    for name, count in Counter(names).items():
-        if count > 1:
-            first = names.index(name)
-            second = names.index(name, first + 1)
-            raise TableError(
-                f"columns {first + 1} and {second + 1} are both named {name!r}; rename one of them"
-            )
+def _typed(name: str, column: "pd.Series[Any]") -> "pd.Series[Any]":
+    if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind == "M":
+        return column
+    try:
+        return column.astype(float)
+    except (TypeError, ValueError, NotImplementedError) as error:
+        message = f"column {name!r} holds neither numbers, text nor dates; pass it to --drop"
+        raise TableError(message) from error
+
+
+def _as_label(value: object) -> str:
+    return str(value).removesuffix(".0")

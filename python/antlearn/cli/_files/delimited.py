@@ -1,0 +1,119 @@
+"""Delimited text. The `csv` module reads the first rows for the layout, and pyarrow the rest."""
+
+import csv
+import io
+import re
+from collections import Counter
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from antlearn.cli._files.layout import SAMPLE_ROWS, Row, find_header, name_columns
+from antlearn.cli._files.options import ReadOptions, TableError
+from antlearn.cli._files.table import Table
+
+# The comma is last because it also occurs inside numbers, and so should lose a tie.
+DELIMITERS = "\t;|,"
+
+
+def read_delimited(content: bytes, options: ReadOptions) -> Table:
+    """`content` is UTF-8, and its lines end in a line feed."""
+    first = options.header_line or 1
+    content = content.split(b"\n", first - 1)[-1] if content.count(b"\n") >= first - 1 else b""
+    delimiter = options.delimiter or _find_delimiter(content)
+    if not (given := delimiter).isascii():
+        content, delimiter = content.replace(given.encode(), b"\x1f"), "\x1f"
+    content = _with_plain_quotes(content, delimiter, first)
+    header, body = find_header(_first_rows(content, delimiter, first), options)
+    # A delimiter that ends every row is harmless. In only some rows, it may mean shifted cells.
+    width = Counter(len(row.cells) for row in body).most_common(1)[0][0]
+    if any(header.cells[width:]) or any(any(row.cells[len(header.cells) :]) for row in body):
+        width = len(header.cells)
+    start = sum(map(len, islice(io.BytesIO(content), body[0].line - first)))
+    columns, lines = _read_body(content, start, body[0].line, delimiter, header, width)
+    return name_columns(header, columns, lines, options, delimiter)
+
+
+def _find_delimiter(content: bytes) -> str:
+    """That which splits most rows into equally many cells. `csv.Sniffer` is misled by titles."""
+
+    def agreeing_rows(delimiter: str) -> int:
+        widths = Counter(len(row.cells) for row in _first_rows(content, delimiter, 1))
+        return max((count for width, count in widths.items() if width > 1), default=0)
+
+    best = max(DELIMITERS, key=agreeing_rows)
+    return best if agreeing_rows(best) else ","
+
+
+def _first_rows(content: bytes, delimiter: str, first: int) -> list[Row]:
+    rows: list[Row] = []
+    texts = (line.decode() for line in io.BytesIO(content))
+    reader, line = csv.reader(texts, delimiter=delimiter, skipinitialspace=True), first
+    # A cell is too long for the module if a line was not split at all.
+    with suppress(csv.Error):
+        for cells in reader:
+            rows += [Row(line, cells)] if any(cells := [cell.strip() for cell in cells]) else []
+            line = first + reader.line_num
+            if len(rows) == SAMPLE_ROWS:
+                break
+    return rows
+
+
+def _with_plain_quotes(content: bytes, delimiter: str, first: int) -> bytes:
+    """pyarrow takes a quote after padding for text, and reads on after one that is never closed."""
+    if b'"' not in content:
+        return content
+    inside, quoted = f"[^{re.escape(delimiter)}\n]", '"(?:[^"]*+"")*+[^"]*+"'
+    if f"{delimiter} ".encode() in content or content.startswith(b" ") or b"\n " in content:
+        content = re.sub(f"(?<!{inside}) *+({quoted})".encode(), rb"\1", content)
+    sound = f'(?:[^"]*+(?:(?<!{inside}){quoted} *(?!{inside})|(?<={inside})"))*+[^"]*+'
+    if (found := re.match(sound.encode(), content)) and found.end() < len(content):
+        line = first + content.count(b"\n", 0, found.end())
+        raise TableError(f"line {line} cannot be split; check its quotes, or pass --delimiter")
+    return content
+
+
+def _read_body(
+    content: bytes, start: int, first: int, delimiter: str, header: Row, width: int
+) -> tuple[list[Any], Any]:
+    """The columns from the byte `start` on, and the line of each row. The first is line `first`."""
+    odd: list[Any] = []
+
+    def skip(row: Any) -> str:
+        odd.append(row)
+        cells = [cell.strip(' "\t') for cell in row.text.split(delimiter)]
+        return "skip" if not any(cells) or cells == header.cells else "error"
+
+    names, has_quotes = list(map(str, range(width))), b'"' in content
+    block_size = min(max(2**23, 1000 * width), 2**30)
+    try:
+        columns = pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(content)[start:]),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=block_size),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter,
+                newlines_in_values=has_quotes,
+                ignore_empty_lines=False,
+                invalid_row_handler=skip,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        ).columns
+    except pa.ArrowInvalid as error:
+        if not odd:
+            raise TableError(f"the file cannot be split into rows ({error})") from error
+        at = re.compile(b"(?m)^" + re.escape(odd[-1].text.encode()) + b"$").search(content, start)
+        line = first + content.count(b"\n", start, at.start() if at else start)
+        raise TableError(
+            f"line {line} should have {width} cells but has {odd[-1].actual_columns}; correct or "
+            "remove that row, or pass --header-line or --delimiter if the layout is another"
+        ) from error
+    lines = np.delete(first + np.arange(len(columns[0]) + len(odd)), [r.number - 1 for r in odd])
+    breaks = np.zeros(len(lines), dtype=int)
+    if content.count(b"\n", start) > len(lines) + len(odd) - (not content.endswith(b"\n")):
+        breaks = sum(pc.count_substring(column, "\n").to_numpy() for column in columns)
+    return columns, (lines + np.cumsum(breaks) - breaks, breaks)
