@@ -1,22 +1,24 @@
 """The default stack against other ways to use its pool, on the 18 sets of the stacking paper."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.ensemble import StackingClassifier
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import KFold, cross_val_score
 
 import runner
 from antlearn import AntStackingClassifier
+from antlearn._data.encoder import TableEncoder
 from antlearn._data.inputs import check_target
-from antlearn._evaluation.fitting import seeded
+from antlearn._data.splits import make_splits
+from antlearn._evaluation.workers import Workers
 from antlearn._stacking.blends import BlendClassifier
 from antlearn._stacking.calibration import Calibration
-from antlearn._stacking.members import member_predictions
-from antlearn._stacking.pool import default_members
+from antlearn._stacking.member_fits import MemberFits
+from antlearn._stacking.pool import default_pool
 from datasets import PAPER_SETS, parser, print_table
 
 GREEDY_STEPS = 25
@@ -31,66 +33,57 @@ def measure(probabilities: np.ndarray, y: np.ndarray, members: int) -> dict[str,
     }
 
 
-def time_model(model: Any, X: Any, y: Any, X_test: Any) -> tuple[np.ndarray, dict[str, float]]:
-    _, fitting = runner.timed(model.fit, X, y)
-    probabilities, predicting = runner.timed(model.predict_proba, X_test)
-    return probabilities, {"fit, s": fitting, "predict, ms": 1000 * predicting}
-
-
-def ants(X: Any, y: Any, X_test: Any, y_test: Any, seed: int) -> dict[str, Any]:
-    model = AntStackingClassifier(random_state=seed)
-    probabilities, times = time_model(model, X, y, X_test)
-    found = measure(probabilities, y_test, len(model.selected_))
-    return {"rows": {"antlearn": found | times | {"trained": len(model.member_scores_)}}}
-
-
-class Aligned(ClassifierMixin, BaseEstimator):
-    """Gives a member one column for each class, so that a fold may lack a rare one."""
-
-    def __init__(self, member: Any, n_classes: int) -> None:
-        self.member = member
-        self.n_classes = n_classes
-
-    def fit(self, X: Any, y: Any) -> "Aligned":
-        self.member.fit(X, y)
-        self.classes_ = np.arange(self.n_classes)
-        return self
-
-    def predict(self, X: Any) -> np.ndarray:
-        return member_predictions(self.member, X, self.classes_)
-
-
-class Recording(LogisticRegression):
-    """`StackingClassifier`'s default meta-learner, which also keeps the out-of-fold table."""
-
-    def fit(self, X: np.ndarray, y: np.ndarray) -> "Recording":
-        self.table_ = X
-        return super().fit(X, y)
+def ants(name: str, X: Any, y: Any, X_test: Any, y_test: Any, seed: int, **options: Any) -> Any:
+    model = AntStackingClassifier(random_state=seed, **options)
+    _, seconds = runner.timed(model.fit, X, y)
+    found = measure(model.predict_proba(X_test), y_test, len(model.selected_))
+    forest = partial(cross_val_score, RandomForestClassifier(), cv=KFold(5, shuffle=True))
+    found |= {
+        "optimism": 100 * model.estimated_score_ - found["accuracy"],
+        "finished": len(model.member_scores_),
+        "fit, s": seconds,
+        "forest, s": runner.timed(forest, TableEncoder().fit_transform(X), y)[1],
+    }
+    return {"rows": {name: found}}
 
 
 def whole_pool(X: Any, y: Any, X_test: Any, y_test: Any, seed: int) -> dict[str, Any]:
-    """`StackingClassifier`, and three methods that reuse its out-of-fold predictions."""
-    target = check_target(len(y), y, classify=True)
-    n_classes = y.max() + 1
-    pool = [(name, Aligned(seeded(m, seed), n_classes)) for name, m in default_members(X, target)]
-    cv = StratifiedKFold(5, shuffle=True, random_state=seed)
-    stack = StackingClassifier(pool, Recording(max_iter=1000), cv=cv, stack_method="predict")
-    probabilities, times = time_model(stack, X, y, X_test)
-    rows = {"StackingClassifier": measure(probabilities, y_test, len(pool)) | times}
-
-    raw = np.split(stack.final_estimator_.table_, len(pool), axis=1)
-    raw_test = np.split(stack.transform(X_test), len(pool), axis=1)
-    fitted = [Calibration.fit(each, target) for each in raw]
-    known = np.array([calibrate(each) for calibrate, each in zip(fitted, raw, strict=True)])
-    new = np.array([calibrate(each) for calibrate, each in zip(fitted, raw_test, strict=True)])
-    learner = BlendClassifier(target.classes, weighted=True).fit(np.hstack(known), y)
-    for name, weights in {
+    """Four methods that share every member's calibrated out-of-fold predictions."""
+    (known, new, rows), seconds = runner.timed(_predictions, X, y, X_test, seed)
+    classes, y = np.unique(y), y[rows]
+    weights = {
         "best single member": greedy(known, y, 1),
         "greedy selection": greedy(known, y, GREEDY_STEPS),
-        "Super Learner": learner.weights_,
-    }.items():
-        rows[name] = measure(np.tensordot(weights, new, 1), y_test, int((weights > 0).sum()))
-    return {"rows": rows}
+        "Super Learner": BlendClassifier(classes, weighted=True).fit(np.hstack(known), y).weights_,
+    }
+    found = {
+        name: measure(np.tensordot(each, new, 1), y_test, int((each > 0).sum()))
+        for name, each in weights.items()
+    }
+    # The meta-learner of scikit-learn's StackingClassifier.
+    meta, said = LogisticRegression(max_iter=1000).fit(np.hstack(known), y), np.zeros_like(new[0])
+    said[:, meta.classes_] = meta.predict_proba(np.hstack(new))
+    found["logistic regression on all"] = measure(said, y_test, len(known))
+    return {"rows": {name: each | {"fit, s": seconds} for name, each in found.items()}}
+
+
+def _predictions(X: Any, y: Any, X_test: Any, seed: int) -> tuple[Any, Any, Any]:
+    """For the held-out rows of five folds, whose positions come last, and for the test rows."""
+    target = check_target(len(y), y, classify=True)
+    pool, splits = default_pool(X, target, seed=seed), make_splits(5, X, target, seed)
+    both = check_target(len(y) + len(X_test), np.r_[y, np.full(len(X_test), y[0])], classify=True)
+    rows = np.concatenate([test for _, test in splits])
+    splits.append((np.arange(len(y)), len(y) + np.arange(len(X_test))))
+    members, traits = {m.name: m.estimator for m in pool}, [m.traits for m in pool]
+    fits = MemberFits(members, traits, pd.concat([X, X_test]), both, splits, Workers(1))
+    known, new = [], []
+    for item in range(len(pool)):
+        *folds, last = found = list(fits.predict([(item, at) for at in range(len(splits))]))
+        if not any(isinstance(each, Exception) for each in found):
+            calibrate = Calibration.fit(np.concatenate(folds), target.take(rows))
+            known.append(calibrate(np.concatenate(folds)))
+            new.append(calibrate(last))
+    return np.array(known), np.array(new), rows
 
 
 def greedy(members: np.ndarray, y: np.ndarray, steps: int) -> np.ndarray:
@@ -102,7 +95,11 @@ def greedy(members: np.ndarray, y: np.ndarray, steps: int) -> np.ndarray:
     return counts / steps
 
 
-METHODS: dict[str, runner.Method] = {"antlearn": ants, "whole-pool": whole_pool}
+METHODS: dict[str, runner.Method] = {
+    "antlearn": partial(ants, "antlearn"),
+    "trails-off": partial(ants, "trails off", evaporation=0.0),
+    "whole-pool": whole_pool,
+}
 
 
 def main() -> None:

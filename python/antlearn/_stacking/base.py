@@ -259,7 +259,9 @@ class BaseStack(TransformerMixin, BaseEstimator):
         scoring = resolve_scoring(self.scoring, self.pos_label, target, as_released=is_classic)
         if meta_learners is None:
             meta_learners = (
-                classic_pool() if _uses_classic_pool(self) else default_meta_learners(target)
+                classic_pool()
+                if _uses_classic_pool(self)
+                else default_meta_learners(target, robust=not is_classic)
             )
         check_estimators("final_estimators", meta_learners, 0, classify=target.classes is not None)
         if self.scoring is None and not is_classic:
@@ -269,7 +271,7 @@ class BaseStack(TransformerMixin, BaseEstimator):
             "n_jobs": settings.n_jobs,
             "keep_categories": not is_classic,
         }
-        pool, traits = pool_of(self, X, target, len(rows_of(folds.splits)))
+        pool, traits = pool_of(self, X, target, len(rows_of(folds.splits)), settings.seed)
         return SearchedStackingEvaluator(
             StackingProblem(
                 pool, meta_learners, X, folds, seed=settings.seed, traits=traits, **options
@@ -316,7 +318,7 @@ class BaseStack(TransformerMixin, BaseEstimator):
 
 
 def pool_of(
-    stack: BaseStack, X: Table, target: Target, n_searched: int | None = None
+    stack: BaseStack, X: Table, target: Target, n_searched: int | None = None, seed: int = 0
 ) -> tuple[NamedEstimators, dict[str, Traits]]:
     """The members that a stack chooses from, unfitted, and what is known of each."""
     if stack.estimators is not None:
@@ -325,7 +327,7 @@ def pool_of(
         pool = classic_pool() if is_classifier(stack) else classic_regressors(X)
         traits = {name: Traits((name,), is_quiet=True) for name, _ in pool}
     else:
-        members = default_pool(X, target, n_searched)
+        members = default_pool(X, target, n_searched, seed)
         pool = [(each.name, each.estimator) for each in members]
         traits = {each.name: each.traits for each in members}
     if stack.extra_estimators is None or stack.extra_estimators in ([], ()):

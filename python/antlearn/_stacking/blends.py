@@ -3,10 +3,11 @@
 from typing import Self
 
 import numpy as np
-from scipy.optimize import nnls
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from antlearn._data.types import Array, Floats
+from antlearn._stacking import robust_constants as constants
+from antlearn._stacking.shortlist import ErrorProducts, least_error_weights
 
 
 class Blend(BaseEstimator):
@@ -17,14 +18,22 @@ class Blend(BaseEstimator):
     weighted : bool, default=False
         Whether to fit non-negative weights that sum to 1, by least squares. If False, all members
         have the same weight.
+    robust : bool, default=False
+        Whether to spread fitted weights over more members when there are few rows, and to sharpen
+        an average of probabilities, which is less confident than it should be.
 
     Attributes
     ----------
     weights_ : ndarray of shape (n_members,)
     """
 
-    def __init__(self, *, weighted: bool = False) -> None:
+    # A blend that was saved before these existed finds them here.
+    robust = False
+    power_ = 1.0
+
+    def __init__(self, *, weighted: bool = False, robust: bool = False) -> None:
         self.weighted = weighted
+        self.robust = robust
 
     def fit(self, X: Floats, y: Array, sample_weight: Floats | None = None) -> Self:
         return self._fit_weights(X, y[:, None].astype(float), sample_weight)
@@ -37,13 +46,11 @@ class Blend(BaseEstimator):
             errors = X.reshape(n_rows, n_members, width) - truth[:, None]
             if sample_weight is not None:
                 errors *= np.sqrt(sample_weight)[:, None, None]
+            if self.robust:
+                self.weights_ = ErrorProducts(errors.swapaxes(0, 1)).weights(range(n_members))
+                return self
             errors = errors.transpose(0, 2, 1).reshape(-1, n_members)
-            # We want the non-negative weights that sum to 1 and have the least squared error.
-            # Non-negative least squares, with one more equation that asks for a sum of 1, gives a
-            # multiple of exactly those weights.
-            system = np.vstack([errors / (np.linalg.norm(errors) or 1.0), np.ones(n_members)])
-            weights = nnls(system, np.eye(1, len(system), len(system) - 1)[0])[0]
-            self.weights_ = weights / weights.sum()
+            self.weights_ = least_error_weights(errors / (np.linalg.norm(errors) or 1.0))
         return self
 
     def _weighted_mean(self, X: Floats) -> Floats:
@@ -53,16 +60,21 @@ class Blend(BaseEstimator):
 class BlendClassifier(ClassifierMixin, Blend):
     """A `Blend` of probabilities. X has one column for each of `classes`, member after member."""
 
-    def __init__(self, classes: Array, *, weighted: bool = False) -> None:
+    def __init__(self, classes: Array, *, weighted: bool = False, robust: bool = False) -> None:
+        super().__init__(weighted=weighted, robust=robust)
         self.classes = classes
-        self.weighted = weighted
 
     def fit(self, X: Floats, y: Array, sample_weight: Floats | None = None) -> Self:
-        self.classes_ = self.classes
-        return self._fit_weights(X, (y[:, None] == self.classes).astype(float), sample_weight)
+        self.classes_, truth = self.classes, (y[:, None] == self.classes).astype(float)
+        self._fit_weights(X, truth, sample_weight)
+        if self.robust and len(self.weights_) > 1:
+            weights = np.ones(len(y)) if sample_weight is None else sample_weight
+            self.power_ = _best_power(self._weighted_mean(X), truth, weights / weights.mean())
+        return self
 
     def predict_proba(self, X: Floats) -> Floats:
-        return self._weighted_mean(X)
+        powers = self._weighted_mean(X) ** self.power_
+        return np.asarray(powers / powers.sum(axis=1, keepdims=True))
 
     def predict(self, X: Floats) -> Array:
         return np.asarray(self.classes_[self._weighted_mean(X).argmax(axis=1)])
@@ -73,3 +85,17 @@ class BlendRegressor(RegressorMixin, Blend):
 
     def predict(self, X: Floats) -> Floats:
         return self._weighted_mean(X)[:, 0]
+
+
+def _best_power(probabilities: Floats, truth: Floats, weights: Floats) -> float:
+    """The power of the probabilities that gives the least log loss, by Newton's method."""
+    logs, power = np.log(np.maximum(probabilities, 1e-12)), 1.0
+    own = (logs * truth).sum(axis=1)
+    for _ in range(3):
+        said = np.exp(power * logs)
+        weighted = said / said.sum(axis=1, keepdims=True) * logs
+        mean = weighted.sum(axis=1)
+        slope = (mean - own) @ weights + constants.POWER_PULL * (power - 1)
+        curvature = ((weighted * logs).sum(axis=1) - mean**2) @ weights + constants.POWER_PULL
+        power = float(np.clip(power - slope / curvature, 0.5, 2))
+    return power

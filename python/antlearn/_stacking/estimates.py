@@ -11,7 +11,6 @@ from antlearn._evaluation.metrics import Metric
 from antlearn._search.cross_fitting import cross_fit
 from antlearn._search.estimate import Estimate
 from antlearn._search.interval import overall_score
-from antlearn._stacking import robust_constants as constants
 from antlearn._stacking.problem import StackingProblem
 from antlearn._stacking.shortlist import ErrorProducts
 
@@ -43,8 +42,8 @@ def estimate_stack(
         def choose(folds: list[int]) -> tuple[int, ...]:
             # A fold's training rows respect the order in time, and any repeats, of `cv`.
             left_out = next((f for f in range(len(level.splits)) if f not in folds), folds[0])
-            products = ErrorProducts(errors[:, level.splits[left_out][0]].reshape(len(usable), -1))
-            return products.best(most, constants.MEMBER_PENALTY)
+            products = ErrorProducts(errors[:, level.splits[left_out][0]])
+            return products.best(most)
 
         return cross_fit(len(level.splits), choose, evaluate).evaluations
 

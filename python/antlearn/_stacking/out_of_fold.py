@@ -1,5 +1,6 @@
 """Each member's out-of-fold predictions, computed when first needed and then kept."""
 
+from bisect import insort
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 
@@ -28,6 +29,7 @@ class OutOfFoldCache:
         self.n_folds = len(splits)
         self._names, self._fits = names, fits
         self._test_target = target.take(np.concatenate([test for _, test in splits]))
+        self._finished: list[int] = []
         self._folds: dict[int, list[Floats]] = {}
         self._results: dict[int, Floats | Exception] = {}
 
@@ -43,7 +45,7 @@ class OutOfFoldCache:
 
     def usable(self) -> list[int]:
         """The members that are finished."""
-        return sorted(item for item in self._folds if self.progress(item) == self.n_folds)
+        return list(self._finished)
 
     def train(self, items: Iterable[int]) -> Generator[int, None, None]:
         """Finish some members. Yield each distinct item when it is ready, or has failed."""
@@ -89,3 +91,5 @@ class OutOfFoldCache:
             self.calibrations[item] = Calibration.fit(result, own)
             result = self.calibrations[item](result)
         self._results[item] = result
+        if self.progress(item) == self.n_folds:
+            insort(self._finished, item)

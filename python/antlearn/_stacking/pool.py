@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,9 @@ class Member(NamedTuple):
     traits: Traits
 
 
-def default_pool(X: Table, target: Target, n_searched: int | None = None) -> list[Member]:
+def default_pool(
+    X: Table, target: Target, n_searched: int | None = None, seed: int = 0
+) -> list[Member]:
     """Every member that suits this table, of which the search sees `n_searched` rows."""
     n_rows = min(n_searched or len(target.y), len(target.y))
     width = len(TableEncoder().fit(take_rows(X, np.arange(n_rows))).sources_)
@@ -39,20 +42,21 @@ def default_pool(X: Table, target: Target, n_searched: int | None = None) -> lis
         smallest_class=int(np.bincount(target.codes).min()),
         spread=spread_of(target.y) if target.classes is None else 1.0,
     )
-    return list(_members(shape))
+    members = list(_members(shape))
+    for member in members:
+        for _, step in getattr(member.estimator, "steps", ()):
+            if hasattr(inner := getattr(step, "regressor", step), "random_state"):
+                inner.random_state = seed
+    return members
 
 
 def default_members(X: Table, target: Target) -> NamedEstimators:
     return [(each.name, each.estimator) for each in default_pool(X, target)]
 
 
-def default_meta_learners(target: Target) -> NamedEstimators:
-    if target.classes is None:
-        return [("average", BlendRegressor()), ("weights", BlendRegressor(weighted=True))]
-    return [
-        ("average", BlendClassifier(target.classes)),
-        ("weights", BlendClassifier(target.classes, weighted=True)),
-    ]
+def default_meta_learners(target: Target, *, robust: bool) -> NamedEstimators:
+    kind = BlendRegressor if target.classes is None else partial(BlendClassifier, target.classes)
+    return [("average", kind(robust=robust)), ("weights", kind(weighted=True, robust=robust))]
 
 
 def _preprocessing(shape: Shape) -> dict[str, list[tuple[str, Estimator]]]:

@@ -11,7 +11,7 @@ from antlearn._data.folds import Folds
 from antlearn._data.types import Estimator, Floats, Table
 from antlearn._evaluation.workers import Workers
 from antlearn._stacking.member_fits import MemberFits
-from antlearn._stacking.members import NamedEstimators, check_estimators, with_encoders
+from antlearn._stacking.members import NamedEstimators, check_estimators, check_pairs, with_encoders
 from antlearn._stacking.meta_level import MetaLevel
 from antlearn._stacking.out_of_fold import OutOfFoldCache
 from antlearn._stacking.traits import Traits, unknown_traits
@@ -35,13 +35,17 @@ class StackingProblem:
         self.target = target = folds.target
         self.splits = folds.splits
         classify = target.classes is not None
-        members = check_estimators("estimators", estimators, seed, classify=classify)
-        self.members = with_encoders(X, members, keep_categories=keep_categories)
+        known, self.members = traits or {}, check_pairs("estimators", estimators)
+        # Those of the default pool are seeded already, and suit X.
+        if others := [
+            p for p in self.members.items() if not (p[0] in known and known[p[0]].is_ours)
+        ]:
+            members = check_estimators("estimators", others, seed, classify=classify)
+            self.members |= with_encoders(X, members, keep_categories=keep_categories)
         self.meta_learners = check_estimators(
             "final_estimators", final_estimators, seed, classify=classify
         )
         self.meta_level = MetaLevel.from_splits(self.splits, target, scoring, seed)
-        known = traits or {}
         self.traits = [known.get(name) or unknown_traits(m) for name, m in self.members.items()]
         self.fits = MemberFits(self.members, self.traits, X, target, self.splits, Workers(n_jobs))
         self.cache = OutOfFoldCache(list(self.members), self.fits, target, self.splits)

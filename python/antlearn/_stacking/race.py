@@ -23,7 +23,8 @@ class Race:
         #: The work so far, in fits of a random forest, and the shared steps that it has paid for.
         self._spent = 0.0
         self._paid: set[tuple[str, int]] = set()
-        self._budget = constants.FOREST_FITS_A_FOLD * self._cache.n_folds
+        a_fold = np.interp(len(problem.meta_level.rows), constants.BUDGET_ROWS, constants.BUDGETS)
+        self._budget = float(a_fold) * self._cache.n_folds
         self._errors: Floats = np.zeros(0)
         self._n_blended = 0
 
@@ -120,7 +121,7 @@ class Race:
         """The errors of the best average of the finished members."""
         if len(finished := self._cache.usable()) != self._n_blended:
             errors = np.array([self._problem.residuals(item) for item in finished])
-            weights = ErrorProducts(errors.reshape(len(errors), -1)).weights(range(len(errors)))
+            weights = ErrorProducts(errors).weights(range(len(errors)))
             self._errors, self._n_blended = np.tensordot(weights, errors, 1), len(finished)
         return self._errors
 

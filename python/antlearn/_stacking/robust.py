@@ -4,6 +4,7 @@ By default stacks are compared by the Brier score or the squared error.
 """
 
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
@@ -17,10 +18,11 @@ from antlearn._search.loop import RecordedColony, run_search
 from antlearn._search.recorder import Recorder
 from antlearn._search.search import Search
 from antlearn._stacking import robust_constants as constants
+from antlearn._stacking.blends import Blend
 from antlearn._stacking.evaluator import SearchedStackingEvaluator
 from antlearn._stacking.problem import StackingProblem
 from antlearn._stacking.race import Race
-from antlearn._stacking.shortlist import ErrorProducts
+from antlearn._stacking.shortlist import ErrorProducts, member_price
 
 COLONY_SIZE = constants.COLONY_SIZE
 METHOD = constants.METHOD
@@ -54,17 +56,23 @@ def choose(
                 race.go_on(colony.trails)
         _guide(colony, problem, most)
 
-    recorder = Recorder(search, evaluator.context(_fitness, METHOD))
+    recorder = Recorder(search, evaluator.context(partial(_fitness, problem), METHOD))
     recorded = RecordedColony(colony, recorder, prepare_iteration)
     run_search(search, [recorded])
     return recorded.best_entry(search) or search.failures.raise_first()
 
 
-def _fitness(candidate: Candidate, result: Evaluation) -> float:
+def _fitness(problem: StackingProblem, candidate: Candidate, result: Evaluation) -> float:
+    penalty = member_price(len(problem.meta_level.rows)) * len(candidate.items)
+    if isinstance(meta := problem.meta_learner(candidate), Blend):
+        products = ErrorProducts(np.array([problem.residuals(item) for item in candidate.items]))
+        count = len(candidate.items)
+        weights = products.weights(range(count)) if meta.weighted else np.full(count, 1 / count)
+        penalty += products.penalty(weights)
     # The loss is the distance from a perfect score. That is taken to be 0 for a negative score,
     # such as a negated error, and 1 for any other, such as accuracy.
     loss = abs((0.0 if result.score < 0 else 1.0) - result.score)
-    return result.score - constants.MEMBER_PENALTY * len(candidate.items) * loss
+    return result.score - penalty * loss
 
 
 def _guide(colony: PanelColony, problem: StackingProblem, most: int) -> None:
@@ -75,14 +83,14 @@ def _guide(colony: PanelColony, problem: StackingProblem, most: int) -> None:
     if not finished:
         colony.propose(failed)
         return
-    products = ErrorProducts(np.array([problem.residuals(item).ravel() for item in finished]))
-    stacks = [products.best(most, constants.MEMBER_PENALTY), *products.starts(most)]
+    products = ErrorProducts(np.array([problem.residuals(item) for item in finished]))
+    stacks = [products.best(most), *products.starts(most)]
     if not colony.iteration:
         stacks += [(at,) for at in range(len(finished))]
     starts = [tuple(finished[at] for at in stack) for stack in dict.fromkeys(stacks)]
     colony.propose(
         [*(Candidate(s, {"final_estimator": m}) for s in starts for m in metas), *failed]
     )
-    for partial in colony.partial_subsets():
-        held = [finished.index(item) for item in partial.items if item in finished]
-        colony.set_visibility(partial, [finished[at] for at in products.best_additions(held)])
+    for subset in colony.partial_subsets():
+        held = [finished.index(item) for item in subset.items if item in finished]
+        colony.set_visibility(subset, [finished[at] for at in products.best_additions(held)])

@@ -13,18 +13,28 @@ METHOD = "race-1"
 COLONY_SIZE = ColonySize(n_ants=16, max_iter=12)
 #: The defaults of `max_estimators` and `max_samples`.
 DEFAULT_MAX_ESTIMATORS, DEFAULT_MAX_SAMPLES = 6, 4000
-#: Each member raises a stack's loss by this fraction, so that of two equally good stacks the
-#: smaller one wins.
-MEMBER_PENALTY = 0.0005
+#: Each member must lower a stack's loss by this share, plus the loss of this many rows.
+MEMBER_PRICE, MEMBER_PRICE_IN_ROWS = 0.0005, 0.5
 #: The share of `max_time` by which the first round of the race must end.
 FIRST_ROUND_TIME = 0.7
+
+# The weights (shortlist.py and blends.py).
+
+#: Putting all weight on one member is penalised by the loss of this many rows.
+DOUBT = 16
+#: Two members count as one in that penalty if their predictions differ by less than about this
+#: share of the best member's loss.
+ALIKE = 0.1
+#: How firmly the power that sharpens an average of probabilities is held to 1, in rows.
+POWER_PULL = 20
 
 # The race (race.py). Costs are in fits of a default random forest on one fold.
 
 #: In a pool of at most this many members, all are finished.
 FEW_MEMBERS = 12
-#: What the default pool may spend, for each fold. The user's own members are not counted.
-FOREST_FITS_A_FOLD = 2.6
+#: What the default pool may spend for each fold, on a table of these many rows. More rows can tell
+#: more members apart. The user's own members are not counted.
+BUDGET_ROWS, BUDGETS = (500, 2500), (2.2, 4.0)
 #: How often in a round the best of the running members gets more folds.
 STEPS_A_ROUND = 2
 #: The standard errors of luck that a member is allowed, when its gain is judged from a few folds.

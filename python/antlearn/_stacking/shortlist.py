@@ -11,6 +11,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from antlearn._data.types import Floats
+from antlearn._stacking import robust_constants as constants
 
 #: The steps of greedy selection.
 _GREEDY_STEPS = 25
@@ -18,23 +19,46 @@ _GREEDY_STEPS = 25
 Stack = tuple[int, ...]
 
 
+def least_error_weights(errors: Floats) -> Floats:
+    """The weights of the columns that give the least error, are not negative, and sum to 1."""
+    # Non-negative least squares, with one more equation that asks for a sum of 1, gives a multiple
+    # of exactly those weights.
+    system = np.vstack([errors, np.ones(errors.shape[1])])
+    found = nnls(system, np.eye(1, len(system), len(system) - 1)[0], maxiter=10_000)[0]
+    return np.asarray(found / found.sum())
+
+
+def member_price(n_rows: int) -> float:
+    """The share by which a member must lower the loss of a stack."""
+    return constants.MEMBER_PRICE + constants.MEMBER_PRICE_IN_ROWS / n_rows
+
+
 class ErrorProducts:
-    """`errors` has a row for each member. Members are named by their positions in it."""
+    """`errors` is indexed by member, row and output. Members are named by their positions in it.
+
+    Weights that are fitted to few rows trust the luckiest member too much. So the loss here has a
+    penalty on weight that is heaped on one member, or on several that predict nearly alike.
+    """
 
     def __init__(self, errors: Floats) -> None:
-        errors = errors / (np.abs(errors).max(axis=1).min() or 1.0)
-        products = errors @ errors.T
+        self._n_rows, flat = errors.shape[1], errors.reshape(len(errors), -1)
+        flat = flat / (np.abs(flat).max(axis=1).min() or 1.0)
+        products = flat @ flat.T
         self._products: Floats = products / (products.diagonal().min() or 1.0)
-        values, vectors = np.linalg.eigh(self._products)
+        own = self._products.diagonal()
+        distances = np.maximum(own[:, None] + own - 2 * self._products, 0)
+        self._penalties = constants.DOUBT / self._n_rows * np.exp(-distances / constants.ALIKE)
+        values, vectors = np.linalg.eigh(self._products + self._penalties)
         self._root: Floats = np.sqrt(np.maximum(values, 0))[:, None] * vectors.T
 
+    def penalty(self, weights: Floats) -> float:
+        """That of an average of all members, as a share of its squared error."""
+        return float(
+            weights @ self._penalties @ weights / max(weights @ self._products @ weights, 1e-9)
+        )
+
     def weights(self, members: Sequence[int]) -> Floats:
-        """The weights of least error that are not negative and sum to 1."""
-        # Non-negative least squares, with one more equation that asks for a sum of 1, gives a
-        # multiple of exactly those weights.
-        system = np.vstack([self._root[:, members], np.ones(len(members))])
-        found = nnls(system, np.eye(1, len(system), len(system) - 1)[0], maxiter=10_000)[0]
-        return np.asarray(found / found.sum())
+        return least_error_weights(self._root[:, members])
 
     def loss(self, members: Sequence[int]) -> float:
         return float(np.square(self._root[:, members] @ self.weights(members)).sum())
@@ -48,9 +72,10 @@ class ErrorProducts:
         """At each size up to `most`, what greedy selection and non-negative weights would keep."""
         return [stack for stack in self._starts if len(stack) <= most]
 
-    def best(self, most: int, penalty: float) -> Stack:
-        """The best of those, if each member must lower the loss by the share `penalty`."""
-        return min(self.starts(most), key=lambda s: self.loss(s) * (1 + penalty * len(s)))
+    def best(self, most: int) -> Stack:
+        """The best of those, once each has paid for its members."""
+        price = member_price(self._n_rows)
+        return min(self.starts(most), key=lambda stack: self.loss(stack) * (1 + price * len(stack)))
 
     @cached_property
     def _starts(self) -> list[Stack]:
