@@ -97,6 +97,8 @@ def outcome(model, X):
         "history": model.history_,
         "best_score": model.best_score_,
         "estimate": getattr(model, "estimated_score_", None),
+        "interval": getattr(model, "estimated_interval_", None),
+        "held out": [getattr(model, f"oof_{of}_", None) for of in ("predictions", "probabilities")],
         "trails": model.trails_["items"],
         "predictions": getattr(model, "decision_function", model.predict)(X),
     }

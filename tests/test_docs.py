@@ -45,11 +45,11 @@ def test_links(page):
 
 def test_the_reference_has_every_public_name_and_option():
     names = [name for module in (antlearn, evaluators, learners, plots) for name in module.__all__]
-    names += [*antlearn.AntSVC().get_params(), "max_estimators"]
+    names += [*antlearn.AntSVC().get_params(), *antlearn.AntStackingClassifier().get_params()]
     assert [name for name in names if f"`{name}`" not in PAGES["docs/reference.md"]] == []
 
 
-@pytest.mark.parametrize("command", ["select", "stack", "predict"])
+@pytest.mark.parametrize("command", ["select", "stack", "predict", "evaluate"])
 def test_the_command_line_page_has_every_flag(command, capsys):
     with pytest.raises(SystemExit):
         main([command, "--help"])

@@ -49,3 +49,10 @@ def test_a_fit_on_two_workers_can_be_the_first_call(kind):
         f"from searches import Maker; make = Maker({kind!r}, 'robust');"
         "make(n_jobs=2, max_iter=1, error_score='raise').fit(*make.data())"
     )
+
+
+def test_a_fit_leaves_the_start_method_open():
+    run(
+        "from searches import Maker; make = Maker('svc', 'robust'); make(verbose=1).fit(*make.data());"
+        "import multiprocessing; multiprocessing.set_start_method('spawn')"
+    )

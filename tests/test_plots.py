@@ -5,6 +5,7 @@ import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_array_equal
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import confusion_matrix, roc_auc_score
 
 from antlearn import AntSVC, plots
 from searches import Maker
@@ -63,6 +64,35 @@ def test_the_chosen_members_are_always_shown(kind, ax):
     make = Maker(kind, "robust")
     model = make().fit(*make.data())
     assert set(row_names(plots.plot_stack(model, top=1, ax=ax))) == set(model.selected_)
+
+
+def test_the_confusion_matrix_counts_held_out_rows_or_new_ones(selector, ax):
+    X, y = Maker("svc", "robust").data()
+    counts = [int(text.get_text()) for text in plots.plot_confusion_matrix(selector, ax=ax).texts]
+    assert counts == confusion_matrix(y, selector.oof_predictions_).ravel().tolist()
+    ax.clear()
+    plots.plot_confusion_matrix(selector, pd.DataFrame(X[:9]).add_prefix(LONG), y[:9], ax=ax)
+    assert sum(int(text.get_text()) for text in ax.texts) == 9
+
+
+def test_the_roc_curve_and_calibration(selector, ax):
+    y, said = Maker("svc", "robust").data()[1], selector.oof_probabilities_[:, 1]
+    alarms, hits = plots.plot_roc(selector, ax=ax).lines[0].get_data()
+    assert np.trapezoid(hits, alarms) == pytest.approx(roc_auc_score(y, said))
+    ax.clear()
+    given, happened = plots.plot_calibration(selector, ax=ax).lines[0].get_data()
+    assert [np.mean(given), np.mean(happened)] == pytest.approx([said.mean(), y.mean()])
+
+
+def test_residuals_and_importances(ax):
+    make = Maker("svr", "robust")
+    model, y = make().fit(*make.data()), make.data()[1]
+    assert_array_equal(
+        plots.plot_residuals(model, ax=ax).lines[0].get_ydata(), y - model.oof_predictions_
+    )
+    assert set(row_names(plots.plot_importances(model, *make.data(), top=2, ax=ax))) == {"x1", "x4"}
+    with pytest.raises(ValueError, match="needs a classifier"):
+        plots.plot_roc(model, ax=ax)
 
 
 def test_what_cannot_be_drawn_is_named(selector, ax):

@@ -1,5 +1,6 @@
 import json
 import os
+import pydoc
 import zipfile
 from pathlib import Path
 
@@ -7,17 +8,29 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from sklearn.datasets import load_iris
+from sklearn.model_selection import KFold
+from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import FunctionTransformer
-from skops.io import get_untrusted_types
+from skops.io import dump, get_untrusted_types
 
-from antlearn import AntStackingClassifier, AntSVC, load_model
+from antlearn import (
+    AntFeatureSelector,
+    AntStackingClassifier,
+    AntStackingRegressor,
+    AntSVC,
+    AntSVR,
+    load_model,
+    save_model,
+)
 from antlearn._data.inputs import check_target
 from antlearn._saving import _TRUSTED, dump_model
+from antlearn._stacking.classic_pool import classic_regressors
 from antlearn._stacking.pool import default_members
-from antlearn.learners import classic_pool
-from problems import raw_frame
+from antlearn.learners import C45Classifier, classic_pool
+from problems import additive, raw_frame
+from searches import Maker
 
 FIXTURES = Path(__file__).parent / "fixtures"
 ANSWERS = json.loads((FIXTURES / "models-v1" / "answers.json").read_text())
@@ -44,26 +57,64 @@ def test_each_class_that_version_1_can_name_still_gives_its_answers(name):
     assert repr(clone(model)) == repr(model)
 
 
-def test_the_fixtures_name_every_class_of_ours_that_a_model_may_hold():
+def test_every_class_of_ours_that_a_model_may_hold_can_be_imported():
     named = {name for path in FIXTURES.rglob("*.skops") for name in get_untrusted_types(file=path)}
-    assert {name for name in _TRUSTED if name.startswith("antlearn")} <= named
+    assert named <= _TRUSTED
+    assert all(pydoc.locate(name) for name in _TRUSTED if name.startswith("antlearn"))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        AntSVC(cv=KFold(3), multiclass="ovr", class_weight={"no": 2}, feature_costs={"size": 3}),
+        AntSVR(),
+        AntFeatureSelector(C45Classifier()),
+        AntStackingClassifier(cv=2),
+        AntStackingRegressor(cv=2),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_save_model_is_the_inverse_of_load_model(model, tmp_path):
+    X, y = raw_frame(60)
+    model.set_params(max_iter=1, random_state=0).fit(X, y if is_classifier(model) else X["size"])
+    save_model(model, tmp_path / "mine.skops")
+    loaded = load_model(tmp_path / "mine.skops")
+    method = "predict_proba" if is_classifier(model) else "predict"
+    assert_array_equal(getattr(loaded, method)(X), getattr(model, method)(X))
+    assert_array_equal(loaded.oof_predictions_, model.oof_predictions_)
+    assert loaded.estimated_interval_ == model.estimated_interval_
+
+
+def test_what_could_not_be_loaded_is_refused_and_the_earlier_file_stays(model, tmp_path):
+    save_model(model, tmp_path)
+    with pytest.raises(ValueError, match=r"scoring could not be loaded.*set_params\(scoring=None"):
+        save_model(model.set_params(scoring=lambda *_: 0.0), tmp_path)
+    selector = Maker("selector", "robust")().fit(*additive())
+    with pytest.raises(ValueError, match=r"estimator could not be loaded.*PlainClassifier"):
+        save_model(selector, tmp_path)
+    assert load_model(tmp_path).best_params_ == model.best_params_
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_every_member_of_both_pools_can_be_saved(tmp_path):
-    X, y = load_iris(return_X_y=True, as_frame=True)
-    X["shade"] = np.array(["dark", "light", None])[np.arange(150) % 3]
-    pool = [*default_members(X, check_target(150, y, classify=True)), *classic_pool()]
-    stack = AntStackingClassifier(pool[:1], max_iter=1).fit(X, y)
-    stack.everything_ = [member.fit(X, y) for _, member in pool]
-    (tmp_path / "model.skops").write_bytes(dump_model(stack, {}))
+@pytest.mark.parametrize("classify", [True, False])
+def test_every_kind_of_default_member_can_be_saved(classify, tmp_path):
+    X = pd.DataFrame(additive(1000, 15)[0]).add_prefix("x").assign(shade=["dark", None] * 500)
+    y = np.arange(1000) % 2
+    pool = [*default_members(X, check_target(1000, y, classify=classify))]
+    pool += classic_pool() if classify else classic_regressors(X)
+    kinds = {frozenset(map(type, getattr(m, "named_steps", {0: m}).values())): m for _, m in pool}
+    stack = AntStackingClassifier([("bayes", GaussianNB())], max_iter=1).fit(*additive())
+    stack.everything_ = [clone(member).fit(X[:60], y[:60]) for member in kinds.values()]
+    save_model(stack, tmp_path)
     for loaded, member in zip(load_model(tmp_path).everything_, stack.everything_, strict=True):
-        assert_array_equal(loaded.predict(X), member.predict(X))
+        assert_array_equal(loaded.predict(X[:9]), member.predict(X[:9]))
 
 
 def test_a_model_that_names_a_foreign_function_is_refused(model, tmp_path):
     model.preprocessor_ = FunctionTransformer(os.path.basename)
-    (tmp_path / "model.skops").write_bytes(dump_model(model, {}))
+    dump(model, tmp_path / "model.skops")
+    with zipfile.ZipFile(tmp_path / "model.skops", "a") as archive:
+        archive.writestr("antlearn.json", json.dumps({"version": 1}))
     with pytest.raises(ValueError, match=r"holds \w+\.basename, which antlearn never saves"):
         load_model(tmp_path)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from antlearn import AntStackingClassifier, AntSVC
+from antlearn import AntStackingClassifier, AntStackingRegressor, AntSVC, AntSVR
 from antlearn.cli import main
 
 
@@ -22,7 +22,7 @@ def fits(monkeypatch):
 
         return short_fit
 
-    for estimator in (AntSVC, AntStackingClassifier):
+    for estimator in (AntSVC, AntSVR, AntStackingClassifier, AntStackingRegressor):
         monkeypatch.setattr(estimator, "fit", shorten(estimator.fit))
     return fits
 

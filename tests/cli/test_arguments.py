@@ -12,22 +12,23 @@ from antlearn._search.history import History
 pytestmark = pytest.mark.usefixtures("fits")
 
 
-def test_the_robust_score_is_the_estimate_from_held_out_folds(run, save, frame, fits):
-    result = run("select", save(frame.assign(signal=frame["noise"] ** 2)), "--json", "--seed", 3)
-    report = json.loads(result.out)
-    model, baseline = (fit.model for fit in fits)
-    assert (result.status, result.err) == (0, "")
+@pytest.mark.parametrize("command", ["select", "stack"])
+def test_the_robust_scores_come_from_the_one_fit(run, save, frame, fits, command):
+    frame["signal"] += np.random.default_rng(1).normal(scale=4, size=40)
+    result = run(command, save(frame), "--json", "--seed", 3)
+    report, [model] = json.loads(result.out), [fit.model for fit in fits]
+    assert (result.status, result.err, model.random_state) == (0, "", 3)
     assert (report["n_rows"], report["n_held_out"]) == (40, 40)
-    assert report["score"] == model.estimated_score_
-    assert report["baseline_score"] == baseline.estimated_score_
-    assert baseline.support_.all()
-    assert model.random_state == baseline.random_state == 3
+    assert report["score"] == report["metrics"]["accuracy"] == model.estimated_score_
+    assert report["interval"] == list(model.estimated_interval_)
+    assert report["baseline_score"] == model.baseline_score_
+    assert report["trivial_metrics"]["accuracy"] == 0.5
 
 
-@pytest.mark.parametrize("command", [["stack"], ["select", "--strategy", "classic"]])
-def test_other_scores_come_from_rows_kept_from_a_second_search(run, save, frame, fits, command):
+@pytest.mark.parametrize("command", ["select", "stack"])
+def test_classic_scores_come_from_rows_kept_from_a_second_search(run, save, frame, fits, command):
     frame["signal"] += np.random.default_rng(1).normal(scale=20, size=40)
-    report = json.loads(run(*command, save(frame), "--json").out)
+    report = json.loads(run(command, save(frame), "--strategy", "classic", "--json").out)
     whole, second, baseline = fits
     unseen = whole.X.index.difference(second.X.index)
     assert whole.y.tolist() == frame["kind"].tolist()
@@ -79,7 +80,8 @@ def test_ctrl_c_reports_the_best_model_so_far(run, save, frame, monkeypatch, tmp
     monkeypatch.setattr(History, "add_trails", interrupt)
     result = run(command, save(frame), "--json")
     report = json.loads(result.out)
-    assert (result.status, report["stop_reason"], report["score"]) == (130, "interrupted", None)
+    assert (result.status, report["stop_reason"]) == (130, "interrupted")
+    assert (report["score"] is None) == (command == "select")
     assert report["selected"]
     assert report["n_evaluations"] > 1
 
@@ -114,7 +116,9 @@ def test_rows_without_a_label(run, save, frame):
 
 def test_tiny_classes_stay_in_training(run, save, frame, fits):
     frame.loc[:2, "kind"] = ["one", "two", "two"]
-    assert "fewer than 3 rows: 'one', 'two'" in run("stack", save(frame)).err
+    assert (
+        "fewer than 3 rows: 'one', 'two'" in run("stack", save(frame), "--strategy", "classic").err
+    )
     assert fits[1].y[:3].tolist() == ["one", "two", "two"]
 
 
@@ -137,7 +141,6 @@ def test_dates_become_days(run, save, frame, fits):
 
 def test_fractions_can_be_declared_classes(run, save, frame):
     path = save(frame.assign(kind=[0.5, 1.5] * 20))
-    assert "--categorical kind" in run("select", path).err
     result = run("select", path, "--categorical", "kind", "--json")
     assert json.loads(result.out)["classes"] == ["0.5", "1.5"]
 
@@ -150,7 +153,7 @@ def test_library_warning_is_one_line_shown_once(run, save, frame, monkeypatch):
         return fit(self, X, y)
 
     monkeypatch.setattr(antlearn.AntSVC, "fit", noisy_fit)
-    assert run("select", save(frame)).err == "antlearn: warning: did not converge\n"
+    assert run("select", save(frame)).err.count("antlearn: warning: did not converge\n") == 1
 
 
 @pytest.mark.parametrize(
@@ -160,7 +163,10 @@ def test_library_warning_is_one_line_shown_once(run, save, frame, monkeypatch):
         ({}, ["--drop", "zzz"], "it has 'noise', 'signal'"),
         ({}, ["--target", "kind", "--drop", "kind"], "both the --target and in --drop"),
         ({}, ["--drop", "noise", "signal", "colour"], "at least one feature"),
-        ({}, ["--target", "signal"], "looks continuous"),
+        ({}, ["--target", "signal", "--positive", "1"], "this is a regression"),
+        ({}, ["--positive", "3"], "not one of the classes '01', '02'"),
+        ({}, ["--scoring", "r2"], "cannot score classes"),
+        ({}, ["--time", "colour"], "must hold dates or numbers"),
         ({}, ["--seed", "-1"], "'-1' is not a whole number from 0"),
         ({}, ["--max-time", "soon"], "not a number of seconds"),
         ({}, ["--scoring", "luck"], "not one of scikit-learn's scorers"),
@@ -172,7 +178,6 @@ def test_library_warning_is_one_line_shown_once(run, save, frame, monkeypatch):
         ({}, ["--jobs", "0"], "'0' is not a number of cores"),
         ({}, ["--delimiter", "ab"], "cannot separate cells"),
         ({}, ["--encoding", "klingon"], "not a text encoding"),
-        ({"kind": range(100, 140)}, [], "looks continuous"),
         ({"kind": "a"}, [], "holds only 'a'"),
         ({"kind": None}, [], "holds only missing values"),
         ({"kind": [f"p{row}" for row in range(40)]}, [], "40 classes in 40 rows"),

@@ -3,11 +3,14 @@
 import base64
 import csv
 import json
+import os
 import re
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
+
+from antlearn.cli._output import Output
 
 pytestmark = pytest.mark.usefixtures("fits")
 
@@ -39,7 +42,7 @@ def test_users_text_stays_text(run, save, frame, tmp_path):
     assert SCRIPT in page.texts
     pictures = [re.fullmatch(r"data:image/svg\+xml;base64,(.*)", link)[1] for link in page.links]
     drawn = {t for each in pictures for t in ElementTree.XML(base64.b64decode(each)).itertext()}
-    assert len(pictures) == 6
+    assert len(pictures) == 10
     assert {SCRIPT, "$a^$"} <= drawn
 
     with (tmp_path / "history.csv").open(encoding="utf-8-sig") as file:
@@ -62,6 +65,43 @@ def test_earlier_results_are_kept_unless_the_user_says_otherwise(run, save, fram
     assert (tmp_path / "result.json").read_text() == "mine"
     assert run("stack", save(frame), "--out", tmp_path, "--overwrite").status == 0
     assert json.loads((tmp_path / "result.json").read_text())["target"] == "kind"
+
+
+def test_the_report_leads_with_the_answer_and_holds_every_warning(run, save, frame, tmp_path):
+    result = run("select", save(frame), "--out", tmp_path)
+    text = "".join(Page(tmp_path / "report.html").texts)
+    order = ["What to measure", "95% interval", "would lose", "Sensitivity", "Stability", "trails"]
+    assert sorted(order, key=text.index) == order
+    assert result.err.removeprefix("antlearn: warning: ").strip() in text
+
+
+def test_a_failing_plot_costs_only_itself(run, save, frame, tmp_path, monkeypatch):
+    monkeypatch.setattr("antlearn.plots.plot_trails", lambda *_, **__: 1 / 0)
+    assert run("select", save(frame), "--out", tmp_path).status == 0
+    assert "lacks a plot" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("n_written", [0, 1])
+def test_a_full_disk_damages_nothing(run, save, frame, tmp_path, monkeypatch, n_written):
+    def fill_disk(*_):
+        monkeypatch.setattr(os, "fsync", lambda _: next(room, None) or os.write(-1, b""))
+
+    def contents():
+        return {path.name: path.read_bytes() for path in (tmp_path / "run").iterdir()}
+
+    command = "select", save(frame), "--out", tmp_path / "run", "--overwrite"
+    run(*command)
+    before, room, write_model = contents(), iter([True] * n_written), Output.write_model
+    monkeypatch.setattr(Output, "write_model", lambda *args: fill_disk() or write_model(*args))
+    result = run(*command, "--keep", "noise")
+    assert (result.status, "was not written" in result.err, "noise" in result.out) == (
+        1,
+        True,
+        True,
+    )
+    assert [name for name, now in contents().items() if now != before[name]] == ["model.skops"][
+        :n_written
+    ]
 
 
 def test_a_file_is_no_folder(run, save, frame):

@@ -66,6 +66,12 @@ def test_labels_reach_a_file_as_utf_8_in_any_locale(run, save, frame, tmp_path):
     assert (tmp_path / "labels.csv").read_text("utf-8").split()[1:3] == ["süß", "苦"]
 
 
+def test_it_says_why_it_has_no_probabilities(run, save, frame):
+    assert (
+        "comes from an earlier release" in run("predict", MODEL, save(frame), "--probabilities").err
+    )
+
+
 def test_swapped_arguments(run, save, frame):
     assert "not a model that --out saved" in run("predict", save(frame), MODEL).err
 

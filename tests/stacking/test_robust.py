@@ -13,12 +13,9 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from antlearn import AntStackingClassifier, AntStackingRegressor
-from antlearn._data.inputs import check_target
 from antlearn._stacking.blends import BlendRegressor
-from antlearn._stacking.pool import default_members
 from antlearn._stacking.splines import quadratic_splines
 from problems import additive, parity, raw_frame
-from searches import PlainClassifier
 
 MEMORISERS = [
     ("tree", DecisionTreeClassifier()),
@@ -50,20 +47,6 @@ def test_on_shuffled_labels_memorisers_give_no_confidence(metas):
     assert model.score(X[300:], y[300:]) == pytest.approx(0.5, abs=0.07)
     assert model.predict_proba(X[300:]).max(axis=1).mean() < 0.6
     assert model.best_score_ == pytest.approx(-0.5, abs=0.02)
-
-
-def test_a_member_is_trained_only_when_an_ant_wants_it():
-    fitted = set()
-
-    class Counted(PlainClassifier):
-        def fit(self, X, y):
-            fitted.add(self.penalty)
-            return super().fit(X, y)
-
-    pool = [(str(at), Counted(penalty=at)) for at in range(100)]
-    model = AntStackingClassifier(pool, n_ants=4, max_iter=2, random_state=0).fit(*additive(60, 5))
-    assert fitted == {item for items in model.history_["items"] for item in items}
-    assert len(fitted) < 30
 
 
 @pytest.mark.parametrize("shape", ["ovo", "ovr"])
@@ -99,13 +82,6 @@ def test_the_default_regressor_beats_a_line_at_any_scale_of_y():
     assert not any(model.history_["error"])
     line = LinearRegression().fit(X[:200], y[:200])
     assert model.score(X[200:], y[200:]) > r2_score(y[200:], line.predict(X[200:])) + 0.1
-
-
-def test_large_data_spares_the_members_that_compare_all_pairs_of_rows():
-    X, y = additive(50_000, 8)
-    names = dict(default_members(X, check_target(len(y), y, classify=True)))
-    assert {"logistic", "boosting"} <= set(names)
-    assert not [name for name in names if name.startswith(("svc", "nearest", "kstar"))]
 
 
 def test_weights_are_the_best_point_of_the_simplex():

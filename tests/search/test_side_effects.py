@@ -1,0 +1,67 @@
+"""A fit leaves its process as it found it, and works however that process is set up."""
+
+import threading
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
+import joblib
+import pytest
+from numpy.testing import assert_equal
+from sklearn import config_context
+from sklearn.exceptions import FitFailedWarning
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from antlearn import AntFeatureSelector, AntStackingClassifier
+from problems import raw_frame
+from searches import WRAPPERS, Maker, PlainClassifier, outcome
+
+
+def test_overlapping_fits_restore_the_warning_filters_and_blas(make):
+    def state():
+        return list(warnings.filters), [each["num_threads"] for each in threadpool_info()]
+
+    make().fit(*make.data())
+    with threadpool_limits(2), ThreadPoolExecutor(3) as threads:
+        before = state()
+        list(threads.map(lambda n_rows: make().fit(*make.data(n_rows)), [60, 120, 90, 60]))
+        assert state() == before
+
+
+@pytest.mark.parametrize("backend", ["threading", "multiprocessing", "sequential"])
+@pytest.mark.parametrize("kind", WRAPPERS[:2])
+@pytest.mark.filterwarnings("ignore:This process.*is multi-threaded")
+def test_every_joblib_back_end_gives_one_result(kind, backend):
+    make = Maker(kind, "robust")
+    X, y = make.data()
+    with joblib.parallel_config(backend):
+        found = outcome(make(n_jobs=2, max_iter=1, cv=2).fit(X, y), X)
+    assert_equal(found, outcome(make(max_iter=1, cv=2).fit(X, y), X))
+
+
+class Unpicklable(PlainClassifier):
+    def fit(self, X, y):
+        if X.shape[1] == 3:
+            raise ArithmeticError("three columns", threading.Lock())
+        return super().fit(X, y)
+
+
+def test_an_error_that_cannot_be_pickled_is_still_reported():
+    model = AntFeatureSelector(Unpicklable(), n_jobs=2, cv=2, max_iter=1, random_state=0)
+    with pytest.warns(FitFailedWarning, match="ArithmeticError.*three columns"):
+        model.fit(*Maker("selector", "robust").data())
+
+
+def test_pandas_output_changes_no_result(make):
+    X, y = make.data()
+    with config_context(transform_output="pandas"):
+        model = make().fit(X, y)
+        found, table = outcome(model, X), model.transform(X)
+    assert_equal(found, outcome(make().fit(X, y), X))
+    assert list(table.columns) == list(model.get_feature_names_out())
+
+
+@pytest.mark.parametrize("strategy", ["robust", "classic"])
+def test_pandas_output_breaks_no_default_member(strategy):
+    model = AntStackingClassifier(strategy=strategy, cv=2, max_iter=2, random_state=0)
+    with config_context(transform_output="pandas"):
+        assert model.set_params(error_score="raise").fit(*raw_frame()).score(*raw_frame()) > 0.8
