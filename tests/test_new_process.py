@@ -53,6 +53,7 @@ def test_a_fit_on_two_workers_can_be_the_first_call(kind):
 
 def test_a_fit_leaves_the_start_method_open():
     run(
-        "from searches import Maker; make = Maker('svc', 'robust'); make(verbose=1).fit(*make.data());"
+        "from searches import Maker; make = Maker('svc', 'robust');"
+        "make(verbose=1).fit(*make.data());"
         "import multiprocessing; multiprocessing.set_start_method('spawn')"
     )

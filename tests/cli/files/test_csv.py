@@ -162,7 +162,7 @@ def test_the_order_of_an_ambiguous_date_can_be_given(read):
 
 
 def test_spreadsheet_errors_are_missing_values(read):
-    with pytest.warns(UserWarning, match="spreadsheet error #"):
+    with pytest.warns(UserWarning, match="the error #"):
         frame = read("a,b\n1,x\n#DIV/0!,#REF!\n3,y\n", target="b")
     assert frame.isna().to_numpy().tolist() == [[False] * 2, [True] * 2, [False] * 2]
 

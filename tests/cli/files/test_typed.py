@@ -105,7 +105,7 @@ def test_notes_are_passed_over_but_two_tables_need_a_choice(workbook, assert_cle
 
 
 def test_an_error_cell_is_a_missing_value(workbook, assert_clean):
-    with pytest.warns(UserWarning, match="'size' has the spreadsheet error #DIV/0!"):
+    with pytest.warns(UserWarning, match="#DIV/0! in 'size' counts as missing"):
         assert_clean(workbook(put(A3="#DIV/0!")))
 
 

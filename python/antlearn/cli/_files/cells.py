@@ -32,10 +32,7 @@ def to_categories(name: str, column: Any, missing: Collection[str] | None) -> "p
     if missing is not None:
         texts = [text.strip() for text in texts]
         if errors := sorted(_ERRORS.intersection(texts).difference(missing)):
-            message = (
-                f"column {name!r} has the spreadsheet error {errors[0]}, which counts as missing"
-            )
-            warnings.warn(message, stacklevel=2)
+            warnings.warn(f"the error {errors[0]} in {name!r} counts as missing", stacklevel=2)
         texts = [None if text in missing or text in _ERRORS else text for text in texts]
     return pd.Categorical(texts)[codes]
 
@@ -62,9 +59,7 @@ class CellReader:
         def refuse(is_odd: Any, problem: str, advice: str = "") -> TableError:
             row = int((np.asarray(is_odd)[cells.codes] & (cells.codes >= 0)).argmax())
             cell, quoted = cells[row], shlex.quote(name)
-            advice = (
-                advice or f"correct it, pass --missing={shlex.quote(cell)} if it means no value"
-            )
+            advice = advice or f"correct it, pass --missing={shlex.quote(cell)} if it means none"
             if self._holds_words(row):
                 advice = "the line is all words: if samples are in columns, transpose the table"
             return TableError(

@@ -1,6 +1,7 @@
 """Dates, as long as they can be read in only one way."""
 
 import re
+from functools import reduce
 
 import pandas as pd
 
@@ -19,17 +20,13 @@ _RULED_OUT = {"day-first": "%m %d %Y", "month-first": "%d %m %Y"}
 def parse_dates(name: str, texts: list[str], order: str | None) -> pd.DatetimeIndex:
     """Read them by the form that fits most. The others become NaT."""
     cells = pd.Series(texts)
-    iso = cells.where(cells.str.match(r"\d{4}-\d\d-\d\d"))
-    readings = [
-        pd.to_datetime(iso, format="ISO8601", utc=True, errors="coerce").dt.tz_localize(None)
-    ]
+    iso = pd.to_datetime(cells, format="ISO8601", utc=True, errors="coerce").dt.tz_localize(None)
+    readings = [iso.where(cells.str.match(r"\d{4}-\d\d-\d\d"))]
     spaced = cells.str.replace(r"[-/., ]+", " ", regex=True)
     for form in _FORMS if readings[0].hasnans else ():
         if form != _RULED_OUT.get(order or ""):
             found = [pd.to_datetime(spaced, format=form + time, errors="coerce") for time in _TIMES]
-            readings.append(
-                pd.concat([each.dt.as_unit("us") for each in found], axis=1).max(axis=1)
-            )
+            readings.append(reduce(pd.Series.combine_first, found))
     best = max(readings, key=pd.Series.count)
     if not best.count():
         raise TableError(

@@ -69,7 +69,7 @@ def _with_plain_quotes(content: bytes, delimiter: str, first: int) -> bytes:
     if b'"' not in content:
         return content
     inside, quoted = f"[^{re.escape(delimiter)}\n]", '"(?:[^"]*+"")*+[^"]*+"'
-    if f"{delimiter} ".encode() in content or content.startswith(b" ") or b"\n " in content:
+    if b' "' in content:
         content = re.sub(f"(?<!{inside}) *+({quoted})".encode(), rb"\1", content)
     sound = f'(?:[^"]*+(?:(?<!{inside}){quoted} *(?!{inside})|(?<={inside})"))*+[^"]*+'
     if (found := re.match(sound.encode(), content)) and found.end() < len(content):
@@ -89,20 +89,14 @@ def _read_body(
         cells = [cell.strip(' "\t') for cell in row.text.split(delimiter)]
         return "skip" if not any(cells) or cells == header.cells else "error"
 
-    names, has_quotes = list(map(str, range(width))), b'"' in content
-    block_size = min(max(2**23, 1000 * width), 2**30)
+    names, block_size = list(map(str, range(width))), min(max(2**23, 1000 * width), 2**30)
+    reading = pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=block_size)
+    parsing = pyarrow.csv.ParseOptions(delimiter=delimiter, invalid_row_handler=skip)
+    parsing.newlines_in_values, parsing.ignore_empty_lines = b'"' in content, False
+    as_text = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
     try:
-        columns = pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(content)[start:]),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=block_size),
-            pyarrow.csv.ParseOptions(
-                delimiter=delimiter,
-                newlines_in_values=has_quotes,
-                ignore_empty_lines=False,
-                invalid_row_handler=skip,
-            ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-        ).columns
+        body = pa.BufferReader(pa.py_buffer(content)[start:])
+        columns = pyarrow.csv.read_csv(body, reading, parsing, as_text).columns
     except pa.ArrowInvalid as error:
         if not odd:
             raise TableError(f"the file cannot be split into rows ({error})") from error

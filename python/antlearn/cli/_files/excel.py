@@ -66,25 +66,20 @@ def _choose_sheet(book: Any, wanted: str | None) -> Any:
         if wanted not in book.sheetnames:
             raise TableError(f"--sheet {wanted!r} is not one of {book.sheetnames}")
         return book[wanted]
-    found = {
-        s.title: c for s in book.worksheets if s.sheet_state == "visible" and (c := _filled(s))
-    }
-    if not found:
+    visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    if not (found := {sheet.title: cells for sheet in visible if (cells := _filled(sheet))}):
         raise TableError("the workbook is empty; it needs column names and rows")
-    largest = max(found, key=lambda name: len(found[name]))
-    if (
-        len(tables := [n for n in found if n == largest or not _is_notes(found[n], found[largest])])
-        > 1
-    ):
+    most = max(map(len, found.values()))
+    if len(tables := [name for name in found if _is_table(found[name], most)] or list(found)) > 1:
         raise TableError(f"the workbook has the sheets {tables}; choose one with --sheet")
-    return book[largest]
+    return book[tables[0]]
 
 
-def _is_notes(cells: Cells, table: Cells) -> bool:
+def _is_table(cells: Cells, most: int) -> bool:
     """Notes have hardly any rows of several cells, or are short and nearly without numbers."""
     n_rows = sum(count > 1 for count in Counter(row for row, _ in cells).values())
     n_numbers = sum(isinstance(cell.value, int | float) for cell in cells.values())
-    return n_rows < 2 or (n_numbers < 2 and 4 * len(cells) < len(table))
+    return n_rows > 1 and (n_numbers > 1 or 4 * len(cells) > most)
 
 
 def _refuse_uncomputed_formulas(path: Path, written: Cells, values: Cells) -> None:

@@ -7,6 +7,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from antlearn._data.limits import MAX_CELLS
@@ -21,7 +22,7 @@ _OTHER_FORMATS = {".xls", ".ods", ".feather", ".json", ".zip", ".bz2", ".xz"}
 _ARFF_START = re.compile(rb"(?:\s|%.*\n)*+@relation\s", re.IGNORECASE)
 
 
-def open_table(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Table:
+def open_table(path: str | Path, options: ReadOptions | None = None) -> Table:
     """Open xlsx, Parquet, ARFF or delimited text. The last two may be gzipped, as ``.gz``."""
     path, options = Path(path), options or ReadOptions()
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
@@ -40,16 +41,10 @@ def open_table(path: str | os.PathLike[str], options: ReadOptions | None = None)
 
 
 def read_table(
-    path: str | os.PathLike[str], options: ReadOptions | None = None, *, target: str | None = None
+    path: str | Path, options: ReadOptions | None = None, *, target: str | None = None
 ) -> pd.DataFrame:
-    """Read a file into float, categorical and date columns, with NaN for what is missing.
-
-    The labels in the column ``target`` stay as typed, even if they look like numbers.
-    """
-    table = open_table(path, options)
-    if target is not None and target not in table.names:
-        raise TableError(f"there is no column {target!r} to use as the target")
-    return table.to_frame(target=target)
+    """Read a file into float, categorical and date columns. `target` stays text."""
+    return open_table(path, options).to_frame(target=target)
 
 
 def _read_text(path: Path, options: ReadOptions) -> bytes:
@@ -62,20 +57,16 @@ def _read_text(path: Path, options: ReadOptions) -> bytes:
             _refuse_too_many_cells(raw, options.delimiter or DELIMITERS)
         with opener(path, "rt", encoding=encoding) as file:
             text = file.read().encode()
-    except UnicodeError as error:
-        raise TableError(
-            f"the file is not {encoding.removesuffix('-sig')} text; {advice}"
-        ) from error
-    except LookupError as error:
-        raise TableError(f"{encoding!r} is not a text encoding; {advice}") from error
+    except UnicodeDecodeError as error:
+        raise TableError(f"the file is not {error.encoding} text; {advice}") from error
+    except (LookupError, UnicodeError) as error:
+        raise TableError(f"{encoding!r} is not a text encoding for it; {advice}") from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise TableError(f"the file is not a whole gzip file ({error}); fetch it again") from error
     except OSError as error:
         raise TableError(f"{error.strerror}; check the path") from error
     if b"\0" in text:
-        raise TableError(
-            f"the file holds NUL bytes, so it is damaged or is not plain text; {advice}"
-        )
+        raise TableError(f"the file holds NUL bytes, so it is damaged or is not text; {advice}")
     if not text or text.isspace():
         raise TableError("the file is empty; it needs column names and rows")
     return text
@@ -83,14 +74,8 @@ def _read_text(path: Path, options: ReadOptions) -> bytes:
 
 def _refuse_too_many_cells(file: Any, delimiters: str) -> None:
     """Count them without keeping them. Each ends with a delimiter, or with its line."""
-    counts = dict.fromkeys([b"\n", *map(str.encode, delimiters)], 0)
+    marks, counts = [b"\n", *map(str.encode, delimiters)], np.zeros(len(delimiters) + 1)
     while chunk := file.read(2**22):
-        counts = {
-            mark: count + (mark in chunk and chunk.count(mark)) for mark, count in counts.items()
-        }
-        lines, *others = counts.values()
-        if lines + max(others) > 1.01 * MAX_CELLS:
-            raise TableError(
-                f"the file has more than the {MAX_CELLS:,} cells that antlearn takes; "
-                "save a sample of its rows, or fewer columns"
-            )
+        counts += [mark in chunk and chunk.count(mark) for mark in marks]
+        if counts[0] + counts[1:].max() > 1.01 * MAX_CELLS:
+            raise TableError(f"the file has more than the {MAX_CELLS:,} cells that antlearn takes")

@@ -33,10 +33,7 @@ def find_header(rows: list[Row], options: ReadOptions) -> tuple[Row, list[Row]]:
         rows, line = rows[start:], rows[start].line
     width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
     if width == 1 and len(expected) != 1:
-        raise TableError(
-            "most rows have only one column; if another character separates them, "
-            "pass it as --delimiter"
-        )
+        raise TableError("most rows have only one column; pass what separates them as --delimiter")
     if line == 0:
         return Row(rows[0].line - 1, [f"x{number}" for number in range(1, width + 1)]), rows
     header, *body = rows if line else _without_title(rows, width)
@@ -67,10 +64,7 @@ def name_columns(
             continue
         elif number == 1 and n_filled == len(cells) == len(cells.unique()):
             # This is how pandas and R save row labels.
-            message = (
-                "the first column has no name and was left out as row labels; name it to use it"
-            )
-            warnings.warn(message, stacklevel=2)
+            warnings.warn("the unnamed first column was left out as row labels", stacklevel=2)
         else:
             raise TableError(
                 f"column {number} has no name on line {header.line}; name it, or pass "

@@ -8,18 +8,10 @@ import pyarrow.compute as pc
 
 from antlearn.cli._files.options import TableError
 
-_TYPOGRAPHY = str.maketrans(
-    {
-        "\N{MINUS SIGN}": "-",
-        "\N{NO-BREAK SPACE}": " ",
-        "\N{NARROW NO-BREAK SPACE}": " ",
-        "\N{RIGHT SINGLE QUOTATION MARK}": "'",
-    }
-)
-#: Stop counting cells once one decimal mark is ahead by more than this many.
-_DECISIVE_LEAD = 100
-#: The most cells of one column that are counted.
-_MOST_VOTES = 2000
+#: The minus sign, two spaces that do not break, and the curly apostrophe.
+_TYPOGRAPHY = str.maketrans("\u2212\u00a0\u202f\u2019", "-  '")
+#: The lead in votes that settles the decimal mark, and the most votes of one column.
+_DECISIVE_LEAD, _MOST_VOTES = 100, 2000
 _GROUPING = {".": ", '", ",": ". '"}
 _NUMBER = {
     decimal: re.compile(
@@ -28,19 +20,12 @@ _NUMBER = {
     )
     for decimal, grouping in _GROUPING.items()
 }
-_TO_PYTHON = {
-    decimal: str.maketrans(decimal, ".", grouping) for decimal, grouping in _GROUPING.items()
-}
+_TO_PYTHON = {mark: str.maketrans(mark, ".", grouping) for mark, grouping in _GROUPING.items()}
 
 
 def parse_number(text: str, decimal: str) -> float | None:
-    """Read a number, which may have thousands separators, or return None.
-
-    >>> parse_number("1.234,5", decimal=",")
-    1234.5
-    """
-    if not text.isascii():
-        text = text.translate(_TYPOGRAPHY)
+    """Read a number, which may have thousands separators as in 1.234,5, or return None."""
+    text = text.translate(_TYPOGRAPHY)
     return float(text.translate(_TO_PYTHON[decimal])) if _NUMBER[decimal].fullmatch(text) else None
 
 
@@ -50,10 +35,7 @@ def is_number(text: str) -> bool:
 
 
 def find_decimal(
-    columns: Iterable[Any],
-    delimiter: str,
-    unused: Iterable[Any] = (),
-    training_decimal: str | None = None,
+    columns: Iterable[Any], delimiter: str, unused: Iterable[Any], training_decimal: str | None
 ) -> str:
     """Choose the decimal mark by the cells that can be read in only one way.
 
@@ -83,12 +65,8 @@ def _with_marks(column: Any) -> list[str]:
 
 
 def _vote(columns: Iterable[Any], delimiter: str) -> tuple[str | None, str]:
-    """Return the mark that most unambiguous cells use, and an example of an ambiguous cell.
-
-    The example contains a comma if any ambiguous cell does.
-    """
-    votes = {".": 0, ",": 0}
-    ambiguous = ""
+    """The mark that most unambiguous cells use, and an ambiguous cell: one with a comma, if any."""
+    votes, ambiguous = {".": 0, ",": 0}, ""
     for cell in (cell for column in columns for cell in _with_marks(column)):
         point, comma = parse_number(cell, "."), parse_number(cell, ",")
         if delimiter == "," and "," not in cell:

@@ -12,26 +12,20 @@ from antlearn.cli._files.cells import BLANKS, MISSING, CellReader, to_categories
 from antlearn.cli._files.numbers import find_decimal
 from antlearn.cli._files.options import ReadOptions, TableError
 
+#: Each is named, and is either text, as an Arrow array, or a pandas series that has its type.
+Columns = Sequence[tuple[str, Any]]
+
 
 class Table:
-    """Reading takes two steps, because the target is chosen by name and then read differently.
-
-    A column is either text, as an Arrow array, or a pandas series that has its type already.
-    """
+    """Reading takes two steps, because the target is chosen by name and then read as text."""
 
     def __init__(
-        self,
-        columns: Sequence[tuple[str, Any]],
-        options: ReadOptions,
-        lines: Any = None,
-        delimiter: str = "\t",
+        self, columns: Columns, options: ReadOptions, lines: Any = None, delimiter: str = "\t"
     ) -> None:
         self.names = [name for name, _ in columns]
         if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
             first, second, *_ = (at + 1 for at, n in enumerate(self.names) if n == repeated[0])
-            raise TableError(
-                f"columns {first} and {second} are both named {repeated[0]!r}; rename one of them"
-            )
+            raise TableError(f"columns {first} and {second} are both named {repeated[0]!r}")
         self._columns, self._options, self._delimiter = dict(columns), options, delimiter
         self._lines = np.arange(len(columns[0][1])) + 1 if lines is None else lines
         #: The decimal mark by which `to_frame` read numbers.
@@ -64,18 +58,15 @@ class Table:
         texts = {n: c for n, c in self._columns.items() if not isinstance(c, pd.Series)}
         used = (c for name, c in texts.items() if name not in dropped and name not in as_text)
         unused = (column for name, column in texts.items() if name in dropped)
-        self.decimal = options.decimal or find_decimal(
-            used, self._delimiter, unused, options.training_decimal
-        )
+        trained = options.training_decimal
+        self.decimal = options.decimal or find_decimal(used, self._delimiter, unused, trained)
         reader = CellReader(self.decimal, options, self._lines, list(texts.values()))
         found = {}
         for name, column in self._columns.items():
             if name in as_text:
                 found[name] = self.labels(name, verbatim=name in options.verbatim)
             elif name not in dropped:
-                found[name] = (
-                    reader.convert(name, column) if name in texts else _typed(name, column)
-                )
+                found[name] = (reader.convert if name in texts else _typed)(name, column)
         return pd.DataFrame(found)
 
 
