@@ -4,12 +4,13 @@ PYTHON ?= python3
 VENV ?= .venv
 
 BIN := $(VENV)/bin
+FLOORS := $(VENV)-floors
 TOOLS := $(VENV)/.tools
 NATIVE := python/antlearn/_native.abi3.so
 # The directories are listed too, so that removing a source file also rebuilds.
 RUST_SOURCES := Cargo.toml Cargo.lock $(wildcard rust/*/Cargo.toml) $(shell find rust/*/src)
 
-.PHONY: run test bench build lint lint-rust lint-python test-rust test-python
+.PHONY: run test bench build lint lint-rust lint-python test-rust test-python test-floors
 
 run: build
 	$(BIN)/antlearn select
@@ -46,6 +47,17 @@ test-rust:
 
 test-python: build
 	$(BIN)/pytest -n 2
+
+# An environment of its own gets the lowest release of each dependency that pyproject.toml allows.
+test-floors: $(TOOLS)
+	$(PYTHON) -m venv --clear $(FLOORS)
+	$(BIN)/python -c 'import tomllib; project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
+		print(*project["dependencies"], *project["optional-dependencies"]["dask"], sep="\n")' \
+		| sed 's/>=/==/' > $(FLOORS)/floors.txt
+	$(BIN)/maturin build --release --locked --out $(FLOORS)/wheel
+	$(BIN)/python -m pip --python $(FLOORS) install --quiet --group test \
+		--requirement $(FLOORS)/floors.txt $(FLOORS)/wheel/*.whl
+	$(FLOORS)/bin/pytest -n 2 tests
 
 $(TOOLS): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \

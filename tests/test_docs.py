@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -19,10 +20,20 @@ PAGES = {
 }
 
 
+def python_of(page):
+    """The shell commands of the worked example become calls of the command line."""
+    for language, code in re.findall(r"```(python|sh)\n(.*?)```", PAGES[page], re.DOTALL):
+        if language == "python":
+            yield code
+        elif page == "docs/example.md":
+            words = shlex.split(code.replace("\\\n", ""))[1:]
+            yield f"from antlearn.cli import main\nassert main({words}) == 0"
+
+
 @pytest.mark.parametrize("page", [page for page, text in PAGES.items() if "```python" in text])
 def test_the_examples_of_a_page_run_as_one_script(page, tmp_path):
     script = tmp_path / "example.py"
-    script.write_text("\n".join(re.findall(r"```python\n(.*?)```", PAGES[page], re.DOTALL)))
+    script.write_text("\n".join(python_of(page)))
     done = subprocess.run(
         [sys.executable, script],
         cwd=tmp_path,
