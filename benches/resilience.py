@@ -23,7 +23,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 
-from antlearn import AntFeatureSelector, AntStackingClassifier, AntSVC
+from antlearn import AntFeatureSelector, AntStackingClassifier, AntSVC, AntSVR
 from datasets import print_table
 
 N_KILLS = 20
@@ -39,11 +39,20 @@ def timed_fit(model: Any, X: np.ndarray, y: np.ndarray) -> tuple[Any, float]:
     return outcome(model.fit(X, y), X), time.perf_counter() - started
 
 
+def robust_fits() -> list[tuple[Any, np.ndarray, np.ndarray]]:
+    X, y = make_classification(600, 30, n_informative=6, shuffle=False, random_state=0)
+    return [
+        (AntSVC(random_state=0), X, y),
+        (AntSVR(random_state=0), X, X[:, 0] * X[:, 1] + y),
+        (AntFeatureSelector(RandomForestClassifier(20), random_state=0), X, y),
+        (AntStackingClassifier(random_state=0), X, y),
+    ]
+
+
 def kills() -> pd.DataFrame:
     """Each process is killed at a random moment, soon after it has caught up with the last."""
-    X, y = make_classification(600, 30, n_informative=6, random_state=0)
     random, rows = np.random.default_rng(0), {}
-    for model in (AntSVC(random_state=0, max_iter=60), AntStackingClassifier(random_state=0)):
+    for model, X, y in robust_fits():
         expected, seconds = timed_fit(model, X, y)
         with tempfile.TemporaryDirectory() as folder:
             path, killed, stored = Path(folder, "run"), 0, set()
@@ -89,6 +98,10 @@ def interrupts() -> pd.DataFrame:
     return pd.Series(delays, name="delay, ms").rename_axis("estimator").to_frame()
 
 
+def two_dask_workers() -> LocalCluster:
+    return LocalCluster(2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+
+
 def workers() -> pd.DataFrame:
     """A slow estimator on a large table. The bytes are all that cross the loopback interface."""
     X, y = make_classification(4000, 500, n_informative=6, random_state=0)
@@ -107,8 +120,7 @@ def workers() -> pd.DataFrame:
     # The processes start before the clock does, as a cluster's have.
     AntFeatureSelector(forest, n_ants=4, max_iter=1, n_jobs=2, **options).fit(X[:99], y[:99])
     measure("2 processes", n_jobs=2)
-    local = LocalCluster(2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
-    with local, local.get_client() as client, joblib.parallel_config("dask"):
+    with two_dask_workers() as local, local.get_client() as client, joblib.parallel_config("dask"):
         client.run(exec, "import antlearn.evaluators, sklearn.ensemble")
         measure("2 Dask workers", n_jobs=None)
         victim = next(iter(client.run(os.getpid).values()))
@@ -117,6 +129,15 @@ def workers() -> pd.DataFrame:
     print(f"{model.n_evaluations_} evaluations, {serial:.0f} s serially, X {X.nbytes >> 20} MB\n")
     columns = ["speed-up", "same result", "sent, MB"]
     return pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis("workers")
+
+
+def dask() -> pd.DataFrame:
+    """Default fits on two Dask workers, against the same fits in one process."""
+    fits = {type(fit[0]).__name__: fit for fit in robust_fits()}
+    expected = {name: timed_fit(*fit)[0] for name, fit in fits.items()}
+    with two_dask_workers() as local, local.get_client(), joblib.parallel_config("dask"):
+        same = {name: timed_fit(*fit)[0] == expected[name] for name, fit in fits.items()}
+    return pd.Series(same, name="same result").rename_axis("estimator").to_frame()
 
 
 def memory() -> pd.DataFrame:
@@ -135,7 +156,7 @@ def memory() -> pd.DataFrame:
 
 def main() -> None:
     # Freed memory of an earlier part would hide growth, and abandoned solves disturb a later one.
-    parts = {part.__name__: part for part in (memory, kills, workers, interrupts)}
+    parts = {part.__name__: part for part in (memory, kills, workers, dask, interrupts)}
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("--parts", nargs="+", default=list(parts), choices=parts)
     warnings.simplefilter("ignore", UserWarning)

@@ -309,7 +309,7 @@ impl Workspace {
         totals
     }
 
-    /// The gain of a column x is the sum over pairs of rows of W (x_a - x_b)^2.
+    /// The gain of a column x is the sum over pairs of rows of `W (x_a - x_b)^2`.
     fn add_gains(
         &mut self,
         x: Columns,
