@@ -1,5 +1,6 @@
 """Quick versions of the five estimators, for the tests that they all share."""
 
+import threading
 import time
 from dataclasses import dataclass
 
@@ -57,6 +58,15 @@ class PlainClassifier(ClassifierMixin, Plain):
 
     def predict(self, X):
         return self.classes_[(self._design(X) @ self.slopes_).argmax(axis=1)]
+
+
+class Unpicklable(PlainClassifier):
+    """Raises an error that a worker cannot send back."""
+
+    def fit(self, X, y):
+        if X.shape[1] == 3:
+            raise ArithmeticError("three columns", threading.Lock())
+        return super().fit(X, y)
 
 
 class PlainRegressor(RegressorMixin, Plain):

@@ -41,6 +41,7 @@ def expected_failures(estimator):
 
 
 @pytest.mark.filterwarnings("ignore:Some classes have too few rows")
-@parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures)
+# Two searches may still happen to choose the same columns, so a pass is no error.
+@parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures, xfail_strict=False)
 def test_conformance(estimator, check):
     check(estimator)

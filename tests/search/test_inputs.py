@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_equal
+from sklearn.linear_model import LogisticRegression
 
 from antlearn import AntSVC
 from antlearn._data.schema import to_codes
@@ -29,13 +30,19 @@ def test_columns_in_another_order_are_named(make):
     [
         (lambda X, y: (X[:0], y[:0]), "0 sample"),
         (lambda X, y: (X, y[1:]), "X has 90 rows"),
-        (lambda X, y: (np.where(X > 2, np.inf, X), y), "infinity"),
         (lambda X, y: (X, np.where(X[:, 0] > 1, np.nan, y)), "y is missing"),
     ],
 )
 def test_bad_data_is_named(make, spoil, message):
     with pytest.raises(ValueError, match=message):
         make().fit(*spoil(*make.data()))
+
+
+def test_infinity_is_refused_for_a_model_that_cannot_take_it(make):
+    X, y = make.data()
+    model = make().set_params(estimator=LogisticRegression()) if make.kind == "selector" else make()
+    with pytest.raises(ValueError, match="infinity"):
+        model.fit(np.where(X > 2, np.inf, X), y)
 
 
 @pytest.mark.parametrize(
@@ -92,7 +99,7 @@ def test_odd_shapes_and_options_give_a_model_or_a_clear_error(make, shape, scale
         message = str(error)
     if message is None:
         assert np.isfinite(predicted).all()
-        assert make.kind == "regressor" or set(predicted) <= set(y)
+        assert make.kind in ("regressor", "svr") or set(predicted) <= set(y)
     else:
         causes = ("must be", "one class", "cv has no split", "too few", "not finite", "was nan")
         assert any(cause in message for cause in (*causes, "Singular"))

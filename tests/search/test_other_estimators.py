@@ -183,7 +183,7 @@ def test_a_model_of_counts_gets_no_negative_numbers():
 
 def test_class_weights_work_for_digits_held_as_text():
     X, y = numbers()
-    y[::4] = 1 - y[::4]
+    y = np.where(np.arange(len(y)) % 4, y, 1 - y)
     text = AntSVC(class_weight={"0": 1, "1": 9}, **QUICK).fit(X, y.astype(str))
     digits = AntSVC(class_weight={0: 1, 1: 9}, **QUICK).fit(X, y)
     assert text.predict(X).tolist() == digits.predict(X).astype(str).tolist()

@@ -1,6 +1,5 @@
 """A fit leaves its process as it found it, and works however that process is set up."""
 
-import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,7 +12,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from antlearn import AntFeatureSelector, AntStackingClassifier
 from problems import raw_frame
-from searches import WRAPPERS, Maker, PlainClassifier, outcome
+from searches import WRAPPERS, Maker, Unpicklable, outcome
 
 
 def test_overlapping_fits_restore_the_warning_filters_and_blas(make):
@@ -36,13 +35,6 @@ def test_every_joblib_back_end_gives_one_result(kind, backend):
     with joblib.parallel_config(backend):
         found = outcome(make(n_jobs=2, max_iter=1, cv=2).fit(X, y), X)
     assert_equal(found, outcome(make(max_iter=1, cv=2).fit(X, y), X))
-
-
-class Unpicklable(PlainClassifier):
-    def fit(self, X, y):
-        if X.shape[1] == 3:
-            raise ArithmeticError("three columns", threading.Lock())
-        return super().fit(X, y)
 
 
 def test_an_error_that_cannot_be_pickled_is_still_reported():

@@ -26,13 +26,13 @@ def test_the_likeliest_class_is_the_predicted_one(cuts, options):
 
 @pytest.mark.parametrize("cuts", [[0], [-1.5, 0, 1.5]])
 def test_confidence_matches_accuracy_also_after_narrow(cuts):
-    fitted, (X, y) = AntSVC(**QUICK).fit(*noisy(400, cuts)), noisy(3000, cuts, 1)
-    small = fitted.narrow(*noisy(400, cuts), max_features=1)
+    fitted, (X, y) = AntSVC(**QUICK).fit(*noisy(1000, cuts)), noisy(3000, cuts, 1)
+    small = fitted.narrow(*noisy(1000, cuts), max_features=1)
     for model in (fitted, small):
         assert model.predict_proba(X).max(axis=1).mean() == pytest.approx(
             model.score(X, y), abs=0.05
         )
-        assert np.mean(model.oof_predictions_ == noisy(400, cuts)[1]) == pytest.approx(
+        assert np.mean(model.oof_predictions_ == noisy(1000, cuts)[1]) == pytest.approx(
             model.estimated_score_
         )
     assert small.estimated_score_ < fitted.estimated_score_

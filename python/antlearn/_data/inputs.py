@@ -111,9 +111,9 @@ def as_table(X: Table, *, accept_sparse: bool = False) -> Table:
     if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
         # NumPy would turn the numbers of mixed rows into text.
         X = np.array(X, dtype=object)
-    return check_array(
-        X, accept_sparse=accept_sparse and "csr", dtype=None, ensure_all_finite=False
-    )
+    X = check_array(X, accept_sparse=accept_sparse and "csr", dtype=None, ensure_all_finite=False)
+    # pandas takes only the machine's own byte order.
+    return X if X.dtype.isnative else X.astype(X.dtype.newbyteorder())
 
 
 def check_table(

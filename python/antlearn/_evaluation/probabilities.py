@@ -12,38 +12,41 @@ from antlearn._evaluation.named_scorers import for_all_classes
 
 #: The margin of a class that a model was not fitted on.
 _UNSEEN = -3.0
-#: How firmly the factors on the margins and on the log class shares are held to 1 and 0, in rows.
-#: The second says nothing where the classes are even.
-_PULL = np.array([0.02, 0.5])
+#: How firmly the scale is held to 1, and the factors on the log class shares and on positive
+#: margins to 0, in rows. Those two say nothing where the classes are even, or only two.
+_PULL = np.array([0.02, 0.5, 0.5])
 #: The share of a probability that comes straight from the margins, so that their order survives.
 _TIE_BREAK = 1e-4
 
 
 @dataclass(frozen=True)
 class MarginCalibration:
-    """Probabilities in proportion to ``exp(scale * margins + offsets)``.
+    """Probabilities in proportion to ``exp(scale * margins + bonus * max(margins, 0) + offsets)``.
 
-    The offsets are a multiple of the log class shares. With only two numbers to fit, a few dozen
+    The offsets are a multiple of the log class shares. With only three numbers to fit, a few dozen
     rows are enough for any number of classes. For two classes this is Platt's method.
     """
 
     scale: float
     offsets: Floats
+    #: Mostly negative: the scale that rules out distant classes is too steep between the two best.
+    bonus: float = 0.0
 
     @classmethod
-    def fit(cls, margins: Floats, codes: Indices, weights: Floats) -> Self:
+    def fit(cls, margins: Floats, codes: Indices, weights: Floats, *, with_bonus: bool) -> Self:
         """Learn from margins of rows that the model was not fitted on, by Newton's method."""
         n_rows, n_classes = margins.shape
         weights = weights / weights.mean()
         shares = (np.bincount(codes, weights, n_classes) + 0.5) / (n_rows + n_classes / 2)
         # As if one more row had a random label, so that no errors do not mean certainty.
         truth = (n_rows * (codes[:, None] == np.arange(n_classes)) + shares) / (n_rows + 1)
-        terms = np.stack([margins, np.broadcast_to(np.log(shares), margins.shape)])
-        factors = start = np.array([1.0, 0.0])
+        log_shares = np.broadcast_to(np.log(shares), margins.shape)
+        terms = np.stack([margins, log_shares, with_bonus * np.maximum(margins, 0)])
+        factors = start = np.array([1.0, 0.0, 0.0])
         for _ in range(30):
-            said = _softmax(factors[0] * margins + factors[1] * terms[1])
+            said = _softmax(np.tensordot(factors, terms, 1))
             slope = (terms * (said - truth)).sum(axis=2) @ weights + _PULL * (factors - start)
-            centred = (terms - (terms * said).sum(axis=2, keepdims=True)).reshape(2, -1)
+            centred = (terms - (terms * said).sum(axis=2, keepdims=True)).reshape(3, -1)
             curvature = centred * (said * weights[:, None]).ravel() @ centred.T + np.diag(_PULL)
             step = np.linalg.solve(curvature, slope)
             # Far from the optimum, a whole step can overshoot.
@@ -52,11 +55,11 @@ class MarginCalibration:
                 break
         if factors[0] <= 0:
             return cls(0.0, np.log(shares))
-        return cls(float(factors[0]), factors[1] * np.log(shares))
+        return cls(float(factors[0]), factors[1] * np.log(shares), float(factors[2]))
 
     def __call__(self, margins: Floats, predicted: Indices) -> Floats:
         """The largest probability of a row is that of its `predicted` class."""
-        said = _softmax(self.scale * margins + self.offsets)
+        said = _softmax(self.scale * margins + self.bonus * np.maximum(margins, 0) + self.offsets)
         is_predicted = predicted[:, None] == np.arange(margins.shape[1])
         # Classes that would beat the predicted one share their probability evenly with it.
         is_tied = said >= said[is_predicted][:, None]
@@ -82,7 +85,8 @@ class Calibrator:
     def fit(self, folds: Sequence[FoldPredictions]) -> MarginCalibration:
         rows = np.concatenate([fold.rows for fold in folds])
         margins = np.concatenate([self._margins(fold) for fold in folds])
-        return MarginCalibration.fit(margins, self.codes[rows], self.weights[rows])
+        codes, weights = self.codes[rows], self.weights[rows]
+        return MarginCalibration.fit(margins, codes, weights, with_bonus=len(self.classes) > 2)
 
     def calibrated(self, fold: FoldPredictions, by: Sequence[FoldPredictions]) -> FoldPredictions:
         """The fold with probabilities, by a calibration that the folds in `by` have fitted."""

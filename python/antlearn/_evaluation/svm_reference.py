@@ -41,6 +41,8 @@ def fit_svm(
     if task.target.classes is None:
         tolerance = 1e-3 * spread_of(task.target.y)
         svr = SVR(tol=tolerance, max_iter=step_limit(len(X)), cache_size=cache_size)
+        # SVR takes no seed, and would draw one that it never uses from the global generator.
+        svr.random_state = 0
         return svr.set_params(**params).fit(X[train], y, sample_weight=weights)
     # A fixed seed keeps SVC, which needs none here, from drawing one from the global generator.
     svc = SVC(max_iter=step_limit(len(X)), cache_size=cache_size, random_state=0)

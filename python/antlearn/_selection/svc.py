@@ -73,7 +73,7 @@ class AntSVC(ClassifierMixin, BaseSVM):
     preprocessor_ : transformer or None
         Turns the chosen columns into what `estimator_` takes.
     calibration_ : dict
-        The ``scale`` and ``offsets`` that turn its decision values into probabilities.
+        The three terms that turn its decision values into probabilities.
     $subset_attributes
     $search_attributes
 

@@ -35,7 +35,7 @@ class Calibration:
         logits = _logits(predictions, probable)
         spread = float(logits.std(axis=1).mean()) or 1.0
         weights = np.ones(len(logits)) if target.weights is None else target.weights
-        found = MarginCalibration.fit(logits / spread, target.codes, weights)
+        found = MarginCalibration.fit(logits / spread, target.codes, weights, with_bonus=False)
         return cls(probable, found.scale / spread, found.offsets)
 
     def __call__(self, predictions: Floats) -> Floats:

@@ -92,7 +92,8 @@ def _linear_classifiers(shape: Shape) -> Iterator[Learner]:
     yield Learner("linear_sparse", "linear", [svm.LinearSVC(penalty="l1", C=0.1, tol=1e-2)], cost)
     yield Learner("lda", "linear", [LinearDiscriminantAnalysis("lsqr", shrinkage="auto")], square)
     for name, shrinkage in [("qda", 0.002), ("qda_shrunk", 0.3)] * (shape.smallest_class >= 4):
-        model = QuadraticDiscriminantAnalysis(solver="eigen", shrinkage=shrinkage)
+        # The columns share one unit of variance, so the default `tol` would refuse many tables.
+        model = QuadraticDiscriminantAnalysis(solver="eigen", shrinkage=shrinkage, tol=1e-12)
         yield Learner(name, "qda", [model], square, ("", "chosen"))
 
 

@@ -57,10 +57,11 @@ class Output:
         """Write the other files, print the summary, and give the exit status."""
         result = summary.result
         try:
-            self._write("result.json", lambda: f"{summary.as_json()}\n".encode())
             # With a byte-order mark, Excel reads them as UTF-8.
             self._write("held-out.csv", lambda: self._held_out(result).encode("utf-8-sig"))
             self._write("history.csv", lambda: as_csv(_history(result.model)).encode("utf-8-sig"))
+            # These two list the warnings, to which writing the tables may have added.
+            self._write("result.json", lambda: f"{summary.as_json()}\n".encode())
             self._write("report.html", lambda: _report(summary))
         finally:
             print(summary.as_json() if self._args.json else summary.as_text(), flush=True)

@@ -2,11 +2,12 @@
 //!
 //! A [`colony`] steps a [`graph`], which reads the [`archive`] of scores. These three know items,
 //! parameter levels and scores, and nothing of data or models.
-//! [`svm`], [`evidence`], [`relief`], [`trees`] and [`learners`] know data, and nothing of ants.
+//! [`svm`], `evidence`, [`relief`], [`trees`] and [`learners`] know data, and nothing of ants.
 
 pub mod archive;
 pub mod colony;
 mod error;
+#[cfg(feature = "evidence")]
 pub mod evidence;
 pub mod graph;
 pub mod learners;

@@ -234,7 +234,9 @@ impl PanelGraph {
     fn fresh_ant(&self, wheel: &mut Roulette, generator: &mut Generator) -> Candidate {
         let levels = self.levels.iter().filter_map(|each| each.wheel().spin(generator)).collect();
         let sizes = self.leaders.sizes();
-        let size = sizes[generator.random_range(0..sizes.len())];
+        // A larger subset would have to take items that the heuristic rules out.
+        let visible = self.appeal.iter().filter(|&&appeal| appeal > 0.0).count();
+        let size = sizes[generator.random_range(0..sizes.len())].min(visible).max(sizes[0]);
         let bounds = &self.settings.bounds;
         Candidate { items: bounds.draw(bounds.keep().to_vec(), size, wheel, generator), levels }
     }
