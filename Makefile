@@ -46,7 +46,7 @@ test-rust:
 	cargo test --locked
 
 test-python: build
-	$(BIN)/pytest -n 2
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2
 
 # An environment of its own gets the lowest release of each dependency that pyproject.toml allows.
 test-floors: $(TOOLS)
@@ -57,7 +57,7 @@ test-floors: $(TOOLS)
 	$(BIN)/maturin build --release --locked --out $(FLOORS)/wheel
 	$(BIN)/python -m pip --python $(FLOORS) install --quiet --group test \
 		--requirement $(FLOORS)/floors.txt $(FLOORS)/wheel/*.whl
-	$(FLOORS)/bin/pytest -n 2 tests
+	OMP_NUM_THREADS=1 $(FLOORS)/bin/pytest -n 2 tests
 
 $(TOOLS): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \

@@ -1,13 +1,15 @@
 """The manual's examples run, and its links lead somewhere."""
 
-import os
 import re
+import runpy
 import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import sklearn
+from matplotlib import pyplot
 
 import antlearn
 from antlearn import evaluators, learners, plots
@@ -31,17 +33,17 @@ def python_of(page):
 
 
 @pytest.mark.parametrize("page", [page for page, text in PAGES.items() if "```python" in text])
-def test_the_examples_of_a_page_run_as_one_script(page, tmp_path):
+def test_the_examples_of_a_page_run_as_one_script(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     script = tmp_path / "example.py"
     script.write_text("\n".join(python_of(page)))
-    done = subprocess.run(
-        [sys.executable, script],
-        cwd=tmp_path,
-        env=os.environ | {"MPLBACKEND": "agg"},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr
+    if "Client(" in script.read_text():
+        # Dask's workers import the script, and its client would outlive the test.
+        subprocess.run([sys.executable, script], check=True)
+    else:
+        with sklearn.config_context():
+            runpy.run_path(str(script), run_name="__main__")
+        pyplot.close("all")
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -14,7 +14,7 @@ PACKAGE = Path(antlearn.__file__).parent
 # Each module gets a child of its own. The parent imports only the slow libraries, for all of them.
 IMPORT_EACH = """
 import importlib, os, sys
-import matplotlib.pyplot, pandas, sklearn.ensemble, skops.io
+import matplotlib.pyplot, narwhals.stable.v2, openpyxl, pandas, pyarrow.parquet, skops.io
 
 for name in sys.argv[1:]:
     if os.fork() == 0:

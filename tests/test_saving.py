@@ -98,7 +98,11 @@ def test_what_could_not_be_loaded_is_refused_and_the_earlier_file_stays(model, t
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("classify", [True, False])
 def test_every_kind_of_default_member_can_be_saved(classify, tmp_path):
-    X = pd.DataFrame(additive(1000, 15)[0]).add_prefix("x").assign(shade=["dark", None] * 500)
+    X = (
+        pd.DataFrame(additive(1000, 15)[0])
+        .add_prefix("x")
+        .assign(shade=["dark", None, None, "dark"] * 250)
+    )
     y = np.arange(1000) % 2
     pool = [*default_members(X, check_target(1000, y, classify=classify))]
     pool += classic_pool() if classify else classic_regressors(X)

@@ -66,7 +66,9 @@ def without_infinity(X: Table) -> Table:
     if not is_frame(X):
         return X
     frame = as_pandas(X)
-    numbers = frame.select_dtypes("floating").to_numpy(dtype=float, na_value=np.nan)
+    numbers = frame.select_dtypes("number", exclude="timedelta").to_numpy(
+        dtype=float, na_value=np.nan
+    )
     return frame.replace([np.inf, -np.inf], np.nan) if np.isinf(numbers).any() else X
 
 

@@ -88,7 +88,7 @@ class Subset:
         return sources if is_imputer or isinstance(step, OneToOneFeatureMixin) else None
 
     def _follow_parts(self, step: ColumnTransformer, sources: Sources) -> Sources:
-        parts, outputs, used = [], [], set()
+        parts, outputs, used = [], [], set[int]()
         for name, transformer, given in step.transformers:
             own = self._resolve(given, sources)
             outputs.append([] if transformer == "drop" else self._follow(transformer, own))

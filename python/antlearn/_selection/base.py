@@ -104,7 +104,7 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         strategy = _STRATEGIES[check_choice("strategy", self.strategy, _STRATEGIES)]
         with one_thread():
             X = self._check(X, reset=True)
-            given = {"groups": groups, "sample_weight": sample_weight}
+            given: dict[str, Any] = {"groups": groups, "sample_weight": sample_weight}
             target = check_target(X.shape[0], y, classify=is_classifier(self), **given)
             target = target.with_params(fit_params, NOT_BY_ROW)
             warn_of_rare_classes(y, target)
@@ -247,9 +247,10 @@ class BaseSelector(SelectorMixin, BaseEstimator):
 
         def fitted_on(part: Table, columns: Indices, rows: Indices) -> Estimator:
             """A selector whose whole input is these columns."""
-            model, subset = copy.copy(self), Subset.of(X, columns.tolist())
+            model: Estimator = copy.copy(self)
+            subset = Subset.of(X, columns.tolist())
             check_table(model, part, reset=True)
-            vars(model).update(self._fit_model(part, target.take(rows), self.best_params_, subset))
+            model.__dict__ |= self._fit_model(part, target.take(rows), self.best_params_, subset)
             model.support_ = np.ones(len(columns), dtype=bool)
             return model
 

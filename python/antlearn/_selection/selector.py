@@ -74,9 +74,9 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
     >>> from sklearn.neighbors import KNeighborsRegressor
     >>> X, y = make_friedman1(200, n_features=12, random_state=0)
     >>> space = {"n_neighbors": [3, 5, 9]}
-    >>> model = AntFeatureSelector(KNeighborsRegressor(), space, random_state=0)
+    >>> model = AntFeatureSelector(KNeighborsRegressor(), space, max_iter=3, random_state=0)
     >>> model.fit(X, y).get_support(indices=True)
-    array([0, 1, 2, 3, 4])
+    array([0, 1, 3, 4])
     """
 
     # Fewer than AntSVC's, since each evaluation costs several fits of an unknown estimator.

@@ -225,7 +225,7 @@ class BaseStack(TransformerMixin, BaseEstimator):
 
     def _named_parts(self) -> list[tuple[str, str, Estimator]]:
         """The user's estimators with their options and names. A member outranks a meta-learner."""
-        found = {}
+        found: dict[str, tuple[str, str, Estimator]] = {}
         for option in ("final_estimators", "extra_estimators", "estimators"):
             # `fit` reports an invalid list.
             with suppress(ValueError):

@@ -63,7 +63,8 @@ def _preprocessing(shape: Shape) -> dict[str, list[tuple[str, Estimator]]]:
     """The steps of each kind that suits the table. A member's name ends with its kind."""
     encoded, clipped = ("encoded", TableEncoder(clip=True)), ("clipped", SoftClipper())
     ranks = QuantileTransformer(n_quantiles=min(shape.rows, 50), subsample=None)
-    kinds = {"raw": [], "": [encoded], "clipped": [encoded, clipped]}
+    kinds: dict[str, list[tuple[str, Estimator]]] = {"raw": [], "": [encoded]}
+    kinds["clipped"] = [encoded, clipped]
     if shape.columns <= constants.MOST_RESHAPED_COLUMNS:
         kinds["ranks"] = [encoded, ("ranks", ranks)]
     if 2 <= shape.columns <= min(constants.MOST_RESHAPED_COLUMNS, shape.rows / 2):

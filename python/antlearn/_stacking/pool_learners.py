@@ -47,7 +47,7 @@ class Shape(NamedTuple):
 
     @property
     def forest_milliseconds(self) -> float:
-        return 130 + 0.005 * self.rows * math.log2(self.rows) * self.columns**0.5
+        return 130 + 0.005 * self.rows * math.log2(self.rows) * math.sqrt(self.columns)
 
     @property
     def chooser_milliseconds(self) -> float:

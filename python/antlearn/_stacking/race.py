@@ -128,7 +128,7 @@ class Race:
     def _most_promising(self, trails: Floats) -> list[int]:
         """The untried members, by what their relatives scored, without those that are hopeless."""
         cache, blend, failed = self._cache, self._blend_errors(), self._cache.failed()
-        merits, favour = defaultdict(list), defaultdict(float)
+        merits, favour = defaultdict(list), defaultdict[str, float](float)
         untried = []
         for item, traits in enumerate(self._traits):
             if cache.progress(item):

@@ -27,14 +27,14 @@ _QUANTITY = re.compile(r"[-+($€£¥\s]*+\d[\d.,'\s]*+[-)%$€£¥\s]*+")
 
 def to_categories(name: str, column: Any, missing: Collection[str] | None) -> "pd.Categorical[Any]":
     """Keep the cells as typed, with sorted categories. If `missing` is None, with padding."""
-    codes, cells = pd.factorize(pd.arrays.ArrowExtensionArray(column))
+    codes, cells = pd.arrays.ArrowExtensionArray(column).factorize()
     texts = list(cells)
     if missing is not None:
         texts = [text.strip() for text in texts]
         if errors := sorted(_ERRORS.intersection(texts).difference(missing)):
             warnings.warn(f"the error {errors[0]} in {name!r} counts as missing", stacklevel=2)
         texts = [None if text in missing or text in _ERRORS else text for text in texts]
-    return pd.Categorical(texts)[codes]
+    return pd.Categorical(texts).take(codes)
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class CellReader:
 
         def refuse(is_odd: Any, problem: str, advice: str = "") -> TableError:
             row = int((np.asarray(is_odd)[cells.codes] & (cells.codes >= 0)).argmax())
-            cell, quoted = cells[row], shlex.quote(name)
+            cell, quoted = texts[cells.codes[row]], shlex.quote(name)
             advice = advice or f"correct it, pass --missing={shlex.quote(cell)} if it means none"
             if self._holds_words(row):
                 advice = "the line is all words: if samples are in columns, transpose the table"
@@ -76,7 +76,7 @@ class CellReader:
             dates = parse_dates(name, texts, self.options.date_order)
             if dates.hasnans:
                 raise refuse(dates.isna(), "is not a date of the same form as others in its column")
-            return dates.take(cells.codes, fill_value=pd.NaT)
+            return dates.array.take(cells.codes, allow_fill=True)
         if most(is_quantity := is_word & [bool(_QUANTITY.fullmatch(text)) for text in texts]):
             advice = f"write it like 1234{self.decimal}5 (see --decimal) or 2024-12-31"
             raise refuse(is_quantity, "is not a plain number or date", advice)
@@ -87,7 +87,7 @@ class CellReader:
         missing = pa.array(MISSING.union(self.options.missing))
 
         def tidied(cells: Any) -> Any:
-            cells = pc.utf8_trim_whitespace(cells)
+            cells = pc.ascii_trim_whitespace(cells)
             cells = pc.if_else(pc.is_in(cells, missing), None, cells)
             if self.decimal == ".":
                 return cells
@@ -95,11 +95,11 @@ class CellReader:
             return pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", ".")
 
         is_bare = self.decimal == "." and not self.options.missing
-        for prepare in [lambda cells: cells] * is_bare + [tidied]:
+        for tidy in [False] * is_bare + [True]:
             with suppress(pa.ArrowInvalid):
                 # Failing is slow, so a few cells go first.
-                prepare(column[:50]).cast(pa.float64())
-                numbers = prepare(column).cast(pa.float64())
+                for cells in (column[:50], column):
+                    numbers = (tidied(cells) if tidy else cells).cast(pa.float64())
                 if pc.all(pc.is_finite(numbers), min_count=0).as_py():
                     return numbers.to_numpy(zero_copy_only=False)
         return None

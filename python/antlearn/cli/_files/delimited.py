@@ -24,7 +24,7 @@ DELIMITERS = "\t;|,"
 def read_delimited(content: bytes, options: ReadOptions) -> Table:
     """`content` is UTF-8, and its lines end in a line feed."""
     first = options.header_line or 1
-    content = content.split(b"\n", first - 1)[-1] if content.count(b"\n") >= first - 1 else b""
+    content = b"".join(content.split(b"\n", first - 1)[first - 1 :])
     delimiter = options.delimiter or _find_delimiter(content)
     if not (given := delimiter).isascii():
         content, delimiter = content.replace(given.encode(), b"\x1f"), "\x1f"
@@ -89,11 +89,12 @@ def _read_body(
         cells = [cell.strip(' "\t') for cell in row.text.split(delimiter)]
         return "skip" if not any(cells) or cells == header.cells else "error"
 
-    names, block_size = list(map(str, range(width))), min(max(2**23, 1000 * width), 2**30)
+    names, block_size = list(map(str, range(width))), min(max(2**20, 1000 * width), 2**30)
     reading = pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=block_size)
     parsing = pyarrow.csv.ParseOptions(delimiter=delimiter, invalid_row_handler=skip)
     parsing.newlines_in_values, parsing.ignore_empty_lines = b'"' in content, False
-    as_text = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
+    types = dict.fromkeys(names, pa.string())
+    as_text = pyarrow.csv.ConvertOptions(check_utf8=False, column_types=types)
     try:
         body = pa.BufferReader(pa.py_buffer(content)[start:])
         columns = pyarrow.csv.read_csv(body, reading, parsing, as_text).columns
@@ -107,7 +108,7 @@ def _read_body(
             "remove that row, or pass --header-line or --delimiter if the layout is another"
         ) from error
     lines = np.delete(first + np.arange(len(columns[0]) + len(odd)), [r.number - 1 for r in odd])
-    breaks = np.zeros(len(lines), dtype=int)
+    breaks: Any = np.zeros(len(lines), dtype=int)
     if content.count(b"\n", start) > len(lines) + len(odd) - (not content.endswith(b"\n")):
         breaks = sum(pc.count_substring(column, "\n").to_numpy() for column in columns)
     return columns, (lines + np.cumsum(breaks) - breaks, breaks)

@@ -76,6 +76,7 @@ def _refuse_too_many_cells(file: Any, delimiters: str) -> None:
     """Count them without keeping them. Each ends with a delimiter, or with its line."""
     marks, counts = [b"\n", *map(str.encode, delimiters)], np.zeros(len(delimiters) + 1)
     while chunk := file.read(2**22):
-        counts += [mark in chunk and chunk.count(mark) for mark in marks]
+        codes = np.frombuffer(chunk, np.uint8)
+        counts += [np.count_nonzero(codes == mark[-1]) if mark in chunk else 0 for mark in marks]
         if counts[0] + counts[1:].max() > 1.01 * MAX_CELLS:
             raise TableError(f"the file has more than the {MAX_CELLS:,} cells that antlearn takes")

@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from itertools import zip_longest
+from itertools import chain, repeat, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -80,7 +80,7 @@ def name_columns(
 def _rows_like(cells: list[str], columns: list[Any]) -> Any:
     """The rows that have these cells, and nothing after them."""
     rows = np.arange(len(columns[0]))
-    for cell, column in zip_longest(cells[: len(columns)], columns, fillvalue=""):
+    for cell, column in zip(chain(cells, repeat("")), columns, strict=False):
         if len(rows):
             rows = rows[np.asarray(pc.equal(pc.utf8_trim_whitespace(column.take(rows)), cell))]
     return rows
