@@ -77,6 +77,6 @@ def _refuse_too_many_cells(file: Any, delimiters: str) -> None:
     marks, counts = [b"\n", *map(str.encode, delimiters)], np.zeros(len(delimiters) + 1)
     while chunk := file.read(2**22):
         codes = np.frombuffer(chunk, np.uint8)
-        counts += [np.count_nonzero(codes == mark[-1]) if mark in chunk else 0 for mark in marks]
+        counts += [int(mark in chunk and np.count_nonzero(codes == mark[-1])) for mark in marks]
         if counts[0] + counts[1:].max() > 1.01 * MAX_CELLS:
             raise TableError(f"the file has more than the {MAX_CELLS:,} cells that antlearn takes")
