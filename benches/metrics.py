@@ -20,12 +20,13 @@ RARE = {"bank-marketing": 1, "credit-g": 0, "letter": 7}
 
 
 def times(data: Path) -> pd.DataFrame:
-    """As multiples of the default fit's. The positive class of vehicle is its second."""
+    """The least of three runs, over the default fit's. The second class is the positive one."""
     seconds: dict[str, dict[str | None, float]] = {}
     for task in ("sonar", "credit-g", "vehicle"):
         for scoring in [None, *METRICS]:
             model = AntSVC(scoring=scoring, pos_label=1, random_state=0)
-            seconds.setdefault(task, {})[scoring] = runner.timed(model.fit, *load(data, task))[1]
+            runs = [runner.timed(model.fit, *load(data, task))[1] for _ in range(3)]
+            seconds.setdefault(task, {})[scoring] = min(runs)
     table = pd.DataFrame(seconds)
     return (table.iloc[1:] / table.iloc[0]).rename_axis("metric")
 

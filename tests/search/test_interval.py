@@ -8,12 +8,12 @@ from antlearn._evaluation.metrics import Metric
 from antlearn._search.interval import interval
 
 
-def interval_of(y, predicted, scoring=None, **options):
+def interval_of(y, predicted, scoring=None, n_folds=1, **options):
     target = check_target(len(y), y, classify=y.dtype.kind != "f", **options)
     metric = Metric(scoring, target)
     folds = [
         FoldPredictions(rows, target.classes, {"predict": predicted[rows]})
-        for rows in np.array_split(np.arange(len(y)), 5)
+        for rows in np.array_split(np.arange(len(y)), n_folds)
     ]
     return interval([Evaluation(metric.score(f), predictions=[f]) for f in folds], metric, target)
 
@@ -28,6 +28,12 @@ def noisy_labels(n_rows, seed):
 def test_it_covers_the_true_score_about_95_times_in_100(scoring):
     bounds = [interval_of(*noisy_labels(150, seed), scoring) for seed in range(100)]
     assert 89 <= sum(low < 0.8 < high for low, high in bounds) <= 99
+
+
+@pytest.mark.parametrize("scoring", ["accuracy", "f1"])
+def test_folds_that_share_training_rows_leave_more_doubt_than_new_rows(scoring):
+    widths = [np.ptp(interval_of(*noisy_labels(500, 0), scoring, n)) for n in (1, 5)]
+    assert 1.15 < widths[1] / widths[0] < 1.3
 
 
 def test_a_perfect_accuracy_still_leaves_doubt():

@@ -15,6 +15,10 @@ from antlearn._evaluation.named_scorers import NamedScorer
 
 #: The jackknife leaves out each of this many blocks of rows in turn.
 _BLOCKS = 20
+#: Each fold's model learns from the other folds' test rows, so their errors move together, and the
+#: delivered model is yet another. A variance that ignores this is too small (Bates, Hastie and
+#: Tibshirani 2024). The factor was set by benches/intervals.py, on other seeds than the manual's.
+_SHARED_TRAINING = 1.5
 
 
 def pooled(folds: Sequence[FoldPredictions], methods: Iterable[str]) -> FoldPredictions:
@@ -46,11 +50,13 @@ def interval(results: Sequence[Evaluation], metric: Metric, target: Target) -> t
     folds = [fold for each in results for fold in each.predictions or ()]
     if metric.needs_model or not all(metric.method(fold.outputs) for fold in folds):
         folds = []
+    inflation = _SHARED_TRAINING if len(results) > 1 else 1.0
     if folds and metric.is_accuracy:
-        return _wilson(score, _effective_rows(folds, target))
+        return _wilson(score, _effective_rows(folds, target) / inflation)
     half = _jackknife(folds, metric, target) if folds else math.nan
     if math.isnan(half) and len(scores) > 1:
         half = _t(len(scores)) * float(np.std(scores, ddof=1)) / math.sqrt(len(scores))
+    half *= math.sqrt(inflation)
     perfect = metric.perfect if max(scores) <= metric.perfect else math.inf
     return score - half, min(score + half, perfect)
 

@@ -229,6 +229,16 @@ def _networks(shape: Shape) -> Iterator[Learner]:
     if n < constants.FEWEST_NETWORK_ROWS:
         return
     epochs = int(np.clip(120_000 // n, 20, 100))
+    # On noisy tables the deep one learns its rows by heart. This one decays its weights hard.
+    steady = network(
+        hidden_layer_sizes=(64,),
+        alpha=0.7,
+        batch_size=128,
+        learning_rate_init=0.003,
+        max_iter=epochs * 3 // 4,
+    )
+    cost = epochs * (1 + n * (d + 200) / 1e5)
+    yield Learner("network_steady", "steady network", steady, cost, ("clipped",), **common)
     deep = network(
         hidden_layer_sizes=(128, 64),
         alpha=0.05,
