@@ -18,6 +18,7 @@ from antlearn._evaluation.workers import Workers
 from antlearn._stacking.member_fits import MemberFits
 from antlearn._stacking.members import member_predictions
 from antlearn._stacking.pool import default_pool
+from antlearn._stacking.rbf_machines import is_rbf_machine
 from antlearn._stacking.shortlist import ErrorProducts
 from problems import additive, parity, raw_frame
 from searches import PlainClassifier, outcome
@@ -120,3 +121,16 @@ def test_the_starts_never_lose_to_the_best_member_and_ignore_its_copies(seed):
     best = products.best(6)
     assert products.loss(best) < min(products.loss([at]) for at in range(5))
     assert len(best) == 5
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 5])
+def test_the_fast_output_of_a_default_machine_is_that_of_scikit_learn(n_classes):
+    X = additive(900, 5)[0]
+    y = np.argsort(np.argsort(X[:, 0] * X[:, 1])) * n_classes // 900 if n_classes else X[:, 0] ** 2
+    target = check_target(900, y, classify=bool(n_classes))
+    pool = default_pool(X, target, seed=0)
+    [member] = [m.estimator.fit(X, y) for m in pool if m.name.endswith("C4_gamma1_whitened")]
+    assert is_rbf_machine(member)
+    for rows in (X + 0.1, X[:1]):
+        fast = member_predictions(member, rows, target.classes, is_ours=True)
+        assert_allclose(fast, member_predictions(member, rows, target.classes), atol=1e-9)

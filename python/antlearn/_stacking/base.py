@@ -285,8 +285,9 @@ class BaseStack(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         X, classes = self._check(X, reset=False), getattr(self, "classes_", None)
         members = [self.named_estimators_[name] for name in self.selected_]
+        is_ours = self.estimators is None and self.strategy == "robust"
         with as_default_member(self.estimators is None):
-            return [member_predictions(member, X, classes) for member in members]
+            return [member_predictions(member, X, classes, is_ours=is_ours) for member in members]
 
     def _meta_inputs(self, X: Table) -> Floats:
         predictions = self._predictions(X)

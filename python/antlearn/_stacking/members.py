@@ -24,6 +24,7 @@ from antlearn._evaluation.fitting import (
     seeded,
 )
 from antlearn._evaluation.routing import takes
+from antlearn._stacking.rbf_machines import is_rbf_machine, machine_output
 
 NamedEstimators = Sequence[tuple[str, Estimator]]
 
@@ -108,19 +109,22 @@ def as_default_member(is_default: bool) -> Iterator[None]:
         yield
 
 
-def member_predictions(member: Estimator, X: Table, classes: Array | None) -> Floats:
+def member_predictions(
+    member: Estimator, X: Table, classes: Array | None, *, is_ours: bool = False
+) -> Floats:
     """The meta-learner's inputs from one member: a column for each class, or one in regression.
 
     They are its probabilities if it has them, else its decision values, else its predicted class,
-    one-hot encoded.
+    one-hot encoded. A member of the robust default pool may take a faster way to them.
     """
+    output = machine_output(member, X) if is_ours and is_rbf_machine(member) else None
     if classes is None:
-        values = np.asarray(member.predict(X), dtype=float).reshape(-1, 1)
+        values = np.asarray(member.predict(X) if output is None else output, float).reshape(-1, 1)
     elif not (hasattr(member, "predict_proba") or hasattr(member, "decision_function")):
         values = (np.asarray(member.predict(X))[:, None] == classes).astype(float)
     else:
         has_proba = hasattr(member, "predict_proba")
-        outputs = member.predict_proba(X) if has_proba else _decisions(member, X)
+        outputs = member.predict_proba(X) if has_proba else _decisions(member, X, output)
         if foreign := set(member.classes_.tolist()).difference(classes.tolist()):
             raise ValueError(f"{member!r} predicts the class {min(foreign)!r}, which y lacks")
         # A rare class may be absent from the member's training rows. Its column keeps this value.
@@ -138,8 +142,8 @@ def probabilities(model: Estimator, X: Table, classes: Array) -> Floats:
     return np.where(np.asarray(model.predict(X))[:, None] == classes, 1.0, 0.0)
 
 
-def _decisions(member: Estimator, X: Table) -> Floats:
-    values = np.asarray(member.decision_function(X), dtype=float)
+def _decisions(member: Estimator, X: Table, known: Floats | None) -> Floats:
+    values = np.asarray(member.decision_function(X) if known is None else known, dtype=float)
     if values.ndim == 1:
         return np.column_stack([-values, values])
     if getattr(last_step(member), "decision_function_shape", None) != "ovo":
