@@ -22,7 +22,7 @@ test:
 	$(MAKE) --jobs 2 lint-python test-python
 
 bench:
-	cargo bench --locked
+	cargo bench --locked --features criterion
 
 build: $(NATIVE)
 
@@ -33,19 +33,21 @@ lint-rust: $(TOOLS)
 		|| rustup component add rustfmt clippy
 	cargo fmt --all --check
 	PYO3_PYTHON="$(abspath $(BIN))/python" \
-		cargo clippy --locked --workspace --all-targets -- -D warnings
+		cargo clippy --locked --workspace --all-targets --all-features --profile test -- -D warnings
 
 lint-python: build
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy --strict
-	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml antlearn._native
+	$(BIN)/python -m mypy.stubtest --mypy-config-file .ci/stubtest.ini antlearn._native
 
 test-rust:
 	cargo test --locked
 
+# Many tests start a process, which should neither compile the package again nor take every core.
 test-python: build
+	$(BIN)/python -m compileall -q python
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2
 
 # An environment of its own gets the lowest release of each dependency that pyproject.toml allows.

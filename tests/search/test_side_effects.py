@@ -30,7 +30,8 @@ def test_overlapping_fits_restore_the_warning_filters_and_blas(make):
 @pytest.mark.parametrize("kind", WRAPPERS[:2])
 @pytest.mark.filterwarnings("ignore:This process.*is multi-threaded")
 def test_every_joblib_back_end_gives_one_result(kind, backend):
-    make = Maker(kind, "robust")
+    # That back end starts new processes for each batch, and a robust selector has many batches.
+    make = Maker(kind, "classic" if backend == "multiprocessing" else "robust")
     X, y = make.data()
     with joblib.parallel_config(backend):
         found = outcome(make(n_jobs=2, max_iter=1, cv=2).fit(X, y), X)
