@@ -27,7 +27,8 @@ class Estimate(NamedTuple):
 
     @classmethod
     def of(cls, results: Sequence[Evaluation], metric: Metric, target: Target) -> "Estimate":
-        return cls(overall_score(results, metric), *interval(results, metric, target))
+        low, high = interval(results, metric, target)
+        return cls(overall_score(results, metric), float(low), float(high))
 
 
 class HeldOutRecord(TypedDict):

@@ -16,8 +16,8 @@ from antlearn._evaluation.named_scorers import NamedScorer
 #: The jackknife leaves out each of this many blocks of rows in turn.
 _BLOCKS = 20
 #: Each fold's model learns from the other folds' test rows, so their errors move together, and the
-#: delivered model is yet another. A variance that ignores this is too small (Bates, Hastie and
-#: Tibshirani 2024). The factor was set by benches/intervals.py, on other seeds than the manual's.
+#: delivered model is yet another. So the variance of independent rows is multiplied by this. It
+#: was set by benches/intervals.py, on other seeds than those that the manual reports.
 _SHARED_TRAINING = 1.5
 
 

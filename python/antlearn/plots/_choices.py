@@ -36,7 +36,7 @@ def plot_size_curve(model: Estimator, *, ax: Axes | None = None) -> Axes:
     ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if sizes.max(initial=0) < 1e3 else (1,)))
     ax.xaxis.set_major_formatter(PLAIN)
     ax.xaxis.set_minor_formatter(NullFormatter())
-    ax.legend(frameon=False)
+    ax.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 1))
     return ax
 
 
