@@ -119,7 +119,7 @@ def _holds_text(column: "pd.Series[Any]") -> bool:
 
 
 def _positions(column: "pd.Series[Any]", categories: list[Any]) -> Floats:
-    found, values = pd.factorize(column.array)
+    found, values = column.array.factorize()
     position = {category: at for at, category in enumerate(categories)}
     # pandas, Excel and JSON spell booleans differently (True, TRUE, true), so ignore their case.
     booleans = {

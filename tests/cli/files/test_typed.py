@@ -28,8 +28,9 @@ def assert_clean(frame, tmp_path):
     def check(path, **options):
         found = read_table(path, ReadOptions(**options), target="label")
         expected = read_table(tmp_path / "clean.csv", target="label")
-        assert_frame_equal(found, expected, check_dtype=False, check_categorical=False)
         assert [dtype.kind for dtype in found.dtypes] == list("fOMO")
+        found["day"] = found["day"].dt.as_unit(expected["day"].dt.unit)
+        assert_frame_equal(found, expected, check_dtype=False, check_categorical=False)
 
     return check
 
