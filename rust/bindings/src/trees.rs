@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 
 use crate::boundary::{self, Result, interruptible};
 
-/// Each row is `(index, class, value, weight)`, and `shape` is `(n_trees, n_tries, min_split)`.
+/// Each row is `(index, class, value, weight)`, and `shape` is `(trees, n_tries, min_split)`.
 #[pyfunction]
 pub fn tree_importances(
     x: PyReadonlyArray2<'_, f64>,
@@ -18,9 +18,16 @@ pub fn tree_importances(
 ) -> Result<Bound<'_, PyArray1<f64>>> {
     let row = |(index, class, value, weight)| Row { index, class, value, weight };
     let rows: Vec<_> = rows.into_iter().map(row).collect();
-    let (table, (n_trees, n_tries, min_split)) = (boundary::columns(&x)?, shape);
-    let forest =
-        Forest { x: table, rows: &rows, columns: &columns, n_trees, n_tries, min_split, seed };
+    let (trees, n_tries, min_split) = shape;
+    let forest = Forest {
+        x: boundary::columns(&x)?,
+        rows: &rows,
+        columns: &columns,
+        n_trees: trees,
+        n_tries,
+        min_split,
+        seed,
+    };
     let importances = interruptible(x.py(), |poll| forest.importances(n_threads, poll))?;
     Ok(PyArray1::from_vec(x.py(), importances))
 }
