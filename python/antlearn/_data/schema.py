@@ -135,7 +135,7 @@ def _positions(column: "pd.Series[Any]", categories: list[Any]) -> Floats:
         )
     # pd.factorize gives a missing value the code -1, which picks the NaN at the end.
     positions: Floats = np.array([*known, np.nan])
-    return positions[found]
+    return np.asarray(positions[found])
 
 
 def _numbers(column: "pd.Series[Any]") -> Floats:
