@@ -9,53 +9,68 @@ TOOLS := $(VENV)/.tools
 NATIVE := python/antlearn/_native.abi3.so
 # The directories are listed too, so that removing a source file also rebuilds.
 RUST_SOURCES := Cargo.toml Cargo.lock $(wildcard rust/*/Cargo.toml) $(shell find rust/*/src)
+# Prints the package's dependencies, one on each line.
+DEPENDENCIES := $(BIN)/python -c 'import tomllib; \
+	project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
+	print(*project["dependencies"], *project["optional-dependencies"]["dask"], sep="\n")'
 
-.PHONY: run test bench build lint lint-rust lint-python test-rust test-python test-floors
+.PHONY: run test bench build test-rust test-python test-floors
+.PHONY: lint lint-rust lint-bindings lint-types lint-python
 
 run: build
 	$(BIN)/antlearn select
 	$(BIN)/antlearn stack
 
-# The release build and mypy each leave a core idle, so other work goes beside them.
+# The release build often leaves a core idle. Checks that do not need it run beside it, at a low
+# priority.
 test:
-	$(MAKE) --jobs 2 build test-rust lint-rust
-	$(MAKE) --jobs 2 lint-python test-python
+	$(MAKE) --jobs 2 $(TOOLS) test-rust
+	$(MAKE) --jobs 3 NICE=nice build lint-rust lint-types
+	$(MAKE) --jobs 2 test-python lint-bindings lint-python
 
 bench:
 	cargo bench --locked --features criterion
 
 build: $(NATIVE)
 
-lint: lint-rust lint-python
+lint: lint-rust lint-bindings lint-types lint-python
 
-lint-rust: $(TOOLS)
+lint-rust:
 	@(cargo fmt --version && cargo clippy --version) >/dev/null 2>&1 \
 		|| rustup component add rustfmt clippy
 	cargo fmt --all --check
+	$(NICE) cargo clippy --locked --all-targets --features criterion --profile test -- -D warnings
+
+# Clippy on the bindings and on the core's `evidence` feature. `cargo clippy` would spend minutes
+# on compiling faer again, so this reuses the release build. As an rlib, the unoptimised output
+# cannot take the place of the real library.
+lint-bindings: build lint-rust
 	PYO3_PYTHON="$(abspath $(BIN))/python" \
-		cargo clippy --locked --workspace --all-targets --all-features --profile test -- -D warnings
+	RUSTC_WORKSPACE_WRAPPER=clippy-driver CLIPPY_ARGS=-Dwarnings \
+		cargo rustc --locked --release --package antlearn-bindings --crate-type rlib \
+		--config profile.release.package.antlearn-core.opt-level=0 \
+		--config profile.release.package.antlearn-bindings.opt-level=0
+
+lint-types: $(TOOLS)
+	$(NICE) $(BIN)/mypy --strict
 
 lint-python: build
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-logo
-	$(BIN)/mypy --strict
 	$(BIN)/python -m mypy.stubtest --mypy-config-file .ci/stubtest.ini antlearn._native
 
 test-rust:
 	cargo test --locked
 
-# Many tests start a process, which should neither compile the package again nor take every core.
+# Many tests start a process, which should neither compile its imports again nor take every core.
 test-python: build
-	$(BIN)/python -m compileall -q python
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2
+	env -u PYTHONDONTWRITEBYTECODE OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
 
 # An environment of its own gets the lowest release of each dependency that pyproject.toml allows.
 test-floors: $(TOOLS)
 	$(PYTHON) -m venv --clear $(FLOORS)
-	$(BIN)/python -c 'import tomllib; project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
-		print(*project["dependencies"], *project["optional-dependencies"]["dask"], sep="\n")' \
-		| sed 's/>=/==/' > $(FLOORS)/floors.txt
+	$(DEPENDENCIES) | sed 's/>=/==/' > $(FLOORS)/floors.txt
 	$(BIN)/maturin build --release --locked --out $(FLOORS)/wheel
 	$(BIN)/python -m pip --python $(FLOORS) install --quiet --group test \
 		--requirement $(FLOORS)/floors.txt $(FLOORS)/wheel/*.whl
@@ -67,7 +82,9 @@ $(TOOLS): pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 # pip reads dependency groups from 25.1 on.
 	$(BIN)/python -m pip install --quiet "pip>=25.1"
-	$(BIN)/python -m pip install --quiet --group dev
+	$(DEPENDENCIES) > $(VENV)/dependencies.txt
+	$(BIN)/python -m pip install --quiet --no-compile --group dev \
+		--requirement $(VENV)/dependencies.txt
 	touch $@
 
 # maturin refuses to run when a conda environment is active beside the virtual one.
