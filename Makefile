@@ -21,11 +21,10 @@ run: build
 	$(BIN)/antlearn select
 	$(BIN)/antlearn stack
 
-# The release build often leaves a core idle. Checks that do not need it run beside it, at a low
-# priority.
+# The release build often leaves a core idle, so the checks that do not need it go beside it.
 test:
 	$(MAKE) --jobs 2 $(TOOLS) test-rust
-	$(MAKE) --jobs 3 NICE=nice build lint-rust lint-types
+	$(MAKE) --jobs 2 build lint-rust lint-types
 	$(MAKE) --jobs 2 test-python lint-bindings lint-python
 
 bench:
@@ -39,7 +38,7 @@ lint-rust:
 	@(cargo fmt --version && cargo clippy --version) >/dev/null 2>&1 \
 		|| rustup component add rustfmt clippy
 	cargo fmt --all --check
-	$(NICE) cargo clippy --locked --all-targets --features criterion --profile test -- -D warnings
+	cargo clippy --locked --all-targets --features criterion --profile test -- -D warnings
 
 # Clippy on the bindings and on the core's `evidence` feature. `cargo clippy` would spend minutes
 # on compiling faer again, so this reuses the release build. As an rlib, the unoptimised output
@@ -52,7 +51,7 @@ lint-bindings: build lint-rust
 		--config profile.release.package.antlearn-bindings.opt-level=0
 
 lint-types: $(TOOLS)
-	$(NICE) $(BIN)/mypy --strict
+	$(BIN)/mypy --strict
 
 lint-python: build
 	$(BIN)/ruff check .
