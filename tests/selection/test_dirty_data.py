@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -36,6 +37,18 @@ def test_a_mistyped_amount_does_not_cost_the_best_column():
     X, y = noisy(150, 0.2, amounts=True)
     y[0] = 99999
     assert AntSVR(**QUICK).fit(X, y).score(*noisy(1000, 0.2, 1, amounts=True)) > 0.87
+
+
+def test_one_far_out_row_does_not_cost_a_linear_model_a_good_column():
+    def draw(n_rows, seed):
+        X, y = noisy(n_rows, 0.2, seed, amounts=True)
+        return X, y + X[:, 1]
+
+    X, y = draw(1000, 0)
+    X[0, 1] = 30
+    model = AntFeatureSelector(Ridge(), **QUICK).fit(X, y)
+    assert model.support_[:2].all()
+    assert model.score(*draw(1000, 1)) > 0.8
 
 
 def test_the_usual_range_spares_rare_flags_and_empty_columns():

@@ -23,7 +23,7 @@ from antlearn._evaluation.fitting import (
     seeded,
     with_params,
 )
-from antlearn._evaluation.margins import with_details, with_margin_losses
+from antlearn._evaluation.margins import LossEvaluation, with_details, with_margin_losses
 from antlearn._evaluation.metrics import Metric
 from antlearn._evaluation.routing import fit_estimator, takes
 from antlearn._evaluation.workers import Workers
@@ -154,10 +154,29 @@ def _cross_validate(table: Table, task: EstimatorTask, candidate: Candidate) -> 
     except Exception as error:
         return failure(error)
     result = Evaluation(round(float(np.mean(scores)), 14), weights, predictions=folds)
-    if task.metric.is_regression or not task.detailed:
+    if not task.detailed:
         return result
+    if task.metric.is_regression:
+        return _with_clipped_loss(result, task)
     shares = row_shares(task.splits, task.metric.loss_weights)
     return with_margin_losses(result, target.y, shares, centred=task.metric.is_ranking)
+
+
+def _with_clipped_loss(result: Evaluation, task: EstimatorTask) -> Evaluation:
+    """Add the negated score of the predictions, clipped to the range of y, as the loss.
+
+    A linear model can miss one far-out row by more than all the others together. Compared by their
+    plain scores, models would then be chosen for lacking that row's column, however good it is.
+    """
+    if task.metric.needs_model:
+        return result
+    y, folds = task.target.y, result.predictions or ()
+    clipped = [
+        fold._replace(outputs={"predict": np.clip(fold.outputs["predict"], y.min(), y.max())})
+        for fold in folds
+    ]
+    score = max(result.score, float(np.mean([task.metric.score(fold) for fold in clipped])))
+    return LossEvaluation(result.score, result.weights, predictions=folds, losses=(-score,))
 
 
 def _column_weights(model: Estimator, n_columns: int) -> list[float] | None:

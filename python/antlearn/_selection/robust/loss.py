@@ -57,10 +57,16 @@ class Loss:
             return self.n_rows * least_loss(cast("Sequence[LossEvaluation]", results))
         assert self.scale is not None
         trivial, perfect = self.scale
-        error = (perfect - mean_score(results)) / (perfect - trivial)
+        error = (perfect - self._score(results)) / (perfect - trivial)
         # As for a squared error. A scorer may rate a real model above flawless predictions.
         least = constants.LEAST_ERROR[self.metric.is_regression]
         return self.n_rows / 2 * (math.log(max(error, 0) + least) + min(error, 0) / least)
+
+    def _score(self, results: Sequence[Evaluation]) -> float:
+        """A regressor is judged by its predictions clipped to the range of y, where it has them."""
+        if self.metric.is_regression and isinstance(results[0], LossEvaluation):
+            return -least_loss(cast("Sequence[LossEvaluation]", results))
+        return mean_score(results)
 
     def size_price(self, size: int, *, under_bound: bool) -> float:
         """What a subset must gain to be worth its number of columns. It may be negative."""
