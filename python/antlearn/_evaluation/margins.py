@@ -23,7 +23,7 @@ _PROBABILITY_FLOOR = 0.02
 
 @dataclass(frozen=True, slots=True)
 class LossEvaluation(Evaluation):
-    """An evaluation that also has a loss to choose by: one value, or one for each scale of margins."""
+    """An evaluation with a loss to choose by: one value, or one for each scale of margins."""
 
     losses: tuple[float, ...] = field(kw_only=True)
 
