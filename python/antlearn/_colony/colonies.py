@@ -200,14 +200,6 @@ class FeatureColony(SubsetColony):
         super().__init__(core, space)
 
 
-class GuidedColony(FeatureColony):
-    """A `FeatureColony` that can be told which items would suit its best candidate."""
-
-    def hint(self, gains: Floats) -> None:
-        """Say how much each item would add to the best candidate. Revising ants draw on that."""
-        self._core.hint(gains.tolist())
-
-
 class ClassifierColony(Colony):
     """The colony of ACO-Stacking (Chen and Wong 2011), with the paper's settings as defaults.
 

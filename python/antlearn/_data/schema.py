@@ -133,9 +133,8 @@ def _positions(column: "pd.Series[Any]", categories: list[Any]) -> Floats:
             f"column {column.name!r} held categories such as {categories[0]!r} in fit, "
             f"and now holds {seen[0]!r}: give it the same type"
         )
-    # pd.factorize gives a missing value the code -1, which picks the NaN at the end.
-    positions: Floats = np.array([*known, np.nan])
-    return np.asarray(positions[found])
+    # A missing value has the code -1, which picks the NaN at the end.
+    return np.asarray(np.take([*known, np.nan], found))
 
 
 def _numbers(column: "pd.Series[Any]") -> Floats:

@@ -36,7 +36,6 @@ def default_pool(
     width = len(TableEncoder().fit(take_rows(X, np.arange(n_rows))).sources_)
     shape = Shape(
         rows=n_rows,
-        all_rows=len(target.y),
         columns=width,
         classes=0 if target.classes is None else len(target.classes),
         smallest_class=int(np.bincount(target.codes).min()),

@@ -30,9 +30,8 @@ _ALPHAS = np.logspace(-3, 3, 7).tolist()
 
 
 class Shape(NamedTuple):
-    #: Those that the search sees, and those of the whole table.
+    #: Those that the search sees.
     rows: int
-    all_rows: int
     #: After encoding.
     columns: int
     #: 0 in regression.

@@ -148,10 +148,6 @@ impl Colony {
         Ok(lock(&self.0).tell(evaluations(results))?)
     }
 
-    fn hint(&self, hints: Vec<f64>) -> Result<()> {
-        Ok(lock(&self.0).hint(&hints)?)
-    }
-
     fn propose(&self, candidates: Vec<RawCandidate>) -> Result<()> {
         Ok(lock(&self.0).panels()?.0.propose(from_raw(candidates))?)
     }

@@ -116,15 +116,6 @@ impl Colony {
         }
     }
 
-    /// Says how much each item would add to the best candidate. From the next step on, ants that
-    /// revise draw on these hints as well as on the trails.
-    ///
-    /// # Errors
-    /// If there is not one finite, non-negative hint for each item of a feature graph.
-    pub fn hint(&mut self, hints: &[f64]) -> Result<()> {
-        self.graph.hint(hints)
-    }
-
     /// The number of complete iterations.
     pub fn iteration(&self) -> usize {
         self.iteration

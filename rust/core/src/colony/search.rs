@@ -27,7 +27,7 @@ pub enum StopReason {
 }
 
 /// The caller's part in [`run`]. A colony is named by its position, and is unlocked during each
-/// call, so that the caller may look at it or give it hints.
+/// call, so that the caller may look at it or guide it.
 pub trait Driver {
     /// What the methods may fail with. [`run`] passes it on untouched.
     type Error: From<Error>;

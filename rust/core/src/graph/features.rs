@@ -9,7 +9,6 @@ use super::feature_settings::{FeatureSettings, Rule};
 use super::revision::{self, Wheels};
 use super::trail::Trails;
 use crate::archive::{Archive, Candidate};
-use crate::error::ensure;
 use crate::roulette::Roulette;
 use crate::{Generator, Result};
 
@@ -21,8 +20,6 @@ const RETRIES: usize = 8;
 pub struct FeatureGraph {
     settings: FeatureSettings,
     appeal: Vec<f64>,
-    /// What each item would add to the best candidate, if the caller has said.
-    hints: Option<Vec<f64>>,
     ladder: Vec<usize>,
     items: Trails,
     sizes: Trails,
@@ -43,20 +40,12 @@ impl FeatureGraph {
         let ladder = settings.bounds.ladder();
         Ok(Self {
             appeal: appeal(&settings.heuristic, settings.beta)?,
-            hints: None,
             items: Trails::new(settings.bounds.n_items(), bounds),
             sizes: Trails::new(ladder.len(), bounds),
             levels: settings.tables.iter().map(|t| Trails::new(t.n_levels, bounds)).collect(),
             ladder,
             settings,
         })
-    }
-
-    pub(super) fn hint(&mut self, hints: &[f64]) -> Result<()> {
-        let n_items = self.appeal.len();
-        ensure!(hints.len() == n_items, "got {} hints for {n_items} features", hints.len());
-        self.hints = Some(appeal(hints, 1.0)?);
-        Ok(())
     }
 
     pub(super) fn trails(&self) -> &[f64] {
@@ -75,7 +64,6 @@ impl FeatureGraph {
     pub(super) fn construct(&self, archive: &Archive, generator: &mut Generator) -> Vec<Candidate> {
         let mut wheels = Wheels {
             items: self.wheel(),
-            hints: self.hints.as_ref().map(|hints| Roulette::new(hints.iter().copied())),
             sizes: self.sizes.wheel(),
             levels: self.levels.iter().map(Trails::wheel).collect(),
         };

@@ -21,7 +21,7 @@ pub use subset::Bounds;
 
 use crate::archive::{Archive, Candidate};
 use crate::error::ensure;
-use crate::{Error, Generator, Result};
+use crate::{Generator, Result};
 
 /// Any of the graphs.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -60,13 +60,6 @@ impl Graph {
                 graph.update(ants, archive);
                 true
             }
-        }
-    }
-
-    pub(crate) fn hint(&mut self, hints: &[f64]) -> Result<()> {
-        match self {
-            Self::Features(graph) => graph.hint(hints),
-            _ => Err(Error::Invalid("only the feature graph takes hints".into())),
         }
     }
 

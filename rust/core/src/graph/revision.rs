@@ -13,15 +13,12 @@ use crate::roulette::Roulette;
 
 /// The share of ants that revise. The others start empty, and explore.
 pub(super) const SHARE: f64 = 0.75;
-/// The share of revisions that add by the hints, where there are any, and not by the trails.
-const HINTED: f64 = 0.6;
 /// The chance that a revision also changes a given parameter.
 const LEVEL_CHANGE: f64 = 0.25;
 
 /// The wheels of one iteration.
 pub(super) struct Wheels {
     pub items: Roulette,
-    pub hints: Option<Roulette>,
     pub sizes: Roulette,
     pub levels: Vec<Roulette>,
 }
@@ -53,11 +50,7 @@ pub(super) fn revise(
     let rest: Vec<_> =
         parent.items.iter().zip(stays).filter_map(|(&item, stays)| stays.then_some(item)).collect();
     let target = bounds.size(&rest) + add;
-    let wheel = match &mut wheels.hints {
-        Some(hints) if generator.random_bool(HINTED) => hints,
-        _ => &mut wheels.items,
-    };
-    let items = bounds.draw(rest, target, wheel, generator);
+    let items = bounds.draw(rest, target, &mut wheels.items, generator);
 
     let mut levels = parent.levels.clone();
     for ((level, table), wheel) in levels.iter_mut().zip(&settings.tables).zip(&wheels.levels) {
