@@ -64,7 +64,8 @@ def test_a_checkpoint_opens_and_gives_the_result_of_a_new_fit(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", [name for name in released.SEARCHES if "classic" in name])
-def test_a_classic_history_is_the_same(name):
+def test_a_classic_history_is_the_same_unless_its_sample_was_faulty(name):
     model, X, y = released.search(name)
     scores = model.fit(X, y).history_["score"][:5]
-    assert scores == pytest.approx(RECORDED["histories"][name], abs=1e-4)
+    is_same = scores == pytest.approx(RECORDED["histories"][name], abs=1e-4)
+    assert is_same != name.endswith("faulty")

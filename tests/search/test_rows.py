@@ -1,5 +1,7 @@
 """Groups, weights, splitters and rare classes."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,8 @@ from sklearn.model_selection import GroupKFold, KFold, RepeatedKFold, ShuffleSpl
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from antlearn._data.folds import fair_folds, plain_folds
+from antlearn._data.inputs import check_target
 from searches import Maker, Plain, outcome
 
 
@@ -135,3 +139,23 @@ def test_a_sample_keeps_the_search_small_and_the_rare_class_in_it(hooks):
     assert final.sum() == 2000
     assert max(counts.sum() for counts in searched) <= 150
     assert min(counts[2] for counts in searched) >= 4
+
+
+@pytest.mark.parametrize("strategy", ["robust", "classic"])
+@pytest.mark.parametrize("kind", ["svr", "regressor"])
+def test_a_regression_fits_a_table_far_larger_than_its_sample(kind, strategy):
+    make = Maker(kind, strategy)
+    X, y = make.data(1500)
+    model = make(max_samples=150, cv=5, n_ants=10).fit(X, y)
+    assert getattr(model, "estimated_score_", model.best_score_) > 0.9
+    assert model.score(*make.data(500, seed=1)) > 0.9
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(1000), np.arange(1000) // 2])
+@pytest.mark.parametrize("folds_of", [plain_folds, partial(fair_folds, may_weigh=False)])
+@pytest.mark.parametrize("size", [200, 500, 900])
+def test_every_fold_has_its_share_of_a_sample(size, folds_of, groups):
+    X, y = Maker("svr", "robust").data(1000)
+    target = check_target(1000, y, classify=False, groups=groups)
+    shares = [len(test) / size for _, test in folds_of(5, X, target, 0, size).splits]
+    assert shares == pytest.approx([0.2] * 5, abs=0.06)

@@ -10,6 +10,7 @@ import numpy as np
 from antlearn._data.checks import check_integer
 from antlearn._data.copies import find_originals
 from antlearn._data.inputs import Target
+from antlearn._data.seeds import stream
 from antlearn._data.splits import make_splits, require_splits, rows_of, shuffled_folds, usable
 from antlearn._data.types import Floats, Split, Table
 
@@ -23,14 +24,30 @@ class Folds(NamedTuple):
     splits: list[Split]
     #: It knows which rows are copies. Its weights make the sample stand for the whole table.
     target: Target
-    #: The folds that `cv` and `max_samples` alone give. A checkpoint knows its search by them.
+    #: A checkpoint knows its search by these folds, whose sample is drawn by the seed itself.
     plain: list[Split]
+    #: Marks the scores of a classic search in a checkpoint, unless `plain` are its folds.
+    method: str = ""
 
 
 def plain_folds(cv: Any, X: Table, target: Target, seed: int, max_samples: int | None) -> Folds:
-    """The folds of a classic search."""
-    splits = _sample(make_splits(cv, X, target, seed), target, max_samples, seed, _ROWS_PER_CLASS)
-    return Folds(splits, target, splits)
+    """The folds of a classic search.
+
+    Its results must not change, so the seed itself draws the sample wherever that is sound.
+    """
+    splits = make_splits(cv, X, target, seed)
+    plain = _sample(splits, target, max_samples, seed, _ROWS_PER_CLASS)
+    if plain is splits or not _shuffles_all_rows(cv, target):
+        return Folds(require_splits(plain, len(target.y)), target, plain)
+    sample = _sample(splits, target, max_samples, stream(seed, "sample"), _ROWS_PER_CLASS)
+    return Folds(require_splits(sample, len(target.y)), target, plain, "own-sample")
+
+
+def _shuffles_all_rows(cv: Any, target: Target) -> bool:
+    """Whether the seed shuffles the rows for the folds just as it would for a sample."""
+    n_rows = len(target.y)
+    n_units = n_rows if target.groups is None else len(np.unique(target.groups))
+    return isinstance(cv, Integral | None) and target.classes is None and n_units > 0.95 * n_rows
 
 
 def fair_folds(
@@ -64,7 +81,8 @@ def fair_folds(
                 stacklevel=2,
             )
     least = _ROWS_PER_CLASS if may_weigh else _UNWEIGHTED_ROWS_PER_CLASS
-    sample = _sample(splits, target, max_samples, seed, least)
+    sample = _sample(splits, target, max_samples, stream(seed, "sample"), least)
+    require_splits(sample, len(target.y))
     if may_weigh and (factors := _class_factors(splits, sample, target)) is not None:
         target = replace(
             target, weights=factors * (1 if target.weights is None else target.weights)
@@ -88,8 +106,7 @@ def _sample(
     priority = np.where(rank < least, (rank - least) / least, rank / counts[codes[order]])
     kept = np.zeros(len(target.y), dtype=bool)
     kept[rows[order[np.argsort(priority, kind="stable")[:size]]]] = True
-    sample = usable([(train[kept[train]], test[kept[test]]) for train, test in splits], target)
-    return require_splits(sample, len(target.y))
+    return usable([(train[kept[train]], test[kept[test]]) for train, test in splits], target)
 
 
 def _class_factors(splits: list[Split], sample: list[Split], target: Target) -> Floats | None:

@@ -25,7 +25,10 @@ def select(problem: Problem, search: Search) -> Selection:
         seed=search.settings.seed,
     )
     colony = SubsetColony(core, problem.space)
-    recorder = Recorder(search, problem.context(problem.splits, weigh=True))
+    if search.checkpoint:
+        search.checkpoint.warn_if_not_of(problem.folds.method)
+    context = problem.context(problem.splits, weigh=True, method=problem.folds.method)
+    recorder = Recorder(search, context)
     if problem.is_slow:
         settings = search.settings
         search.forecast.expect(settings.n_ants * settings.max_iter * len(problem.splits))

@@ -6,6 +6,7 @@ from antlearn._colony.space import Space
 from antlearn._data.folds import fair_folds, plain_folds
 from antlearn._data.inputs import Target
 from antlearn._data.schema import without_infinity
+from antlearn._data.seeds import stream
 from antlearn._data.types import Estimator, Split, Table
 from antlearn._evaluation.estimator import EstimatorTask, SharedEstimatorEvaluator, check_estimator
 from antlearn._evaluation.fitting import seeded
@@ -36,9 +37,10 @@ class EstimatorProblem(Problem):
             may_weigh = follows_weights(model.estimator) and not metric.needs_model
             folds = fair_folds(*options, model.max_samples, may_weigh=may_weigh)
         seen = target if is_classic else target.without_outliers()
+        seed = model_seed(model.strategy, settings.seed)
         task = EstimatorTask(
-            estimator=seeded(model.estimator, settings.seed),
-            seed=settings.seed,
+            estimator=seeded(model.estimator, seed),
+            seed=seed,
             target=folds.target,
             splits=folds.splits,
             metric=Metric(scoring, folds.target),
@@ -68,6 +70,10 @@ class EstimatorProblem(Problem):
     def evaluator(self, splits: list[Split], *, weigh: bool, detailed: bool) -> ItemEvaluator:
         inner = self._evaluator.with_splits(splits, weigh=weigh, detailed=detailed)
         return ItemEvaluator(self, inner, self.items.partition)
+
+
+def model_seed(strategy: str, seed: int) -> int:
+    return seed if strategy == "classic" else stream(seed, "models")
 
 
 def _check_names(space: Space, estimator: Estimator) -> None:

@@ -26,7 +26,7 @@ from antlearn._evaluation.routing import fit_estimator
 from antlearn._search.docstrings import with_shared_docs
 from antlearn._search.settings import ColonySize, Progress, Settings
 from antlearn._selection.base import BaseSelector
-from antlearn._selection.estimator_problem import EstimatorProblem
+from antlearn._selection.estimator_problem import EstimatorProblem, model_seed
 from antlearn._selection.items import Items
 from antlearn._selection.problem import Problem
 
@@ -161,7 +161,8 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
     def _fit_model(
         self, X: Table, target: Target, params: Mapping[str, Any], subset: Subset
     ) -> dict[str, Estimator]:
-        model = subset.adapt(with_params(seeded(self.estimator, self._seed_), params, self._seed_))
+        seed = model_seed(self.strategy, self._seed_)
+        model = subset.adapt(with_params(seeded(self.estimator, seed), params, seed))
         own = replace(target, params=subset.adapt_params(target.params))
         return {"estimator_": fit_estimator(model, X, own)}
 

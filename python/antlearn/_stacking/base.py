@@ -17,6 +17,7 @@ from antlearn._data.checks import check_choice, check_integer
 from antlearn._data.folds import Folds, fair_folds, plain_folds
 from antlearn._data.inputs import Target, check_table, check_target, warn_of_rare_classes
 from antlearn._data.layout import describe_table
+from antlearn._data.seeds import stream
 from antlearn._data.splits import rows_of
 from antlearn._data.suspects import warn_of_leaks, warn_of_text
 from antlearn._data.types import Array, Estimator, Floats, Table
@@ -152,7 +153,10 @@ class BaseStack(TransformerMixin, BaseEstimator):
             problem, cache = evaluator.problem, evaluator.problem.cache
             space = Space({"final_estimator": list(problem.meta_learners)})
             search.identify(self, X, target, folds.plain, space)
-            cache.log = MemberLog(search, problem.splits, strategy.METHOD)
+            method = strategy.METHOD or folds.method
+            if search.checkpoint:
+                search.checkpoint.warn_if_not_of(method)
+            cache.log = MemberLog(search, problem.splits, method)
             if strategy.CALIBRATE and target.classes is not None:
                 cache.calibrations = {}
             chosen = strategy.choose(evaluator, search, self.max_estimators)
@@ -271,11 +275,10 @@ class BaseStack(TransformerMixin, BaseEstimator):
             "n_jobs": settings.n_jobs,
             "keep_categories": not is_classic,
         }
-        pool, traits = pool_of(self, X, target, len(rows_of(folds.splits)), settings.seed)
+        seed = settings.seed if is_classic else stream(settings.seed, "models")
+        pool, traits = pool_of(self, X, target, len(rows_of(folds.splits)), seed)
         return SearchedStackingEvaluator(
-            StackingProblem(
-                pool, meta_learners, X, folds, seed=settings.seed, traits=traits, **options
-            )
+            StackingProblem(pool, meta_learners, X, folds, seed=seed, traits=traits, **options)
         )
 
     def _check(self, X: Table, *, reset: bool) -> Table:

@@ -39,7 +39,8 @@ def choose(
         evaporation=settings.evaporation,
         seed=settings.seed,
     )
-    recorded = RecordedColony(colony, Recorder(search, evaluator.context()))
+    context = evaluator.context(method=problem.folds.method)
+    recorded = RecordedColony(colony, Recorder(search, context))
     run_search(search, [recorded])
     return recorded.best_entry(search) or search.failures.raise_first()
 

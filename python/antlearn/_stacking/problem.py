@@ -33,7 +33,7 @@ class StackingProblem:
     ) -> None:
         """`traits` has what is known of some members. For the last option, see `with_encoders`."""
         self.target = target = folds.target
-        self.splits = folds.splits
+        self.folds, self.splits = folds, folds.splits
         classify = target.classes is not None
         known, self.members = traits or {}, check_pairs("estimators", estimators)
         # Those of the default pool are seeded already, and suit X.

@@ -33,8 +33,6 @@ def choose(
     evaluator: SearchedStackingEvaluator, search: Search, max_estimators: int | None
 ) -> Entry:
     settings, problem = search.settings, evaluator.problem
-    if search.checkpoint:
-        search.checkpoint.warn_if_not_of(METHOD)
     n_members = len(problem.members)
     most = min(max_estimators or constants.DEFAULT_MAX_ESTIMATORS, n_members)
     race = Race(problem, settings.n_ants)

@@ -4,7 +4,7 @@ from antlearn._search.settings import ColonySize
 
 #: Marks this method's scores and predictions in a checkpoint. Change it whenever a stored one comes
 #: to mean something else, as it does when a member of the default pool changes.
-METHOD = "race-1"
+METHOD = "race-2"
 
 # The search (robust.py).
 

@@ -6,7 +6,7 @@ those that the manual reports. The constants of the ants are in rust/core/src/gr
 
 #: Marks this method's scores in a checkpoint. Change it whenever a stored score, loss or level
 #: comes to mean something else.
-METHOD = "evidence-1"
+METHOD = "evidence-2"
 
 # Sizes
 

@@ -9,6 +9,7 @@ import numpy as np
 from antlearn._colony.candidate import Candidate
 from antlearn._colony.panel import PanelColony
 from antlearn._colony.space import Space
+from antlearn._data.seeds import stream
 from antlearn._data.splits import rows_of
 from antlearn._data.types import Floats, Indices, Split
 from antlearn._evaluation.workers import count_threads
@@ -58,7 +59,7 @@ class FoldSearch(ABC):
                 self._prior,
                 self._rows,
                 part_size=constants.PART_SIZE if is_final else constants.FOLD_PART_SIZE,
-                seed=settings.seed + fold + 1,
+                seed=stream(settings.seed, "evidence", fold),
                 n_threads=count_threads(settings.n_jobs),
                 class_factors=problem.class_factors,
             )
@@ -69,7 +70,7 @@ class FoldSearch(ABC):
             self._ants_space(),
             n_ants=settings.n_ants,
             evaporation=settings.evaporation,
-            seed=settings.seed + fold + 1,
+            seed=stream(settings.seed, "ants", fold),
         )
         recorder = Recorder(search, self._context(splits, fold))
         self.recorded = RecordedColony(self.colony, recorder, self._prepare_iteration)

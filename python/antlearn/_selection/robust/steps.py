@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from antlearn._colony.candidate import Candidate
+from antlearn._data.seeds import stream
 from antlearn._data.splits import inner_splits
 from antlearn._evaluation.workers import count_threads
 from antlearn._search.context import ALL_ROWS
@@ -48,7 +49,7 @@ def _search(problem: Problem, search: Search, loss: Loss) -> list[FoldSearch]:
     by_evidence = problem.suits_evidence and not loss.metric.needs_model
     kind = EvidenceSearch if by_evidence else CrossValidatedSearch
     settings = search.settings
-    nested = inner_splits(problem.splits, problem.target, settings.seed)
+    nested = inner_splits(problem.splits, problem.target, stream(settings.seed, "inner folds"))
     whole = kind(problem, search, loss, problem.splits, ALL_ROWS)
     whole.advisers = [kind(problem, search, loss, own, fold) for fold, own in enumerate(nested)]
     searches = [whole, *whole.advisers]

@@ -7,6 +7,7 @@ import numpy as np
 from antlearn import _native
 from antlearn._colony.candidate import Candidate
 from antlearn._data.inputs import Target, take_columns, take_rows
+from antlearn._data.seeds import stream
 from antlearn._data.splits import mixed_order
 from antlearn._data.types import Floats, Indices, Table
 from antlearn._evaluation.evidence import Evidence
@@ -25,7 +26,7 @@ _BLOCK = 4096
 def find_substitutes(X: Table, target: Target, chosen: list[int], seed: int) -> dict[int, Indices]:
     """Each list is best first. It is empty if no column will do, or X cannot be read as numbers."""
     rows = np.arange(X.shape[0]) if target.weights is None else np.flatnonzero(target.weights)
-    rows = mixed_order(rows, target, seed)[: constants.SUBSTITUTE_ROWS]
+    rows = mixed_order(rows, target, stream(seed, "substitutes"))[: constants.SUBSTITUTE_ROWS]
 
     def encoded(others: Indices) -> EncodedTable:
         """The chosen columns, and then some others."""
