@@ -16,12 +16,12 @@ from antlearn import AntStackingClassifier, AntStackingRegressor, AntSVC, AntSVR
 from datasets import load, parser, print_table
 
 CLASSES = ["bank-marketing", "magic", "letter", "eeg-eye-state"]
-AMOUNTS = ["ailerons", "bank32nh", "cpu-act", "pol"]
+NUMBERS = ["ailerons", "bank32nh", "cpu-act", "pol"]
 MODELS = {
     "AntSVC": (AntSVC, CLASSES),
     "AntStackingClassifier": (AntStackingClassifier, CLASSES),
-    "AntSVR": (AntSVR, AMOUNTS),
-    "AntStackingRegressor": (AntStackingRegressor, AMOUNTS),
+    "AntSVR": (AntSVR, NUMBERS),
+    "AntStackingRegressor": (AntStackingRegressor, NUMBERS),
 }
 
 

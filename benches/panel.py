@@ -1,7 +1,5 @@
 """Panels of at most 5 and at most 10 columns, against peers, scored on rows that none saw."""
 
-import json
-import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -9,9 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from sklearn.model_selection import train_test_split
-from threadpoolctl import threadpool_limits
 
 import panel_peers as peers
 import runner
@@ -27,9 +23,9 @@ SUITES = {
         *("mfeat-fourier", "libras", "optdigits", "colon", "leukemia", "warpAR10P"),
         *("Prostate-GE", "TOX-171"),
     ],
-    # No design choice was made on these.
+    # No design choice was made on these, in this benchmark or any other of selection.
     "confirm": [
-        *("vehicle", "segment", "splice", "chess", "credit-g", "colic", "letter"),
+        *("vehicle", "segment", "splice", "chess", "credit-g", "letter"),
         *("eeg-eye-state", "bank-marketing", "vehicle+noise", "segment+noise", "magic+noise"),
     ],
     "regression": ["ailerons", "bank32nh", "cpu-act", "pol", "triazines"],
@@ -103,16 +99,13 @@ METHODS: dict[str, Method] = {
 }
 
 
-def measure(data: Path, folder: Path, method: Method, cell: dict[str, Any]) -> dict[str, Any]:
+def measure(
+    data: Path, methods: dict[str, Method], method: str, task: str, seed: int
+) -> dict[str, Any]:
     """The mean of both sizes, except for the seconds, which are their sum."""
-    path = folder / ("_".join(map(str, cell.values())) + ".json")
-    if not path.exists():
-        rows = split(data, cell["task"], cell["seed"])
-        with threadpool_limits(1), warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            path.write_text(json.dumps([method(rows, size) for size in SIZES]))
-    found = pd.DataFrame(json.loads(path.read_text()))
-    return cell | found.mean().to_dict() | found.filter(regex="seconds|, s").sum().to_dict()
+    rows = split(data, task, seed)
+    found = pd.DataFrame([methods[method](rows, size) for size in SIZES])
+    return found.mean().to_dict() | found.filter(regex="seconds|, s").sum().to_dict()
 
 
 def run(description: str | None, methods: dict[str, Method]) -> pd.DataFrame:
@@ -123,8 +116,6 @@ def run(description: str | None, methods: dict[str, Method]) -> pd.DataFrame:
     options.add_argument("--first-seed", type=int, default=0)
     runner.add_options(options, methods)
     args = options.parse_args()
-    folder = args.results / "panel"
-    folder.mkdir(parents=True, exist_ok=True)
     cells = [
         {"method": method, "task": task, "seed": seed}
         for task in args.tasks or SUITES[args.suite]
@@ -132,9 +123,7 @@ def run(description: str | None, methods: dict[str, Method]) -> pd.DataFrame:
         for method in args.methods
     ]
     results = pd.DataFrame(
-        Parallel(args.jobs, batch_size=1)(
-            delayed(measure)(args.data, folder, methods[cell["method"]], cell) for cell in cells
-        )
+        runner.remembered(args, "panel", partial(measure, args.data, methods), cells)
     )
     results["optimism"] = 100 * (results["claimed"] - results["score"])
     results["score"] *= 100

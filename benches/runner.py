@@ -5,6 +5,7 @@ import json
 import time
 import warnings
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -47,8 +48,6 @@ def run(
     one_seed: Iterable[str] = (),
 ) -> pd.DataFrame:
     """One row for each method, task, seed and fold. Those in `one_seed` are too slow for more."""
-    folder = args.results / benchmark
-    folder.mkdir(parents=True, exist_ok=True)
     cells = [
         {"method": method, "task": task, "seed": seed, "fold": fold}
         for seed, task, method, fold in product(
@@ -56,24 +55,47 @@ def run(
         )
         if seed == 0 or method not in one_seed
     ]
-    measure = delayed(_measure)
-    rows = Parallel(args.jobs, batch_size=1)(
-        measure(args.data, folder, methods[cell["method"]], cell, n_folds) for cell in cells
+    return pd.DataFrame(
+        remembered(args, benchmark, partial(_measure, args.data, methods, n_folds), cells)
     )
-    return pd.DataFrame(rows)
 
 
 def _measure(
-    data: Path, folder: Path, method: Method, cell: dict[str, Any], n_folds: int
+    data: Path,
+    methods: dict[str, Method],
+    n_folds: int,
+    method: str,
+    task: str,
+    seed: int,
+    fold: int,
+) -> dict[str, Any]:
+    X, y = load(data, task)
+    train, test = outer_folds(y, n_folds)[fold]
+    return methods[method](X.iloc[train], y[train], X.iloc[test], y[test], seed)
+
+
+def remembered(
+    args: argparse.Namespace,
+    benchmark: str,
+    measure: Callable[..., dict[str, Any]],
+    cells: list[dict[str, Any]],
+) -> list[dict[str, Any]]:
+    """Each cell with what `measure(**cell)` gives on one thread, or gave in an earlier run."""
+    folder = args.results / benchmark
+    folder.mkdir(parents=True, exist_ok=True)
+    return Parallel(args.jobs, batch_size=1)(
+        delayed(_remembered)(folder, measure, cell) for cell in cells
+    )
+
+
+def _remembered(
+    folder: Path, measure: Callable[..., dict[str, Any]], cell: dict[str, Any]
 ) -> dict[str, Any]:
     path = folder / ("_".join(map(str, cell.values())) + ".json")
     if not path.exists():
-        X, y = load(data, cell["task"])
-        train, test = outer_folds(y, n_folds)[cell["fold"]]
         with threadpool_limits(1), warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            found = method(X.iloc[train], y[train], X.iloc[test], y[test], cell["seed"])
-        path.write_text(json.dumps(found))
+            path.write_text(json.dumps(measure(**cell)))
     return cell | json.loads(path.read_text())
 
 

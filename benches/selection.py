@@ -15,10 +15,10 @@ from datasets import load, parser, print_table
 
 PLAIN = "sonar ionosphere hepatitis heart-statlog colic vote wine musk colon leukemia"
 NOISY = "sonar+noise ionosphere+noise heart-statlog+noise wine+noise"
-OTHERS = "breast-w credit-a diabetes glass heart-c labor lymphography vehicle warpAR10P"
+OTHERS = "breast-w credit-a diabetes glass heart-c labor lymphography vehicle"
 SUITES = {
     "main": f"{PLAIN} {NOISY}".split(),
-    # No design choice was made on these.
+    # No design choice was made on these, in this benchmark or any other of selection.
     "confirm": f"{OTHERS} credit-a+noise glass+noise lymphography+noise".split(),
 }
 

@@ -1,28 +1,27 @@
 """Other ways to select features for an SVC. Each takes encoded columns and a seed."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.feature_selection import (
-    RFECV,
-    SelectPercentile,
-    SequentialFeatureSelector,
-    f_classif,
-)
-from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
-from sklearn.pipeline import make_pipeline
+from sklearn.feature_selection import RFECV, SequentialFeatureSelector, f_classif
+from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.svm import SVC, SVR, LinearSVC
 
 from antlearn import Candidate
-from antlearn._data.inputs import Target
 from antlearn._evaluation.svm import SharedSVMEvaluator
-from antlearn._evaluation.svm_task import SVMTask
+from antlearn._evaluation.svr_setup import SVRSetup
+from antlearn._selection.svm_family import SVRFamily
+from antlearn._tasks import Regression
+from antlearn._tasks.target import Target
 from antlearn.evaluators import SVCEvaluator
 
 #: Of five folds each: as many SVC fits as a default AntSVC makes.
 EVALUATIONS = 2000
+#: The peers tune over every level that antlearn can choose.
+LEVELS = SVRFamily.space.levels
 
 
 @dataclass
@@ -44,9 +43,9 @@ def tune(X: np.ndarray, y: np.ndarray, columns: np.ndarray, seed: int) -> Fitted
     if y.dtype.kind == "f":
         return _tune_regressor(X, y, columns, seed)
     grid = [
-        Candidate(tuple(columns.tolist()), {"C": 2.0**c, "gamma": 2.0**g / len(columns)})
-        for c in range(-1, 8)
-        for g in range(-4, 4)
+        Candidate(tuple(columns.tolist()), {"C": C, "gamma": gamma / len(columns)})
+        for C in LEVELS["C"]
+        for gamma in LEVELS["gamma"]
     ]
     scores = [each.score for each in SVCEvaluator(X, y, cv=_folds(seed)).evaluate(grid)]
     model = SVC(**grid[int(np.argmax(scores))].params).fit(X[:, columns], y)
@@ -55,13 +54,15 @@ def tune(X: np.ndarray, y: np.ndarray, columns: np.ndarray, seed: int) -> Fitted
 
 def _tune_regressor(X: np.ndarray, y: np.ndarray, columns: np.ndarray, seed: int) -> Fitted:
     grid = [
-        {"C": 2.0**c * y.std(), "gamma": 2.0**g / len(columns), "epsilon": epsilon * y.std()}
-        for g in range(-4, 3)
-        for c in range(-1, 6, 2)
-        for epsilon in (0.1, 0.4)
+        {"C": C * y.std(), "gamma": gamma / len(columns), "epsilon": epsilon * y.std()}
+        for gamma in LEVELS["gamma"]
+        for C in LEVELS["C"]
+        for epsilon in LEVELS["epsilon"]
     ]
     splits = list(KFold(5, shuffle=True, random_state=seed).split(X))
-    evaluator = SharedSVMEvaluator(X, SVMTask(Target(y, None), splits, "r2"), "native", 1024, 1)
+    evaluator = SharedSVMEvaluator(
+        X, SVRSetup(Target(y, Regression()), splits, "r2"), "native", 1024, 1
+    )
     results = evaluator.evaluate([Candidate(tuple(columns.tolist()), params) for params in grid])
     scores = [each.score for each in results]
     model = SVR(tol=1e-3 * y.std(), **grid[int(np.argmax(scores))]).fit(X[:, columns], y)
@@ -82,10 +83,21 @@ def random_forest(X: np.ndarray, y: np.ndarray, seed: int) -> Fitted:
 
 
 def percentile(X: np.ndarray, y: np.ndarray, seed: int) -> Fitted:
-    grid = {"selectpercentile__percentile": [5, 10, 25, 50, 100], "svc__C": [1, 10, 100]}
-    search = GridSearchCV(make_pipeline(SelectPercentile(), SVC()), grid, cv=_folds(seed))
-    used = search.fit(X, y).best_estimator_[0].get_support(indices=True)
-    return Fitted(np.arange(X.shape[1]), used, search, search.best_score_)
+    """A grid search of the share of columns, C and gamma. Each fold ranks the columns itself."""
+    sizes = [max(1, X.shape[1] * share // 100) for share in (5, 10, 25, 50, 100)]
+    grid = list(product(sizes, LEVELS["C"], LEVELS["gamma"]))
+
+    def candidates(rows: np.ndarray) -> list[Candidate]:
+        order = _ranking(X[rows], y[rows]).tolist()
+        return [Candidate(tuple(sorted(order[:n])), {"C": C, "gamma": g / n}) for n, C, g in grid]
+
+    by_fold = [
+        SVCEvaluator(X, y, cv=[s]).evaluate(candidates(s[0])) for s in _folds(seed).split(X, y)
+    ]
+    scores = np.mean([[each.score for each in results] for results in by_fold], axis=0)
+    best = candidates(np.arange(len(y)))[int(scores.argmax())]
+    columns = np.array(best.items)
+    return Fitted(columns, columns, SVC(**best.params).fit(X[:, columns], y), scores.max())
 
 
 def rfecv(X: np.ndarray, y: np.ndarray, seed: int) -> Fitted:
@@ -130,9 +142,11 @@ def optuna(X: np.ndarray, y: np.ndarray, seed: int) -> Fitted:
         items = [at for at in head if trial.suggest_categorical(f"use {at}", [False, True])]
         items += tail[: trial.suggest_int("more", 1, len(tail) + 1, log=True) - 1]
         items = sorted(items or head[:1])
-        C = trial.suggest_float("C", 2**-1, 2**7, log=True)
-        gamma = trial.suggest_float("gamma", 2**-4, 2**3, log=True) / len(items)
-        return Candidate(tuple(items), {"C": C, "gamma": gamma})
+        C, gamma = (
+            trial.suggest_float(name, min(LEVELS[name]), max(LEVELS[name]), log=True)
+            for name in ("C", "gamma")
+        )
+        return Candidate(tuple(items), {"C": C, "gamma": gamma / len(items)})
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     sampler = optuna.samplers.NSGAIISampler(seed=seed)

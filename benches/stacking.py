@@ -12,13 +12,14 @@ from sklearn.model_selection import KFold, cross_val_score
 import runner
 from antlearn import AntStackingClassifier
 from antlearn._data.encoder import TableEncoder
-from antlearn._data.inputs import check_target
-from antlearn._data.splits import make_splits
 from antlearn._evaluation.workers import Workers
+from antlearn._splitting.splits import make_splits
 from antlearn._stacking.blends import BlendClassifier
 from antlearn._stacking.calibration import Calibration
 from antlearn._stacking.member_fits import MemberFits
 from antlearn._stacking.pool import default_pool
+from antlearn._tasks import Classification
+from antlearn._tasks.target import check_target
 from datasets import PAPER_SETS, parser, print_table
 
 GREEDY_STEPS = 25
@@ -69,9 +70,9 @@ def whole_pool(X: Any, y: Any, X_test: Any, y_test: Any, seed: int) -> dict[str,
 
 def _predictions(X: Any, y: Any, X_test: Any, seed: int) -> tuple[Any, Any, Any]:
     """For the held-out rows of five folds, whose positions come last, and for the test rows."""
-    target = check_target(len(y), y, classify=True)
+    target = check_target(len(y), y, Classification)
     pool, splits = default_pool(X, target, seed=seed), make_splits(5, X, target, seed)
-    both = check_target(len(y) + len(X_test), np.r_[y, np.full(len(X_test), y[0])], classify=True)
+    both = check_target(len(y) + len(X_test), np.r_[y, np.full(len(X_test), y[0])], Classification)
     rows = np.concatenate([test for _, test in splits])
     splits.append((np.arange(len(y)), len(y) + np.arange(len(X_test))))
     members, traits = {m.name: m.estimator for m in pool}, [m.traits for m in pool]

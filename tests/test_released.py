@@ -30,7 +30,11 @@ def test_a_saved_model_gives_its_answers_also_once_it_is_saved_again(name, tmp_p
     _, X, y = released.models()[name]
     save_model(first := load_model(released.FOLDER / f"{name}.skops"), tmp_path)
     for model in (first, load_model(tmp_path)):
-        for key, values in released.answers(model, X, y).items():
+        found = released.answers(model, X, y)
+        if name == "selector-time":
+            # That release scored all periods as one, which counted their drift as explained.
+            assert found.pop("narrowed")[-1] < RECORDED["models"][name]["narrowed"][-1]
+        for key, values in found.items():
             assert values == pytest.approx(RECORDED["models"][name][key], abs=1e-5), key
     plot = plots.plot_roc if hasattr(first, "classes_") else plots.plot_residuals
     assert plot(first, ax=Figure().add_subplot()).lines

@@ -24,10 +24,11 @@ from antlearn import (
     load_model,
     save_model,
 )
-from antlearn._data.inputs import check_target
 from antlearn._saving import _TRUSTED, dump_model
 from antlearn._stacking.classic_pool import classic_regressors
 from antlearn._stacking.pool import default_members
+from antlearn._tasks import Classification, Regression
+from antlearn._tasks.target import check_target
 from antlearn.learners import C45Classifier, classic_pool
 from problems import additive, raw_frame
 from searches import Maker
@@ -104,7 +105,7 @@ def test_every_kind_of_default_member_can_be_saved(classify, tmp_path):
         .assign(shade=["dark", None, None, "dark"] * 250)
     )
     y = np.arange(1000) % 2
-    pool = [*default_members(X, check_target(1000, y, classify=classify))]
+    pool = [*default_members(X, check_target(1000, y, Classification if classify else Regression))]
     pool += classic_pool() if classify else classic_regressors(X)
     kinds = {frozenset(map(type, getattr(m, "named_steps", {0: m}).values())): m for _, m in pool}
     stack = AntStackingClassifier([("bayes", GaussianNB())], max_iter=1).fit(*additive())
@@ -125,7 +126,7 @@ def test_a_model_that_names_a_foreign_function_is_refused(model, tmp_path):
 
 def test_a_later_version_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "model.skops", "w") as archive:
-        archive.writestr("antlearn.json", json.dumps({"version": 2}))
+        archive.writestr("antlearn.json", json.dumps({"version": 3}))
     with pytest.raises(ValueError, match="upgrade antlearn"):
         load_model(tmp_path)
 

@@ -21,7 +21,6 @@ __all__ = [
     "predict_part",
     "relief",
     "run_colonies",
-    "tree_importances",
     "vector_paths",
 ]
 
@@ -98,7 +97,7 @@ class Plan:
     ) -> Self: ...
     @staticmethod
     def regression(
-        amounts: Sequence[float],
+        targets: Sequence[float],
         splits: Sequence[tuple[Sequence[int], Sequence[float], Sequence[int]]],
     ) -> Plan: ...
 
@@ -121,7 +120,7 @@ class EvidenceRows:
 @final
 class EvidenceEngine:
     def __new__(cls, n_threads: int) -> Self: ...
-    def judge(
+    def evaluate(
         self,
         x: _Floats,
         rows: EvidenceRows,
@@ -167,12 +166,4 @@ def relief(
 def run_colonies(
     colonies: Sequence[Colony], driver: object, max_iter: int, patience: int | None
 ) -> Literal["max_iter", "stagnation", "requested"]: ...
-def tree_importances(
-    x: _Floats,
-    rows: Sequence[tuple[int, int, float, float]],
-    columns: Sequence[int],
-    shape: tuple[int, int, int],
-    seed: int,
-    n_threads: int,
-) -> _Floats: ...
 def vector_paths() -> list[str]: ...

@@ -15,10 +15,11 @@ import antlearn
 from antlearn._data.layout import Layout
 from antlearn._data.types import Estimator
 from antlearn._data.writing import write_whole
+from antlearn._migration import from_version_1
 from antlearn._selection.base import BaseSelector
 from antlearn._stacking.base import BaseStack
 
-_FORMAT, _VERSION = "antlearn model", 1
+_FORMAT, _VERSION = "antlearn model", 2
 _METADATA_FILE = "antlearn.json"
 #: Where a loaded model keeps the content of that file, so that saving it again loses nothing.
 _METADATA = "_file_metadata_"
@@ -177,7 +178,7 @@ def read_model(path: Path) -> tuple[Estimator, dict[str, Any]]:
     try:
         with zipfile.ZipFile(BytesIO(content)) as archive:
             metadata = json.loads(archive.read(_METADATA_FILE))
-        if metadata["version"] != _VERSION:
+        if metadata["version"] not in (1, _VERSION):
             problem = f"has version {metadata['version']}, from a later release: upgrade antlearn"
         elif untrusted := set(skops.io.get_untrusted_types(data=content)) - _TRUSTED:
             problem = (
@@ -185,6 +186,8 @@ def read_model(path: Path) -> tuple[Estimator, dict[str, Any]]:
             )
         else:
             model = skops.io.loads(content, trusted=list(_TRUSTED))
+            if metadata["version"] == 1:
+                from_version_1(model)
             setattr(model, _METADATA, metadata)
             return model, metadata
     except Exception as error:

@@ -165,7 +165,7 @@ def test_library_warning_is_one_line_shown_once(run, save, frame, monkeypatch):
         ({}, ["--drop", "noise", "signal", "colour"], "at least one feature"),
         ({}, ["--target", "signal", "--positive", "1"], "this is a regression"),
         ({}, ["--positive", "3"], "not one of the classes '01', '02'"),
-        ({}, ["--scoring", "r2"], "cannot score classes"),
+        ({}, ["--scoring", "r2"], "cannot score 2 classes"),
         ({}, ["--time", "colour"], "must hold dates or numbers"),
         ({}, ["--seed", "-1"], "'-1' is not a whole number from 0"),
         ({}, ["--max-time", "soon"], "not a number of seconds"),

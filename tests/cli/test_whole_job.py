@@ -36,7 +36,7 @@ def test_a_continuous_target_is_a_regression(run, save, frame, tmp_path, command
     assert "is a regression" in run("predict", tmp_path / "run", path, "--probabilities").err
 
 
-def test_a_few_whole_numbers_are_amounts_only_on_request(run, save, frame):
+def test_a_few_whole_numbers_are_a_regression_only_on_request(run, save, frame):
     path = save(frame.assign(kind=[1, 2, 3, 4] * 10))
     tasks = [
         json.loads(run("select", path, "--json", *more).out)["task"]

@@ -10,9 +10,10 @@ from sklearn.metrics import get_scorer, make_scorer, mean_absolute_error, roc_au
 from sklearn.naive_bayes import GaussianNB
 
 from antlearn import Candidate
-from antlearn._data.inputs import check_target
 from antlearn._data.predictions import FoldPredictions
 from antlearn._evaluation.metrics import Metric
+from antlearn._tasks import Classification
+from antlearn._tasks.target import check_target
 from antlearn.evaluators import EstimatorEvaluator, StackingEvaluator, SVCEvaluator
 from problems import additive
 from searches import Maker, outcome
@@ -90,5 +91,5 @@ def test_the_size_of_the_batches_changes_no_result(kind):
     ],
 )
 def test_a_scorer_s_best_value_is_found_by_trying_it(scoring, perfect):
-    found = Metric(scoring, check_target(60, Y, classify=True)).perfect
+    found = Metric(scoring, check_target(60, Y, Classification)).perfect
     assert found == pytest.approx(perfect, nan_ok=True)

@@ -1,11 +1,12 @@
-"""The native evidence and trees, held to plain NumPy and to planted signals."""
+"""The native evidence, held to plain NumPy."""
 
 import numpy as np
 import pytest
 
 from antlearn import _native
-from antlearn._data.inputs import check_target
 from antlearn._evaluation.evidence import Evidence, Kernel
+from antlearn._tasks import Classification, Regression
+from antlearn._tasks.target import check_target
 
 
 def problem(n_classes, weighted=False):
@@ -15,7 +16,9 @@ def problem(n_classes, weighted=False):
     if n_classes:
         y = np.searchsorted(np.quantile(y, np.arange(1, n_classes) / n_classes), y)
     weights = random.uniform(0.2, 3, 70) if weighted else None
-    return X, check_target(70, y, classify=bool(n_classes), sample_weight=weights)
+    return X, check_target(
+        70, y, Classification if n_classes else Regression, sample_weight=weights
+    )
 
 
 def evidence_of(X, target, part_size=70, n_threads=1):
@@ -38,7 +41,7 @@ def reference_loss(X, Y, gammas, noises):
 def test_the_loss_and_the_gains_are_those_of_the_formula(n_classes, weighted):
     X, target = problem(n_classes, weighted)
     evidence = evidence_of(X, target)
-    [found] = evidence.judge([Kernel([0, 2], [0.3, 0.1], 0.4, probes=range(6))])
+    [found] = evidence.evaluate([Kernel([0, 2], [0.3, 0.1], 0.4, probes=range(6))])
 
     def loss(gammas):
         return reference_loss(X, evidence.targets, gammas, 0.4 / evidence.weights)
@@ -52,7 +55,7 @@ def test_the_loss_and_the_gains_are_those_of_the_formula(n_classes, weighted):
 def test_a_row_is_predicted_from_the_rows_before_it_alone():
     X, target = problem(0)
     evidence = evidence_of(X, target)
-    [found] = evidence.judge([Kernel([0, 1, 2], [0.2] * 3, 0.1)])
+    [found] = evidence.evaluate([Kernel([0, 1, 2], [0.2] * 3, 0.1)])
     fold = evidence.held_out(found)
     A, mean = covariance(X[:, :3], [0.2] * 3, [0.1] * 70), target.y.mean()
     expected = [A[i, :i] @ np.linalg.solve(A[:i, :i], target.y[:i] - mean) for i in fold.rows]
@@ -63,28 +66,15 @@ def test_parts_count_as_independent_on_any_number_of_threads():
     X, target = problem(3)
     kernels = [Kernel([column], [0.5], 0.3, probes=[5]) for column in range(4)]
     one, two = (evidence_of(X, target, 35, n_threads) for n_threads in (1, 2))
-    np.testing.assert_equal(one.judge(kernels), two.judge(kernels))
+    np.testing.assert_equal(one.evaluate(kernels), two.evaluate(kernels))
     halves = [
         reference_loss(X[half, :1], one.targets[half], [0.5], [0.3] * 35)
         for half in np.split(np.arange(70), 2)
     ]
-    assert one.judge(kernels)[0].loss == pytest.approx(np.mean(halves), abs=1e-5)
+    assert one.evaluate(kernels)[0].loss == pytest.approx(np.mean(halves), abs=1e-5)
 
 
 def test_a_bad_kernel_fails_by_itself():
-    bad, good = evidence_of(*problem(2)).judge([Kernel([9], [1], 0.3), Kernel([0], [1], 0.3)])
+    bad, good = evidence_of(*problem(2)).evaluate([Kernel([9], [1], 0.3), Kernel([0], [1], 0.3)])
     assert np.isnan(bad.loss)
     assert np.isfinite(good.loss)
-
-
-@pytest.mark.parametrize("regression", [False, True])
-def test_trees_find_two_thresholds_on_any_number_of_threads(regression):
-    X = np.asfortranarray(np.random.default_rng(0).normal(size=(300, 12)))
-    y = ((X[:, 3] > 0) & (X[:, 8] < 0.5)).tolist()
-    rows = [(i, 0, float(a), 1.0) if regression else (i, int(a), 1.0, 1.0) for i, a in enumerate(y)]
-    one, two = (
-        _native.tree_importances(X, rows, list(range(12)), (32, 4, 2), 0, n_threads)
-        for n_threads in (1, 2)
-    )
-    np.testing.assert_array_equal(one, two)
-    assert set(np.argsort(one)[-2:]) == {3, 8}

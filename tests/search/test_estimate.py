@@ -70,7 +70,9 @@ def test_groups_of_like_rows_widen_the_interval(make):
 
 def test_on_shuffled_labels_the_interval_covers_chance_and_a_warning_says_so(make):
     X, y = make.data(200)
-    with pytest.warns(UserWarning, match="may be no better than always predicting the m"):
+    with pytest.warns(
+        UserWarning, match="may be no better than always predicting the (mean|commonest)"
+    ):
         model = make().fit(X, np.random.default_rng(0).permutation(y))
     assert model.estimated_interval_[0] <= (0.55 if is_classifier(model) else 0)
 

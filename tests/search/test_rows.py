@@ -12,8 +12,9 @@ from sklearn.model_selection import GroupKFold, KFold, RepeatedKFold, ShuffleSpl
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from antlearn._data.folds import fair_folds, plain_folds
-from antlearn._data.inputs import check_target
+from antlearn._splitting.folds import classic_folds, robust_folds
+from antlearn._tasks import Regression
+from antlearn._tasks.target import check_target
 from searches import Maker, Plain, outcome
 
 
@@ -152,10 +153,10 @@ def test_a_regression_fits_a_table_far_larger_than_its_sample(kind, strategy):
 
 
 @pytest.mark.parametrize("groups", [None, np.arange(1000), np.arange(1000) // 2])
-@pytest.mark.parametrize("folds_of", [plain_folds, partial(fair_folds, may_weigh=False)])
+@pytest.mark.parametrize("folds_of", [classic_folds, partial(robust_folds, accepts_weights=False)])
 @pytest.mark.parametrize("size", [200, 500, 900])
 def test_every_fold_has_its_share_of_a_sample(size, folds_of, groups):
     X, y = Maker("svr", "robust").data(1000)
-    target = check_target(1000, y, classify=False, groups=groups)
+    target = check_target(1000, y, Regression, groups=groups)
     shares = [len(test) / size for _, test in folds_of(5, X, target, 0, size).splits]
     assert shares == pytest.approx([0.2] * 5, abs=0.06)

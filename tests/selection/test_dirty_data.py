@@ -11,37 +11,37 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
 from antlearn import AntFeatureSelector, AntSVC, AntSVR
-from antlearn._data.copies import find_originals
 from antlearn._data.outliers import usual_range
+from antlearn._splitting.copies import find_originals
 
 QUICK = {"n_ants": 4, "max_iter": 2, "random_state": 0}
 
 
-def noisy(n_rows, noise, seed=0, *, amounts=False):
+def noisy(n_rows, noise, seed=0, *, numeric=False):
     random = np.random.default_rng(seed)
     X = random.normal(size=(n_rows, 6))
     y = X[:, 0] + noise * random.normal(size=n_rows)
-    return X, y if amounts else (y > 0).astype(int)
+    return X, y if numeric else (y > 0).astype(int)
 
 
 @pytest.mark.parametrize("slip", [99999, -1e12])
 @pytest.mark.parametrize("kind", [AntSVC, AntSVR])
 def test_a_mistyped_cell_does_not_cost_the_best_column(kind, slip):
-    X, y = noisy(150, 0.2, amounts=kind is AntSVR)
+    X, y = noisy(150, 0.2, numeric=kind is AntSVR)
     X[0, 0] = slip
     model = kind(**QUICK).fit(X, y)
-    assert model.score(*noisy(1000, 0.2, 1, amounts=kind is AntSVR)) > 0.87
+    assert model.score(*noisy(1000, 0.2, 1, numeric=kind is AntSVR)) > 0.87
 
 
 def test_a_mistyped_amount_does_not_cost_the_best_column():
-    X, y = noisy(150, 0.2, amounts=True)
+    X, y = noisy(150, 0.2, numeric=True)
     y[0] = 99999
-    assert AntSVR(**QUICK).fit(X, y).score(*noisy(1000, 0.2, 1, amounts=True)) > 0.87
+    assert AntSVR(**QUICK).fit(X, y).score(*noisy(1000, 0.2, 1, numeric=True)) > 0.87
 
 
 def test_one_far_out_row_does_not_cost_a_linear_model_a_good_column():
     def draw(n_rows, seed):
-        X, y = noisy(n_rows, 0.2, seed, amounts=True)
+        X, y = noisy(n_rows, 0.2, seed, numeric=True)
         return X, y + X[:, 1]
 
     X, y = draw(1000, 0)
@@ -58,7 +58,7 @@ def test_the_usual_range_spares_rare_flags_and_empty_columns():
 
 @pytest.mark.parametrize("kind", [AntSVC, AntSVR])
 def test_the_unit_of_the_weights_does_not_matter(kind):
-    (X, y), weights = noisy(100, 0.8, amounts=kind is AntSVR), 1.0 + np.arange(100) % 3
+    (X, y), weights = noisy(100, 0.8, numeric=kind is AntSVR), 1.0 + np.arange(100) % 3
     one, other = (kind(**QUICK).fit(X, y, sample_weight=weights * unit) for unit in (1e-6, 1e3))
     assert_allclose(one.predict(X), other.predict(X), atol=1e-6)
 
@@ -82,11 +82,13 @@ def test_a_splitter_that_parts_copies_gets_a_warning():
 def test_copies_are_found_in_any_kind_of_table(form):
     X = noisy(40, 1)[0]
     X[3, 2] = np.nan if form is not sparse.csr_array else 0
-    assert_array_equal(find_originals(form(np.r_[X, X[:5]])), [*range(40), *range(5)])
+    assert_array_equal(find_originals(form(np.r_[X, X[:5]]), np.zeros(45)), [*range(40), *range(5)])
 
 
 def test_rows_that_are_equal_by_chance_are_no_copies():
-    assert find_originals(np.random.default_rng(0).integers(3, size=(500, 4))) is None
+    assert (
+        find_originals(np.random.default_rng(0).integers(3, size=(500, 4)), np.zeros(500)) is None
+    )
 
 
 @pytest.mark.parametrize(

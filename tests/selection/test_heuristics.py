@@ -3,16 +3,17 @@ import pytest
 from scipy import sparse
 from sklearn.feature_selection import f_classif, f_regression
 
-from antlearn._data.inputs import check_target
 from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.heuristics import Heuristic, f_score
 from antlearn._selection.items import Items
+from antlearn._tasks import Classification, Regression
+from antlearn._tasks.target import check_target
 from problems import additive, parity
 
 
 def heuristic(option, X, y):
     options = {"feature_groups": None, "keep": None, "min_features": 1, "max_features": None}
-    target = check_target(len(y), y, classify=True)
+    target = check_target(len(y), y, Classification)
     items = Items(X.shape[1], None, **options)
     return Heuristic(option, X, target, items, None, lambda: EncodedTable.of(X, items.partition))
 
@@ -21,10 +22,10 @@ def heuristic(option, X, y):
 def test_the_f_score_is_scikit_learn_s_without_its_degrees_of_freedom(form):
     X, y = additive()
     X += 3
-    found = f_score(form(X), check_target(120, y, classify=True))
+    found = f_score(form(X), check_target(120, y, Classification))
     np.testing.assert_allclose(118 * found, f_classif(X, y)[0])
     y = X[:, 0] + X[:, 1]
-    found = f_score(form(X), check_target(120, y, classify=False))
+    found = f_score(form(X), check_target(120, y, Regression))
     np.testing.assert_allclose(118 * found, f_regression(X, y)[0])
 
 

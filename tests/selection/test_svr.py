@@ -5,9 +5,10 @@ from sklearn.model_selection import KFold, cross_val_predict, cross_val_score
 from sklearn.svm import SVR
 
 from antlearn import AntSVR, Candidate
-from antlearn._data.inputs import check_target
 from antlearn._evaluation.svm import SharedSVMEvaluator
-from antlearn._evaluation.svm_task import SVMTask
+from antlearn._evaluation.svr_setup import SVRSetup
+from antlearn._tasks import Regression
+from antlearn._tasks.target import check_target
 from problems import raw_frame
 
 QUICK = {"n_ants": 8, "max_iter": 4, "cv": 3, "random_state": 0}
@@ -25,8 +26,8 @@ def test_the_native_engine_predicts_as_scikit_learn_does(C, gamma, epsilon, weig
     X, y = friedman(200)
     y += 1e6
     weights = np.random.default_rng(0).uniform(0.2, 3, 200) if weighted else None
-    target = check_target(200, y, classify=False, sample_weight=weights)
-    task = SVMTask(target, list(KFold(4).split(X)), "r2", weigh=True)
+    target = check_target(200, y, Regression, sample_weight=weights)
+    task = SVRSetup(target, list(KFold(4).split(X)), "r2", with_importances=True)
     params = {"C": C, "gamma": gamma, "epsilon": epsilon}
     native, reference = (
         SharedSVMEvaluator(X, task, engine, 64, 1).evaluate([Candidate((0, 1, 3, 7), params)])[0]

@@ -12,14 +12,15 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 
 from antlearn import AntStackingClassifier
-from antlearn._data.inputs import check_target
-from antlearn._data.splits import make_splits
 from antlearn._evaluation.workers import Workers
+from antlearn._splitting.splits import make_splits
 from antlearn._stacking.member_fits import MemberFits
 from antlearn._stacking.members import member_predictions
 from antlearn._stacking.pool import default_pool
 from antlearn._stacking.rbf_machines import is_rbf_machine
 from antlearn._stacking.shortlist import ErrorProducts
+from antlearn._tasks import Classification, Regression
+from antlearn._tasks.target import check_target
 from problems import additive, parity, raw_frame
 from searches import PlainClassifier, outcome
 
@@ -84,7 +85,7 @@ def test_shared_steps_and_the_native_engine_give_what_each_pipeline_would(n_clas
     X, _ = raw_frame(120)
     y = X["size"].to_numpy() * 1e4
     y = np.digitize(y, [-5, 5][: n_classes - 1]) if n_classes else y
-    target = check_target(120, y, classify=bool(n_classes))
+    target = check_target(120, y, Classification if n_classes else Regression)
     pool = [m for m in default_pool(X, target) if "C4_gamma1" in m.name or "splines" in m.name]
     [(train, test), *_] = splits = make_splits(3, X, target, 0)
     members, traits = {m.name: m.estimator for m in pool}, [m.traits for m in pool]
@@ -93,7 +94,7 @@ def test_shared_steps_and_the_native_engine_give_what_each_pipeline_would(n_clas
     for at, member in enumerate(pool):
         alone = clone(member.estimator).fit(X.iloc[train], y[train])
         [found] = fits.predict([(at, 0)])
-        assert_allclose(found, member_predictions(alone, X.iloc[test], target.classes), atol=0.05)
+        assert_allclose(found, member_predictions(alone, X.iloc[test], target.task), atol=0.05)
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
@@ -118,7 +119,9 @@ def test_members_can_be_tuned_and_replaced_by_name():
 def test_the_starts_never_lose_to_the_best_member_and_ignore_its_copies(seed):
     errors = np.random.default_rng(seed).normal(size=(5, 200, 1))
     products = ErrorProducts(np.concatenate([errors, errors[:1], errors[:1]]))
-    best = products.best(6)
+    best = min(
+        products.best_of_each_size(6), key=lambda stack: products.loss(stack) * 1.001 ** len(stack)
+    )
     assert products.loss(best) < min(products.loss([at]) for at in range(5))
     assert len(best) == 5
 
@@ -127,10 +130,10 @@ def test_the_starts_never_lose_to_the_best_member_and_ignore_its_copies(seed):
 def test_the_fast_output_of_a_default_machine_is_that_of_scikit_learn(n_classes):
     X = additive(900, 5)[0]
     y = np.argsort(np.argsort(X[:, 0] * X[:, 1])) * n_classes // 900 if n_classes else X[:, 0] ** 2
-    target = check_target(900, y, classify=bool(n_classes))
+    target = check_target(900, y, Classification if n_classes else Regression)
     pool = default_pool(X, target, seed=0)
     [member] = [m.estimator.fit(X, y) for m in pool if m.name.endswith("C4_gamma1_whitened")]
     assert is_rbf_machine(member)
     for rows in (X + 0.1, X[:1]):
-        fast = member_predictions(member, rows, target.classes, is_ours=True)
-        assert_allclose(fast, member_predictions(member, rows, target.classes), atol=1e-9)
+        fast = member_predictions(member, rows, target.task, is_ours=True)
+        assert_allclose(fast, member_predictions(member, rows, target.task), atol=1e-9)

@@ -1,1 +1,1 @@
-"""Users' data: checks, column types, encoding and folds."""
+"""Users' tables: checks, column types and encoding."""

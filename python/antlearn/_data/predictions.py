@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from antlearn._data.types import Array, Floats, Indices
+from antlearn._data.types import Array, Floats, Indices, Mask
 
 
 class FoldPredictions(NamedTuple):
@@ -17,3 +17,9 @@ class FoldPredictions(NamedTuple):
     #: For each row and class, how far the row lies on that class's side of the decision boundary.
     #: None if margins were not computed.
     margins: Floats | None = None
+
+    def take(self, places: Indices | Mask) -> "FoldPredictions":
+        """Some of its rows, by their places in `rows`."""
+        outputs = {method: values[places] for method, values in self.outputs.items()}
+        margins = None if self.margins is None else self.margins[places]
+        return FoldPredictions(self.rows[places], self.classes, outputs, margins)

@@ -7,12 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from antlearn._colony.candidate import Candidate, Evaluation
-from antlearn._data.inputs import Target, as_table, check_target, take_columns, take_rows
-from antlearn._data.splits import make_splits, row_shares
+from antlearn._data.inputs import as_table, take_columns, take_rows
+from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Estimator, Split, Table
 from antlearn._evaluation.boosters import Adapter
 from antlearn._evaluation.column_settings import Subset
@@ -23,10 +23,12 @@ from antlearn._evaluation.fitting import (
     seeded,
     with_params,
 )
-from antlearn._evaluation.margins import LossEvaluation, with_details, with_margin_losses
 from antlearn._evaluation.metrics import Metric
 from antlearn._evaluation.routing import fit_estimator, takes
 from antlearn._evaluation.workers import Workers
+from antlearn._splitting.splits import make_splits
+from antlearn._tasks import Task, task_type
+from antlearn._tasks.target import Target, check_target
 
 
 class EstimatorEvaluator:
@@ -79,19 +81,17 @@ class EstimatorEvaluator:
         random_state: int = 0,
     ) -> None:
         check_estimator(estimator, has_weights=sample_weight is not None)
-        table, classify = as_table(X, accept_sparse=True), is_classifier(estimator)
-        target = check_target(
-            table.shape[0], y, classify=classify, groups=groups, sample_weight=sample_weight
-        )
-        task = EstimatorTask(
+        table, kind = as_table(X, accept_sparse=True), task_type(estimator)
+        target = check_target(table.shape[0], y, kind, groups=groups, sample_weight=sample_weight)
+        setup = EstimatorSetup(
             estimator=seeded(estimator, random_state),
             seed=random_state,
             target=target,
             splits=make_splits(cv, table, target, random_state),
             metric=Metric(scoring, target),
-            weigh=feature_weights,
+            with_importances=feature_weights,
         )
-        self._X, self._task, self._workers = table, task, Workers(n_jobs)
+        self._X, self._setup, self._workers = table, setup, Workers(n_jobs)
 
     def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
         """Cross-validate each candidate.
@@ -99,30 +99,33 @@ class EstimatorEvaluator:
         A candidate whose model raises gets a NaN score, with the exception in ``error``.
         """
         check_items(candidates, self._X.shape[1])
-        return list(self._workers.map(_cross_validate, (self._X, self._task), candidates))
+        return list(self._workers.map(_cross_validate, (self._X, self._setup), candidates))
 
 
 class SharedEstimatorEvaluator(EstimatorEvaluator):
     """An evaluator that the steps of one fit share, each with splits of its own."""
 
-    def __init__(self, X: Table, task: "EstimatorTask", n_jobs: int | None) -> None:
-        self._X, self._task, self._workers = X, task, Workers(n_jobs)
+    is_native = False
 
-    def with_splits(self, splits: list[Split], *, weigh: bool, detailed: bool) -> Self:
-        """`weigh` asks for columns' weights, and `detailed` for all predictions and losses."""
+    def __init__(self, X: Table, setup: "EstimatorSetup", n_jobs: int | None) -> None:
+        self._X, self._setup, self._workers = X, setup, Workers(n_jobs)
+
+    def with_splits(self, splits: list[Split], *, with_importances: bool, detailed: bool) -> Self:
         view: Self = copy.copy(self)
-        view._task = replace(self._task, splits=splits, weigh=weigh, detailed=detailed)
+        view._setup = replace(
+            self._setup, splits=splits, with_importances=with_importances, detailed=detailed
+        )
         return view
 
 
 @dataclass(frozen=True)
-class EstimatorTask:
+class EstimatorSetup:
     estimator: Estimator
     seed: int
     target: Target
     splits: list[Split]
     metric: Metric
-    weigh: bool
+    with_importances: bool = False
     detailed: bool = False
 
 
@@ -134,49 +137,37 @@ def check_estimator(estimator: Estimator, *, has_weights: bool) -> None:
         raise ValueError(f"sample_weight was given, and {estimator!r} cannot take it")
 
 
-def _cross_validate(table: Table, task: EstimatorTask, candidate: Candidate) -> Evaluation:
-    target = task.target
+def _cross_validate(table: Table, setup: EstimatorSetup, candidate: Candidate) -> Evaluation:
+    target = setup.target
     scores: list[float] = []
     folds, weights = [], None
     try:
         X = take_columns(table, candidate.items)
         subset = Subset.of(table, candidate.items)
-        unfitted = subset.adapt(with_params(task.estimator, candidate.params, task.seed))
+        unfitted = subset.adapt(with_params(setup.estimator, candidate.params, setup.seed))
         own = replace(target, params=subset.adapt_params(target.params))
-        for train, test in task.splits:
+        for train, test in setup.splits:
             model = fit_estimator(clone(unfitted), take_rows(X, train), own.take(train))
-            if task.weigh and not scores:
+            if setup.with_importances and not scores:
                 weights = _column_weights(model, len(candidate.items))
             X_test = take_rows(X, test)
-            fold, score = task.metric.predict_and_score(model, X_test, test)
-            folds.append(with_details(fold, model, X_test) if task.detailed else fold)
+            fold, score = setup.metric.predict_and_score(model, X_test, test)
+            folds.append(
+                _with_details(target.task, fold, model, X_test) if setup.detailed else fold
+            )
             scores.append(score)
     except Exception as error:
         return failure(error)
-    result = Evaluation(round(float(np.mean(scores)), 14), weights, predictions=folds)
-    if not task.detailed:
-        return result
-    if task.metric.is_regression:
-        return _with_clipped_loss(result, task)
-    shares = row_shares(task.splits, task.metric.loss_weights)
-    return with_margin_losses(result, target.y, shares, centred=task.metric.is_ranking)
+    return Evaluation(round(setup.metric.mean(scores, folds), 14), weights, predictions=folds)
 
 
-def _with_clipped_loss(result: Evaluation, task: EstimatorTask) -> Evaluation:
-    """Add the negated score of the predictions, clipped to the range of y, as the loss.
-
-    A linear model can miss one far-out row by more than all the others together. Compared by their
-    plain scores, models would then be chosen for lacking that row's column, however good it is.
-    """
-    if task.metric.needs_model:
-        return result
-    y, folds = task.target.y, result.predictions or ()
-    clipped = [
-        fold._replace(outputs={"predict": np.clip(fold.outputs["predict"], y.min(), y.max())})
-        for fold in folds
-    ]
-    score = max(result.score, float(np.mean([task.metric.score(fold) for fold in clipped])))
-    return LossEvaluation(result.score, result.weights, predictions=folds, losses=(-score,))
+def _with_details(task: Task, fold: FoldPredictions, model: Estimator, X: Table) -> FoldPredictions:
+    """Add the predictions that the scorer did not need."""
+    outputs = dict(fold.outputs)
+    for method in ("predict", "predict_proba"):
+        if method not in outputs and hasattr(model, method):
+            outputs[method] = np.asarray(getattr(model, method)(X))
+    return fold._replace(outputs=outputs, margins=task.margins(model, X, outputs))
 
 
 def _column_weights(model: Estimator, n_columns: int) -> list[float] | None:

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from antlearn import _native
-from antlearn._data.inputs import Target
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Floats, Indices
+from antlearn._tasks.target import Target
 
 
 class Kernel(NamedTuple):
@@ -26,7 +26,7 @@ class Kernel(NamedTuple):
     probes: Sequence[int] = ()
 
 
-class Judgement(NamedTuple):
+class KernelFit(NamedTuple):
     #: The log loss for each row and target, up to a constant. It is NaN if the kernel is singular.
     loss: float
     #: The targets of each row, as predicted from the rows before it, in one flat array.
@@ -36,7 +36,7 @@ class Judgement(NamedTuple):
 
 
 class Evidence:
-    """Judges kernels on some rows of X, which must be in Fortran order.
+    """Evaluates kernels on some rows of X, which must be in Fortran order.
 
     The cost is cubic in the rows, so they are cut into parts of at most `part_size`. They should
     come in a mixed order.
@@ -55,14 +55,13 @@ class Evidence:
         part_size: int,
         class_factors: Floats | None = None,
     ) -> None:
-        self._engine, self._X, self._classes = engine, X, target.classes
+        self._engine, self._X, self._task = engine, X, target.task
         self.rows, own = rows, target.take(rows)
         weights = np.ones(len(rows)) if own.weights is None else own.weights / own.weights.mean()
-        if own.classes is None:
-            targets = own.y.astype(float)[:, None]
-        else:
-            # Of two classes, one says all.
-            targets = (own.y[:, None] == own.classes[int(len(own.classes) == 2) :]).astype(float)
+        targets = own.task.as_numbers(own.y)
+        # Of two classes, one says all.
+        self._is_binary = targets.shape[1] == 2
+        targets = targets[:, int(self._is_binary) :]
         self._mean = np.average(targets, axis=0, weights=weights)
         self._factors, self._scale = class_factors, np.abs(targets - self._mean).max() or 1.0
         if class_factors is not None and targets.shape[1] > 1:
@@ -71,7 +70,7 @@ class Evidence:
         self.targets: Floats = (targets - self._mean) / self._scale
         self.weights: Floats = weights
         #: How many numbers there are to explain. A loss times this is a log likelihood.
-        self.n_values = len(rows) * max(1, len(np.unique(own.codes)) - 1)
+        self.n_values = len(rows) * max(1, len(np.unique(own.strata)) - 1)
         places = np.array_split(np.arange(len(rows)), math.ceil(len(rows) / part_size))
         self._parts = _native.EvidenceRows(
             [
@@ -83,30 +82,23 @@ class Evidence:
         self._scored = np.concatenate([at[len(at) // 2 :] for at in places])
         self._scored_rows = self.rows[self._scored]
 
-    def judge(self, kernels: Sequence[Kernel]) -> list[Judgement]:
-        found = self._engine.judge(self._X, self._parts, kernels)
+    def evaluate(self, kernels: Sequence[Kernel]) -> list[KernelFit]:
+        found = self._engine.evaluate(self._X, self._parts, kernels)
         return [
-            Judgement(math.nan, np.zeros(0), np.zeros(len(kernel.probes)))
+            KernelFit(math.nan, np.zeros(0), np.zeros(len(kernel.probes)))
             if isinstance(each, str)
-            else Judgement(*each)
+            else KernelFit(*each)
             for kernel, each in zip(kernels, found, strict=True)
         ]
 
-    def held_out(self, judgement: Judgement, *, probabilities: bool = False) -> FoldPredictions:
+    def held_out(self, fit: KernelFit, *, probabilities: bool = False) -> FoldPredictions:
         """The predictions for the later half of the rows, each made from the rows before it."""
-        values = judgement.predictions.reshape(self.targets.shape)[self._scored]
+        values = fit.predictions.reshape(self.targets.shape)[self._scored]
         values = values * self._scale + self._mean
-        if self._classes is None:
-            return FoldPredictions(self._scored_rows, None, {"predict": values[:, 0]})
-        is_binary = len(self._classes) == 2
-        # The values estimate the probabilities, but are not held between 0 and 1.
-        shares = np.hstack([1 - values, values]) if is_binary else values
-        shares = shares if self._factors is None else shares * self._factors
-        outputs = {
-            "predict": self._classes[shares.argmax(axis=1)],
-            "decision_function": shares[:, 1] - shares[:, 0] if is_binary else shares,
-        }
+        values = np.hstack([1 - values, values]) if self._is_binary else values
+        values = values if self._factors is None else values * self._factors
         if probabilities:
-            shares = np.maximum(shares, 0.04 / len(self._classes))
-            outputs["predict_proba"] = shares / shares.sum(axis=1, keepdims=True)
-        return FoldPredictions(self._scored_rows, self._classes, outputs)
+            # The values estimate them, but are not held between 0 and 1.
+            values = np.maximum(values, 0.04 / values.shape[1])
+            values /= values.sum(axis=1, keepdims=True)
+        return FoldPredictions(self._scored_rows, self._task.classes, self._task.outputs(values))

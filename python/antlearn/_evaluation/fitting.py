@@ -77,10 +77,10 @@ def refuse_unusable(name: str, estimator: Estimator, *, may_be_frozen: bool) -> 
         )
 
 
-def make_scorer(scoring: Any, default: str) -> Scorer:
-    if not (scoring is None or isinstance(scoring, str) or callable(scoring)):
+def make_scorer(scoring: Any) -> Scorer:
+    if not (isinstance(scoring, str) or callable(scoring)):
         raise TypeError(f"scoring={scoring!r} must be the name of one scorer, or a callable")
-    scorer: Scorer = get_scorer(default if scoring is None else scoring)
+    scorer: Scorer = get_scorer(scoring)
     return scorer
 
 

@@ -2,23 +2,25 @@
 
 import math
 from collections.abc import Callable, Collection, Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator
 from sklearn.metrics import get_scorer
 
-from antlearn._data.inputs import Target
 from antlearn._data.predictions import FoldPredictions
-from antlearn._data.types import Array, Estimator, Floats, Indices, Table
+from antlearn._data.types import Array, Estimator, Indices, Table
 from antlearn._evaluation.fitting import hide_warnings, make_scorer, score_weighted
-from antlearn._evaluation.named_scorers import NamedScorer, Rows, for_all_classes
+from antlearn._evaluation.named_scorers import NamedScorer, Rows
+from antlearn._tasks import Task
+from antlearn._tasks.target import Target
 
 METHODS = ("predict", "decision_function", "predict_proba")
 #: The methods that can give what a named scorer needs, the preferred one first.
 _GIVEN_BY = {
-    "amounts": METHODS[:1],
+    "numbers": METHODS[:1],
     "labels": METHODS[:1],
     "ranking": METHODS[1:],
     "probabilities": METHODS[2:],
@@ -33,121 +35,142 @@ class Metric:
     """A scorer, with the labels and weights that it scores against."""
 
     def __init__(self, scoring: Any, target: Target) -> None:
-        self.scoring = scoring
-        self._target = target
-        self.is_regression = target.classes is None
-        self._named = scoring if isinstance(scoring, NamedScorer) else None
-        name = self._named.name if self._named else scoring
-        self._scorer = make_scorer(name, "r2" if self.is_regression else "accuracy")
+        self.scoring, self.target, self._task = scoring, target, target.task
+        self.named = scoring if isinstance(scoring, NamedScorer) else None
+        name = self.named.name if self.named else scoring
+        name = self._task.default_scoring if name is None else name
+        self._scorer = make_scorer(name)
         #: A plain callable may look inside the fitted model, so predictions cannot stand in for it.
         self.needs_model = not isinstance(self._scorer, type(get_scorer("r2")) | OutputScorer)
-        self.is_accuracy = not self.is_regression and name in (None, "accuracy")
-        needs = self._named and self._named.rule.needs
-        #: Whether it moves in steps, so that a search does better by the loss of the margins.
+        self.is_accuracy = name == "accuracy"
+        needs = self.named and self.named.rule.needs
+        #: Whether it moves in steps, so that a search does better by the task's row loss.
         self.needs_smoothing = self.is_accuracy or needs in ("labels", "ranking")
         #: Whether only the order of the rows counts, and no threshold.
         self.is_ranking = needs == "ranking"
         #: How much a row of each class should count in that loss, unless all count alike.
-        self.class_factors = self._named.class_factors(target) if self._named else None
-        self._codes = target.codes
+        self.class_factors = self.named.class_factors(target) if self.named else None
         self._methods: dict[tuple[str, ...], str | None] = {}
+        self._scorable: dict[bytes, bool] = {}
 
     def method(self, available: Collection[str]) -> str | None:
         """Which of a model's methods the scorer calls, or None if it can use none of them."""
-        if self._named:
-            return next((m for m in _GIVEN_BY[self._named.rule.needs] if m in available), None)
+        if self.named:
+            return next((m for m in _GIVEN_BY[self.named.rule.needs] if m in available), None)
         if (key := tuple(available)) not in self._methods:
             self._methods[key] = self._find_method(key)
         return self._methods[key]
 
     def score(self, fold: FoldPredictions) -> float:
-        if self.is_accuracy:
-            right = fold.outputs["predict"] == self._target.y[fold.rows]
-            if (weights := self._target.weights_of(fold.rows)) is None:
-                return np.count_nonzero(right) / len(right)
-            return float(right @ weights / weights.sum())
-        if self._named and (method := self.method(fold.outputs)):
-            return self._named.rule.compute(self._rows(fold, method, self._named.positive))
-        return self._call(_stand_in(fold.classes, fold.outputs), fold.rows, fold.rows)
-
-    def loss_weights(self, rows: Indices) -> Floats:
-        """How much each row counts in the loss of the margins."""
-        weights = self._weights(rows)
-        return (
-            weights
-            if self.class_factors is None
-            else weights * self.class_factors[self._codes[rows]]
-        )
-
-    def _weights(self, rows: Indices) -> Floats:
-        return np.ones(len(rows)) if self._target.weights is None else self._target.weights[rows]
-
-    def _rows(self, fold: FoldPredictions, method: str, positive: int | None) -> Rows:
-        output, classes = np.asarray(fold.outputs[method]), self._target.classes
-        if classes is None:
-            truth = self._target.y[fold.rows].astype(float)
-            return Rows(truth, output.reshape(truth.shape), self._weights(fold.rows), 0, 0)
-        if method == "predict":
-            output = np.searchsorted(classes, output.ravel())
-        else:
-            known = np.searchsorted(classes, np.asarray(fold.classes))
-            absent = 0.0 if method == "predict_proba" else -np.inf
-            output = for_all_classes(output, known, len(classes), absent)
-        truth = self._codes[fold.rows]
-        return Rows(truth, output, self._weights(fold.rows), len(classes), positive or 0)
+        """It is NaN if the rows lack a class that the scorer cannot do without."""
+        if self.named or self.is_accuracy or self._can_score(fold.rows):
+            return self._score(fold)
+        return math.nan
 
     def predict_and_score(
         self, model: Estimator, X: Table, rows: Indices
     ) -> tuple[FoldPredictions, float]:
         """Predict the test rows X as the scorer needs them, and score those predictions."""
-        classes = None if self._target.classes is None else getattr(model, "classes_", None)
+        classes = getattr(model, "classes_", None)
         available = [name for name in METHODS if hasattr(model, name)]
         # Given the model itself, a scorer that can use none of its methods says why.
         if self.needs_model or (method := self.method(available)) is None:
-            return FoldPredictions(rows, classes, {}), self._call(model, X, rows)
+            score = self._call(model, X, rows) if self._can_score(rows) else math.nan
+            return FoldPredictions(rows, classes, {}), score
         fold = FoldPredictions(rows, classes, {method: getattr(model, method)(X)})
         return fold, self.score(fold)
+
+    def mean(self, scores: Sequence[float], folds: Sequence[FoldPredictions]) -> float:
+        """The mean over the folds that can be scored. With none, no model beats a trivial one."""
+        pairs = zip(scores, folds, strict=True)
+        kept = [s for s, fold in pairs if math.isfinite(s) or self._can_score(fold.rows)]
+        return float(np.mean(kept)) if kept else self.trivial
+
+    def tells_apart(self, rows: Indices) -> bool:
+        """Whether a good model beats a bad one on these rows. By F1, that takes a positive."""
+        if not self._lacks_a_class(rows) or math.isnan(self.perfect):
+            return True
+        return self._flawless(rows) > self._wrong(rows)
 
     @cached_property
     def perfect(self) -> float:
         """The score of flawless predictions, such as 0 for a negated error, or NaN if unknown."""
-        y, classes = self._target.y, self._target.classes
-        return self._score_of(y if classes is None else (y[:, None] == classes).astype(float))
+        return round(self._flawless(np.arange(len(self.target.y))), 12)
+
+    @cached_property
+    def lowest(self) -> float:
+        """The other end of its range, which may be minus infinity."""
+        wrong = self._wrong(np.arange(len(self.target.y)))
+        if self.perfect == 1:
+            # With several classes or with ties, one wrong answer may score above another.
+            return max(end for end in (0.0, -1.0, -math.inf) if end <= wrong + 1e-9)
+        return wrong if self.perfect == 0 else -math.inf
 
     @cached_property
     def trivial(self) -> float:
         """The score of always predicting the mean or the classes' shares, or NaN if unknown."""
-        y, classes = self._target.y, self._target.classes
-        values = y if classes is None else y[:, None] == classes
-        mean = np.average(values, axis=0, weights=self._target.weights)
-        return self._score_of(np.broadcast_to(mean, values.shape))
+        return self.trivial_on(np.arange(len(self.target.y)))
 
-    def _score_of(self, values: Floats) -> float:
-        """Score an amount, or the probability of each class, for every row."""
-        classes, outputs = self._target.classes, {"predict": values}
-        if classes is not None:
-            outputs = {
-                "predict": classes[values.argmax(axis=1)],
-                "predict_proba": values,
-                "decision_function": 2 * (values[:, 1] if len(classes) == 2 else values) - 1,
-            }
+    def trivial_on(self, rows: Indices) -> float:
+        values = self._task.as_numbers(self.target.y[rows])
+        mean = np.average(values, axis=0, weights=self.target.weights_of(rows))
+        return self._try(rows, self._task.outputs(np.broadcast_to(mean, values.shape)))
+
+    def accepts_weights(self) -> bool:
+        if self.named or self.target.weights is not None:
+            return True
+        weighted = replace(self.target, weights=np.ones(len(self.target.y)))
+        return not self.needs_model and math.isfinite(Metric(self.scoring, weighted).perfect)
+
+    def _score(self, fold: FoldPredictions) -> float:
+        target, task = self.target, self._task
+        if self.is_accuracy:
+            right = fold.outputs["predict"] == target.y[fold.rows]
+            if (weights := target.weights_of(fold.rows)) is None:
+                return np.count_nonzero(right) / len(right)
+            return float(right @ weights / weights.sum())
+        if self.named and (method := self.method(fold.outputs)):
+            truth, output = task.scored(target.y, fold, method)
+            weights, positive = target.weights_or_ones(fold.rows), self.named.positive or 0
+            return self.named.rule.compute(Rows(truth, output, weights, task.n_strata, positive))
+        return self._call(_stand_in(task, fold.classes, fold.outputs), fold.rows, fold.rows)
+
+    def _lacks_a_class(self, rows: Indices) -> bool:
+        return len(np.unique(self.target.strata[rows])) < self._task.n_strata
+
+    def _can_score(self, rows: Indices) -> bool:
+        """False if these rows have no score whatever is predicted, as by AUC with no positive."""
+        if (key := np.unique(self.target.strata[rows]).tobytes()) not in self._scorable:
+            fails = self._lacks_a_class(rows) and math.isnan(self._flawless(rows))
+            self._scorable[key] = not (fails and math.isfinite(self.perfect))
+        return self._scorable[key]
+
+    def _flawless(self, rows: Indices) -> float:
+        return self._try(rows, self._task.outputs(self._task.as_numbers(self.target.y[rows])))
+
+    def _wrong(self, rows: Indices) -> float:
+        outputs = self._task.wrong_outputs(self.target.y[rows])
+        score = math.nan if outputs is None else self._try(rows, outputs)
+        return -math.inf if math.isnan(score) else score
+
+    def _try(self, rows: Indices, outputs: dict[str, Array]) -> float:
         try:
             with hide_warnings(True):
-                score = self.score(FoldPredictions(np.arange(len(values)), classes, outputs))
+                score = self._score(FoldPredictions(rows, self._task.classes, outputs))
         except Exception:
             # A plain callable may need the real model, or the real X.
             return math.nan
         return score if math.isfinite(score) else math.nan
 
     def _call(self, model: Estimator, X: Table, rows: Indices) -> float:
-        target = self._target
+        target = self.target
         return score_weighted(self._scorer, model, X, target.y[rows], target.weights_of(rows))
 
     def _find_method(self, available: Sequence[str]) -> str | None:
         """Hand the scorer a model whose methods all raise, and see which one does."""
-        rows = np.arange(len(self._target.y))
+        rows, task = np.arange(len(self.target.y)), self._task
         try:
-            self._call(_stand_in(self._target.classes, dict.fromkeys(available)), rows, rows)
+            self._call(_stand_in(task, task.classes, dict.fromkeys(available)), rows, rows)
         except _Called as called:
             return str(called)
         except (AttributeError, ValueError):
@@ -180,13 +203,10 @@ class _StandIn(BaseEstimator):
         return answer
 
 
-class _ClassifierStandIn(ClassifierMixin, _StandIn):
-    pass
+def _stand_in(task: Task, classes: Array | None, outputs: dict[str, Any]) -> Estimator:
+    return _stand_in_type(task.mixin)(classes, outputs)
 
 
-class _RegressorStandIn(RegressorMixin, _StandIn):
-    pass
-
-
-def _stand_in(classes: Array | None, outputs: dict[str, Any]) -> Estimator:
-    return (_RegressorStandIn if classes is None else _ClassifierStandIn)(classes, outputs)
+@cache
+def _stand_in_type(mixin: type) -> type:
+    return type("StandIn", (mixin, _StandIn), {})

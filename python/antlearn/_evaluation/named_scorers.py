@@ -7,15 +7,15 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from antlearn._data.inputs import Target
-from antlearn._data.types import Array, Floats, Indices
+from antlearn._data.types import Array, Floats
 from antlearn._evaluation import formulas
+from antlearn._tasks.target import Target
 
 
 class Rows(NamedTuple):
     """What a scorer is computed from."""
 
-    #: The amounts, or the position of each row's class.
+    #: y, or the position of each row's class.
     truth: Array
     #: The same as predicted, or else a value for each row and class.
     output: Array
@@ -27,12 +27,14 @@ class Rows(NamedTuple):
 class Rule(NamedTuple):
     compute: Callable[[Rows], float]
     #: A ranking is decision values, or else probabilities.
-    needs: Literal["amounts", "labels", "ranking", "probabilities"]
+    needs: Literal["numbers", "labels", "ranking", "probabilities"]
     #: A row counts in the search as its class's share to the minus this power. At 1 all classes
     #: count alike. The best threshold for F1 and its kin lies between that and accuracy's.
     balance: float = 0.0
     #: Whether it judges one class against the rest.
     is_binary: bool = False
+    #: Whether to average the folds' own scores, and not to score all their rows as one.
+    is_by_fold: bool = False
 
 
 def _counts(rows: Rows) -> Floats:
@@ -85,18 +87,23 @@ RULES = {
         for name, (formula, balance) in _BY_CLASS.items()
         for average in ("", "_macro", "_weighted")
     },
-    "roc_auc": Rule(partial(_of_ranking, formulas.roc_auc), "ranking", 1.0, is_binary=True),
-    "roc_auc_ovr": Rule(partial(_of_each_class, formulas.roc_auc), "probabilities"),
+    # The decision values of two models have no common scale.
+    "roc_auc": Rule(
+        partial(_of_ranking, formulas.roc_auc), "ranking", 1.0, is_binary=True, is_by_fold=True
+    ),
+    "roc_auc_ovr": Rule(
+        partial(_of_each_class, formulas.roc_auc), "probabilities", is_by_fold=True
+    ),
     "average_precision": Rule(
         partial(_of_ranking, formulas.average_precision), "ranking", 0.5, is_binary=True
     ),
     "neg_log_loss": Rule(partial(_of_values, formulas.log_loss, -1), "probabilities"),
     "neg_brier_score": Rule(partial(_of_values, formulas.brier, -1), "probabilities"),
-    "r2": Rule(partial(_of_values, formulas.r2, 1), "amounts"),
-    "neg_mean_squared_error": Rule(partial(_of_values, formulas.squared_error, -1), "amounts"),
-    "neg_mean_absolute_error": Rule(partial(_of_values, formulas.absolute_error, -1), "amounts"),
+    "r2": Rule(partial(_of_values, formulas.r2, 1), "numbers"),
+    "neg_mean_squared_error": Rule(partial(_of_values, formulas.squared_error, -1), "numbers"),
+    "neg_mean_absolute_error": Rule(partial(_of_values, formulas.absolute_error, -1), "numbers"),
     "neg_root_mean_squared_error": Rule(
-        partial(_of_values, formulas.root_squared_error, -1), "amounts"
+        partial(_of_values, formulas.root_squared_error, -1), "numbers"
     ),
 }
 #: With more than two classes and no positive one, scikit-learn averages this over the classes.
@@ -116,13 +123,13 @@ class NamedScorer:
 
     def class_factors(self, target: Target) -> Floats | None:
         """How much a row of each class counts in the search, or None if all count alike."""
-        if target.classes is None or not self.rule.balance:
+        if not self.rule.balance:
             return None
-        totals = np.bincount(target.codes, target.weights, len(target.classes)) + 1e-300
+        totals = np.bincount(target.strata, target.weights, target.task.n_strata) + 1e-300
         if self.positive is not None:
             totals = _against_the_rest(totals, self.positive, both=self.rule.needs == "ranking")
         factors = (totals / totals.max()).clip(1e-6) ** -self.rule.balance
-        return np.asarray(factors / np.average(factors[target.codes], weights=target.weights))
+        return np.asarray(factors / np.average(factors[target.strata], weights=target.weights))
 
 
 def _against_the_rest(totals: Array, positive: int, *, both: bool) -> Floats:
@@ -132,22 +139,21 @@ def _against_the_rest(totals: Array, positive: int, *, both: bool) -> Floats:
     return np.asarray(np.where(np.arange(len(totals)) == positive, own, rest))
 
 
-def resolve_scoring(scoring: Any, pos_label: Any, target: Target, *, as_released: bool) -> Any:
+def resolve_scoring(scoring: Any, pos_label: Any, target: Target, *, prefer_sklearn: bool) -> Any:
     """A `NamedScorer` if there is one for `scoring`, and else `scoring` itself.
 
-    With `as_released`, scikit-learn's own scorer stays wherever it can do the job. Ours may round
-    the last digit otherwise, which could change the course of a classic search.
+    With `prefer_sklearn`, scikit-learn's own scorer stays wherever it can do the job. Ours may
+    round the last digit otherwise, which could change the course of a classic search.
     """
-    classes, positive = target.classes, find_positive(pos_label, target.classes)
-    if scoring is None:
-        scoring = "r2" if classes is None else "accuracy"
-    if not isinstance(scoring, str) or scoring not in RULES or (as_released and positive is None):
+    task, positive = target.task, target.task.positive(pos_label)
+    scoring = task.default_scoring if scoring is None else scoring
+    if not isinstance(scoring, str) or scoring not in RULES:
         return scoring
-    rule = RULES[scoring]
-    if (rule.needs == "amounts") != (classes is None):
+    if (prefer_sklearn and positive is None) or RULES[scoring].needs not in task.predicts:
         return scoring
-    if classes is None or not rule.is_binary:
+    if not RULES[scoring].is_binary:
         return NamedScorer(scoring)
+    classes = np.asarray(task.classes)
     if positive is None and len(classes) == 2:
         labels = classes.tolist()
         positive = labels.index(1) if 1 in labels else 1 if scoring == "roc_auc" else None
@@ -158,25 +164,3 @@ def resolve_scoring(scoring: Any, pos_label: Any, target: Target, *, as_released
             f"positive one: set pos_label, or use a scorer of all classes, such as {other!r}"
         )
     return NamedScorer(scoring, positive)
-
-
-def find_positive(pos_label: Any, classes: Array | None) -> int | None:
-    if pos_label is None:
-        return None
-    if classes is None:
-        raise ValueError(f"pos_label={pos_label!r} names a class, and this is a regression")
-    if pos_label not in (labels := classes.tolist()):
-        raise ValueError(f"pos_label={pos_label!r} is not one of the classes {labels}")
-    return int(labels.index(pos_label))
-
-
-def for_all_classes(values: Array, known: Indices, n_classes: int, absent: float) -> Floats:
-    """Widen a model's values to all classes, of which it was fitted on those in `known`."""
-    values = np.asarray(values, dtype=float)
-    if values.ndim == 1:
-        values = np.column_stack([-values, values])
-    if len(known) == n_classes:
-        return values
-    wide = np.full((len(values), n_classes), absent)
-    wide[:, known] = values
-    return wide

@@ -13,9 +13,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from antlearn._data.inputs import Target
 from antlearn._data.types import Estimator, Table
 from antlearn._evaluation.boosters import adapted
+from antlearn._tasks.target import Target
 
 #: These pass parameters on only while metadata routing is on.
 _ROUTERS = OneVsRestClassifier | OneVsOneClassifier

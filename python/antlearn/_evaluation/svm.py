@@ -12,13 +12,15 @@ from sklearn.utils import check_array
 
 from antlearn._colony.candidate import Candidate, Evaluation
 from antlearn._data.checks import check_choice, check_number
-from antlearn._data.inputs import check_target
-from antlearn._data.splits import make_splits
 from antlearn._data.types import Floats, Split
 from antlearn._evaluation.failures import check_items
+from antlearn._evaluation.svc_setup import SVCSetup
 from antlearn._evaluation.svm_native import NativeEngine, native_obstacle
 from antlearn._evaluation.svm_reference import ReferenceEngine
-from antlearn._evaluation.svm_task import SVMTask
+from antlearn._evaluation.svm_setup import SVMSetup
+from antlearn._splitting.splits import make_splits
+from antlearn._tasks import Classification
+from antlearn._tasks.target import check_target
 
 
 class SVCEvaluator:
@@ -82,23 +84,23 @@ class SVCEvaluator:
     ) -> None:
         table = check_array(X, dtype=float, input_name="X")
         target = check_target(
-            len(table), y, classify=True, groups=groups, sample_weight=sample_weight
+            len(table), y, Classification, groups=groups, sample_weight=sample_weight
         )
-        task = SVMTask(
+        setup = SVCSetup(
             target=target,
             splits=make_splits(cv, table, target, random_state),
             scoring=scoring,
             one_vs_rest=check_choice("multiclass", multiclass, ("ovo", "ovr")) == "ovr",
             class_weight=class_weight,
-            weigh=feature_weights,
+            with_importances=feature_weights,
         )
-        self._start(table, task, engine, cache_size, n_jobs)
+        self._start(table, setup, engine, cache_size, n_jobs)
 
     def _start(
-        self, X: Floats, task: SVMTask, engine: str, cache_size: float, n_jobs: int | None
+        self, X: Floats, setup: SVMSetup, engine: str, cache_size: float, n_jobs: int | None
     ) -> None:
         self._engine = check_choice("engine", engine, ("auto", "native", "sklearn"))
-        self._task, self._obstacle = task, native_obstacle(task)
+        self._setup, self._obstacle = setup, native_obstacle(setup)
         if engine == "native" and self._obstacle:
             raise ValueError(f"engine='native' cannot be used: {self._obstacle}")
         cache_size = check_number("cache_size", cache_size, 1e-3, 1e9)
@@ -119,35 +121,35 @@ class SVCEvaluator:
                 f"got {dict(foreign[0].params)}: use engine='auto'"
             )
         if self._engine == "sklearn" or self._obstacle:
-            return self._reference.evaluate(self._task, candidates)
+            return self._reference.evaluate(self._setup, candidates)
         if not foreign:
-            return self._native.evaluate(self._task, candidates)
-        native = iter(self._native.evaluate(self._task, list(filter(self._is_plain, candidates))))
-        reference = iter(self._reference.evaluate(self._task, foreign))
+            return self._native.evaluate(self._setup, candidates)
+        native = iter(self._native.evaluate(self._setup, list(filter(self._is_plain, candidates))))
+        reference = iter(self._reference.evaluate(self._setup, foreign))
         return [next(native if self._is_plain(each) else reference) for each in candidates]
 
     def _is_plain(self, candidate: Candidate) -> bool:
         """Whether it has only such parameters as the native engine knows."""
-        known = {"C", "gamma", "epsilon"} if self._task.metric.is_regression else {"C", "gamma"}
-        params = candidate.params
+        params, known = candidate.params, set(self._setup.PARAMETERS)
         numbers = all(isinstance(value, float | Real) for value in params.values())
         return numbers and {"gamma"} <= params.keys() <= known
 
 
 class SharedSVMEvaluator(SVCEvaluator):
-    """The steps of one fit share its data and kernel memory. Its task may be a regression."""
+    """The steps of one fit share its data and kernel memory. Its setup may be a regression."""
 
     def __init__(
-        self, X: Floats, task: SVMTask, engine: str, cache_size: float, n_jobs: int | None
+        self, X: Floats, setup: SVMSetup, engine: str, cache_size: float, n_jobs: int | None
     ) -> None:
-        self._start(X, task, engine, cache_size, n_jobs)
+        self._start(X, setup, engine, cache_size, n_jobs)
 
     @property
     def is_native(self) -> bool:
         return self._engine != "sklearn" and not self._obstacle
 
-    def with_splits(self, splits: list[Split], *, weigh: bool, detailed: bool) -> Self:
-        """`weigh` asks for columns' weights, and `detailed` for all predictions and losses."""
+    def with_splits(self, splits: list[Split], *, with_importances: bool, detailed: bool) -> Self:
         view: Self = copy.copy(self)
-        view._task = replace(self._task, splits=splits, weigh=weigh, detailed=detailed)
+        view._setup = replace(
+            self._setup, splits=splits, with_importances=with_importances, detailed=detailed
+        )
         return view

@@ -22,8 +22,7 @@ from antlearn._colony.space import Space
 from antlearn._data.types import Floats
 from antlearn._data.writing import replacing
 from antlearn._evaluation.failures import RecordedError, describe
-from antlearn._evaluation.margins import LossEvaluation
-from antlearn._search.context import EvaluationContext
+from antlearn._search.context import EvaluationContext, LossEvaluation
 from antlearn._search.stored_predictions import read_folds, write_folds
 
 _FORMAT, _VERSION = "antlearn checkpoint", 1
@@ -37,7 +36,9 @@ class Checkpoint:
     #: None until the file has been read or the search has begun.
     seed: int | None = None
     fingerprint: dict[str, str] = field(default_factory=dict)
-    evaluations: dict[str, Evaluation] = field(default_factory=dict)
+    #: The entries of the journal, and the content of the files that they name.
+    evaluations: dict[str, dict[str, Any]] = field(default_factory=dict)
+    files: dict[str, bytes] = field(default_factory=dict)
     members: dict[str, Floats | Exception] = field(default_factory=dict)
     _space: Space = field(default_factory=lambda: Space(None))
     _changed: bool = False
@@ -77,11 +78,16 @@ class Checkpoint:
                 return RecordedError(entry["error"])
             return np.frombuffer(archive.read(entry["file"]), "<f8").reshape(entry["shape"])
 
+        evaluations = dict(content["evaluations"])
+        names = [
+            each["predictions"]["file"] for each in evaluations.values() if "predictions" in each
+        ]
         return cls(
             path,
             int(content["seed"]),
             dict(content["fingerprint"]),
-            {key: _evaluation(entry, archive) for key, entry in content["evaluations"].items()},
+            evaluations,
+            {name: archive.read(name) for name in names},
             {name: member(entry) for name, entry in content["members"].items()},
         )
 
@@ -117,8 +123,25 @@ class Checkpoint:
                 stacklevel=2,
             )
 
+    def evaluation(self, key: str) -> Evaluation | None:
+        if (entry := self.evaluations.get(key)) is None:
+            return None
+        if "error" in entry:
+            return Evaluation(math.nan, error=RecordedError(entry["error"]))
+        if entry["losses"] is not None:
+            return LossEvaluation(entry["score"], loss=entry["losses"][0])
+        stored = entry.get("predictions")
+        folds = stored and read_folds(stored["folds"], self.files[stored["file"]])
+        return Evaluation(entry["score"], entry["weights"], predictions=folds)
+
     def add_evaluation(self, key: str, result: Evaluation) -> None:
-        self.evaluations[key] = result
+        losses = [result.loss] if isinstance(result, LossEvaluation) else None
+        entry: dict[str, Any] = {"score": result.score, "weights": result.weights, "losses": losses}
+        if result.predictions:
+            name = f"predictions/{len(self.evaluations)}"
+            described, self.files[name] = write_folds(result.predictions)
+            entry["predictions"] = {"file": name, "folds": described}
+        self.evaluations[key] = {"error": describe(result.error)} if result.error else entry
         self._save_if_due()
 
     def add_members(self, found: dict[str, Floats | Exception]) -> None:
@@ -152,34 +175,14 @@ class Checkpoint:
             else:
                 members[name] = {"file": f"members/{at}", "shape": found.shape}
                 archive.writestr(f"members/{at}", found.astype("<f8").tobytes(), zipfile.ZIP_STORED)
-        evaluations = {key: _entry(each) for key, each in self.evaluations.items()}
-        for at, (key, each) in enumerate(self.evaluations.items()):
-            if each.predictions:
-                evaluations[key]["predictions"] = write_folds(each.predictions, archive, str(at))
+        for name, predictions in self.files.items():
+            archive.writestr(name, predictions, zipfile.ZIP_STORED)
         content = {
             "format": _FORMAT,
             "version": _VERSION,
             "seed": self.seed,
             "fingerprint": self.fingerprint,
-            "evaluations": evaluations,
+            "evaluations": self.evaluations,
             "members": members,
         }
         archive.writestr("journal.json", json.dumps(content))
-
-
-def _entry(result: Evaluation) -> dict[str, Any]:
-    if result.error:
-        return {"error": describe(result.error)}
-    losses = result.losses if isinstance(result, LossEvaluation) else None
-    return {"score": result.score, "weights": result.weights, "losses": losses}
-
-
-def _evaluation(entry: dict[str, Any], archive: zipfile.ZipFile) -> Evaluation:
-    if "error" in entry:
-        return Evaluation(math.nan, error=RecordedError(entry["error"]))
-    score, weights = float(entry["score"]), entry["weights"]
-    folds = read_folds(entry["predictions"], archive) if "predictions" in entry else None
-    if entry["losses"] is None:
-        return Evaluation(score, weights, predictions=folds)
-    losses = tuple(map(float, entry["losses"]))
-    return LossEvaluation(score, weights, predictions=folds, losses=losses)

@@ -1,12 +1,20 @@
 """An evaluator, with what the search must know to record its results."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from antlearn._colony.candidate import Candidate, Evaluation, Evaluator
 
 #: The `fold` of a context that holds no rows out.
 ALL_ROWS = -1
+
+
+@dataclass(frozen=True, slots=True)
+class LossEvaluation(Evaluation):
+    """An ant's evaluation, with the loss that its fitness comes from."""
+
+    #: In nats: the negated log of a likelihood, summed over the rows.
+    loss: float = field(kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)

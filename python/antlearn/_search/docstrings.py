@@ -44,8 +44,8 @@ _SECTIONS = {
     estimated_interval_ : tuple of float
         Its 95% interval, which allows for groups and weights.
     oof_predictions_ : ndarray of shape (n_samples,)
-        For each training row, the prediction of a model whose choice and fit never saw it. It is
-        NaN or None for a row that was never held out.
+        For each training row, the prediction of a model that was not fitted on it, and whose
+        columns or members were chosen without it. It is NaN or None if the row was never held out.
     oof_probabilities_ : ndarray of shape (n_samples, n_classes) or None
         The same model's probabilities, if it has any.
     best_score_ : float

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import inspect
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,10 @@ import pandas as pd
 from scipy import sparse
 
 from antlearn._colony.space import Space
-from antlearn._data.inputs import Target, is_frame, is_sparse
+from antlearn._data.inputs import is_frame, is_sparse, take_columns, take_rows
 from antlearn._data.schema import as_pandas
 from antlearn._data.types import Estimator, Split, Table
+from antlearn._tasks.target import Target
 
 #: Options that change no score and no draw, or that the digests of the splits and levels cover.
 _FREE = {
@@ -41,6 +43,16 @@ def fingerprint(
         **{f"the fit parameter {name}": value for name, value in target.params.items()},
     }
     return {name: _digest(_describe(value).encode()) for name, value in parts.items()}
+
+
+def short_digest(X: Table) -> str:
+    """Of the numbers in a few cells, spread over X. It ignores names, types and precision."""
+    rows, columns = (np.unique(np.linspace(0, n - 1, 32).astype(int)) for n in X.shape)
+    part = take_rows(take_columns(X, columns), rows)
+    cells = as_pandas(part.toarray() if is_sparse(part) else part).to_numpy(object).ravel()
+    with np.errstate(over="ignore"):
+        numbers = np.array([c if isinstance(c, Real) else np.nan for c in cells], dtype="<f4")
+    return _digest(np.nan_to_num(numbers) + 0)
 
 
 def _digest(content: Any) -> str:

@@ -1,119 +1,140 @@
-"""The score of some held-out folds together, and its 95% interval."""
+"""The 95% interval of a held-out score.
+
+The rows' differences say how many independent observations the score is worth. The interval is that
+of a share of so many trials, or of a loss on the log scale, so it stays within the metric's range.
+"""
 
 import math
-from collections.abc import Iterable, Sequence
 
 import numpy as np
 from scipy import special
 
-from antlearn._colony.candidate import Evaluation
-from antlearn._data.inputs import Target
 from antlearn._data.predictions import FoldPredictions
-from antlearn._data.types import Indices, Mask
-from antlearn._evaluation.metrics import METHODS, Metric
-from antlearn._evaluation.named_scorers import NamedScorer
+from antlearn._data.types import Indices
+from antlearn._evaluation.metrics import Metric
+from antlearn._search.held_out import HeldOut, joined
+from antlearn._tasks.target import Target
 
 #: The jackknife leaves out each of this many blocks of rows in turn.
 _BLOCKS = 20
 #: Each fold's model learns from the other folds' test rows, so their errors move together, and the
-#: delivered model is yet another. So the variance of independent rows is multiplied by this. It
-#: was set by benches/intervals.py, on other seeds than those that the manual reports.
+#: delivered model is yet another. So the variance of independent rows is multiplied by this.
+#: benches/truth.py measures how often the intervals hold with it.
 _SHARED_TRAINING = 1.5
+_Z = 1.96
 
 
-def pooled(folds: Sequence[FoldPredictions], methods: Iterable[str]) -> FoldPredictions:
-    """Some outputs of several folds, as if they were one."""
-    outputs = {name: np.concatenate([fold.outputs[name] for fold in folds]) for name in methods}
-    return FoldPredictions(np.concatenate([fold.rows for fold in folds]), folds[0].classes, outputs)
+def interval(held_out: HeldOut, metric: Metric, score: float) -> tuple[float, float]:
+    """A group counts as one observation. So do the copies of a row, and its repeats in folds."""
+    if math.isnan(score):
+        return math.nan, math.nan
+    scale, count = _Scale(metric, score), math.nan
+    if pooled := held_out.pooled(metric):
+        count = _effective_rows(pooled, metric) if metric.is_accuracy else _jackknife(pooled, scale)
+    if math.isnan(count) or held_out.are_periods:
+        count = _allowing_for_folds(held_out, scale, count)
+    return scale.bounds(count / (_SHARED_TRAINING if len(held_out.folds) > 1 else 1.0))
 
 
-def overall_score(results: Sequence[Evaluation], metric: Metric) -> float:
-    """The score of all held-out rows where their predictions can be pooled, and else the mean.
+class _Scale:
+    """How the variance of one observation depends on the score, given the metric's range."""
 
-    F1 and R^2 of a small fold are biased. But the decision values of two models have no common
-    scale, and a scorer of the user's own may be a sum.
-    """
-    if isinstance(metric.scoring, NamedScorer) and metric.method(METHODS) == "predict":
-        folds = [fold for each in results for fold in each.predictions or ()]
-        return metric.score(pooled(folds, ["predict"]))
-    return float(np.mean([each.score for each in results]))
+    def __init__(self, metric: Metric, score: float) -> None:
+        self.metric, self.score = metric, score
+        # A scorer may rate a real model above flawless predictions.
+        self._best = metric.perfect if score <= metric.perfect + 1e-12 else math.inf
+        self._worst = metric.lowest if metric.lowest <= score <= self._best + 1e-12 else -math.inf
 
+    def variance(self, score: float) -> float:
+        if math.isinf(self._best):
+            return self.score**2 or 1.0
+        loss = max(self._best - score, 0.0)
+        return loss * (loss if math.isinf(self._worst) else max(score - self._worst, 0.0))
 
-def interval(results: Sequence[Evaluation], metric: Metric, target: Target) -> tuple[float, float]:
-    """The interval around the overall score of some folds, from how much their rows differ.
-
-    A group counts as one observation, and so do the copies of a row, and a row that several folds
-    held out.
-    """
-    scores = [each.score for each in results]
-    score = overall_score(results, metric)
-    folds = [fold for each in results for fold in each.predictions or ()]
-    if metric.needs_model or not all(metric.method(fold.outputs) for fold in folds):
-        folds = []
-    inflation = _SHARED_TRAINING if len(results) > 1 else 1.0
-    if folds and metric.is_accuracy:
-        return _wilson(score, _effective_rows(folds, target) / inflation)
-    half = _jackknife(folds, metric, target) if folds else math.nan
-    if math.isnan(half) and len(scores) > 1:
-        half = _t(len(scores)) * float(np.std(scores, ddof=1)) / math.sqrt(len(scores))
-    half *= math.sqrt(inflation)
-    perfect = metric.perfect if max(scores) <= metric.perfect else math.inf
-    return score - half, min(score + half, perfect)
+    def bounds(self, count: float) -> tuple[float, float]:
+        best, worst, score = self._best, self._worst, self.score
+        if math.isinf(best):
+            half = _Z * math.sqrt(self.variance(score) / count)
+            return score - half, score + half
+        if math.isinf(worst):
+            factor = math.exp(min(_Z / math.sqrt(count), 20))
+            return best - (best - score) * factor, best - (best - score) / factor
+        low, high = _wilson((score - worst) / (best - worst), count)
+        return min(worst + low * (best - worst), score), max(worst + high * (best - worst), score)
 
 
-def _t(n_observations: int) -> float:
-    return float(special.stdtrit(n_observations - 1, 0.975))
+def _wilson(share: float, count: float) -> tuple[float, float]:
+    """Wilson's interval, which stays within 0 and 1, and has a width even at a share of 1."""
+    pull = _Z**2 / count
+    centre = (share + pull / 2) / (1 + pull)
+    half = math.sqrt(max(pull * share * (1 - share), 0) + pull**2 / 4) / (1 + pull)
+    return max(centre - half, 0.0), min(centre + half, 1.0)
+
+
+def _for_few(n_observations: int) -> float:
+    """The factor on a variance that comes from few observations, by Student's t."""
+    return (float(special.stdtrit(max(n_observations, 2) - 1, 0.975)) / _Z) ** 2
 
 
 def _units(rows: Indices, target: Target) -> Indices:
     """Number the independent observations that some rows belong to."""
-    shared = target.originals if target.groups is None else target.groups
-    return np.unique(rows if shared is None else shared[rows], return_inverse=True)[1]
+    return np.unique(rows if target.units is None else target.units[rows], return_inverse=True)[1]
 
 
-def _effective_rows(folds: Sequence[FoldPredictions], target: Target) -> float:
+def _effective_rows(fold: FoldPredictions, metric: Metric) -> float:
     """The number of independent rows of equal weight that would give as certain an accuracy."""
-    rows = np.concatenate([fold.rows for fold in folds])
-    right = np.concatenate([fold.outputs["predict"] for fold in folds]) == target.y[rows]
-    weights = np.ones(len(rows)) if target.weights is None else target.weights[rows]
+    target, rows = metric.target, fold.rows
+    right, weights = fold.outputs["predict"] == target.y[rows], target.weights_or_ones(rows)
     weights, units = weights / weights.sum(), _units(rows, target)
     # Between every unit's rows being alike, and their being unrelated.
     least = 1 / np.square(np.bincount(units, weights)).sum()
     most = 1 / np.square(np.bincount(rows, weights)).sum()
-    accuracy = weights @ right
-    variance = np.square(np.bincount(units, weights * (right - accuracy))).sum()
     if right.all() or not right.any():
         return float(least)
-    # Few groups tell little of their own variance.
-    variance *= (_t(max(units.max() + 1, 2)) / 1.96) ** 2
+    accuracy = weights @ right
+    variance = np.square(np.bincount(units, weights * (right - accuracy))).sum()
+    variance *= _for_few(units.max() + 1)
     return float(min(accuracy * (1 - accuracy) / max(variance, 1e-300), most))
 
 
-def _wilson(share: float, n_rows: float) -> tuple[float, float]:
-    """Wilson's interval, which stays within 0 and 1, and has a width even at a share of 1."""
-    pull = 1.96**2 / n_rows
-    centre = (share + pull / 2) / (1 + pull)
-    half = math.sqrt(max(pull * share * (1 - share), 0) + pull**2 / 4) / (1 + pull)
-    return min(max(centre - half, 0.0), share), max(min(centre + half, 1.0), share)
-
-
-def _jackknife(folds: Sequence[FoldPredictions], metric: Metric, target: Target) -> float:
-    """Half of the interval's width, or NaN if the scorer cannot score all folds' rows as one."""
-    first, method = folds[0], str(metric.method(folds[0].outputs))
-    alike = all(np.array_equal(np.asarray(f.classes), np.asarray(first.classes)) for f in folds)
-    if not (alike or method == "predict"):
+def _jackknife(fold: FoldPredictions, scale: _Scale) -> float:
+    """The same for any metric, or NaN if the scorer cannot score the rows as one."""
+    metric, target = scale.metric, scale.metric.target
+    units, weights = _units(fold.rows, target), target.weights_or_ones(fold.rows)
+    if (n_blocks := min(int(units.max()) + 1, _BLOCKS)) < 2:
         return math.nan
-    rows, _, outputs, _ = pooled(folds, [method])
-    blocks = _units(rows, target) % _BLOCKS
-    if (n_blocks := int(blocks.max()) + 1) < 2:
-        return math.nan
-
-    def score(kept: Mask) -> float:
-        own = {name: values[kept] for name, values in outputs.items()}
-        return metric.score(FoldPredictions(rows[kept], first.classes, own))
-
+    # A surprise takes the place of the first row that suits it, which should have a usual weight.
+    usual_first = fold.take(np.argsort(np.abs(weights - np.median(weights)), kind="stable"))
+    positive, unit_size = (
+        metric.named.positive if metric.named else None,
+        len(units) / (units.max() + 1),
+    )
+    surprises = target.task.surprises(usual_first, target.y, positive, round(unit_size))
+    everything = joined([fold, *surprises], fold.outputs)
+    sizes = [len(each.rows) for each in surprises]
+    blocks = np.r_[units % _BLOCKS, n_blocks + np.repeat(np.arange(len(sizes)), sizes)]
     try:
-        scores = [score(blocks != block) for block in range(n_blocks)]
+        centre = metric.score(everything)
+        scores = np.array([metric.score(everything.take(blocks != b)) for b in np.unique(blocks)])
     except Exception:
         return math.nan
-    return _t(n_blocks) * math.sqrt((n_blocks - 1) * float(np.var(scores)))
+    variance = (n_blocks - 1) * scores[:n_blocks].var() * _for_few(n_blocks)
+    variance += np.square(scores[n_blocks:] - centre).sum()
+    return (
+        float(scale.variance(centre) / variance) if variance * scale.variance(centre) else math.nan
+    )
+
+
+def _allowing_for_folds(held_out: HeldOut, scale: _Scale, by_rows: float) -> float:
+    """The count by how much the folds differ, or `by_rows` if that is known and smaller."""
+    scores, target = held_out.fold_scores(scale.metric), held_out.target
+    scores, variance = scores[~np.isnan(scores)], scale.variance(scale.score)
+    if len(scores) < 2 or not variance * np.ptp(scores):
+        # Then the score can be no surer than that of the smallest class.
+        counts = np.unique(target.strata[held_out.rows], return_counts=True)[1]
+        return float(counts.min()) if math.isnan(by_rows) else by_rows
+    between = float(scores.var(ddof=1)) / variance
+    if math.isnan(by_rows):
+        return len(scores) / (between * _for_few(len(scores)))
+    # The next period is one more draw of whatever makes periods differ, beyond the luck of rows.
+    return 1 / (1 / by_rows + max(between - len(scores) / by_rows, 0))

@@ -77,7 +77,7 @@ class Recorder:
         """Each candidate's key in the checkpoint, and its evaluation if that is there."""
         checkpoint = self._search.checkpoint
         keys = [checkpoint.key(self.context, each) if checkpoint else "" for each in candidates]
-        return keys, [checkpoint.evaluations.get(key) if checkpoint else None for key in keys]
+        return keys, [checkpoint.evaluation(key) if checkpoint else None for key in keys]
 
     def _evaluate_new(
         self, candidates: Sequence[Candidate], stored: list[Evaluation | None]

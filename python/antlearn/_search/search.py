@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from antlearn._colony.space import Space
-from antlearn._data.inputs import Target
 from antlearn._data.types import Estimator, Split, Table
 from antlearn._evaluation.process import one_thread
 from antlearn._search.budget import TimeBudget
@@ -15,6 +14,7 @@ from antlearn._search.fingerprint import fingerprint
 from antlearn._search.forecast import Forecast
 from antlearn._search.history import History
 from antlearn._search.settings import Settings
+from antlearn._tasks.target import Target
 
 
 @dataclass(frozen=True)

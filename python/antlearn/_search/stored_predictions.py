@@ -1,6 +1,5 @@
 """Held-out predictions inside a checkpoint, so that a resumed fit need not make them again."""
 
-import zipfile
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,10 +9,8 @@ from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array
 
 
-def write_folds(
-    folds: Sequence[FoldPredictions], archive: zipfile.ZipFile, name: str
-) -> dict[str, Any]:
-    """Write the arrays into one file of the archive. The result says where each lies in it."""
+def write_folds(folds: Sequence[FoldPredictions]) -> tuple[list[dict[str, Any]], bytes]:
+    """Where each array lies in one file, and the content of that file."""
     content = bytearray()
 
     def add(values: Array | None) -> list[Any] | None:
@@ -34,13 +31,10 @@ def write_folds(
         }
         for fold in folds
     ]
-    archive.writestr(f"predictions/{name}", content, zipfile.ZIP_STORED)
-    return {"file": f"predictions/{name}", "folds": described}
+    return described, bytes(content)
 
 
-def read_folds(entry: dict[str, Any], archive: zipfile.ZipFile) -> list[FoldPredictions]:
-    content = archive.read(entry["file"])
-
+def read_folds(described: list[dict[str, Any]], content: bytes) -> list[FoldPredictions]:
     def take(place: list[Any]) -> Array:
         dtype, shape, start = place
         return np.frombuffer(content, dtype, int(np.prod(shape)), start).reshape(shape)
@@ -52,5 +46,5 @@ def read_folds(entry: dict[str, Any], archive: zipfile.ZipFile) -> list[FoldPred
             {method: take(place) for method, place in fold["outputs"].items()},
             fold["margins"] and take(fold["margins"]),
         )
-        for fold in entry["folds"]
+        for fold in described
     ]

@@ -1,67 +1,51 @@
 """What the selectors share: the fit, `narrow`, and the way from X to the chosen columns."""
 
 import copy
-import math
 import warnings
-from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import replace
 from types import ModuleType
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from antlearn._data.checks import check_choice, check_integer, check_number
-from antlearn._data.inputs import (
-    Target,
-    as_table,
-    check_table,
-    check_target,
-    is_frame,
-    take_columns,
-    warn_of_rare_classes,
-)
+from antlearn._data.inputs import as_table, check_table, is_frame, take_columns
 from antlearn._data.layout import describe_table
-from antlearn._data.predictions import FoldPredictions
-from antlearn._data.suspects import warn_of_leaks, warn_of_text
-from antlearn._data.types import Array, Estimator, Floats, Indices, Mask, Table
-from antlearn._evaluation.column_settings import NOT_BY_ROW, Subset
+from antlearn._data.types import Array, Floats, Indices, Mask, Table
+from antlearn._evaluation.column_settings import NOT_BY_ROW
 from antlearn._evaluation.fitting import forget_fit
 from antlearn._evaluation.metrics import Metric
-from antlearn._evaluation.named_scorers import resolve_scoring
 from antlearn._evaluation.process import one_thread
 from antlearn._evaluation.workers import interruptibly
-from antlearn._search.estimate import (
-    held_out_record,
-    set_estimate,
-    warn_if_trivial,
-    warn_of_no_estimate,
-)
+from antlearn._search.estimate import set_estimate, warn_of_a_poor_estimate, warn_of_no_estimate
+from antlearn._search.fingerprint import short_digest
+from antlearn._search.held_out import HeldOut
 from antlearn._search.search import searching
 from antlearn._search.settings import ColonySize, Settings
-from antlearn._selection import classic, robust
+from antlearn._selection import classic
+from antlearn._selection.family import Family
 from antlearn._selection.importances import shuffled_losses
 from antlearn._selection.items import Items
+from antlearn._selection.panel import FittedPanel
 from antlearn._selection.problem import Problem, Selection
+from antlearn._selection.robust import steps as robust
 from antlearn._selection.robust.substitutes import find_substitutes
-from antlearn._selection.size_curve import (
-    Point,
-    as_columns,
-    best_point,
-    estimate_of,
-    points_within,
-    selection_frequency,
-)
+from antlearn._selection.size_curve import FoldPoint, SizeCurve, selection_frequency
+from antlearn._splitting.suspects import warn_of_leaks
+from antlearn._tasks import task_type
+from antlearn._tasks.target import Target, check_target
 
 _STRATEGIES = {"robust": robust, "classic": classic}
 
 
 class BaseSelector(SelectorMixin, BaseEstimator):
+    _FAMILY: ClassVar[type[Family]]
     _COLONY_SIZES: ClassVar[dict[str, ColonySize]]
     __metadata_request__fit: ClassVar = {"groups": True, "sample_weight": True}
 
@@ -104,21 +88,23 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         strategy = _STRATEGIES[check_choice("strategy", self.strategy, _STRATEGIES)]
         with one_thread():
             X = self._check(X, reset=True)
-            given: dict[str, Any] = {"groups": groups, "sample_weight": sample_weight}
-            target = check_target(X.shape[0], y, classify=is_classifier(self), **given)
-            target = target.with_params(fit_params, NOT_BY_ROW)
-            warn_of_rare_classes(y, target)
+            target = self._check_target(X, y, groups, sample_weight, fit_params)
+            target.task.warn_of_rare_values(y, target.y)
             self._layout_ = describe_table(X, y)
-            selection = self._search(strategy, X, target)
-            columns = np.array(selection.best.items)
+            family, searched, selection = self._search(strategy, X, target)
+            columns, calibration = np.array(selection.best.items), None
             if curve := selection.curve:
-                self.baseline_score_ = curve.baseline_score
-                self._set_estimates(X, target, columns, curve.points, curve.chosen)
-            self._set_model(X, target, columns, selection.best.params)
+                self._digest_ = short_digest(X)
+                folds = curve.chosen_without_each_fold()
+                calibration = self._set_estimates(family, curve, folds, searched, is_new=True)
+                self._set_substitutes(X, target, columns)
+            self._fit_panel(family, X, columns, selection.best.params, calibration)
         return self
 
-    def _search(self, strategy: ModuleType, X: Table, target: Target) -> Selection:
-        """Search, and report on it. The search's memory is free afterwards."""
+    def _search(
+        self, strategy: ModuleType, X: Table, target: Target
+    ) -> tuple[Family, Target, Selection]:
+        """Search, and report on it. The target that it gives has the weights of any sample."""
         with searching(Settings.of(self, self._COLONY_SIZES[self.strategy])) as search:
             items = Items(
                 X.shape[1],
@@ -130,33 +116,20 @@ class BaseSelector(SelectorMixin, BaseEstimator):
                 feature_costs=self.feature_costs,
                 max_cost=self.max_cost,
             )
-            problem = self._problem(X, target, items, search.settings)
+            family = self._FAMILY(self, target, search.settings.seed)
+            problem = Problem(family, X, items, search.settings)
             search.identify(self, X, target, problem.folds.plain, problem.space)
-            if self._encodes_text():
-                warn_of_text(X)
+            family.check(X)
             warn_of_leaks(X, problem.target)
             selection: Selection = strategy.select(problem, search)
 
-        if selection.curve:
-            self._keep_held_out(problem, selection.curve.chosen, ran_out=search.budget.ran_out)
         self._seed_, self._is_weighted_ = search.settings.seed, target.weights is not None
         self.best_score_ = selection.best_score
         importances = selection.importances[items.partition.owners]
         self.feature_importances_ = importances / importances.sum()
         search.report(self, problem.space)
         self.trails_["items"] = self.trails_["items"][:, items.partition.owners]
-        return selection
-
-    def _keep_held_out(self, problem: Problem, chosen: Point | None, *, ran_out: bool) -> None:
-        """Keep what the estimate of any point of the curve needs, and warn of a poor one."""
-        set_estimate(self, *estimate_of(chosen), problem.target)
-        self._training_rows_ = [train for train, _ in problem.splits]
-        self._calibrator_ = asdict(problem.calibrator) if problem.calibrator else {}
-        if chosen is None:
-            warn_of_no_estimate(ran_out=ran_out)
-        else:
-            metric = Metric(problem.scoring, problem.target)
-            warn_if_trivial(*estimate_of(chosen), metric, problem.target)
+        return family, problem.target, selection
 
     def narrow(
         self,
@@ -186,36 +159,45 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         Returns
         -------
         model
-            A new fitted estimator, with that point's estimate. This one is left as it is.
+            A new fitted estimator. Its estimate repeats this choice without each fold, as that of
+            `fit` does. This one is left as it is.
         """
         check_is_fitted(self)
-        if not getattr(self, "_points_", None):
+        if not getattr(self, "_curve_", {}).get("points"):
             raise ValueError(
                 "narrow needs the size curve of a robust fit that had the time to finish, and of "
                 "this release: fit again with strategy='robust'"
             )
-        bounds: dict[str, Any] = {}
         if max_features is not None:
-            bounds["max_features"] = check_integer("max_features", max_features, 1)
+            max_features = check_integer("max_features", max_features, 1)
         if max_cost is not None:
-            bounds["max_cost"] = check_number("max_cost", max_cost, 0)
-        points = points_within(self._points_, max_features, max_cost)
-        best = best_point(points)
+            max_cost = check_number("max_cost", max_cost, 0)
+        curve = SizeCurve.from_plain(self._curve_)
+        curve = replace(curve, rule=curve.rule.narrowed(max_features, max_cost))
+        point, folds = curve.chosen(), curve.chosen_without_each_fold()
         X = self._check(X, reset=False)
-        given = {"groups": fit_params.pop("groups", None), "sample_weight": sample_weight}
-        target = check_target(X.shape[0], y, classify=is_classifier(self), **given)
-        target = target.with_params(fit_params, NOT_BY_ROW)
+        target = self._check_target(X, y, fit_params.pop("groups", None), sample_weight, fit_params)
+        searched = HeldOut.stored_in(self).target
+        if target.task.n_strata != searched.task.n_strata:
+            raise ValueError("y has other classes than fit was given: pass the same rows")
         if self._is_weighted_ and sample_weight is None:
             warnings.warn("fit had sample_weight, and narrow has none: pass it again", stacklevel=2)
+        if not self._was_fitted_on(X, target):
+            folds = {}
+            warn_of_no_estimate("X or y differs from what fit was given. Pass the same rows")
+        elif not folds:
+            warn_of_no_estimate("no fold has a model within max_cost. Fit again with this max_cost")
 
         model: Self = copy.copy(self)
-        for name, bound in bounds.items():
-            own = getattr(self, name)
-            setattr(model, name, bound if own is None else min(bound, own))
-        model.best_score_ = best["search_score"]
+        model.max_features, model.max_cost = curve.rule.max_features, curve.rule.max_cost
+        model.best_score_ = point["search_score"]
         with one_thread():
-            BaseSelector._set_estimates(model, X, target, best["columns"], points, best)
-            BaseSelector._set_model(model, X, target, best["columns"], best["params"])
+            family = self._FAMILY(model, target, self._seed_)
+            calibration = BaseSelector._set_estimates(model, family, curve, folds, searched)
+            BaseSelector._set_substitutes(model, X, target, point["columns"])
+            BaseSelector._fit_panel(
+                model, family, X, point["columns"], point["params"], calibration
+            )
         return model
 
     def held_out_importances(self, X: Table, y: ArrayLike) -> Floats:
@@ -236,84 +218,106 @@ class BaseSelector(SelectorMixin, BaseEstimator):
             In the unit of `estimated_score_`.
         """
         check_is_fitted(self)
-        if (record := held_out_record(self)) is None:
+        if (held_out := HeldOut.of_fit(self)) is None:
             raise ValueError("held_out_importances needs a robust fit that made an estimate")
-        X, classes = self._check(X, reset=False), getattr(self, "classes_", None)
-        given = check_target(X.shape[0], y, classify=is_classifier(self))
-        if not np.array_equal(given.y, record["y"]):
+        X = self._check(X, reset=False)
+        if not np.array_equal(self._check_target(X, y, None, None, {}).y, held_out.target.y):
             raise ValueError("y differs from what fit was given: pass the same rows, in order")
-        target = Target(record["y"], classes, record["groups"], record["weights"])
-        scoring = resolve_scoring(self.scoring, self.pos_label, target, as_released=False)
+        curve, metric = SizeCurve.from_plain(self._curve_), held_out.metric(self.scoring)
+        family = self._FAMILY(self, held_out.target, self._seed_)
 
-        def fitted_on(part: Table, columns: Indices, rows: Indices) -> Estimator:
-            """A selector whose whole input is these columns."""
-            model: Estimator = copy.copy(self)
-            subset = Subset.of(X, columns.tolist())
-            check_table(model, part, reset=True)
-            model.__dict__ |= self._fit_model(part, target.take(rows), self.best_params_, subset)
-            model.support_ = np.ones(len(columns), dtype=bool)
-            return model
+        def panel(columns: Indices, fold: int) -> FittedPanel:
+            fitted = family.fit(X, columns, self.best_params_, curve.training_rows[fold])
+            return replace(fitted, calibration=self._panel().calibration)
 
-        point = next(p for p in self._points_ if len(p["columns"]) == self.support_.sum())
-        tests = [fold["rows"] for fold in point["folds"]]
-        folds = zip(point["fold_columns"], self._training_rows_, tests, strict=True)
+        folds = (
+            (panel(columns, fold), own.rows)
+            for (fold, columns), own in zip(self._fold_columns_, held_out.folds, strict=True)
+            if metric.tells_apart(own.rows)
+        )
         with one_thread():
-            return shuffled_losses(X, list(folds), fitted_on, Metric(scoring, target), self._seed_)
+            return shuffled_losses(X, folds, metric, self._seed_)
 
     def predict(self, X: Table) -> Array:
         """Predict from the chosen columns of X. A frame need not have the others."""
-        X = self._prepare(X)
-        return np.asarray(self.estimator_.predict(X))
+        return self._output("predict", X)
 
     def transform(self, X: Table) -> Table:
         """Keep the chosen columns of X, as they are. A frame need not have the others."""
         # scikit-learn's own would make one array of a frame, and its numbers text or objects.
         return self._chosen_columns(X)
 
-    @abstractmethod
-    def _problem(self, X: Table, target: Target, items: Items, settings: Settings) -> Problem: ...
+    def _output(self, method: str, X: Table) -> Array:
+        X = self._chosen_columns(X)
+        return self._panel().output(method, X)
 
-    @abstractmethod
-    def _fit_model(
-        self, X: Table, target: Target, params: Mapping[str, Any], subset: Subset
-    ) -> dict[str, Estimator]:
-        """Fit the delivered model on X, which has only the chosen columns, as named attributes."""
+    def _panel(self) -> FittedPanel:
+        """Its parts are public attributes, which are also what a saved model holds."""
+        return FittedPanel(np.flatnonzero(self.support_), self.estimator_)
 
-    def _set_model(
-        self, X: Table, target: Target, columns: Indices, params: Mapping[str, Any]
+    def _set_panel(self, panel: FittedPanel) -> None:
+        self.estimator_ = panel.model
+        self.support_ = np.isin(np.arange(self.n_features_in_), panel.columns)
+
+    def _fit_panel(
+        self,
+        family: Family,
+        X: Table,
+        columns: Indices,
+        params: Mapping[str, Any],
+        calibration: dict[str, Any] | None,
     ) -> None:
-        chosen, subset = take_columns(X, columns), Subset.of(X, columns.tolist())
-        fitted = interruptibly(self._fit_model, chosen, target, params, subset)
-        for name, part in fitted.items():
-            setattr(self, name, part)
-        if target.classes is not None:
-            self.classes_ = self.estimator_.classes_
+        panel = interruptibly(family.fit, X, columns, params)
+        task_type(self).of_model(panel.model).set_attributes(self)
         self.best_params_ = dict(params)
-        self.support_ = np.isin(np.arange(X.shape[1]), columns)
+        self._set_panel(replace(panel, calibration=calibration))
 
     def _set_estimates(
-        self, X: Table, target: Target, columns: Indices, points: list[Point], chosen: Point | None
-    ) -> None:
-        n_columns, names = X.shape[1], getattr(self, "feature_names_in_", None)
-        names = np.array([f"x{at}" for at in range(n_columns)]) if names is None else names
-        self._points_ = points
-        self.size_curve_ = as_columns(points, names)
-        if chosen and (record := held_out_record(self)):
-            estimate, folds = estimate_of(chosen)
-            seen = Target(record["y"], target.classes, record["groups"], record["weights"])
-            set_estimate(self, estimate, self._with_probabilities(folds), seen)
-        self.selection_frequency_ = (
-            selection_frequency(chosen, n_columns) if chosen else np.full(n_columns, math.nan)
-        )
-        found = find_substitutes(X, target, columns.tolist(), self._seed_)
+        self,
+        family: Family,
+        curve: SizeCurve,
+        folds: dict[int, FoldPoint],
+        searched: Target,
+        *,
+        is_new: bool = False,
+    ) -> dict[str, Any] | None:
+        """Set what comes from the held-out rows, and give the calibration that they teach."""
+        held_out, calibration = curve.held_out(folds.values(), searched), None
+        if folds:
+            held_out, calibration = family.calibrated(held_out)
+        elif curve.points:
+            _, calibration = family.calibrated(curve.held_out(curve.chosen()["folds"], searched))
+        metric = Metric(family.scoring, searched)
+        estimate = set_estimate(self, held_out, metric)
+        self._curve_ = curve.as_plain()
+        self._fold_columns_ = [(fold, each["columns"]) for fold, each in folds.items()]
+        self.size_curve_ = sizes = curve.as_columns(self._names(), estimate)
+        self.selection_frequency_ = selection_frequency(folds.values(), self.n_features_in_)
+        if is_new:
+            has_all = self.n_features_in_ in sizes["n_features"]
+            self.baseline_score_ = float(sizes["score"][-1] if has_all else curve.baseline_score)
+            ran_out = self.stop_reason_ == "max_time"
+            warn_of_a_poor_estimate(estimate, held_out, metric, ran_out=ran_out)
+        return calibration
+
+    def _set_substitutes(self, X: Table, target: Target, columns: Indices) -> None:
+        found, names = find_substitutes(X, target, columns.tolist(), self._seed_), self._names()
         self.substitutes_ = {str(names[at]): names[others].tolist() for at, others in found.items()}
 
-    def _with_probabilities(self, folds: list[FoldPredictions]) -> list[FoldPredictions]:
-        """A model that gives only margins learns its calibration here."""
-        return folds
+    def _was_fitted_on(self, X: Table, target: Target) -> bool:
+        # A model of an earlier release has no digest of X.
+        is_same = self._digest_ in (None, short_digest(X))
+        return is_same and np.array_equal(target.y, HeldOut.stored_in(self).target.y)
 
-    def _encodes_text(self) -> bool:
-        return False
+    def _names(self) -> Array:
+        names = getattr(self, "feature_names_in_", None)
+        return np.array([f"x{at}" for at in range(self.n_features_in_)]) if names is None else names
+
+    def _check_target(
+        self, X: Table, y: ArrayLike, groups: Any, weights: Any, params: Mapping[str, Any]
+    ) -> Target:
+        target = check_target(X.shape[0], y, task_type(self), groups=groups, sample_weight=weights)
+        return target.with_params(params, NOT_BY_ROW)
 
     def _check(self, X: Table, *, reset: bool) -> Table:
         return check_table(self, X, reset=reset, accept_sparse=get_tags(self).input_tags.sparse)
@@ -332,10 +336,6 @@ class BaseSelector(SelectorMixin, BaseEstimator):
                 + "X needs each of the chosen columns once, and may lack the others."
             )
         return take_columns(as_table(X), [given.index(name) for name in needed])
-
-    def _prepare(self, X: Table) -> Table:
-        """What `estimator_` takes."""
-        return self._chosen_columns(X)
 
     def _get_support_mask(self) -> Mask:
         check_is_fitted(self)

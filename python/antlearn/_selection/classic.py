@@ -2,11 +2,11 @@
 
 from antlearn import _native
 from antlearn._colony.colonies import SubsetColony
-from antlearn._data.splits import rows_of
 from antlearn._search.loop import RecordedColony, run_search
 from antlearn._search.recorder import Recorder
 from antlearn._search.search import Search
 from antlearn._selection.problem import Problem, Selection
+from antlearn._splitting.splits import rows_of
 
 
 def select(problem: Problem, search: Search) -> Selection:
@@ -27,9 +27,9 @@ def select(problem: Problem, search: Search) -> Selection:
     colony = SubsetColony(core, problem.space)
     if search.checkpoint:
         search.checkpoint.warn_if_not_of(problem.folds.method)
-    context = problem.context(problem.splits, weigh=True, method=problem.folds.method)
+    context = problem.context(problem.splits, with_importances=True, method=problem.folds.method)
     recorder = Recorder(search, context)
-    if problem.is_slow:
+    if problem.family.is_slow:
         settings = search.settings
         search.forecast.expect(settings.n_ants * settings.max_iter * len(problem.splits))
     run_search(search, [RecordedColony(colony, recorder)])

@@ -9,18 +9,17 @@ from scipy import sparse
 
 from antlearn import _native
 from antlearn._data.checks import check_choice
-from antlearn._data.inputs import Target, is_sparse, take_rows
+from antlearn._data.inputs import is_sparse, take_rows
 from antlearn._data.types import Floats, Indices, Table
 from antlearn._evaluation.workers import count_threads
 from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.items import Items
+from antlearn._tasks.target import Target
 
 #: ReliefF's usual number of neighbours.
 _NEIGHBOURS = 10
 #: ReliefF takes fewer anchors where it would otherwise compare more pairs of cells than this.
 _RELIEF_WORK = 4e9
-#: In regression, ReliefF takes this many quantile bins of y as classes.
-_BINS = 4
 #: The least belief in an item, relative to the best, so that every item can be tried.
 _FLOOR = 1e-3
 
@@ -79,10 +78,7 @@ class Heuristic:
         return np.maximum(second * self._encode().is_original, _FLOOR)
 
     def _relief(self, rows: Indices, target: Target, focus: Floats | None = None) -> Floats:
-        X, classes = self._numbers, target.codes
-        if target.classes is None:
-            cuts = np.quantile(target.y.astype(float), np.arange(1, _BINS) / _BINS)
-            classes = np.searchsorted(cuts, target.y)
+        X, classes = self._numbers, target.task.bins(target.y)
         owners = self._encoded.owners
         scales = np.ones(len(owners)) if focus is None else np.maximum(focus, _FLOOR**2)[owners]
         n_anchors = max(64, int(_RELIEF_WORK / (len(rows) * max(X.shape[1], 64))))
@@ -113,21 +109,12 @@ class Heuristic:
 
 def f_score(X: Table, target: Target) -> Floats:
     """The spread of each column that the classes, or a line in y, explain, over the rest."""
-    n_rows = len(target.y)
-    if target.classes is None:
-        y = target.y - target.y.mean()
-        directions = (y / (np.linalg.norm(y) or 1.0))[None]
-    else:
-        codes = target.codes
-        lengths = np.sqrt(np.bincount(codes))[codes]
-        directions = sparse.csr_array((1 / lengths, (codes, np.arange(n_rows))))
     if is_sparse(X):
         X = sparse.csr_array(X, dtype=float, copy=True)
         X.data[np.isnan(X.data)] = 0.0
     squares = (X * X).sum(axis=0) if is_sparse(X) else np.einsum("ij,ij->j", X, X)
-    constant = X.sum(axis=0) ** 2 / n_rows
-    between = ((directions @ X) ** 2).sum(axis=0) - (0 if target.classes is None else constant)
-    total = squares - constant
+    between = target.task.explained_squares(X, target.y)
+    total = squares - X.sum(axis=0) ** 2 / len(target.y)
     # A column that is the class has no spread within. It must not dwarf all others.
     within = np.maximum(total - between, 0.01 * total)
     return np.asarray(

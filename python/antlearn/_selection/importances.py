@@ -1,38 +1,45 @@
 """How much each column matters to the score on held-out rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 from sklearn.inspection import permutation_importance
 
 from antlearn._data.inputs import is_frame, is_sparse, take_columns, take_rows
+from antlearn._data.predictions import FoldPredictions
 from antlearn._data.schema import as_pandas
 from antlearn._data.types import Estimator, Floats, Indices, Table
-from antlearn._evaluation.metrics import Metric
+from antlearn._evaluation.metrics import METHODS, Metric
+from antlearn._selection.panel import FittedPanel
 
 #: About how many shuffles each fold gets, over all its columns. Each column gets at least one.
 _SHUFFLES = 40
 
 
 def shuffled_losses(
-    X: Table,
-    folds: Sequence[tuple[Indices, Indices, Indices]],
-    fit: Callable[[Table, Indices, Indices], Estimator],
-    metric: Metric,
-    seed: int,
+    X: Table, folds: Iterable[tuple[FittedPanel, Indices]], metric: Metric, seed: int
 ) -> Floats:
-    """A fold is columns, training rows and test rows. `fit` gets a part of X, and the first two."""
-    losses = np.zeros(X.shape[1])
-    for columns, train, test in folds:
-        part = take_columns(X, columns)
+    """A fold is a panel, and rows that it was not fitted on."""
+    losses, n_folds = np.zeros(X.shape[1]), 0
+    for panel, test in folds:
+        part = take_rows(take_columns(X, panel.columns), test)
         part = as_pandas(part) if is_frame(part) else part.toarray() if is_sparse(part) else part
         # The rows stand in for y, since the metric knows their labels and weights.
-        losses[columns] += permutation_importance(
-            fit(take_rows(part, train), columns, train),
-            take_rows(part, test),
+        losses[panel.columns] += permutation_importance(
+            panel.model,
+            part,
             test,
-            scoring=lambda model, table, rows: metric.predict_and_score(model, table, rows)[1],
-            n_repeats=max(1, min(10, _SHUFFLES // len(columns))),
+            scoring=partial(_score, panel, metric),
+            n_repeats=max(1, min(10, _SHUFFLES // len(panel.columns))),
             random_state=seed,
         ).importances_mean
-    return losses / len(folds)
+        n_folds += 1
+    return losses / n_folds
+
+
+def _score(panel: FittedPanel, metric: Metric, model: Estimator, X: Table, rows: Indices) -> float:
+    if metric.needs_model or (method := metric.method(list(filter(panel.has, METHODS)))) is None:
+        return metric.predict_and_score(model, panel.encode(X), rows)[1]
+    classes = getattr(model, "classes_", None)
+    return metric.score(FoldPredictions(rows, classes, {method: panel.output(method, X)}))

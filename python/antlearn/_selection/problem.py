@@ -1,101 +1,90 @@
 """What a strategy needs to know of a selection, whatever the model."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 from typing import Any
 
 from antlearn._colony.candidate import Candidate, Evaluation, Evaluator, as_evaluations
-from antlearn._colony.space import Space
-from antlearn._data.folds import Folds
-from antlearn._data.inputs import Target
-from antlearn._data.types import Floats, Split
-from antlearn._evaluation.probabilities import Calibrator
+from antlearn._data.types import Floats, Split, Table
+from antlearn._evaluation.metrics import Metric
 from antlearn._search.context import EvaluationContext
+from antlearn._search.settings import Settings
 from antlearn._selection.encoded import EncodedTable
+from antlearn._selection.family import Family
 from antlearn._selection.heuristics import Heuristic
 from antlearn._selection.items import Items, Partition
 from antlearn._selection.size_curve import SizeCurve
-
-#: The levels of an RBF machine. A level of gamma is divided by the total variance of the subset,
-#: which for standardised columns is its size. One level then suits subsets of every size.
-KERNEL_LEVELS = {
-    "C": [2.0**power for power in range(-1, 8)],
-    "gamma": [2.0**power for power in range(-4, 5)],
-}
-#: The levels of an SVR's epsilon. They, and those of C, are multiplied by the spread of y.
-EPSILON_LEVELS = [0.025, 0.05, 0.1, 0.2, 0.4, 0.8]
+from antlearn._splitting.folds import classic_folds, robust_folds
 
 
-@dataclass
-class Problem(ABC):
-    items: Items
-    folds: Folds
-    #: y as the evidence sees it: without outliers, and without the weights of a sample.
-    evidence_target: Target
-    scoring: Any
-    heuristic: Heuristic
-    space: Space
-    #: Whether a Gaussian process can stand in for cross-validating the model. That takes an RBF
-    #: machine with the levels of `KERNEL_LEVELS`, and rows with no groups or order to respect.
-    suits_evidence: bool
-    #: Whether the model is the user's own, whose every fit may be slow.
-    is_slow: bool = False
-    #: How much each class counts in the search, unless all count alike.
-    class_factors: Floats | None = None
-    #: For a model that has no probabilities of its own.
-    calibrator: Calibrator | None = None
+class Problem:
+    def __init__(self, family: Family, X: Table, items: Items, settings: Settings) -> None:
+        self.family, self.X, self.items, self.n_jobs = family, X, items, settings.n_jobs
+        options, target = family.options, family.target
+        arguments = options.cv, X, target, settings.seed, options.max_samples
+        if family.is_classic:
+            self.folds = classic_folds(*arguments)
+        else:
+            accepts = family.accepts_weights() and Metric(family.scoring, target).accepts_weights()
+            self.folds = robust_folds(*arguments, accepts_weights=accepts)
+        self.target, self.splits, self.space = self.folds.target, self.folds.splits, family.space
+        self.metric = Metric(family.scoring, self.target)
+        #: Its weights are the user's alone, so a rare class counts as it does in the sample.
+        self.measured_target = family.measured_target()
+        self.encode = cache(partial(family.encode, X, items.partition))
+        self._evaluator = family.evaluator(self)
+        self.heuristic = Heuristic(
+            options.heuristic, X, self.measured_target, items, settings.n_jobs, self.encode
+        )
 
-    @property
-    def target(self) -> Target:
-        return self.folds.target
-
-    @property
-    def splits(self) -> list[Split]:
-        return self.folds.splits
-
-    @abstractmethod
-    def encoded(self) -> EncodedTable | None:
+    @cached_property
+    def table(self) -> EncodedTable | None:
         """X as numbers, unless it holds values that only the user's estimator understands."""
+        return self.family.table(self)
 
-    @abstractmethod
-    def evaluator(self, splits: list[Split], *, weigh: bool, detailed: bool) -> "ItemEvaluator":
-        """`weigh` asks for items' weights, and `detailed` for all predictions and losses."""
+    @cached_property
+    def partition(self) -> Partition:
+        """The item of each of the evaluator's columns."""
+        return self.family.partition(self)
 
     def context(
-        self, splits: list[Split], *, weigh: bool = False, detailed: bool = False, **fields: Any
+        self,
+        splits: list[Split],
+        *,
+        with_importances: bool = False,
+        detailed: bool = False,
+        **fields: Any,
     ) -> EvaluationContext:
-        evaluator = self.evaluator(splits, weigh=weigh, detailed=detailed)
+        """Cross-validation of the model itself."""
+        inner = self._evaluator.with_splits(
+            splits, with_importances=with_importances, detailed=detailed
+        )
         return EvaluationContext(
-            evaluator,
+            _ItemEvaluator(self, inner),
             describe=self.resolve,
-            is_native=evaluator.is_native,
+            is_native=self._evaluator.is_native,
             n_fits=len(splits),
             **fields,
         )
 
-    def params(self, candidate: Candidate) -> Mapping[str, Any]:
-        """The model's parameters at a candidate's levels."""
-        return candidate.params
-
     def resolve(self, candidate: Candidate) -> Candidate:
         """The input columns and the model's parameters."""
-        return Candidate(self.items.partition.columns(candidate.items), self.params(candidate))
+        columns = self.items.partition.columns(candidate.items)
+        return Candidate(columns, self.family.params(candidate, self))
 
 
 @dataclass
-class ItemEvaluator:
+class _ItemEvaluator:
     """Lets an evaluator of columns score candidates of items."""
 
     problem: Problem
     inner: Evaluator
-    #: The items of the inner evaluator's columns.
-    partition: Partition
-    is_native: bool = False
 
     def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
+        problem = self.problem
         asked = [
-            Candidate(self.partition.columns(each.items), self.problem.params(each))
+            Candidate(problem.partition.columns(each.items), problem.family.params(each, problem))
             for each in candidates
         ]
         results = as_evaluations(self.inner.evaluate(asked))
@@ -104,7 +93,7 @@ class ItemEvaluator:
     def _by_item(self, candidate: Candidate, result: Evaluation) -> Evaluation:
         if result.weights is None:
             return result
-        weights = self.partition.item_weights(candidate.items, result.weights)
+        weights = self.problem.partition.item_weights(candidate.items, result.weights)
         return result if weights is result.weights else replace(result, weights=weights)
 
 

@@ -2,33 +2,27 @@
 
 from collections.abc import Callable, Mapping
 from copy import deepcopy
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import MetaEstimatorMixin, is_classifier
+from sklearn.base import MetaEstimatorMixin
 from sklearn.utils import assert_all_finite, get_tags
 from sklearn.utils.metaestimators import available_if
 
-from antlearn._data.inputs import Target, is_sparse
+from antlearn._data.inputs import is_sparse
 from antlearn._data.types import Estimator, Floats, Table
-from antlearn._evaluation.column_settings import Subset
 from antlearn._evaluation.fitting import (
     holds_pipeline,
     make_scorer,
     score_weighted,
-    seeded,
-    with_params,
 )
-from antlearn._evaluation.routing import fit_estimator
 from antlearn._search.docstrings import with_shared_docs
-from antlearn._search.settings import ColonySize, Progress, Settings
+from antlearn._search.settings import ColonySize, Progress
 from antlearn._selection.base import BaseSelector
-from antlearn._selection.estimator_problem import EstimatorProblem, model_seed
-from antlearn._selection.items import Items
-from antlearn._selection.problem import Problem
+from antlearn._selection.estimator_family import EstimatorFamily
+from antlearn._tasks import task_type
 
 
 def _estimator_has(method: str) -> Callable[[Estimator], bool]:
@@ -74,11 +68,12 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
     >>> from sklearn.neighbors import KNeighborsRegressor
     >>> X, y = make_friedman1(200, n_features=12, random_state=0)
     >>> space = {"n_neighbors": [3, 5, 9]}
-    >>> model = AntFeatureSelector(KNeighborsRegressor(), space, max_iter=3, random_state=0)
+    >>> model = AntFeatureSelector(KNeighborsRegressor(), space, max_features=5, random_state=0)
     >>> model.fit(X, y).get_support(indices=True)
-    array([0, 1, 3, 4])
+    array([0, 1, 2, 3, 4])
     """
 
+    _FAMILY = EstimatorFamily
     # Fewer than AntSVC's, since each evaluation costs several fits of an unknown estimator.
     _COLONY_SIZES: ClassVar = {"robust": ColonySize(5, 2), "classic": ColonySize(20, 20)}
 
@@ -140,31 +135,18 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
     @available_if(_estimator_has("predict_proba"))
     def predict_proba(self, X: Table) -> Floats:
         """Give the estimator's probabilities, from the chosen columns of X."""
-        X = self._prepare(X)
-        return np.asarray(self.estimator_.predict_proba(X))
+        return self._output("predict_proba", X)
 
     @available_if(_estimator_has("decision_function"))
     def decision_function(self, X: Table) -> Floats:
         """Give the estimator's decision values, from the chosen columns of X."""
-        X = self._prepare(X)
-        return np.asarray(self.estimator_.decision_function(X))
+        return self._output("decision_function", X)
 
     def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Give accuracy or R^2, whatever `scoring` is, as other estimators do."""
-        scorer = make_scorer(None, "accuracy" if is_classifier(self) else "r2")
+        scorer = make_scorer(task_type(self).default_scoring)
         weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
         return score_weighted(scorer, self, X, np.asarray(y), weights)
-
-    def _problem(self, X: Table, target: Target, items: Items, settings: Settings) -> Problem:
-        return EstimatorProblem(self, X, target, items, settings)
-
-    def _fit_model(
-        self, X: Table, target: Target, params: Mapping[str, Any], subset: Subset
-    ) -> dict[str, Estimator]:
-        seed = model_seed(self.strategy, self._seed_)
-        model = subset.adapt(with_params(seeded(self.estimator, seed), params, seed))
-        own = replace(target, params=subset.adapt_params(target.params))
-        return {"estimator_": fit_estimator(model, X, own)}
 
     def _check(self, X: Table, *, reset: bool) -> Table:
         X = super()._check(X, reset=reset)

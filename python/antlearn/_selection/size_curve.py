@@ -1,95 +1,152 @@
-"""The trade-off between columns and score that a robust fit measured."""
+"""The best model of each size that a robust fit found, and the one rule that picks among them.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, TypedDict
+All of it is plain data, so that a saved model can hold it.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypedDict, TypeVar
 
 import numpy as np
 
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array, Floats, Indices
 from antlearn._search.estimate import Estimate
+from antlearn._search.held_out import HeldOut
+from antlearn._selection.robust import constants
+from antlearn._tasks.target import Target
 
 
-class Point(TypedDict):
-    """The best model of one size. It is a plain dict, so that a saved model can hold it."""
+class Option(TypedDict):
+    """What the rule needs to know of a model."""
 
-    #: Input columns, and the model's parameters.
+    #: Input columns, and what they cost.
     columns: Indices
-    params: dict[str, Any]
     cost: float
-    #: The estimate for unseen rows, its spread over the folds, and its interval.
-    score: float
-    std: float
-    low: float
-    high: float
-    #: The mean held-out score that the source of the columns and the parameters were chosen by.
-    search_score: float
-    #: The held-out loss, which has less noise than the score, with the price of the size.
+    #: In nats, on the held-out rows that may be consulted.
     loss: float
-    #: The columns that each fold chose for this size.
-    fold_columns: list[Indices]
-    #: What `score` was computed from: the fields of a `FoldPredictions` for each fold.
-    folds: list[dict[str, Any]]
+
+
+class FoldPoint(Option):
+    """The model of one size that the other folds prefer, as fitted without this fold."""
+
+    #: How it did on this fold's rows: the score, and the fields of a `FoldPredictions`.
+    score: float
+    predictions: dict[str, Any]
+
+
+class Point(Option):
+    """The model of one size that all folds prefer, with the columns that all rows give it."""
+
+    params: dict[str, Any]
+    #: Its mean score over the folds, which chose it.
+    search_score: float
+    folds: list[FoldPoint]
+    #: From `folds`: the score, its interval, and its spread over them.
+    estimate: list[float]
+
+
+T = TypeVar("T", bound=Option)
+
+
+@dataclass(frozen=True)
+class SizeRule:
+    #: The rows that the losses are summed over.
+    n_rows: int
+    max_features: int | None
+    max_cost: float | None
+
+    def choose(self, options: Iterable[T]) -> T | None:
+        """The least loss within the bounds, once each option has paid for its columns."""
+
+        def priced(option: T) -> tuple[float, int]:
+            return option["loss"] + self._price(len(option["columns"])), len(option["columns"])
+
+        return min(filter(self.allows, options), key=priced, default=None)
+
+    def allows(self, option: Option) -> bool:
+        is_small = self.max_features is None or len(option["columns"]) <= self.max_features
+        # Sums of costs round, and 0.1 + 0.2 must fit a budget of 0.3.
+        return is_small and (self.max_cost is None or option["cost"] <= self.max_cost * (1 + 1e-12))
+
+    def narrowed(self, max_features: int | None, max_cost: float | None) -> Self:
+        def tighter(*bounds: Any) -> Any:
+            return min((each for each in bounds if each is not None), default=None)
+
+        most, budget = tighter(self.max_features, max_features), tighter(self.max_cost, max_cost)
+        return replace(self, max_features=most, max_cost=budget)
+
+    def _price(self, size: int) -> float:
+        if self.max_features is not None:
+            doublings = math.log2(min(size, constants.SMALL_PANEL))
+            return -constants.PANEL_BONUS * math.sqrt(self.n_rows) * doublings
+        # A budget has paid for the columns, and one dear column may beat several cheap ones.
+        is_paid = self.max_cost is not None
+        return 0.0 if is_paid else constants.DOUBLING_PRICE * self.n_rows * math.log2(size)
 
 
 @dataclass(frozen=True)
 class SizeCurve:
-    #: By ascending size.
+    #: By ascending size. It has those outside the rule's bounds too.
     points: list[Point]
-    #: The point of the delivered model, or None if there are no points.
-    chosen: Point | None
+    rule: SizeRule
     #: The estimate for a model of all columns.
     baseline_score: float
+    #: Those of each fold, and whether the folds follow one another in time.
+    training_rows: list[Indices]
+    are_periods: bool
 
+    def as_plain(self) -> dict[str, Any]:
+        return vars(self) | {"rule": vars(self.rule)}
 
-def estimate_of(point: Point | None) -> tuple[Estimate, list[FoldPredictions]]:
-    if point is None:
-        return Estimate(), []
-    folds = [FoldPredictions(**fold) for fold in point["folds"]]
-    return Estimate(point["score"], point["low"], point["high"]), folds
+    @classmethod
+    def from_plain(cls, stored: dict[str, Any]) -> Self:
+        return replace(cls(**stored), rule=SizeRule(**stored["rule"]))
 
-
-def as_columns(points: Sequence[Point], names: Array) -> dict[str, Any]:
-    """The attribute `size_curve_`."""
-    return {
-        "n_features": np.array([len(each["columns"]) for each in points], dtype=int),
-        "features": [names[each["columns"]].tolist() for each in points],
-        "cost": np.array([each["cost"] for each in points]),
-        "score": np.array([each["score"] for each in points]),
-        "std": np.array([each["std"] for each in points]),
-        "low": np.array([each["low"] for each in points]),
-        "high": np.array([each["high"] for each in points]),
-    }
-
-
-def selection_frequency(point: Point, n_columns: int) -> Floats:
-    counts = np.bincount(np.concatenate(point["fold_columns"]), minlength=n_columns)
-    return np.asarray(counts / len(point["fold_columns"]), dtype=float)
-
-
-def points_within(
-    points: Sequence[Point], max_features: int | None, max_cost: float | None
-) -> list[Point]:
-    """The points that obey both bounds. If there are none, the error says which bound to blame."""
-    small = [p for p in points if max_features is None or len(p["columns"]) <= max_features]
-    if not small:
+    def chosen(self) -> Point:
+        """If no point obeys the bounds, the error says which bound to blame."""
+        if point := self.rule.choose(self.points):
+            return point
+        most = self.rule.max_features
+        if not (
+            costs := [p["cost"] for p in self.points if len(p["columns"]) <= (most or math.inf)]
+        ):
+            raise ValueError(
+                f"max_features={most} is below the {len(self.points[0]['columns'])} columns of the "
+                "smallest model in size_curve_"
+            )
         raise ValueError(
-            f"max_features={max_features} is below the {len(points[0]['columns'])} columns of the "
-            "smallest model in size_curve_"
+            f"max_cost={self.rule.max_cost:g} is below {min(costs):g}, the cost of the cheapest "
+            "model in size_curve_: fit again with this max_cost"
         )
-    # Sums of costs round, and 0.1 + 0.2 must fit a budget of 0.3.
-    cheap = [p for p in small if max_cost is None or p["cost"] <= max_cost * (1 + 1e-12)]
-    if not cheap:
-        raise ValueError(
-            f"max_cost={max_cost} is below {min(p['cost'] for p in small):g}, the cost of the "
-            "cheapest model in size_curve_: fit again with this max_cost"
-        )
-    return cheap
+
+    def chosen_without_each_fold(self) -> dict[int, FoldPoint]:
+        """What the rule picks when it may not consult a fold. It may have nothing within bounds."""
+        by_fold = zip(*(point["folds"] for point in self.points), strict=True)
+        return {fold: found for fold, own in enumerate(by_fold) if (found := self.rule.choose(own))}
+
+    def held_out(self, folds: Iterable[FoldPoint], target: Target) -> HeldOut:
+        folds = list(folds)
+        predictions = [FoldPredictions(**each["predictions"]) for each in folds]
+        return HeldOut(target, predictions, [each["score"] for each in folds], self.are_periods)
+
+    def as_columns(self, names: Array, estimate: Estimate) -> dict[str, Any]:
+        """The attribute `size_curve_`. The chosen size has `estimate`, which allows for that."""
+        points, chosen = list(filter(self.rule.allows, self.points)), self.rule.choose(self.points)
+        estimates = np.reshape([each["estimate"] for each in points], (-1, 4))
+        estimates[np.array([each is chosen for each in points], dtype=bool), :3] = estimate
+        return {
+            "n_features": np.array([len(each["columns"]) for each in points], dtype=int),
+            "features": [names[each["columns"]].tolist() for each in points],
+            "cost": np.array([each["cost"] for each in points]),
+            "score": estimates[:, 0],
+            "std": estimates[:, 3],
+            "low": estimates[:, 1],
+            "high": estimates[:, 2],
+        }
 
 
-def best_point(points: Sequence[Point]) -> Point:
-    """Of the points within half a standard error of the highest score, the one of least loss."""
-    top = max(points, key=lambda point: point["score"])
-    bar = top["score"] - np.nan_to_num(top["score"] - top["low"]) / 4
-    return min((each for each in points if each["score"] >= bar), key=lambda point: point["loss"])
+def selection_frequency(folds: Iterable[FoldPoint], n_columns: int) -> Floats:
+    chosen = [np.bincount(each["columns"], minlength=n_columns) for each in folds]
+    return np.mean(chosen, axis=0) if chosen else np.full(n_columns, math.nan)

@@ -1,25 +1,18 @@
 """AntSVC."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 from sklearn.base import ClassifierMixin
 
-from antlearn._data.checks import check_choice
-from antlearn._data.inputs import Target
-from antlearn._data.predictions import FoldPredictions
-from antlearn._data.types import Floats, Split, Table
-from antlearn._evaluation.named_scorers import NamedScorer, resolve_scoring
-from antlearn._evaluation.probabilities import Calibrator, MarginCalibration
-from antlearn._evaluation.svm_reference import class_margins
-from antlearn._evaluation.svm_task import SVMTask
+from antlearn._data.types import Floats, Table
 from antlearn._search.docstrings import with_shared_docs
 from antlearn._search.optional_methods import available_unless
 from antlearn._search.settings import Progress
 from antlearn._selection.svm import BaseSVM
+from antlearn._selection.svm_family import SVCFamily
 
 
 def _why_no_probabilities(model: "AntSVC") -> str | None:
@@ -86,6 +79,8 @@ class AntSVC(ClassifierMixin, BaseSVM):
     True
     """
 
+    _FAMILY = SVCFamily
+
     def __init__(
         self,
         *,
@@ -149,8 +144,7 @@ class AntSVC(ClassifierMixin, BaseSVM):
 
     def decision_function(self, X: Table) -> Floats:
         """Give the SVC's decision values, from the chosen columns of X."""
-        X = self._prepare(X)
-        return np.asarray(self.estimator_.decision_function(X))
+        return self._output("decision_function", X)
 
     @available_unless(_why_no_probabilities)
     def predict_proba(self, X: Table) -> Floats:
@@ -160,22 +154,4 @@ class AntSVC(ClassifierMixin, BaseSVM):
         `scoring` that weighs the classes, they refer to a population with the classes so weighed,
         in which a rare class is commoner than it is in y.
         """
-        X = self._prepare(X)
-        predicted = np.searchsorted(self.classes_, self.estimator_.predict(X))
-        return MarginCalibration(**self.calibration_)(class_margins(self.estimator_, X), predicted)
-
-    def _with_probabilities(self, folds: list[FoldPredictions]) -> list[FoldPredictions]:
-        calibrator = Calibrator(**self._calibrator_)
-        self.calibration_ = asdict(calibrator.fit(folds))
-        return calibrator.cross_calibrated(folds)
-
-    def _task(self, target: Target, splits: list[Split]) -> SVMTask:
-        is_robust, class_weight = self.strategy == "robust", self.class_weight
-        scoring = resolve_scoring(self.scoring, self.pos_label, target, as_released=not is_robust)
-        if is_robust and class_weight is None and isinstance(scoring, NamedScorer):
-            # Without weights, an SVC gives up a rare class that this scorer cares about.
-            factors, labels = scoring.class_factors(target), np.asarray(target.classes).tolist()
-            if factors is not None:
-                class_weight = dict(zip(labels, factors.tolist(), strict=True))
-        one_vs_rest = check_choice("multiclass", self.multiclass, ("ovo", "ovr")) == "ovr"
-        return SVMTask(target, splits, scoring, one_vs_rest, class_weight, may_calibrate=is_robust)
+        return self._output("predict_proba", X)

@@ -7,13 +7,10 @@ from typing import Any, Literal
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from antlearn._data.inputs import Target
-from antlearn._data.types import Split
-from antlearn._evaluation.named_scorers import resolve_scoring
-from antlearn._evaluation.svm_task import SVMTask
 from antlearn._search.docstrings import with_shared_docs
 from antlearn._search.settings import Progress
 from antlearn._selection.svm import BaseSVM
+from antlearn._selection.svm_family import SVRFamily
 
 
 @with_shared_docs
@@ -59,6 +56,8 @@ class AntSVR(RegressorMixin, BaseSVM):
     >>> AntSVR(random_state=0).fit(X, y).get_support(indices=True)
     array([0, 1, 2, 3, 4])
     """
+
+    _FAMILY = SVRFamily
 
     def __init__(
         self,
@@ -114,8 +113,3 @@ class AntSVR(RegressorMixin, BaseSVM):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
-
-    def _task(self, target: Target, splits: list[Split]) -> SVMTask:
-        return SVMTask(
-            target, splits, resolve_scoring(self.scoring, None, target, as_released=False)
-        )

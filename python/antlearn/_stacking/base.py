@@ -1,5 +1,6 @@
 """The fitting and predicting that AntStackingClassifier and AntStackingRegressor share."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -7,31 +8,32 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin, is_classifier
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Bunch, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from antlearn._colony.candidate import Candidate
 from antlearn._colony.space import Space
 from antlearn._data.checks import check_choice, check_integer
-from antlearn._data.folds import Folds, fair_folds, plain_folds
-from antlearn._data.inputs import Target, check_table, check_target, warn_of_rare_classes
+from antlearn._data.inputs import check_table
 from antlearn._data.layout import describe_table
 from antlearn._data.seeds import stream
-from antlearn._data.splits import rows_of
-from antlearn._data.suspects import warn_of_leaks, warn_of_text
 from antlearn._data.types import Array, Estimator, Floats, Table
 from antlearn._evaluation.column_settings import NOT_BY_ROW
 from antlearn._evaluation.fitting import forget_fit, holds_pipeline
 from antlearn._evaluation.metrics import Metric
 from antlearn._evaluation.named_scorers import resolve_scoring
+from antlearn._evaluation.routing import follows_weights
 from antlearn._evaluation.workers import interruptibly
-from antlearn._search.estimate import set_estimate, warn_if_trivial, warn_of_no_estimate
+from antlearn._search.estimate import set_estimate, warn_of_a_poor_estimate
 from antlearn._search.search import searching
 from antlearn._search.settings import Progress, Settings
+from antlearn._splitting.folds import Folds, classic_folds, robust_folds
+from antlearn._splitting.splits import rows_of
+from antlearn._splitting.suspects import warn_of_leaks, warn_of_text
 from antlearn._stacking import classic, robust, robust_constants
-from antlearn._stacking.classic_pool import classic_regressors
-from antlearn._stacking.estimates import estimate_stack
+from antlearn._stacking.defaults import defaults_for
+from antlearn._stacking.estimates import held_out_stacks
 from antlearn._stacking.evaluator import SearchedStackingEvaluator
 from antlearn._stacking.member_log import MemberLog
 from antlearn._stacking.members import (
@@ -42,10 +44,11 @@ from antlearn._stacking.members import (
     member_predictions,
 )
 from antlearn._stacking.meta_level import NegatedSquaredError
-from antlearn._stacking.pool import default_meta_learners, default_pool
+from antlearn._stacking.pool import default_pool
 from antlearn._stacking.problem import StackingProblem
 from antlearn._stacking.traits import Traits, unknown_traits
-from antlearn.learners import classic_pool
+from antlearn._tasks import task_of, task_type
+from antlearn._tasks.target import Target, check_target
 
 _STRATEGIES = {"robust": robust, "classic": classic}
 _LISTS = {"estimators", "extra_estimators", "final_estimators"}
@@ -137,14 +140,10 @@ class BaseStack(TransformerMixin, BaseEstimator):
             check_integer("max_estimators", self.max_estimators, 1)
         with searching(Settings.of(self, strategy.COLONY_SIZE)) as search:
             X = self._check(X, reset=True)
-            target = check_target(
-                X.shape[0],
-                y,
-                classify=is_classifier(self),
-                groups=groups,
-                sample_weight=sample_weight,
-            ).with_params(fit_params, NOT_BY_ROW)
-            warn_of_rare_classes(y, target)
+            given: dict[str, Any] = {"groups": groups, "sample_weight": sample_weight}
+            target = check_target(X.shape[0], y, task_type(self), **given)
+            target = target.with_params(fit_params, NOT_BY_ROW)
+            target.task.warn_of_rare_values(y, target.y)
             folds = self._folds(X, target, search.settings.seed)
             if self.estimators is None:
                 warn_of_text(X)
@@ -157,7 +156,7 @@ class BaseStack(TransformerMixin, BaseEstimator):
             if search.checkpoint:
                 search.checkpoint.warn_if_not_of(method)
             cache.log = MemberLog(search, problem.splits, method)
-            if strategy.CALIBRATE and target.classes is not None:
+            if strategy.CALIBRATE and defaults_for(target.task).calibrates:
                 cache.calibrations = {}
             chosen = strategy.choose(evaluator, search, self.max_estimators)
             search.save()
@@ -165,14 +164,13 @@ class BaseStack(TransformerMixin, BaseEstimator):
                 self._estimate(problem, chosen.candidate)
             best = chosen.candidate
             names = [list(problem.members)[item] for item in best.items]
-            members = dict(zip(names, problem.fits.refit(best.items), strict=True))
+            members = dict(zip(names, problem.refit(best.items, search.settings.seed), strict=True))
             inputs = np.asarray(problem.meta_inputs(best.items))
             final = interruptibly(
                 problem.meta_level.fit, problem.meta_learner(best), inputs, np.arange(len(inputs))
             )
 
-        if target.classes is not None:
-            self.classes_ = target.classes
+        target.task.set_attributes(self)
         self._layout_ = describe_table(X, y)
         self.best_params_ = dict(best.params)
         self.best_score_ = chosen.score
@@ -203,7 +201,7 @@ class BaseStack(TransformerMixin, BaseEstimator):
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Name the columns of `transform`."""
         check_is_fitted(self)
-        prefix, n_classes = type(self).__name__.lower(), len(getattr(self, "classes_", ()))
+        prefix, n_classes = type(self).__name__.lower(), task_of(self).n_strata
         ends = range(n_classes) if n_classes > 2 else [""]
         return np.array(
             [f"{prefix}_{name}{end}" for name in self.selected_ for end in ends], object
@@ -241,35 +239,38 @@ class BaseStack(TransformerMixin, BaseEstimator):
     def _folds(self, X: Table, target: Target, seed: int) -> Folds:
         is_auto = isinstance(self.max_samples, str) and self.max_samples == "auto"
         if self.strategy == "classic":
-            return plain_folds(self.cv, X, target, seed, None if is_auto else self.max_samples)
+            return classic_folds(self.cv, X, target, seed, None if is_auto else self.max_samples)
         size = robust_constants.DEFAULT_MAX_SAMPLES if is_auto else self.max_samples
-        return fair_folds(self.cv, X, target, seed, size, may_weigh=False, name_by_all_rows=True)
+        # A member need not take weights, as long as the scorer and every meta-learner do.
+        scoring = resolve_scoring(self.scoring, self.pos_label, target, prefer_sklearn=False)
+        metas = self.final_estimators and check_pairs("final_estimators", self.final_estimators)
+        accepts = all(map(follows_weights, (metas or {}).values()))
+        accepts = accepts and Metric(scoring, target).accepts_weights()
+        return robust_folds(
+            self.cv, X, target, seed, size, accepts_weights=accepts, name_by_all_rows=True
+        )
 
     def _estimate(self, problem: StackingProblem, chosen: Candidate) -> None:
         target = problem.target
-        scoring = resolve_scoring(self.scoring, self.pos_label, target, as_released=False)
+        scoring = resolve_scoring(self.scoring, self.pos_label, target, prefer_sklearn=False)
         metric = Metric(scoring, target)
         most = self.max_estimators or robust_constants.DEFAULT_MAX_ESTIMATORS
-        estimate, folds, self.baseline_score_ = estimate_stack(problem, chosen, metric, most)
-        set_estimate(self, estimate, folds, target)
-        if folds:
-            warn_if_trivial(estimate, folds, metric, target)
-        else:
-            warn_of_no_estimate(ran_out=False)
+        stacks, singles = held_out_stacks(problem, chosen, metric, most)
+        self.baseline_score_ = singles.score(metric) if singles.folds else math.nan
+        warn_of_a_poor_estimate(set_estimate(self, stacks, metric), stacks, metric)
 
     def _evaluator(self, X: Table, folds: Folds, settings: Settings) -> SearchedStackingEvaluator:
         target = folds.target
         meta_learners, is_classic = self.final_estimators, self.strategy == "classic"
-        scoring = resolve_scoring(self.scoring, self.pos_label, target, as_released=is_classic)
+        scoring = resolve_scoring(self.scoring, self.pos_label, target, prefer_sklearn=is_classic)
         if meta_learners is None:
-            meta_learners = (
-                classic_pool()
-                if _uses_classic_pool(self)
-                else default_meta_learners(target, robust=not is_classic)
-            )
-        check_estimators("final_estimators", meta_learners, 0, classify=target.classes is not None)
+            defaults = defaults_for(target.task)
+            meta_learners = defaults.blends(target.task, robust=not is_classic)
+            if is_classic and defaults.has_classic_meta_learners:
+                meta_learners = defaults.classic_members(X)
+        check_estimators("final_estimators", meta_learners, 0, target.task)
         if self.scoring is None and not is_classic:
-            scoring = NegatedSquaredError(target.classes)
+            scoring = NegatedSquaredError(target.task)
         options: dict[str, Any] = {
             "scoring": scoring,
             "n_jobs": settings.n_jobs,
@@ -286,11 +287,11 @@ class BaseStack(TransformerMixin, BaseEstimator):
 
     def _predictions(self, X: Table) -> list[Floats]:
         check_is_fitted(self)
-        X, classes = self._check(X, reset=False), getattr(self, "classes_", None)
+        X, task = self._check(X, reset=False), task_of(self)
         members = [self.named_estimators_[name] for name in self.selected_]
         is_ours = self.estimators is None and self.strategy == "robust"
         with as_default_member(self.estimators is None):
-            return [member_predictions(member, X, classes, is_ours=is_ours) for member in members]
+            return [member_predictions(member, X, task, is_ours=is_ours) for member in members]
 
     def _meta_inputs(self, X: Table) -> Floats:
         predictions = self._predictions(X)
@@ -328,7 +329,7 @@ def pool_of(
     if stack.estimators is not None:
         pool, traits = list(check_pairs("estimators", stack.estimators).items()), {}
     elif stack.strategy == "classic":
-        pool = classic_pool() if is_classifier(stack) else classic_regressors(X)
+        pool = list(defaults_for(target.task).classic_members(X))
         traits = {name: Traits((name,), is_quiet=True) for name, _ in pool}
     else:
         members = default_pool(X, target, n_searched, seed)
@@ -336,14 +337,8 @@ def pool_of(
         traits = {each.name: each.traits for each in members}
     if stack.extra_estimators is None or stack.extra_estimators in ([], ()):
         return pool, traits
-    extra = check_estimators(
-        "extra_estimators", stack.extra_estimators, 0, classify=is_classifier(stack)
-    )
+    extra = check_estimators("extra_estimators", stack.extra_estimators, 0, target.task)
     if taken := [name for name, _ in pool if name in extra]:
         raise ValueError(f"extra_estimators has {taken[0]!r}, and so has the pool: rename it")
     traits |= {name: unknown_traits(each, is_extra=True) for name, each in extra.items()}
     return [*pool, *stack.extra_estimators], traits
-
-
-def _uses_classic_pool(stack: BaseStack) -> bool:
-    return stack.strategy == "classic" and is_classifier(stack)

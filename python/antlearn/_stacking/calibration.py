@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax
 
-from antlearn._data.inputs import Target
 from antlearn._data.types import Floats
-from antlearn._evaluation.probabilities import MarginCalibration
 from antlearn._stacking import robust_constants as constants
+from antlearn._tasks.calibration import MarginCalibration
+from antlearn._tasks.target import Target
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Calibration:
         logits = _logits(predictions, probable)
         spread = float(logits.std(axis=1).mean()) or 1.0
         weights = np.ones(len(logits)) if target.weights is None else target.weights
-        found = MarginCalibration.fit(logits / spread, target.codes, weights, with_bonus=False)
+        found = MarginCalibration.fit(logits / spread, target.strata, weights, with_bonus=False)
         return cls(probable, found.scale / spread, found.offsets)
 
     def __call__(self, predictions: Floats) -> Floats:

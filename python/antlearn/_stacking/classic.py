@@ -1,6 +1,8 @@
 """ACO-Stacking (Chen and Wong 2011), with the settings of its Table 1."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 from sklearn.metrics import precision_score, r2_score
@@ -14,6 +16,7 @@ from antlearn._search.search import Search
 from antlearn._search.settings import ColonySize
 from antlearn._stacking.evaluator import SearchedStackingEvaluator
 from antlearn._stacking.problem import StackingProblem
+from antlearn._tasks import Classification, Regression
 
 COLONY_SIZE = ColonySize(n_ants=30, max_iter=10)
 METHOD = ""
@@ -24,6 +27,10 @@ _TRAINING_TIME_FRACTION = 0.5
 #: A regressor's heuristic is its R^2, but at least this, so that ants can still try one that is no
 #: better than predicting the mean.
 _MIN_R2 = 0.01
+_HEURISTICS: dict[str, Callable[..., float]] = {
+    Classification.name: partial(precision_score, average="weighted", zero_division=0),
+    Regression.name: lambda *args, **options: max(r2_score(*args, **options), _MIN_R2),
+}
 
 
 def choose(
@@ -50,21 +57,10 @@ def _precisions(problem: StackingProblem, search: Search) -> list[float]:
 
     It comes from out-of-fold predictions: on the training rows it would be 1 for IB1 and KStar.
     """
-    target = problem.meta_level.target
-    scores = [0.0] * len(problem.members)
+    target, scores = problem.meta_level.target, [0.0] * len(problem.members)
     with search.budget.up_to(_TRAINING_TIME_FRACTION), suppress(OutOfTime):
         problem.cache.train_all(range(len(scores)))
     for item in problem.cache.usable():
-        predictions = np.asarray(problem.cache[item])
-        if target.classes is None:
-            r2 = r2_score(target.y, predictions, sample_weight=target.weights)
-            scores[item] = max(r2, _MIN_R2)
-        else:
-            scores[item] = precision_score(
-                target.codes,
-                np.argmax(predictions, axis=1),
-                average="weighted",
-                sample_weight=target.weights,
-                zero_division=0,
-            )
+        said = target.task.outputs(np.asarray(problem.cache[item]))["predict"]
+        scores[item] = _HEURISTICS[target.task.name](target.y, said, sample_weight=target.weights)
     return scores

@@ -1,55 +1,64 @@
 """What a stack will score on new rows."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from antlearn._colony.candidate import Candidate, Evaluation
-from antlearn._data.predictions import FoldPredictions
 from antlearn._evaluation.metrics import Metric
-from antlearn._search.cross_fitting import cross_fit
-from antlearn._search.estimate import Estimate
-from antlearn._search.interval import overall_score
+from antlearn._search.held_out import HeldOut
+from antlearn._splitting.splits import follows_time
+from antlearn._stacking import robust_constants as constants
+from antlearn._stacking.blends import Blend
+from antlearn._stacking.meta_level import MetaLevel
 from antlearn._stacking.problem import StackingProblem
+from antlearn._stacking.robust import fitness
 from antlearn._stacking.shortlist import ErrorProducts
 
 
-class StackEstimate(NamedTuple):
-    estimate: Estimate
-    folds: list[FoldPredictions]
-    #: The same estimate for the best single member.
-    baseline_score: float
-
-
-def estimate_stack(
+def held_out_stacks(
     problem: StackingProblem, chosen: Candidate, metric: Metric, most: int
-) -> StackEstimate:
-    """Choose members anew without each fold, from the stored predictions, and score that fold.
+) -> tuple[HeldOut, HeldOut]:
+    """Choose anew without each fold, and predict that fold: by a stack, and by a single member.
 
-    The ants saw all folds, so none of their stacks can be used. The choice here is the one that
-    they start from, with the meta-learner that they chose.
+    The ants saw all folds, so none of their stacks can be used. The choice here is by their
+    fitness, among the stacks that they start from, with the meta-learner that they chose.
     """
-    level, usable = problem.meta_level, problem.cache.usable()
-    errors = np.array([problem.residuals(item) for item in usable])
-    meta = problem.meta_learner(chosen)
+    level, meta = problem.meta_level, problem.meta_learner(chosen)
 
-    def evaluate(members: tuple[int, ...], fold: int) -> Evaluation:
-        inputs = problem.meta_inputs([usable[at] for at in members])
-        return level.predict_fold(meta, np.asarray(inputs), fold, metric)
+    def predict(ranked: list[Candidate], fold: int) -> Evaluation:
+        return level.predict_fold(
+            meta, np.asarray(problem.meta_inputs(ranked[0].items)), fold, metric
+        )
 
-    def of_at_most(most: int) -> list[Evaluation]:
-        def choose(folds: list[int]) -> tuple[int, ...]:
-            # A fold's training rows respect the order in time, and any repeats, of `cv`.
-            left_out = next((f for f in range(len(level.splits)) if f not in folds), folds[0])
-            products = ErrorProducts(errors[:, level.splits[left_out][0]])
-            return products.best(most)
+    stacks, singles = [], []
+    for fold in range(len(level.splits)):
+        ranked = _ranked(problem, level.without(fold), chosen, most)
+        stacks.append(predict(ranked, fold))
+        singles.append(predict([each for each in ranked if len(each.items) == 1], fold))
+    return _record(problem, stacks), _record(problem, singles)
 
-        return cross_fit(len(level.splits), choose, evaluate).evaluations
 
-    results, single = of_at_most(most), of_at_most(1)
-    if not all(math.isfinite(each.score) for each in results + single):
-        return StackEstimate(Estimate(), [], math.nan)
+def _ranked(
+    problem: StackingProblem, level: MetaLevel, chosen: Candidate, most: int
+) -> list[Candidate]:
+    usable, meta = problem.cache.usable(), problem.meta_learner(chosen)
+    products = ErrorProducts(np.array([problem.residuals(i)[level.consulted] for i in usable]))
+    # A blend costs little to score. Another meta-learner needs a fit for each fold.
+    n_singles = constants.SINGLES_TO_RESCORE if isinstance(meta, Blend) else 1
+    stacks = products.best_of_each_size(most) + [(at,) for at in products.best_alone()[:n_singles]]
+
+    def fitness_of(candidate: Candidate) -> float:
+        result = level.cross_validate(meta, np.asarray(problem.meta_inputs(candidate.items)))
+        found = fitness(problem, level, candidate, result)
+        return found if math.isfinite(found) else -math.inf
+
+    items = [tuple(usable[at] for at in stack) for stack in dict.fromkeys(stacks)]
+    return sorted((Candidate(each, chosen.params) for each in items), key=fitness_of, reverse=True)
+
+
+def _record(problem: StackingProblem, results: list[Evaluation]) -> HeldOut:
+    results = results if all(math.isfinite(each.score) for each in results) else []
     folds = [fold for each in results for fold in each.predictions or ()]
-    estimate = Estimate.of(results, metric, problem.target)
-    return StackEstimate(estimate, folds, overall_score(single, metric))
+    scores = [each.score for each in results]
+    return HeldOut(problem.target, folds, scores, follows_time(problem.splits))

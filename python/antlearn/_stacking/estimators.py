@@ -11,7 +11,8 @@ from antlearn._data.types import Floats, Table
 from antlearn._search.docstrings import with_shared_docs
 from antlearn._search.settings import Progress
 from antlearn._stacking.base import BaseStack
-from antlearn._stacking.members import NamedEstimators, probabilities
+from antlearn._stacking.members import NamedEstimators, meta_predictions
+from antlearn._tasks import task_of
 
 
 @with_shared_docs
@@ -105,7 +106,7 @@ class AntStackingClassifier(ClassifierMixin, BaseStack):
     def predict_proba(self, X: Table) -> Floats:
         """Give the meta-learner's probability of each class."""
         inputs = self._meta_inputs(X)
-        return probabilities(self.final_estimator_, inputs, self.classes_)
+        return meta_predictions(self.final_estimator_, inputs, task_of(self))
 
 
 @with_shared_docs

@@ -5,18 +5,19 @@ from contextlib import closing
 from typing import Any
 
 from numpy.typing import ArrayLike
-from sklearn.base import is_regressor
 
 from antlearn._colony.candidate import Candidate, Evaluation
-from antlearn._data.folds import plain_folds
-from antlearn._data.inputs import as_table, check_target
+from antlearn._data.inputs import as_table
 from antlearn._data.types import Table
 from antlearn._evaluation.failures import check_items, failure
 from antlearn._evaluation.workers import interruptibly
 from antlearn._search.context import EvaluationContext
+from antlearn._splitting.folds import classic_folds
 from antlearn._stacking.blends import Blend
 from antlearn._stacking.members import NamedEstimators, check_estimators, check_pairs
 from antlearn._stacking.problem import StackingProblem
+from antlearn._tasks import Classification, task_type
+from antlearn._tasks.target import check_target
 
 
 class StackingEvaluator:
@@ -66,12 +67,10 @@ class StackingEvaluator:
     ) -> None:
         X = as_table(X, accept_sparse=True)
         first_meta_learner = next(iter(check_pairs("final_estimators", final_estimators).values()))
-        classify = not is_regressor(first_meta_learner)
-        check_estimators("estimators", estimators, random_state, classify=classify)
-        target = check_target(
-            X.shape[0], y, classify=classify, groups=groups, sample_weight=sample_weight
-        )
-        folds = plain_folds(cv, X, target, random_state, None)
+        kind = task_type(first_meta_learner, Classification)
+        check_estimators("estimators", estimators, random_state, kind)
+        target = check_target(X.shape[0], y, kind, groups=groups, sample_weight=sample_weight)
+        folds = classic_folds(cv, X, target, random_state, None)
         self._problem = StackingProblem(
             estimators,
             final_estimators,

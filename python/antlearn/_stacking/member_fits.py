@@ -10,18 +10,19 @@ from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC, SVR
 
 from antlearn._colony.candidate import Candidate
-from antlearn._data.inputs import Target, take_rows
-from antlearn._data.splits import mixed_order
+from antlearn._data.inputs import take_rows
 from antlearn._data.types import Estimator, Floats, Indices, Split, Table
 from antlearn._evaluation.failures import without_frames
-from antlearn._evaluation.named_scorers import for_all_classes, resolve_scoring
+from antlearn._evaluation.named_scorers import resolve_scoring
 from antlearn._evaluation.routing import fit_estimator
 from antlearn._evaluation.svm_native import NativeEngine
-from antlearn._evaluation.svm_task import SVMTask
 from antlearn._evaluation.workers import Workers, interruptibly
+from antlearn._splitting.samples import sample_rows
 from antlearn._stacking import robust_constants as constants
+from antlearn._stacking.defaults import defaults_for
 from antlearn._stacking.members import as_default_member, member_predictions, route_params
 from antlearn._stacking.traits import Traits
+from antlearn._tasks.target import Target
 
 Steps = list[tuple[str, Estimator]]
 
@@ -70,18 +71,16 @@ class MemberFits:
         jobs = (self._job(item, fold, *self._splits[fold])[0] for item, fold in asked)
         return self._workers.map(_predict_fold, (self._X, self._target), jobs)
 
-    def refit(self, items: Sequence[int]) -> list[Estimator]:
-        """Fit some members on all rows, or on as many as their traits allow."""
+    def refit(self, items: Sequence[int], rows: Indices, seed: int) -> list[Estimator]:
+        """Fit some members on these rows, or on as many as their traits allow."""
         target, jobs, heads = self._target, [], []
         self._prepared.clear()
-        # A member that takes no weights would otherwise learn from the rows of zero weight.
-        rows = np.flatnonzero(np.ones(len(target.y)) if target.weights is None else target.weights)
         for item in items:
             job, head = self._job(item, -1, rows, rows[:0])
             if isinstance(job.table, Exception):
                 raise job.table
             if len(rows) > (most := self._traits[item].most_rows):
-                kept = np.sort(_sample(target.take(rows), int(most)))
+                kept = np.searchsorted(rows, sample_rows(rows, target, int(most), seed, least=1))
                 table = None if job.table is None else job.table[kept]
                 job = job._replace(train=rows[kept], table=table)
             jobs.append(job)
@@ -126,12 +125,6 @@ class MemberFits:
         return found
 
 
-def _sample(target: Target, count: int) -> Indices:
-    """Positions of about `count` rows, with every class among them."""
-    firsts = np.unique(target.codes, return_index=True)[1]
-    return np.union1d(mixed_order(np.arange(len(target.y)), target, 0)[:count], firsts)
-
-
 def _transform(step: Estimator, table: Table, y: Floats) -> tuple[Estimator, Floats]:
     with as_default_member(True):
         step.fit(take_rows(table, np.arange(len(y))), y)
@@ -159,7 +152,7 @@ def _predict_fold(X: Table, target: Target, job: _Job) -> Floats | Exception:
             part = job.table[len(job.train) :]
         fitted = _fit(X, target, job)
         with as_default_member(job.traits.is_quiet):
-            return member_predictions(fitted, part, target.classes)
+            return member_predictions(fitted, part, target.task)
     except Exception as error:
         return without_frames(error)
 
@@ -168,15 +161,12 @@ def _predict_natively(table: Floats, target: Target, job: _Job) -> Floats:
     """What `member_predictions` would give for the fitted machine."""
     own = target.with_unit_weights().take(np.concatenate([job.train, job.test]))
     train, test = np.split(np.arange(len(table)), [len(job.train)])
-    task = SVMTask(own, [(train, test)], resolve_scoring(None, None, own, as_released=False))
-    names = ["C", "gamma", "epsilon"][: 3 if own.classes is None else 2]
-    asked = Candidate(tuple(range(table.shape[1])), {k: getattr(job.member, k) for k in names})
+    scoring = resolve_scoring(None, None, own, prefer_sklearn=False)
+    setup = defaults_for(own.task).svm_setup(own, [(train, test)], scoring)
+    params = {name: getattr(job.member, name) for name in setup.PARAMETERS}
+    asked = Candidate(tuple(range(table.shape[1])), params)
     engine = NativeEngine(np.require(table, requirements=["F", "A"]), constants.SVM_CACHE_SIZE, 1)
-    [result] = engine.evaluate_here(task, [asked])
+    [result] = engine.evaluate_here(setup, [asked])
     if result.error or not result.predictions:
         raise result.error or ValueError("the machine gave no predictions")
-    [fold] = result.predictions
-    if own.classes is None:
-        return np.asarray(fold.outputs["predict"])[:, None]
-    known = np.searchsorted(own.classes, np.asarray(fold.classes))
-    return for_all_classes(np.asarray(fold.margins), known, len(own.classes), -1.0)
+    return own.task.expected_in(result.predictions[0])

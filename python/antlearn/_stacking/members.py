@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -14,17 +13,17 @@ from sklearn.utils import get_tags
 from antlearn._data.encoder import TableEncoder
 from antlearn._data.inputs import is_frame, is_sparse
 from antlearn._data.schema import find_categories, to_codes, without_infinity
-from antlearn._data.types import Array, Estimator, Floats, Table
+from antlearn._data.types import Estimator, Floats, Table
 from antlearn._evaluation.boosters import reads_categories
 from antlearn._evaluation.fitting import (
     hide_warnings,
     holds_pipeline,
-    last_step,
     refuse_unusable,
     seeded,
 )
 from antlearn._evaluation.routing import takes
 from antlearn._stacking.rbf_machines import is_rbf_machine, machine_output
+from antlearn._tasks import Task
 
 NamedEstimators = Sequence[tuple[str, Estimator]]
 
@@ -47,9 +46,11 @@ def check_pairs(option: str, named: Any) -> dict[str, Estimator]:
     return by_name
 
 
-def check_estimators(option: str, named: Any, seed: int, *, classify: bool) -> dict[str, Estimator]:
+def check_estimators(
+    option: str, named: Any, seed: int, task: Task | type[Task]
+) -> dict[str, Estimator]:
     """Like `check_pairs`, but also check the estimator type, and return seeded clones."""
-    by_name, kind = check_pairs(option, named), "classifier" if classify else "regressor"
+    by_name, kind = check_pairs(option, named), task.estimator_type
     for name, estimator in by_name.items():
         if get_tags(estimator).estimator_type not in (kind, None):
             raise ValueError(f"{option} has {name!r}: {estimator!r}, which is not a {kind}")
@@ -109,50 +110,20 @@ def as_default_member(is_default: bool) -> Iterator[None]:
         yield
 
 
-def member_predictions(
-    member: Estimator, X: Table, classes: Array | None, *, is_ours: bool = False
-) -> Floats:
+def member_predictions(member: Estimator, X: Table, task: Task, *, is_ours: bool = False) -> Floats:
     """The meta-learner's inputs from one member: a column for each class, or one in regression.
 
-    They are its probabilities if it has them, else its decision values, else its predicted class,
-    one-hot encoded. A member of the robust default pool may take a faster way to them.
+    A member of the robust default pool may take a faster way to them.
     """
     output = machine_output(member, X) if is_ours and is_rbf_machine(member) else None
-    if classes is None:
-        values = np.asarray(member.predict(X) if output is None else output, float).reshape(-1, 1)
-    elif not (hasattr(member, "predict_proba") or hasattr(member, "decision_function")):
-        values = (np.asarray(member.predict(X))[:, None] == classes).astype(float)
-    else:
-        has_proba = hasattr(member, "predict_proba")
-        outputs = member.predict_proba(X) if has_proba else _decisions(member, X, output)
-        if foreign := set(member.classes_.tolist()).difference(classes.tolist()):
-            raise ValueError(f"{member!r} predicts the class {min(foreign)!r}, which y lacks")
-        # A rare class may be absent from the member's training rows. Its column keeps this value.
-        values = np.full((len(outputs), len(classes)), 0.0 if has_proba else -1.0)
-        values[:, np.searchsorted(classes, member.classes_)] = outputs
+    values = task.expected(member, X, output)
     if not np.isfinite(values).all():
         raise ValueError(f"{member!r} predicted values that are not finite")
     return values
 
 
-def probabilities(model: Estimator, X: Table, classes: Array) -> Floats:
-    """A meta-learner's probabilities. Without `predict_proba`, its predicted class gets 1."""
+def meta_predictions(model: Estimator, X: Table, task: Task) -> Floats:
+    """A meta-learner's probabilities if it has them, and else what it predicts, as numbers."""
     if hasattr(model, "predict_proba"):
-        return member_predictions(model, X, classes)
-    return np.where(np.asarray(model.predict(X))[:, None] == classes, 1.0, 0.0)
-
-
-def _decisions(member: Estimator, X: Table, known: Floats | None) -> Floats:
-    values = np.asarray(member.decision_function(X) if known is None else known, dtype=float)
-    if values.ndim == 1:
-        return np.column_stack([-values, values])
-    if getattr(last_step(member), "decision_function_shape", None) != "ovo":
-        return values
-    # One-vs-one gives a column for each pair of classes. Reduce that to one column per class: its
-    # lowest decision value against any other class.
-    n_classes = len(member.classes_)
-    lowest = np.full((len(values), n_classes), np.inf)
-    for column, (a, b) in zip(values.T, combinations(range(n_classes), 2), strict=True):
-        lowest[:, a] = np.minimum(lowest[:, a], column)
-        lowest[:, b] = np.minimum(lowest[:, b], -column)
-    return lowest
+        return member_predictions(model, X, task)
+    return task.as_numbers(np.ravel(model.predict(X)))

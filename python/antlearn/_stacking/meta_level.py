@@ -8,15 +8,16 @@ import numpy as np
 from sklearn.base import clone
 
 from antlearn._colony.candidate import Evaluation
-from antlearn._data.inputs import Target
 from antlearn._data.predictions import FoldPredictions
-from antlearn._data.splits import shuffled_folds, usable
 from antlearn._data.types import Array, Estimator, Floats, Indices, Split
 from antlearn._evaluation.failures import failure
 from antlearn._evaluation.metrics import Metric, OutputScorer
 from antlearn._evaluation.routing import fit_estimator
+from antlearn._splitting.splits import shuffled_folds, usable
 from antlearn._stacking.blends import Blend
-from antlearn._stacking.members import probabilities
+from antlearn._stacking.members import meta_predictions
+from antlearn._tasks import Task
+from antlearn._tasks.target import Target
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class MetaLevel:
     rows: Indices
     splits: list[Split]
     metric: Metric
+    #: The rows of `target` that a choice may go by.
+    consulted: Indices
 
     @classmethod
     def from_splits(cls, splits: list[Split], target: Target, scoring: Any, seed: int) -> Self:
@@ -46,7 +49,14 @@ class MetaLevel:
             raise ValueError(
                 f"cv holds out {len(rows)} rows, too few to both fit and score a meta-learner"
             )
-        return cls(stacked, rows, meta_splits, Metric(scoring, stacked))
+        return cls(stacked, rows, meta_splits, Metric(scoring, stacked), np.arange(len(rows)))
+
+    def without(self, fold: int) -> Self:
+        """For a choice that knows only a fold's training rows."""
+        rows = self.splits[fold][0]
+        inside = [(a[np.isin(a, rows)], b[np.isin(b, rows)]) for a, b in self.splits]
+        # With too few rows to hold any out, it scores on its training rows.
+        return replace(self, splits=usable(inside, self.target) or [(rows, rows)], consulted=rows)
 
     def fit(self, meta: Estimator, inputs: Floats, rows: Indices) -> Estimator:
         own = self.target.take(rows)
@@ -60,46 +70,43 @@ class MetaLevel:
         try:
             # A robust blend allows for its own luck. Fitting it for each fold would only add noise.
             is_steady = isinstance(meta, Blend) and meta.robust
-            whole = self.fit(meta, inputs, np.arange(len(inputs))) if is_steady else None
+            whole = self.fit(meta, inputs, self.consulted) if is_steady else None
             for train, test in self.splits:
                 model = self.fit(meta, inputs, train) if whole is None else whole
                 fold, score = self.metric.predict_and_score(model, inputs[test], test)
-                folds.append(fold._replace(rows=self.rows[test]))
+                folds.append(fold)
                 scores.append(score)
         except Exception as error:
             return failure(error)
-        return Evaluation(round(float(np.mean(scores)), 14), predictions=folds)
+        in_x = [fold._replace(rows=self.rows[fold.rows]) for fold in folds]
+        return Evaluation(round(self.metric.mean(scores, folds), 14), predictions=in_x)
 
     def predict_fold(self, meta: Estimator, inputs: Floats, at: int, metric: Metric) -> Evaluation:
         """All predictions for one fold, and their score by a metric of the whole table."""
-        (train, test), classes = self.splits[at], self.target.classes
+        (train, test), task = self.splits[at], self.target.task
         try:
             model = self.fit(meta, inputs, train)
-            outputs = {"predict": np.asarray(model.predict(inputs[test]))}
-            if classes is not None:
-                outputs["predict_proba"] = probabilities(model, inputs[test], classes)
-            fold = FoldPredictions(self.rows[test], classes, outputs)
+            outputs = task.outputs(meta_predictions(model, inputs[test], task))
+            outputs.pop("decision_function", None)
+            outputs["predict"] = np.asarray(model.predict(inputs[test]))
+            fold = FoldPredictions(self.rows[test], task.classes, outputs)
             if metric.needs_model:
                 score = metric.predict_and_score(model, inputs[test], fold.rows)[1]
             else:
                 score = metric.score(fold)
         except Exception as error:
             return failure(error)
-        return Evaluation(score, predictions=[fold])
+        return Evaluation(metric.mean([score], [fold]), predictions=[fold])
 
 
 @dataclass(frozen=True)
 class NegatedSquaredError(OutputScorer):
     """A proper scoring rule: the Brier score, summed over classes, or the mean squared error."""
 
-    classes: Array | None
+    task: Task
 
     def __call__(
         self, model: Estimator, X: Floats, y: Array, sample_weight: Floats | None = None
     ) -> float:
-        if self.classes is None:
-            errors = np.square(np.ravel(model.predict(X)) - y)
-        else:
-            wrong = probabilities(model, X, self.classes) - (y[:, None] == self.classes)
-            errors = np.square(wrong).sum(axis=1)
-        return -float(np.average(errors, weights=sample_weight))
+        wrong = meta_predictions(model, X, self.task) - self.task.as_numbers(y)
+        return -float(np.average(np.square(wrong).sum(axis=1), weights=sample_weight))

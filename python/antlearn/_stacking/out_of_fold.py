@@ -6,11 +6,11 @@ from contextlib import closing
 
 import numpy as np
 
-from antlearn._data.inputs import Target
 from antlearn._data.types import Floats, Split
 from antlearn._stacking.calibration import Calibration
 from antlearn._stacking.member_fits import MemberFits
 from antlearn._stacking.member_log import MemberLog
+from antlearn._tasks.target import Target
 
 
 class OutOfFoldCache:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,16 +9,15 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import QuantileTransformer
 
 from antlearn._data.encoder import TableEncoder
-from antlearn._data.inputs import Target, take_rows
+from antlearn._data.inputs import take_rows
 from antlearn._data.types import Estimator, Table
-from antlearn._evaluation.svm_task import spread_of
-from antlearn._selection.chooser import ColumnChooser
 from antlearn._stacking import robust_constants as constants
-from antlearn._stacking.blends import BlendClassifier, BlendRegressor
+from antlearn._stacking.defaults import Defaults, defaults_for
 from antlearn._stacking.members import NamedEstimators
 from antlearn._stacking.pool_learners import Learner, Shape, learners
 from antlearn._stacking.reshaping import SoftClipper, UnitScaler, Whitener
 from antlearn._stacking.traits import Traits
+from antlearn._tasks.target import Target
 
 
 class Member(NamedTuple):
@@ -37,11 +35,11 @@ def default_pool(
     shape = Shape(
         rows=n_rows,
         columns=width,
-        classes=0 if target.classes is None else len(target.classes),
-        smallest_class=int(np.bincount(target.codes).min()),
-        spread=spread_of(target.y) if target.classes is None else 1.0,
+        classes=target.task.n_strata,
+        smallest_class=int(np.bincount(target.strata).min()),
+        spread=target.task.spread(target.y),
     )
-    members = list(_members(shape))
+    members = list(_members(shape, defaults_for(target.task)))
     for member in members:
         for _, step in getattr(member.estimator, "steps", ()):
             if hasattr(inner := getattr(step, "regressor", step), "random_state"):
@@ -53,12 +51,7 @@ def default_members(X: Table, target: Target) -> NamedEstimators:
     return [(each.name, each.estimator) for each in default_pool(X, target)]
 
 
-def default_meta_learners(target: Target, *, robust: bool) -> NamedEstimators:
-    kind = BlendRegressor if target.classes is None else partial(BlendClassifier, target.classes)
-    return [("average", kind(robust=robust)), ("weights", kind(weighted=True, robust=robust))]
-
-
-def _preprocessing(shape: Shape) -> dict[str, list[tuple[str, Estimator]]]:
+def _preprocessing(shape: Shape, defaults: Defaults) -> dict[str, list[tuple[str, Estimator]]]:
     """The steps of each kind that suits the table. A member's name ends with its kind."""
     encoded, clipped = ("encoded", TableEncoder(clip=True)), ("clipped", SoftClipper())
     ranks = QuantileTransformer(n_quantiles=min(shape.rows, 50), subsample=None)
@@ -68,17 +61,20 @@ def _preprocessing(shape: Shape) -> dict[str, list[tuple[str, Estimator]]]:
         kinds["ranks"] = [encoded, ("ranks", ranks)]
     if 2 <= shape.columns <= min(constants.MOST_RESHAPED_COLUMNS, shape.rows / 2):
         kinds["whitened"] = [encoded, clipped, ("whitened", Whitener())]
-        if shape.classes:
+        if shape.classes > 1:
             kinds["stretched"] = [encoded, ("stretched", Whitener(within_classes=True))]
     if shape.columns >= constants.FEWEST_COLUMNS_TO_CHOOSE:
-        kinds["chosen"] = [encoded, ("chosen", ColumnChooser(classify=bool(shape.classes)))]
+        kinds["chosen"] = [encoded, ("chosen", defaults.chooser())]
     return kinds
 
 
-def _members(shape: Shape) -> Iterator[Member]:
-    kinds, narrowed = _preprocessing(shape), shape._replace(columns=constants.CHOSEN_COLUMNS)
+def _members(shape: Shape, defaults: Defaults) -> Iterator[Member]:
+    kinds, narrowed = (
+        _preprocessing(shape, defaults),
+        shape._replace(columns=constants.CHOSEN_COLUMNS),
+    )
     for kind, steps in kinds.items():
-        for learner in learners(narrowed if kind == "chosen" else shape):
+        for learner in learners(narrowed if kind == "chosen" else shape, defaults.learners):
             if kind not in learner.after:
                 continue
             unit = [("unit", UnitScaler())] if learner.needs_unit_scale else []

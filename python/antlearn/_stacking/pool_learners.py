@@ -5,7 +5,7 @@ is read, so that all machines agree, and only the ratios between the costs matte
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,7 +34,7 @@ class Shape(NamedTuple):
     rows: int
     #: After encoding.
     columns: int
-    #: 0 in regression.
+    #: The columns of a member's predictions: one for each class, or one in regression.
     classes: int
     smallest_class: int
     #: The unit of y in regression.
@@ -67,15 +67,29 @@ class Learner(NamedTuple):
     most_rows: int | None = None
 
 
-def learners(shape: Shape) -> Iterator[Learner]:
-    yield from _linear_classifiers(shape) if shape.classes else _linear_regressors(shape)
-    yield from _expansions(shape)
-    yield from _machines(shape)
-    yield from _neighbours(shape)
-    yield from _forests(shape)
-    yield from _boosters(shape)
-    yield from _networks(shape)
-    yield from _trees_and_rules(shape)
+class Versions(NamedTuple):
+    """What differs between a pool of classifiers and a pool of regressors."""
+
+    #: How scikit-learn ends the names of its classes.
+    suffix: str
+    ridge: Any
+    #: The name of the support vector machines, and one with a C, a unit of y and further options.
+    machine_name: str
+    machine: Callable[..., Estimator]
+    quadratic_C: float
+    #: Wraps an estimator whose options assume that y has a unit scale.
+    with_unit_y: Callable[[Estimator], Estimator]
+    linear: Callable[[Shape], Iterator[Learner]]
+    trees: Callable[[Shape], Iterator[Learner]]
+    #: The learner of these that is tried first.
+    first_linear: str
+
+
+def learners(shape: Shape, versions: Versions) -> Iterator[Learner]:
+    yield from versions.linear(shape)
+    for kind in (_expansions, _machines, _neighbours, _forests, _boosters, _networks):
+        yield from kind(shape, versions)
+    yield from versions.trees(shape)
 
 
 def _linear_classifiers(shape: Shape) -> Iterator[Learner]:
@@ -109,17 +123,16 @@ def _linear_regressors(shape: Shape) -> Iterator[Learner]:
         yield Learner(name, "linear", [_scaled_y(model)], cost * (1 + 4 * (name == "huber")), after)
 
 
-def _expansions(shape: Shape) -> Iterator[Learner]:
+def _expansions(shape: Shape, versions: Versions) -> Iterator[Learner]:
     """Ridge regression on the columns, and on more columns that are made from them."""
     n, d = shape.rows, shape.columns
-    kind = linear_model.RidgeClassifierCV if shape.classes else linear_model.RidgeCV
+    kind = versions.ridge
 
     def cost(width: float) -> float:
         return 5 + n * width * min(n, width) / 3e6 + n * width * (8 + shape.outputs) / 4e5
 
-    yield Learner(
-        "ridge", "linear", [kind(_ALPHAS)], cost(d), first_after=("",) * (not shape.classes)
-    )
+    first = ("",) * (versions.first_linear == "ridge")
+    yield Learner("ridge", "linear", [kind(_ALPHAS)], cost(d), first_after=first)
     splines = [MinMaxScaler(clip=True), FunctionTransformer(quadratic_splines), kind(_ALPHAS)]
     yield Learner("splines", "additive", splines, cost(4 * d), ("", "ranks"))
     if d <= 30:
@@ -134,16 +147,13 @@ def _expansions(shape: Shape) -> Iterator[Learner]:
         yield Learner(name, "laplace", steps, work, most_rows=20_000)
 
 
-def _machines(shape: Shape) -> Iterator[Learner]:
-    n, family = shape.rows, "svc" if shape.classes else "svr"
+def _machines(shape: Shape, versions: Versions) -> Iterator[Learner]:
+    n, family = shape.rows, versions.machine_name
     common: dict[str, Any] = {"needs_unit_scale": True, "most_rows": constants.MOST_SVM_ROWS}
 
     def machine(C: float, gamma: float, **options: Any) -> list[Estimator]:
         options |= {"gamma": gamma, "max_iter": constants.SVM_MAX_ITER}
-        if shape.classes:
-            return [svm.SVC(C=C, decision_function_shape="ovo", **options)]
-        unit = shape.spread
-        return [svm.SVR(C=C * unit, epsilon=0.1 * unit, tol=1e-3 * unit, **options)]
+        return [versions.machine(C, shape.spread, **options)]
 
     after = ("", "clipped", "ranks", "whitened", "stretched", "chosen")
     for C, gamma in constants.SVM_C_AND_GAMMA:
@@ -151,14 +161,14 @@ def _machines(shape: Shape) -> Iterator[Learner]:
         first = after if (C, gamma) == constants.FIRST_SVM else ()
         steps, name = machine(C, gamma), f"{family}_C{C}_gamma{gamma}"
         yield Learner(name, family, steps, cost, after, first, refit_factor=12, **common)
-    quadratic = machine(100 if shape.classes else 1, 1, kernel="poly", degree=2, coef0=1)
+    quadratic = machine(versions.quadratic_C, 1, kernel="poly", degree=2, coef0=1)
     cost = 4 + n * n * (shape.columns + 20) / 4e5
     yield Learner(f"{family}_quadratic", "quadratic", quadratic, cost, **common)
 
 
-def _neighbours(shape: Shape) -> Iterator[Learner]:
+def _neighbours(shape: Shape, versions: Versions) -> Iterator[Learner]:
     n = shape.rows
-    kind = neighbors.KNeighborsClassifier if shape.classes else neighbors.KNeighborsRegressor
+    kind = getattr(neighbors, f"KNeighbors{versions.suffix}")
     cost, rows = 5 + n * n * (shape.columns + 30) / 2e7, constants.MOST_NEIGHBOUR_ROWS
     for k, p in [(1, 2), (5, 1), (15, 2)]:
         model = kind(min(k, max(1, n // 4)), weights="distance", p=p, algorithm="brute")
@@ -167,8 +177,8 @@ def _neighbours(shape: Shape) -> Iterator[Learner]:
         yield Learner(f"nearest_{k}", "nearest", [model], work, after, most_rows=rows)
 
 
-def _forests(shape: Shape) -> Iterator[Learner]:
-    kind = "Classifier" if shape.classes else "Regressor"
+def _forests(shape: Shape, versions: Versions) -> Iterator[Learner]:
+    kind = versions.suffix
     forest, extra = (getattr(ensemble, name + kind) for name in ("RandomForest", "ExtraTrees"))
     # A node takes 64 bytes, and 8 for each class.
     rows = constants.FOREST_BYTES // (100 * (64 + 8 * shape.classes))
@@ -188,11 +198,9 @@ def _forests(shape: Shape) -> Iterator[Learner]:
         yield Learner(name, "forest", [model], cost, after, first, most_rows=rows)
 
 
-def _boosters(shape: Shape) -> Iterator[Learner]:
+def _boosters(shape: Shape, versions: Versions) -> Iterator[Learner]:
     n, d = shape.rows, shape.columns
-    kind = getattr(
-        ensemble, f"HistGradientBoosting{'Classifier' if shape.classes else 'Regressor'}"
-    )
+    kind = getattr(ensemble, f"HistGradientBoosting{versions.suffix}")
     # On a small table, the default min_samples_leaf of 20 would allow hardly any split.
     leaf = int(np.clip(n // 50, 2, 20))
     for name, rounds, rate, leaves in constants.BOOSTERS:
@@ -211,13 +219,11 @@ def _boosters(shape: Shape) -> Iterator[Learner]:
         yield Learner(name, "boosting", [model], cost, first_after=first)
 
 
-def _networks(shape: Shape) -> Iterator[Learner]:
+def _networks(shape: Shape, versions: Versions) -> Iterator[Learner]:
     n, d = shape.rows, shape.columns
 
     def network(**options: Any) -> list[Estimator]:
-        if shape.classes:
-            return [neural_network.MLPClassifier(**options)]
-        return [_scaled_y(neural_network.MLPRegressor(**options))]
+        return [versions.with_unit_y(getattr(neural_network, f"MLP{versions.suffix}")(**options))]
 
     common: dict[str, Any] = {"most_rows": constants.MOST_NETWORK_ROWS}
     small = network(
@@ -249,15 +255,14 @@ def _networks(shape: Shape) -> Iterator[Learner]:
     yield Learner("network_deep", "network", deep, cost, ("clipped", "whitened"), **common)
 
 
+def _regression_trees(shape: Shape) -> Iterator[Learner]:
+    cost = 3 + shape.rows * shape.columns / 2e3
+    for name, options in [("tree", {"min_samples_leaf": 5}), ("tree_shallow", {"max_depth": 3})]:
+        yield Learner(name, "tree", [DecisionTreeRegressor(**options)], cost)
+
+
 def _trees_and_rules(shape: Shape) -> Iterator[Learner]:
     n, cells = shape.rows, shape.rows * shape.columns
-    if not shape.classes:
-        for name, options in [
-            ("tree", {"min_samples_leaf": 5}),
-            ("tree_shallow", {"max_depth": 3}),
-        ]:
-            yield Learner(name, "tree", [DecisionTreeRegressor(**options)], 3 + cells / 2e3)
-        return
     classic = dict(classic_pool())
     for name, family, cost in [
         ("naive_bayes", "bayes", 8 + cells / 2e4),
@@ -273,3 +278,35 @@ def _trees_and_rules(shape: Shape) -> Iterator[Learner]:
 def _scaled_y(regressor: Estimator) -> Estimator:
     """Standardise y too, since the regressor's options assume a unit scale."""
     return TransformedTargetRegressor(regressor, transformer=StandardScaler())
+
+
+def _svc(C: float, unit: float, **options: Any) -> Estimator:
+    return svm.SVC(C=C, decision_function_shape="ovo", **options)
+
+
+def _svr(C: float, unit: float, **options: Any) -> Estimator:
+    return svm.SVR(C=C * unit, epsilon=0.1 * unit, tol=1e-3 * unit, **options)
+
+
+CLASSIFIERS = Versions(
+    suffix="Classifier",
+    ridge=linear_model.RidgeClassifierCV,
+    machine_name="svc",
+    machine=_svc,
+    quadratic_C=100,
+    with_unit_y=lambda estimator: estimator,
+    linear=_linear_classifiers,
+    trees=_trees_and_rules,
+    first_linear="logistic",
+)
+REGRESSORS = Versions(
+    suffix="Regressor",
+    ridge=linear_model.RidgeCV,
+    machine_name="svr",
+    machine=_svr,
+    quadratic_C=1,
+    with_unit_y=_scaled_y,
+    linear=_linear_regressors,
+    trees=_regression_trees,
+    first_linear="ridge",
+)

@@ -1,15 +1,21 @@
 """What a search for a stack works on: the pool, the meta-learners and the folds."""
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import r2_score
 
 from antlearn._colony.candidate import Candidate
-from antlearn._data.folds import Folds
+from antlearn._data.predictions import FoldPredictions
+from antlearn._data.seeds import stream
 from antlearn._data.types import Estimator, Floats, Table
 from antlearn._evaluation.workers import Workers
+from antlearn._search.held_out import HeldOut
+from antlearn._splitting.folds import Folds
+from antlearn._splitting.samples import like_the_sample
+from antlearn._splitting.splits import follows_time
 from antlearn._stacking.member_fits import MemberFits
 from antlearn._stacking.members import NamedEstimators, check_estimators, check_pairs, with_encoders
 from antlearn._stacking.meta_level import MetaLevel
@@ -34,23 +40,24 @@ class StackingProblem:
         """`traits` has what is known of some members. For the last option, see `with_encoders`."""
         self.target = target = folds.target
         self.folds, self.splits = folds, folds.splits
-        classify = target.classes is not None
         known, self.members = traits or {}, check_pairs("estimators", estimators)
         # Those of the default pool are seeded already, and suit X.
         if others := [
             p for p in self.members.items() if not (p[0] in known and known[p[0]].is_ours)
         ]:
-            members = check_estimators("estimators", others, seed, classify=classify)
+            members = check_estimators("estimators", others, seed, target.task)
             self.members |= with_encoders(X, members, keep_categories=keep_categories)
         self.meta_learners = check_estimators(
-            "final_estimators", final_estimators, seed, classify=classify
+            "final_estimators", final_estimators, seed, target.task
         )
         self.meta_level = MetaLevel.from_splits(self.splits, target, scoring, seed)
         self.traits = [known.get(name) or unknown_traits(m) for name, m in self.members.items()]
-        self.fits = MemberFits(self.members, self.traits, X, target, self.splits, Workers(n_jobs))
+        # Members learn from a sample as it is. Their calibration restores the classes' shares.
+        own, workers = replace(target, weights=folds.given_weights), Workers(n_jobs)
+        self.fits = MemberFits(self.members, self.traits, X, own, self.splits, workers)
         self.cache = OutOfFoldCache(list(self.members), self.fits, target, self.splits)
         stacked = self.meta_level.target
-        self._truth = stacked.y[:, None] == stacked.classes if classify else stacked.y[:, None]
+        self._truth = target.task.as_numbers(stacked.y)
 
     def meta_learner(self, candidate: Candidate) -> Estimator:
         name = candidate.params.get("final_estimator") or next(iter(self.meta_learners))
@@ -70,14 +77,27 @@ class StackingProblem:
         errors: Floats = predictions - self._truth[: len(predictions)]
         return errors if weights is None else errors * np.sqrt(weights[: len(errors), None])
 
+    def refit(self, items: Sequence[int], seed: int) -> list[Estimator]:
+        """Fit some members on all rows, unless the sample favoured rare classes.
+
+        They then get as many rows as keep the sample's shares, which their calibration expects.
+        """
+        # A member that takes no weights would otherwise learn from the rows of zero weight.
+        rows = self.target.rows_that_count()
+        if (factors := self.folds.class_factors) is not None:
+            rows = like_the_sample(rows, factors, self.target, stream(seed, "final rows"))
+        return self.fits.refit(items, rows, stream(seed, "final sample"))
+
     def member_scores(self) -> dict[str, float]:
         """The out-of-fold accuracy or R^2 of each usable member by itself."""
-        target, names = self.meta_level.target, list(self.members)
+        task, names = self.target.task, list(self.members)
+        tests, are_periods = [test for _, test in self.splits], follows_time(self.splits)
+        ends = np.cumsum([len(test) for test in tests])[:-1]
 
         def score(predictions: Floats) -> float:
-            if target.classes is None:
-                return float(r2_score(target.y, predictions, sample_weight=target.weights))
-            right = predictions.argmax(axis=1) == target.codes
-            return float(np.average(right, weights=target.weights))
+            parts = zip(tests, np.split(predictions, ends), strict=True)
+            folds = [FoldPredictions(rows, task.classes, task.outputs(own)) for rows, own in parts]
+            held_out = HeldOut(self.target, folds, [math.nan] * len(folds), are_periods)
+            return held_out.score(held_out.metric(None))
 
         return {names[item]: score(np.asarray(self.cache[item])) for item in self.cache.usable()}

@@ -69,10 +69,10 @@ class Race:
             best = sorted((i for i in worth if worth[i] > 1), key=worth.__getitem__)[-1:]
             if not best:
                 break
-            # A dear member must show its promise once more before it gets the rest.
-            is_dear = not 0 < self._traits[best[0]].cost < constants.DEAR
+            # A costly member must show its promise once more before it gets the rest.
+            is_costly = not 0 < self._traits[best[0]].cost < constants.COSTLY
             self._advance(
-                {i: 2 if is_dear and cache.progress(i) < 2 else cache.n_folds for i in best}
+                {i: 2 if is_costly and cache.progress(i) < 2 else cache.n_folds for i in best}
             )
 
     def _advance(self, goals: dict[int, int]) -> None:
@@ -100,9 +100,9 @@ class Race:
         """The most that a member could plausibly gain, over what it must gain to be finished."""
         price = constants.GAIN_FOR_A_FOREST * self._cost(item, self._cache.n_folds)
         price += constants.GAIN_FOR_A_FOREST * self._traits[item].refit_cost
-        return self._hope(item) / (constants.LEAST_GAIN + price)
+        return self._expected_gain(item) / (constants.LEAST_GAIN + price)
 
-    def _hope(self, item: int) -> float:
+    def _expected_gain(self, item: int) -> float:
         """The share of the best average's loss that a member would remove, if luck were against it.
 
         Moving a weight w to the member changes the loss by ``-2 w slope + w^2 curvature``.
@@ -151,7 +151,7 @@ class Race:
             trail = np.mean([max(favour[tag], 1.0) for tag in tags])
             novelty = 1 + 1 / (1 + len(merits[tags[0]]))
             return float(
-                expected(item) ** 2 * trail**0.25 * novelty / (constants.DEAR + cost) ** 0.5
+                expected(item) ** 2 * trail**0.25 * novelty / (constants.COSTLY + cost) ** 0.5
             )
 
         hopeful = [

@@ -3,6 +3,7 @@
 By default stacks are compared by the Brier score or the squared error.
 """
 
+import math
 from contextlib import suppress
 from functools import partial
 
@@ -20,6 +21,7 @@ from antlearn._search.search import Search
 from antlearn._stacking import robust_constants as constants
 from antlearn._stacking.blends import Blend
 from antlearn._stacking.evaluator import SearchedStackingEvaluator
+from antlearn._stacking.meta_level import MetaLevel
 from antlearn._stacking.problem import StackingProblem
 from antlearn._stacking.race import Race
 from antlearn._stacking.shortlist import ErrorProducts, member_price
@@ -54,23 +56,28 @@ def choose(
                 race.go_on(colony.trails)
         _guide(colony, problem, most)
 
-    recorder = Recorder(search, evaluator.context(partial(_fitness, problem), METHOD))
+    recorder = Recorder(
+        search, evaluator.context(partial(fitness, problem, problem.meta_level), METHOD)
+    )
     recorded = RecordedColony(colony, recorder, prepare_iteration)
     run_search(search, [recorded])
     return recorded.best_entry(search) or search.failures.raise_first()
 
 
-def _fitness(problem: StackingProblem, candidate: Candidate, result: Evaluation) -> float:
-    penalty = member_price(len(problem.meta_level.rows)) * len(candidate.items)
+def fitness(
+    problem: StackingProblem, level: MetaLevel, candidate: Candidate, result: Evaluation
+) -> float:
+    """The score of a stack on some rows, less what its members and their weights must earn."""
+    rows, count = level.consulted, len(candidate.items)
+    penalty = member_price(len(rows)) * count
     if isinstance(meta := problem.meta_learner(candidate), Blend):
-        products = ErrorProducts(np.array([problem.residuals(item) for item in candidate.items]))
-        count = len(candidate.items)
+        products = ErrorProducts(np.array([problem.residuals(i)[rows] for i in candidate.items]))
         weights = products.weights(range(count)) if meta.weighted else np.full(count, 1 / count)
         penalty += products.penalty(weights)
-    # The loss is the distance from a perfect score. That is taken to be 0 for a negative score,
-    # such as a negated error, and 1 for any other, such as accuracy.
-    loss = abs((0.0 if result.score < 0 else 1.0) - result.score)
-    return result.score - penalty * loss
+    # Where the perfect score is unknown, it is 0 for a negative score, and 1 for any other.
+    perfect = level.metric.perfect
+    perfect = float(result.score >= 0) if math.isnan(perfect) else perfect
+    return result.score - penalty * abs(perfect - result.score)
 
 
 def _guide(colony: PanelColony, problem: StackingProblem, most: int) -> None:
@@ -82,9 +89,8 @@ def _guide(colony: PanelColony, problem: StackingProblem, most: int) -> None:
         colony.propose(failed)
         return
     products = ErrorProducts(np.array([problem.residuals(item) for item in finished]))
-    stacks = [products.best(most), *products.starts(most)]
-    if not colony.iteration:
-        stacks += [(at,) for at in range(len(finished))]
+    stacks = [*products.best_of_each_size(most), *products.starts(most)]
+    stacks += [(at,) for at in products.best_alone()]
     starts = [tuple(finished[at] for at in stack) for stack in dict.fromkeys(stacks)]
     colony.propose(
         [*(Candidate(s, {"final_estimator": m}) for s in starts for m in metas), *failed]

@@ -17,11 +17,13 @@ DEFAULT_MAX_ESTIMATORS, DEFAULT_MAX_SAMPLES = 6, 4000
 MEMBER_PRICE, MEMBER_PRICE_IN_ROWS = 0.0005, 0.5
 #: The share of `max_time` by which the first round of the race must end.
 FIRST_ROUND_TIME = 0.7
+#: For the estimate, each fold's choice also scores this many single members by the user's metric.
+SINGLES_TO_RESCORE = 5
 
 # The weights (shortlist.py and blends.py).
 
 #: Putting all weight on one member is penalised by the loss of this many rows.
-DOUBT = 16
+HEAPING_PENALTY = 16
 #: Two members count as one in that penalty if their predictions differ by less than about this
 #: share of the best member's loss.
 ALIKE = 0.1
@@ -43,7 +45,7 @@ OPTIMISM = 1.0
 #: unit that it would cost.
 LEAST_GAIN, GAIN_FOR_A_FOREST = 0.002, 0.002
 #: A member that costs more than this for a fold gets a second fold before it gets the rest.
-DEAR = 0.15
+COSTLY = 0.15
 #: A member is never tried if its tags' best merits, multiplied, are below this. A merit is the loss
 #: of the best average over that of a member.
 HOPELESS = 0.2

@@ -15,6 +15,8 @@ from antlearn._stacking import robust_constants as constants
 
 #: The steps of greedy selection.
 _GREEDY_STEPS = 25
+#: A squared error below this share of the worst member's cannot be told from rounding.
+_EXACT = 1e-12
 
 Stack = tuple[int, ...]
 
@@ -42,14 +44,21 @@ class ErrorProducts:
 
     def __init__(self, errors: Floats) -> None:
         self._n_rows, flat = errors.shape[1], errors.reshape(len(errors), -1)
-        flat = flat / (np.abs(flat).max(axis=1).min() or 1.0)
+        flat = flat / (np.abs(flat).max() or 1.0)
         products = flat @ flat.T
-        self._products: Floats = products / (products.diagonal().min() or 1.0)
+        least = max(products.diagonal().min(), _EXACT * products.diagonal().max()) or 1.0
+        self._products: Floats = products / least
         own = self._products.diagonal()
         distances = np.maximum(own[:, None] + own - 2 * self._products, 0)
-        self._penalties = constants.DOUBT / self._n_rows * np.exp(-distances / constants.ALIKE)
-        values, vectors = np.linalg.eigh(self._products + self._penalties)
-        self._root: Floats = np.sqrt(np.maximum(values, 0))[:, None] * vectors.T
+        self._penalties = (
+            constants.HEAPING_PENALTY / self._n_rows * np.exp(-distances / constants.ALIKE)
+        )
+        # On one scale, or the rounding of a poor member's error would swamp that of an exact one.
+        sizes = np.sqrt(own + self._penalties.diagonal())
+        values, vectors = np.linalg.eigh(
+            (self._products + self._penalties) / np.outer(sizes, sizes)
+        )
+        self._root: Floats = np.sqrt(np.maximum(values, 0))[:, None] * vectors.T * sizes
 
     def penalty(self, weights: Floats) -> float:
         """That of an average of all members, as a share of its squared error."""
@@ -72,10 +81,14 @@ class ErrorProducts:
         """At each size up to `most`, what greedy selection and non-negative weights would keep."""
         return [stack for stack in self._starts if len(stack) <= most]
 
-    def best(self, most: int) -> Stack:
-        """The best of those, once each has paid for its members."""
-        price = member_price(self._n_rows)
-        return min(self.starts(most), key=lambda stack: self.loss(stack) * (1 + price * len(stack)))
+    def best_of_each_size(self, most: int) -> list[Stack]:
+        """Of those, the one of least loss at each size."""
+        ranked = sorted(self.starts(most), key=self.loss, reverse=True)
+        return list({len(stack): stack for stack in ranked}.values())
+
+    def best_alone(self) -> list[int]:
+        """The members, by their own loss."""
+        return list(np.argsort(self._products.diagonal(), kind="stable").tolist())
 
     @cached_property
     def _starts(self) -> list[Stack]:

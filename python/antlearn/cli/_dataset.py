@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sklearn.datasets import load_breast_cancer
 
 from antlearn._data.schema import days_since_1970
+from antlearn._tasks import Classification, Regression, Task
 from antlearn.cli._checks import (
     check_classes,
     looks_continuous,
@@ -32,7 +33,7 @@ class Dataset:
     target: str
     X: pd.DataFrame
     y: NDArray[Any]
-    is_regression: bool
+    task: Task
     #: The columns of X that were dates in the file.
     dates: list[str]
     decimal: str
@@ -61,19 +62,22 @@ def load_dataset(args: Namespace) -> Dataset:
         table = _open(args)
         refuse_transposed(table, args.target)
         target = _choose_target(table, args)
-        is_regression = _is_regression(table, target, args)
-        frame = table.to_frame(target=None if is_regression else target, drop=args.drop)
+        # A target of labels is read as text.
+        labels = None if _is_regression(table, target, args) else target
+        frame = table.to_frame(target=labels, drop=args.drop)
     except TableError as error:
         # An option such as --drop takes several values, so it reads a FILE after it as a column.
         advice = "" if args.file else " (to use your own data, put FILE before the options)"
         raise TableError(f"{source}: {error}{advice}") from error
 
     frame = labelled_rows(frame, target)
-    if is_regression:
-        y = amounts(frame[target])
+    task: Task
+    if labels is None:
+        y, task = numeric_target(frame[target]), Regression()
     else:
-        check_classes(labels := frame[target].astype(str), target)
-        y = labels.to_numpy(dtype=object)
+        check_classes(texts := frame[target].astype(str), target)
+        y = texts.to_numpy(dtype=object)
+        task = Classification(np.unique(y))
     groups = None if args.groups is None else filled(frame[args.groups], "--groups")
     times = None if args.time is None else _times(frame[args.time])
     ids = None if args.id is None else frame[args.id].to_numpy(dtype=object, na_value="")
@@ -82,9 +86,7 @@ def load_dataset(args: Namespace) -> Dataset:
     X = as_features(X)
     warn_of_identifiers(X)
     names = list(table.names)
-    return Dataset(
-        source, target, X, y, is_regression, dates, table.decimal, names, groups, times, ids
-    )
+    return Dataset(source, target, X, y, task, dates, table.decimal, names, groups, times, ids)
 
 
 def labelled_rows(frame: pd.DataFrame, target: str) -> pd.DataFrame:
@@ -97,7 +99,7 @@ def labelled_rows(frame: pd.DataFrame, target: str) -> pd.DataFrame:
     return frame[labelled].reset_index(drop=True)
 
 
-def amounts(column: "pd.Series[Any]") -> NDArray[np.float64]:
+def numeric_target(column: "pd.Series[Any]") -> NDArray[np.float64]:
     # ARFF and Parquet may declare numbers to be categories.
     numbers = pd.to_numeric(column.astype(object), errors="coerce").to_numpy(dtype=float)
     if not (is_finite := np.isfinite(numbers)).all() or column.dtype.kind == "M":

@@ -7,12 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from antlearn._data.types import Split
+from antlearn._tasks import Classification, Regression
 from antlearn.cli._columns import quote_names
 from antlearn.cli._dataset import Dataset
 
 # Cross-validation inside the search needs two rows of a class, and the score needs a third.
 _MIN_ROWS = 3
-_MIN_AMOUNTS = 8
+#: For each task, the rows that a stratum needs to be scored, and that in words.
+_NEEDS = {
+    Classification.name: (_MIN_ROWS, f"at least two classes need {_MIN_ROWS} rows or more"),
+    Regression.name: (8, "regression needs 8"),
+}
 #: With --time, the rows are cut into this many periods. All but the first are held out in turn.
 _PERIODS = 6
 
@@ -25,24 +30,17 @@ def held_out_rows(data: Dataset, seed: int, *, cross_fitted: bool) -> NDArray[np
     scikit-learn's stratified split is not used, because it refuses a class of one row, and can
     leave a class of two with too few rows to train on.
     """
-    y = data.y
+    y, task = data.y, data.task
     if data.times is not None:
         return np.asarray(_periods(data.times, 4) == 3)
-    if data.is_regression and len(y) < _MIN_AMOUNTS:
-        raise ValueError(f"{len(y)} labelled rows are too few: regression needs {_MIN_AMOUNTS}")
-    if data.is_regression:
-        y = np.zeros(len(y))
-    classes, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
-    large = counts >= _MIN_ROWS
-    if large.sum() < 2 and not data.is_regression:
-        raise ValueError(
-            f"{len(y)} labelled rows are too few to score a model; "
-            f"at least two classes need {_MIN_ROWS} rows or more"
-        )
+    codes, (fewest, needs) = task.strata(y), _NEEDS[task.name]
+    large = np.bincount(codes) >= fewest
+    if large.sum() < task.fewest_strata:
+        raise ValueError(f"{len(y)} labelled rows are too few to score a model; {needs}")
     if not (large.all() or cross_fitted):
         warnings.warn(
             f"the score leaves out classes with fewer than {_MIN_ROWS} rows: "
-            f"{quote_names(classes[~large].tolist())}",
+            f"{quote_names(np.unique(y[~large[codes]]).tolist())}",
             stacklevel=2,
         )
     generator = np.random.default_rng(seed)

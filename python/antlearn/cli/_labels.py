@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
+from antlearn._tasks import Task
 from antlearn.cli._columns import quote_names
 
 
@@ -22,10 +23,15 @@ def match_values(texts: Iterable[str], values: Sequence[Any]) -> dict[str, Any]:
     return found
 
 
-def positive_class(text: str, classes: Sequence[Any] | None) -> Any:
-    """The class that ``--positive`` names. A regression has None for `classes`."""
-    if classes is None:
-        raise ValueError("--positive names a class, and this is a regression")
+def class_list(task: Task) -> list[Any] | None:
+    """The classes as plain values. A regression has none."""
+    return None if task.classes is None else list(task.classes.tolist())
+
+
+def positive_class(text: str, task: Task) -> Any:
+    """The class that ``--positive`` names."""
+    if not (classes := class_list(task)):
+        raise ValueError(f"--positive names a class, and this is a {task.name}")
     if not (found := match_values([text], classes)):
         known = quote_names(list(map(str, classes)))
         raise ValueError(f"--positive {text!r} is not one of the classes {known}")

@@ -22,7 +22,7 @@ class NewRows:
     """`X` is what the model takes, and `frame` has the other columns that were asked for.
 
     `as_written` maps options to the columns that they name, which stay text. So does `target`,
-    unless the model predicts amounts.
+    unless the model predicts numbers.
     """
 
     def __init__(

@@ -103,12 +103,12 @@ class Output:
         table |= {"ids": [], "actual": [], "predictions": []}
         if result.scores and result.scored:
             rows, ids = result.scores.rows, result.data.ids
-            places = [result.scored[at] for at in rows.fold.rows]
+            places = [result.scored[at] for at in rows.rows]
             table["ids"] = [at + 1 if ids is None else ids[at] for at in places]
             table |= {"actual": rows.truth.tolist(), "predictions": rows.predicted.tolist()}
             if rows.probabilities is not None:
                 table |= {
-                    "classes": rows.target.classes,
+                    "classes": rows.target.task.classes,
                     "probabilities": rows.probabilities.tolist(),
                 }
         return prediction_table(table)

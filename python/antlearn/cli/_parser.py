@@ -138,7 +138,7 @@ def _add_data_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--regression",
         action="store_true",
-        help="predict an amount (default: if the target looks continuous)",
+        help="predict a number (default: if the target looks continuous)",
     )
     parser.add_argument(
         "--positive",

@@ -10,7 +10,8 @@ from matplotlib.axes import Axes
 from antlearn import plots
 from antlearn._data.types import Estimator
 from antlearn._evaluation import formulas
-from antlearn._search.scored_rows import ScoredRows
+from antlearn._search.held_out import HeldOut
+from antlearn._tasks import Classification, Regression, task_type
 from antlearn.cli import _page as html
 from antlearn.cli._columns import quote_names
 from antlearn.cli._scores import number
@@ -79,18 +80,21 @@ def _smaller_panels(model: Estimator) -> Iterator[str]:
     yield html.figures({caption: lambda ax: plots.plot_size_curve(model, ax=ax)})
 
 
-def _errors(rows: ScoredRows) -> Iterator[str]:
+def _errors(rows: HeldOut) -> Iterator[str]:
     yield html.heading("Where it goes wrong")
-    if (classes := rows.target.classes) is None:
-        errors = np.abs(rows.truth - rows.predicted)
-        half, most = map(number, np.quantile(errors, [0.5, 0.9]))
-        yield html.paragraph(
-            f"Half of the errors are within {half}, and nine in ten within {most}."
-        )
-        caption = "The residuals of held-out rows. A slope or a funnel shows where not to trust it."
-        yield html.figures({caption: partial(draw_residuals, rows)})
-        return
-    counts = rows.confusion()
+    sections = {Classification.name: _confusions, Regression.name: _residuals}
+    yield from sections[rows.target.task.name](rows)
+
+
+def _residuals(rows: HeldOut) -> Iterator[str]:
+    half, most = map(number, np.quantile(np.abs(rows.truth - rows.predicted), [0.5, 0.9]))
+    yield html.paragraph(f"Half of the errors are within {half}, and nine in ten within {most}.")
+    caption = "The residuals of held-out rows. A slope or a funnel shows where not to trust it."
+    yield html.figures({caption: partial(draw_residuals, rows)})
+
+
+def _confusions(rows: HeldOut) -> Iterator[str]:
+    classes, counts = np.asarray(rows.target.task.classes), rows.confusion()
     columns = classes, counts.sum(axis=1), formulas.recall(counts), formulas.precision(counts)
     by_class = [
         (c, f"{n:.0f}", f"{r:.1%}", f"{p:.1%}") for c, n, r, p in zip(*columns, strict=True)
@@ -109,7 +113,7 @@ def _errors(rows: ScoredRows) -> Iterator[str]:
         )
 
 
-def _thresholds(rows: ScoredRows) -> Iterator[str]:
+def _thresholds(rows: HeldOut) -> Iterator[str]:
     found = [rows.at_threshold(threshold) for threshold in _THRESHOLDS]
     table = [
         [f"{threshold:g}", *("-" if np.isnan(share) else f"{share:.1%}" for share in each.values())]
@@ -155,7 +159,7 @@ def _columns(result: Result) -> Iterator[str]:
 
 def _members(model: Estimator) -> Iterator[str]:
     weights = getattr(model.final_estimator_, "weights_", [np.nan] * len(model.selected_))
-    alone = "Accuracy alone" if hasattr(model, "classes_") else "R² alone"
+    alone = f"{task_type(model).score_name.capitalize()} alone"
     rows = [
         (name, number(model.member_scores_[name]), number(weight))
         for name, weight in zip(model.selected_, weights, strict=True)

@@ -1,7 +1,6 @@
 """The metrics that the commands report, each beside that of a model that knows nothing."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -10,20 +9,14 @@ from sklearn.metrics import get_scorer_names
 
 from antlearn._evaluation.named_scorers import RULES
 from antlearn._search.estimate import Estimate
-from antlearn._search.scored_rows import ScoredRows
-
-_OF_AMOUNTS = [
-    *("r2", "neg_mean_absolute_error"),
-    *("neg_root_mean_squared_error", "neg_median_absolute_error"),
-]
-_OF_CLASSES = ["accuracy", "balanced_accuracy", "f1_macro", "matthews_corrcoef"]
-_OF_ONE_CLASS = ["recall", "precision", "f1", "roc_auc", "average_precision"]
+from antlearn._search.held_out import HeldOut
+from antlearn._tasks import Task
 
 
-def check_scoring(name: str | None, classes: Sequence[Any] | None, positive: Any) -> str:
-    """The scorer to report. A regression has None for `classes`."""
+def check_scoring(name: str | None, task: Task, positive: Any) -> str:
+    """The scorer to report."""
     if name is None:
-        return "r2" if classes is None else "accuracy"
+        return task.default_scoring
     if name not in get_scorer_names():
         raise ValueError(
             f"--scoring {name!r} is not one of scikit-learn's scorers, "
@@ -31,11 +24,13 @@ def check_scoring(name: str | None, classes: Sequence[Any] | None, positive: Any
         )
     if (rule := RULES.get(name)) is None:
         return name
-    if (rule.needs == "amounts") != (classes is None):
-        task = "amounts" if classes is None else "classes"
-        raise ValueError(f"--scoring {name} cannot score {task}, which is what the target holds")
-    if classes is None or positive is not None or not rule.is_binary:
+    if rule.needs not in task.predicts:
+        raise ValueError(
+            f"--scoring {name} cannot score {task.describe()}, which is what the target holds"
+        )
+    if positive is not None or not rule.is_binary:
         return name
+    classes = np.asarray(task.classes).tolist()
     if name == "roc_auc" and len(classes) > 2:
         raise ValueError(
             f"--scoring roc_auc needs two classes, and the target has {len(classes)}; "
@@ -51,37 +46,36 @@ def check_scoring(name: str | None, classes: Sequence[Any] | None, positive: Any
 
 @dataclass(frozen=True)
 class Scores:
-    rows: ScoredRows
+    rows: HeldOut
     scoring: str
     estimate: Estimate
     #: By the name of scikit-learn's scorer: the model's value, and a trivial model's.
     metrics: dict[str, tuple[float, float]]
 
     @classmethod
-    def of(cls, rows: ScoredRows, scoring: str, estimate: Estimate | None = None) -> Self:
-        estimate = estimate or Estimate(rows.score(scoring), *rows.interval(scoring))
-        names = _OF_AMOUNTS
-        if rows.target.classes is not None:
-            ranking = ["roc_auc_ovr"] if rows.positive is None else _OF_ONE_CLASS
-            names = [*_OF_CLASSES, *ranking, "neg_log_loss"]
-        values = {scoring: estimate.score} | {n: rows.score(n) for n in names if n != scoring}
-        metrics = {n: (v, rows.trivial(n)) for n, v in values.items() if math.isfinite(v)}
-        return cls(rows, scoring, estimate, metrics)
-
-    @property
-    def trivial_name(self) -> str:
-        return "the mean" if self.rows.target.classes is None else "the commonest class"
+    def of(cls, rows: HeldOut, scoring: str, estimate: Estimate | None = None) -> Self:
+        estimate = estimate or Estimate.of(rows, rows.metric(scoring))
+        names = dict.fromkeys([scoring, *rows.target.task.reported_scorers(rows.positive)])
+        metrics = {name: rows.metric(name) for name in names}
+        values = {n: estimate.score if n == scoring else rows.score(m) for n, m in metrics.items()}
+        known = {n: (v, rows.trivial(metrics[n])) for n, v in values.items() if math.isfinite(v)}
+        return cls(rows, scoring, estimate, known)
 
     def headline(self) -> str:
         score, low, high = map(number, self.estimate)
-        n_rows = len(self.rows.fold.rows)
+        n_rows = len(self.rows.rows)
         return f"{score} {self.scoring} on {n_rows} unseen rows (95% interval {low} to {high})"
 
     def table(self) -> list[tuple[str, ...]]:
         """A negated error is shown as the error itself."""
-        table: list[tuple[str, ...]] = [("Metric", "Model", f"Always {self.trivial_name}")]
+        table: list[tuple[str, ...]] = [
+            ("Metric", "Model", f"Always {self.rows.target.task.trivial_name}")
+        ]
         for name, pair in self.metrics.items():
-            label = f"{name} of {self.rows.pos_label}" if name in _OF_ONE_CLASS else name
+            is_of_one_class = (
+                name in RULES and RULES[name].is_binary and self.rows.positive is not None
+            )
+            label = f"{name} of {self.rows.pos_label}" if is_of_one_class else name
             sign = -1 if name.startswith("neg_") else 1
             table.append((label.removeprefix("neg_"), *(number(sign * each) for each in pair)))
         return table
@@ -89,7 +83,7 @@ class Scores:
     def as_json(self) -> dict[str, Any]:
         score, low, high = map(finite, self.estimate)
         return {
-            "task": "regression" if self.rows.target.classes is None else "classification",
+            "task": self.rows.target.task.name,
             "scoring": self.scoring,
             "score": score,
             "interval": None if low is None else [low, high],
@@ -104,7 +98,7 @@ def finite(value: float) -> float | None:
 
 
 def number(value: float) -> str:
-    """Three decimals, or for an amount in a large or a small unit, about as many digits."""
+    """Three decimals, or for a number in a large or a small unit, about as many digits."""
     if not math.isfinite(value):
         return "-"
     if 1e-10 < abs(value) < 0.001:

@@ -13,10 +13,10 @@ from sklearn.base import clone
 
 from antlearn._data.types import Estimator
 from antlearn._search.estimate import Estimate
-from antlearn._search.scored_rows import ScoredRows
+from antlearn._search.held_out import HeldOut
 from antlearn.cli._dataset import Dataset
 from antlearn.cli._holdout import held_out_rows, time_splits
-from antlearn.cli._labels import positive_class
+from antlearn.cli._labels import class_list, positive_class
 from antlearn.cli._scores import Scores, check_scoring
 
 
@@ -49,13 +49,12 @@ def fit_model(model: Estimator, data: Dataset, args: Namespace) -> Result:
     """Search on all rows. Ctrl-C gives the best model so far."""
     is_robust = args.strategy == "robust"
     held_out_rows(data, args.seed, cross_fitted=is_robust)
-    classes = None if data.is_regression else sorted(set(data.y))
-    if args.positive is not None or classes == ["0", "1"]:
-        positive = positive_class(args.positive or "1", classes)
+    if args.positive is not None or class_list(data.task) == ["0", "1"]:
+        positive = positive_class(args.positive or "1", data.task)
         # A classic search stays as it is unless its scorer could not do without the label.
         if args.positive is not None or args.scoring not in (None, "roc_auc"):
             model.set_params(pos_label=positive)
-    result = Result(data, model, args.seed, check_scoring(args.scoring, classes, model.pos_label))
+    result = Result(data, model, args.seed, check_scoring(args.scoring, data.task, model.pos_label))
     model.set_params(
         strategy=args.strategy,
         scoring=args.scoring,
@@ -83,7 +82,7 @@ def score_model(result: Result, make_baseline: BaselineFactory, args: Namespace)
                 _score_by_second_search(result, make_baseline, args)
         except KeyboardInterrupt:
             result.interrupted = True
-    elif rows := ScoredRows.of_fit(model):
+    elif rows := HeldOut.of_fit(model):
         estimate = Estimate(model.estimated_score_, *model.estimated_interval_)
         result.scores = Scores.of(rows, result.scoring, estimate)
         result.scored = list(range(len(result.data.y)))
@@ -97,8 +96,8 @@ def _score_by_second_search(
     held_out = held_out_rows(result.data, args.seed, cross_fitted=False)
     train, test = result.data.take(~held_out), result.data.take(held_out)
 
-    def scored(model: Estimator) -> ScoredRows:
-        return ScoredRows.of_new_rows(model, test.X, test.y, test.groups)
+    def scored(model: Estimator) -> HeldOut:
+        return HeldOut.of_new_rows(model, test.X, test.y, test.groups)
 
     checkpoint = args.checkpoint and Path(f"{args.checkpoint}.score")
     with warnings.catch_warnings():
@@ -109,7 +108,8 @@ def _score_by_second_search(
         result.scored = held_out.nonzero()[0].tolist()
         result.baseline, baseline = make_baseline(second, train)
         _fit(baseline.set_params(checkpoint=None, max_iter=1, verbose=0), train)
-        result.baseline_score = scored(baseline).score(result.scoring)
+        rows = scored(baseline)
+        result.baseline_score = rows.score(rows.metric(result.scoring))
 
 
 def _fit(model: Estimator, data: Dataset, purpose: str = "") -> Estimator:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from antlearn._evaluation.named_scorers import RULES
+from antlearn.cli._labels import class_list
 from antlearn.cli._scores import finite, number
 from antlearn.cli._search import Result
 
@@ -25,7 +26,7 @@ class Summary:
     def as_json(self) -> str:
         result, data, model = self.result, self.result.data, self.result.model
         unmeasured: dict[str, object] = {
-            "task": "regression" if data.is_regression else "classification",
+            "task": data.task.name,
             "scoring": result.scoring,
             **dict.fromkeys(["score", "interval", "positive"]),
             "metrics": {},
@@ -37,10 +38,10 @@ class Summary:
             **(result.scores.as_json() if result.scores else unmeasured),
             "baseline": result.baseline,
             "baseline_score": finite(result.baseline_score),
-            "n_held_out": len(result.scores.rows.fold.rows) if result.scores else 0,
+            "n_held_out": len(result.scores.rows.rows) if result.scores else 0,
             "search_score": finite(model.best_score_),
             "target": data.target,
-            "classes": None if data.is_regression else sorted(set(data.y)),
+            "classes": class_list(data.task),
             "n_rows": len(data.y),
             "n_features": data.X.shape[1],
             "n_evaluations": model.n_evaluations_,
@@ -52,11 +53,10 @@ class Summary:
 
     def facts(self) -> dict[str, str]:
         result, data, model = self.result, self.result.data, self.result.model
-        holds = "amounts" if data.is_regression else f"{len(set(data.y))} classes"
         stop = f"stop reason: {self._stop_reason()}"
         return {
             "Data": f"{data.source}: {len(data.y)} rows, {data.X.shape[1]} features",
-            "Target": f"{data.target} ({holds})",
+            "Target": f"{data.target} ({data.task.describe()})",
             **self.extra_text,
             "Search": f"{model.n_evaluations_} evaluations, seed {result.seed}, {stop}",
         }
@@ -66,9 +66,11 @@ class Summary:
         result = self.result
         if result.scores is None:
             return {"Score": "not measured, because the search was cut short"}
-        how = "Each was held out in turn" if result.is_robust else "A second search never saw them"
+        how = "A second search never saw them"
+        if result.is_robust:
+            how = f"From {len(result.scores.rows.folds)}-fold cross-validation"
         if result.data.times is not None:
-            how += ", and predicted from earlier rows"
+            how += ", with each period predicted from earlier rows and scored by itself"
         verdict = {"Score": f"{result.scores.headline()}. {how}."}
         if math.isfinite(result.baseline_score):
             score = number(result.baseline_score)

@@ -8,9 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from antlearn._data.inputs import check_table, check_target
+from antlearn._data.inputs import check_table
 from antlearn._data.schema import find_categories, to_codes
 from antlearn._data.types import Array, Floats, Table
+from antlearn._tasks import Classification
+from antlearn._tasks.target import check_target
 
 
 class TrainingData(NamedTuple):
@@ -86,7 +88,7 @@ class Learner(ClassifierMixin, BaseEstimator, ABC):
         integer_labels = type(y) is np.ndarray and y.dtype.kind in "biu" and y.shape == (n_rows,)
         if not integer_labels or sample_weight is not None:
             target = check_target(
-                n_rows, y, classify=True, sample_weight=sample_weight, min_classes=1
+                n_rows, y, Classification, sample_weight=sample_weight, for_training=False
             )
             y, weights = target.y, target.weights
         self.categories_ = find_categories(X)

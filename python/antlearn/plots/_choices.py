@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from antlearn._data.checks import check_integer
 from antlearn._data.types import Array, Estimator, Floats, Table
+from antlearn._tasks import task_type
 from antlearn.plots._style import ACCENT, CHOSEN, OTHER, PLAIN, axes, fitted, item_names, name_rows
 
 
@@ -101,7 +102,7 @@ def plot_stack(model: Estimator, *, top: int = 20, ax: Axes | None = None) -> Ax
     names = [name for name in ranked if name in shown]
     values = np.array([scores[name] for name in names])
     ax = _ranking(axes(ax), names, values, np.isin(names, model.selected_))
-    ax.set_xlabel(f"Out-of-fold {'accuracy' if hasattr(model, 'classes_') else 'R²'}, alone")
+    ax.set_xlabel(f"Out-of-fold {task_type(model).score_name}, alone")
     return ax
 
 

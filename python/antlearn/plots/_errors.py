@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
-from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from antlearn._data.types import Estimator, Floats, Table
 from antlearn._evaluation.formulas import ranked_counts, roc_auc
-from antlearn._search.scored_rows import ScoredRows
+from antlearn._search.held_out import HeldOut
+from antlearn._tasks import Classification, Regression, Task, task_type
 from antlearn.plots._style import ACCENT, CHOSEN, OTHER, axes, name_rows, shortened
 
 #: With more classes, a matrix has no room for its counts, nor a legend for its curves.
@@ -32,7 +32,7 @@ def plot_confusion_matrix(
         Rows that the model never saw. By default its held-out predictions are used.
     ax : matplotlib Axes, optional
     """
-    return draw_confusion_matrix(_rows(model, X, y, classes=True), axes(ax))
+    return draw_confusion_matrix(_rows(model, X, y, kind=Classification), axes(ax))
 
 
 def plot_roc(
@@ -54,7 +54,7 @@ def plot_roc(
         By default the model's, or the second of two classes. Of more, each gets a curve.
     ax : matplotlib Axes, optional
     """
-    return draw_roc(_rows(model, X, y, classes=True, pos_label=pos_label), axes(ax))
+    return draw_roc(_rows(model, X, y, kind=Classification, pos_label=pos_label), axes(ax))
 
 
 def plot_calibration(
@@ -76,7 +76,7 @@ def plot_calibration(
         By default the model's, or the second of two classes. Of more, the one that is predicted.
     ax : matplotlib Axes, optional
     """
-    return draw_calibration(_rows(model, X, y, classes=True, pos_label=pos_label), axes(ax))
+    return draw_calibration(_rows(model, X, y, kind=Classification, pos_label=pos_label), axes(ax))
 
 
 def plot_residuals(
@@ -91,11 +91,11 @@ def plot_residuals(
         Rows that the model never saw. By default its held-out predictions are used.
     ax : matplotlib Axes, optional
     """
-    return draw_residuals(_rows(model, X, y, classes=False), axes(ax))
+    return draw_residuals(_rows(model, X, y, kind=Regression), axes(ax))
 
 
-def draw_confusion_matrix(rows: ScoredRows, ax: Axes) -> Axes:
-    counts, names = rows.confusion(), list(np.asarray(rows.target.classes))
+def draw_confusion_matrix(rows: HeldOut, ax: Axes) -> Axes:
+    counts, names = rows.confusion(), list(np.asarray(rows.target.task.classes))
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
     edges = np.arange(len(names) + 1) - 0.5
     ax.pcolormesh(edges, edges, shares, cmap="Blues", vmin=0, vmax=1)
@@ -111,8 +111,8 @@ def draw_confusion_matrix(rows: ScoredRows, ax: Axes) -> Axes:
     return ax
 
 
-def draw_roc(rows: ScoredRows, ax: Axes) -> Axes:
-    probabilities, classes = _probabilities(rows), np.asarray(rows.target.classes)
+def draw_roc(rows: HeldOut, ax: Axes) -> Axes:
+    probabilities, classes = _probabilities(rows), np.asarray(rows.target.task.classes)
     shown = range(len(classes)) if rows.positive is None else [rows.positive]
     pairs = {at: (rows.truth == classes[at], probabilities[:, at], rows.weights) for at in shown}
     areas = {at: area for at, pair in pairs.items() if np.isfinite(area := roc_auc(*pair))}
@@ -130,7 +130,7 @@ def draw_roc(rows: ScoredRows, ax: Axes) -> Axes:
     return ax
 
 
-def draw_calibration(rows: ScoredRows, ax: Axes) -> Axes:
+def draw_calibration(rows: HeldOut, ax: Axes) -> Axes:
     probabilities, weights = _probabilities(rows), rows.weights
     if rows.positive is None:
         said, happened = probabilities.max(axis=1), rows.truth == rows.predicted
@@ -147,7 +147,7 @@ def draw_calibration(rows: ScoredRows, ax: Axes) -> Axes:
     return ax
 
 
-def draw_residuals(rows: ScoredRows, ax: Axes) -> Axes:
+def draw_residuals(rows: HeldOut, ax: Axes) -> Axes:
     errors = rows.truth - rows.predicted
     ax.plot(rows.predicted, errors, ".", color=CHOSEN, alpha=0.4, rasterized=len(errors) > 2000)
     ax.axhline(0, color=ACCENT, linestyle="--")
@@ -156,14 +156,14 @@ def draw_residuals(rows: ScoredRows, ax: Axes) -> Axes:
 
 
 def _rows(
-    model: Estimator, X: Table, y: ArrayLike | None, *, classes: bool, pos_label: Any = None
-) -> ScoredRows:
+    model: Estimator, X: Table, y: ArrayLike | None, *, kind: type[Task], pos_label: Any = None
+) -> HeldOut:
     check_is_fitted(model)
-    if is_classifier(model) != classes:
-        raise ValueError(f"this plot needs a {'classifier' if classes else 'regressor'}")
+    if task_type(model) is not kind:
+        raise ValueError(f"this plot needs a {kind.estimator_type}")
     if (X is None) != (y is None):
         raise ValueError("pass both X and y, or neither")
-    rows = ScoredRows.of_fit(model) if X is None else ScoredRows.of_new_rows(model, X, y)
+    rows = HeldOut.of_fit(model) if X is None else HeldOut.of_new_rows(model, X, y)
     if rows is None:
         raise ValueError(
             f"this {type(model).__name__} has no held-out predictions: pass the X and y of rows "
@@ -172,7 +172,7 @@ def _rows(
     return rows if pos_label is None else replace(rows, pos_label=pos_label)
 
 
-def _probabilities(rows: ScoredRows) -> Floats:
+def _probabilities(rows: HeldOut) -> Floats:
     if rows.probabilities is None:
         raise ValueError("this plot needs probabilities, which the model does not give")
     return rows.probabilities

@@ -36,7 +36,7 @@ impl EvidenceEngine {
 
     /// For each `(columns, gammas, noise, probes)`: `(loss, predictions, gains)`, or the reason
     /// why it failed.
-    fn judge<'py>(
+    fn evaluate<'py>(
         &self,
         x: PyReadonlyArray2<'py, f64>,
         rows: &EvidenceRows,
@@ -47,7 +47,7 @@ impl EvidenceEngine {
         let trials: Vec<_> = trials.into_iter().map(trial).collect();
         let outcomes = interruptible(py, |poll| {
             let mut engine = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-            engine.judge(table, &rows.0, &trials, poll)
+            engine.evaluate(table, &rows.0, &trials, poll)
         })?;
         let convert = |outcome: antlearn_core::Result<Outcome>| match outcome {
             Ok(Outcome { loss, predictions, gains }) => {

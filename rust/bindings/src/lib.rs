@@ -9,7 +9,6 @@ mod evidence;
 mod learners;
 mod relief;
 mod svm;
-mod trees;
 
 #[pyo3::pymodule]
 mod _native {
@@ -28,6 +27,4 @@ mod _native {
     use crate::relief::relief;
     #[pymodule_export]
     use crate::svm::{Engine, Plan};
-    #[pymodule_export]
-    use crate::trees::tree_importances;
 }

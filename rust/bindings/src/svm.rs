@@ -27,8 +27,8 @@ impl Plan {
     }
 
     #[staticmethod]
-    fn regression(amounts: Vec<f64>, splits: Vec<RawSplit>) -> Result<Self> {
-        Ok(Self(svm::Plan::regression(&amounts, &from_raw(splits))?))
+    fn regression(targets: Vec<f64>, splits: Vec<RawSplit>) -> Result<Self> {
+        Ok(Self(svm::Plan::regression(&targets, &from_raw(splits))?))
     }
 }
 

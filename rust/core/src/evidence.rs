@@ -47,7 +47,7 @@ impl Part {
     }
 }
 
-/// One kernel to judge.
+/// One kernel to evaluate.
 #[derive(Debug, Clone)]
 pub struct Trial {
     /// The columns that the kernel sees.
@@ -84,11 +84,11 @@ impl Engine {
         Self { level, workspaces }
     }
 
-    /// Judges each trial on all parts. An outcome does not depend on the threads.
+    /// Evaluates each trial on all parts. An outcome does not depend on the threads.
     ///
     /// # Errors
     /// If the parts do not fit `x`, or on an interrupt. A bad trial fails by itself.
-    pub fn judge(
+    pub fn evaluate(
         &mut self,
         x: Columns,
         parts: &[Part],

@@ -2,7 +2,7 @@
 //!
 //! A [`colony`] steps a [`graph`], which reads the [`archive`] of scores. These three know items,
 //! parameter levels and scores, and nothing of data or models.
-//! [`svm`], `evidence`, [`relief`], [`trees`] and [`learners`] know data, and nothing of ants.
+//! [`svm`], `evidence`, [`relief`] and [`learners`] know data, and nothing of ants.
 
 pub mod archive;
 pub mod colony;
@@ -17,7 +17,6 @@ pub mod relief;
 mod roulette;
 pub mod simd;
 pub mod svm;
-pub mod trees;
 
 pub use error::{Error, Result};
 pub use roulette::Generator;

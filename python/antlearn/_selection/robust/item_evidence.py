@@ -11,13 +11,18 @@ from antlearn._colony.space import Space
 from antlearn._data.types import Floats, Indices
 from antlearn._evaluation.evidence import Evidence, Kernel
 from antlearn._evaluation.failures import failure
-from antlearn._evaluation.margins import LossEvaluation
 from antlearn._evaluation.metrics import METHODS, Metric
+from antlearn._search.context import LossEvaluation
 from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.items import Partition
-from antlearn._selection.problem import KERNEL_LEVELS
 from antlearn._selection.robust import constants
 
+#: The levels of an RBF machine. A level of gamma is divided by the total variance of the subset,
+#: which for standardised columns is its size. One level then suits subsets of every size.
+KERNEL_LEVELS = {
+    "C": [2.0**power for power in range(-1, 8)],
+    "gamma": [2.0**power for power in range(-4, 5)],
+}
 KERNEL_SPACE = Space(KERNEL_LEVELS)
 
 
@@ -38,7 +43,7 @@ class ItemEvidence:
         return 1 / C + constants.LEAST_NOISE / len(self.evidence.rows)
 
     def losses(self, candidates: Sequence[Candidate]) -> Floats:
-        found = self.evidence.judge([self.kernel(each) for each in candidates])
+        found = self.evidence.evaluate([self.kernel(each) for each in candidates])
         losses = np.array([each.loss for each in found]) * self.evidence.n_values
         return np.where(np.isnan(losses), np.inf, losses)
 
@@ -53,7 +58,7 @@ class ItemEvidence:
             gammas = [gamma * n_items / (n_items + 1) for gamma in kernel.gammas]
             kernels.append(kernel._replace(gammas=gammas, probes=columns))
         totals = Partition(partition.owners[list(columns)], len(partition.widths)).total
-        return [totals(each.gains)[probes] for each in self.evidence.judge(kernels)]
+        return [totals(each.gains)[probes] for each in self.evidence.evaluate(kernels)]
 
     def tuned(self, candidate: Candidate) -> Candidate:
         """Move the levels one step at a time for as long as the loss falls."""
@@ -84,13 +89,14 @@ class EvidenceEvaluator:
         evidence = self.items.evidence
         probabilities = self.metric.method(METHODS) == "predict_proba"
         results: list[Evaluation] = []
-        for each in evidence.judge([self.items.kernel(candidate) for candidate in candidates]):
+        for each in evidence.evaluate([self.items.kernel(candidate) for candidate in candidates]):
             try:
                 if math.isnan(each.loss):
                     raise ValueError("the kernel is singular: scale the columns or the weights")
-                score = self.metric.score(evidence.held_out(each, probabilities=probabilities))
+                fold = evidence.held_out(each, probabilities=probabilities)
+                score = self.metric.mean([self.metric.score(fold)], [fold])
             except Exception as error:
                 results.append(failure(error))
             else:
-                results.append(LossEvaluation(score, losses=(each.loss * evidence.n_values,)))
+                results.append(LossEvaluation(score, loss=each.loss * evidence.n_values))
         return results

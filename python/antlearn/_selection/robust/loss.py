@@ -1,21 +1,20 @@
 """The loss by which cross-validated models are compared.
 
-It is in nats, the unit of a log likelihood, whatever the scorer. One set of prices, for columns and
-for parameters, then serves every scorer and any number of rows.
+It is in nats, the unit of a log likelihood, whatever the scorer. One set of prices then serves
+every scorer and any number of rows.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self, cast
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from antlearn._colony.candidate import Evaluation
-from antlearn._evaluation.margins import LossEvaluation, least_loss
+from antlearn._data.predictions import FoldPredictions
+from antlearn._data.types import Floats
 from antlearn._evaluation.metrics import Metric
-from antlearn._selection.problem import Problem
-from antlearn._selection.robust import constants
 
 
 @dataclass(frozen=True)
@@ -23,60 +22,83 @@ class Loss:
     metric: Metric
     #: The rows that the folds hold out.
     n_rows: int
-    n_columns: int
-    #: The scores of a model that knows nothing and of a flawless one, if they are known.
-    scale: tuple[float, float] | None
-    #: The unit of the prices. By chance, two good models' losses differ by about half of it.
-    noise: float
+    #: How much a row of each class counts, unless all count alike.
+    class_factors: Floats | None
+    #: The lowest and the highest score so far, which stand in for a scorer's unknown range.
+    observed: tuple[float, float] = (0.0, 1.0)
 
-    @classmethod
-    def of(cls, problem: Problem) -> Self:
-        metric = Metric(problem.scoring, problem.target)
-        held_out = np.unique(np.concatenate([test for _, test in problem.splits]))
-        n_rows = len(problem.target.without_copies(held_out))
-        scale = (metric.trivial, metric.perfect) if metric.trivial < metric.perfect else None
-        return cls(metric, n_rows, sum(problem.items.widths), scale, math.sqrt(n_rows) / 2)
+    def terms(self, result: Evaluation) -> Floats:
+        """What `__call__` takes: the mean row loss at each scale, or else the negated score."""
+        folds = result.predictions or ()
+        if self.metric.needs_smoothing:
+            return np.asarray(np.mean([self._row_loss(fold) for fold in folds], axis=0))
+        return np.array([-self._within_range(folds, result.score)])
 
-    def suited_to(self, models: Sequence[Sequence[Evaluation]]) -> Self:
-        """Learn what only the results of some poor and some good models can tell."""
-        if self.is_smooth:
-            return replace(self, noise=math.sqrt(1 + min(map(self, models))))
-        if self.scale:
-            return self
-        low, high = min(map(mean_score, models)), max(map(mean_score, models))
-        return replace(self, scale=(low, high + (constants.HEADROOM * (high - low) or 1.0)))
+    def _row_loss(self, fold: FoldPredictions) -> Floats:
+        metric, target = self.metric, self.metric.target
+        weights = target.weights_or_ones(fold.rows)
+        if self.class_factors is not None:
+            weights = weights * self.class_factors[target.strata[fold.rows]]
+        weights = weights / weights.sum()
+        if metric.is_ranking:
+            # Such a metric has no threshold, so it is moved to the middle of the rows.
+            margins = np.asarray(fold.margins)
+            fold = fold._replace(margins=margins - weights @ margins)
+        return np.asarray(target.task.row_losses(fold, target.y) @ weights)
 
-    @property
-    def is_smooth(self) -> bool:
-        """Whether the loss comes from margins, and not from the scores."""
-        return self.metric.needs_smoothing
-
-    def __call__(self, results: Sequence[Evaluation]) -> float:
-        """The loss of all held-out rows, as judged from some of the folds."""
-        if self.is_smooth:
-            return self.n_rows * least_loss(cast("Sequence[LossEvaluation]", results))
-        assert self.scale is not None
-        trivial, perfect = self.scale
-        error = (perfect - self._score(results)) / (perfect - trivial)
-        # As for a squared error. A scorer may rate a real model above flawless predictions.
-        least = constants.LEAST_ERROR[self.metric.is_regression]
-        return self.n_rows / 2 * (math.log(max(error, 0) + least) + min(error, 0) / least)
-
-    def _score(self, results: Sequence[Evaluation]) -> float:
-        """A regressor is judged by its predictions clipped to the range of y, where it has them."""
-        if self.metric.is_regression and isinstance(results[0], LossEvaluation):
-            return -least_loss(cast("Sequence[LossEvaluation]", results))
-        return mean_score(results)
-
-    def size_price(self, size: int, *, under_bound: bool) -> float:
-        """What a subset must gain to be worth its number of columns. It may be negative."""
-        if under_bound:
-            return -constants.PANEL_BONUS * self.noise * math.log2(min(size, constants.SMALL_PANEL))
-        return (
-            constants.DOUBLING_PRICE * self.n_rows * math.log2(size)
-            + constants.ALL_COLUMNS_PRICE * self.noise * (size / self.n_columns) ** 4
+    def __call__(self, terms: Floats) -> float:
+        """The loss of all held-out rows, as judged from the `terms` of some, or from their mean."""
+        least = _least(terms.tolist())
+        if self.metric.needs_smoothing:
+            return self.n_rows * least
+        if not self.is_in_nats:
+            low, high = self.observed
+            return self.n_rows * (high + least) / (high - low or 1.0)
+        perfect, trivial = self.metric.perfect, self.metric.trivial
+        return self.n_rows * self.metric.target.task.nats(
+            (perfect + least) / (perfect - trivial), self._shares
         )
 
+    def without(self, terms: Floats, fold: int | None) -> float:
+        """From a row of `terms` for each fold: by all of them, or by all but one.
 
-def mean_score(results: Sequence[Evaluation]) -> float:
-    return sum(each.score for each in results) / len(results)
+        A single fold has no others, so it judges itself.
+        """
+        is_whole = fold is None or len(terms) == 1
+        return self((terms if is_whole else np.delete(terms, fold or 0, axis=0)).mean(axis=0))
+
+    @property
+    def is_in_nats(self) -> bool:
+        """False if nothing is known of the scorer's range, but what `having_seen` tells."""
+        return self.metric.needs_smoothing or self.metric.trivial < self.metric.perfect
+
+    def having_seen(self, scores: Sequence[float]) -> Self:
+        return replace(self, observed=(min(scores), max(scores)))
+
+    @cached_property
+    def _shares(self) -> Floats:
+        totals = np.bincount(self.metric.target.strata, self.metric.target.weights)
+        return np.asarray(totals[totals > 0] / totals.sum())
+
+    def _within_range(self, folds: Sequence[FoldPredictions], score: float) -> float:
+        """The score without predictions that lie beyond every y.
+
+        A linear model can miss one far-out row by more than all the others together. By their
+        plain scores, models would be chosen for lacking that row's column, however good it is.
+        """
+        metric, target = self.metric, self.metric.target
+        clipped = [] if metric.needs_model else [target.task.clipped(f, target.y) for f in folds]
+        if all(each is None for each in clipped):
+            return score
+        scores = [metric.score(new or old) for new, old in zip(clipped, folds, strict=True)]
+        return max(score, metric.mean(scores, folds))
+
+
+def _least(losses: list[float]) -> float:
+    """The loss at the best scale. All folds share it: the few rows of one cannot settle it."""
+    at = losses.index(least := min(losses))
+    if not 0 < at < len(losses) - 1:
+        return least
+    # The best scale lies between two of those tried, at the foot of a parabola.
+    left, right = losses[at - 1] - least, losses[at + 1] - least
+    return max(least - (left - right) ** 2 / (8 * (left + right)), 0.0)

@@ -25,11 +25,6 @@ class Prior:
         if items.is_bounded:
             # The columns are paid for, so only an item's place among the others counts.
             self.prices -= constants.RANK_PRICE * np.log(self.is_offered.sum())
-        #: The share of `max_cost` that each item takes. It is never 0, so that it can divide.
-        self.cost_shares: Floats = np.ones(len(items))
-        if items.max_cost:
-            self.cost_shares = np.maximum(items.costs / items.max_cost, 1e-3)
-            self.prices += constants.BUDGET_PRICE * self.cost_shares
         self._prices: list[float] = self.prices.tolist()
 
     def price(self, subset: tuple[int, ...]) -> float:

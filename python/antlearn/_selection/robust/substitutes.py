@@ -6,9 +6,8 @@ import numpy as np
 
 from antlearn import _native
 from antlearn._colony.candidate import Candidate
-from antlearn._data.inputs import Target, take_columns, take_rows
+from antlearn._data.inputs import take_columns, take_rows
 from antlearn._data.seeds import stream
-from antlearn._data.splits import mixed_order
 from antlearn._data.types import Floats, Indices, Table
 from antlearn._evaluation.evidence import Evidence
 from antlearn._selection.encoded import EncodedTable
@@ -16,6 +15,8 @@ from antlearn._selection.items import Partition
 from antlearn._selection.robust import constants
 from antlearn._selection.robust.item_evidence import ItemEvidence
 from antlearn._selection.robust.prior import joined, rank
+from antlearn._splitting.samples import mixed_order, sample_rows
+from antlearn._tasks.target import Target
 
 #: The chosen columns whose correlations with all others are in memory at once.
 _CHUNK = 128
@@ -25,8 +26,10 @@ _BLOCK = 4096
 
 def find_substitutes(X: Table, target: Target, chosen: list[int], seed: int) -> dict[int, Indices]:
     """Each list is best first. It is empty if no column will do, or X cannot be read as numbers."""
-    rows = np.arange(X.shape[0]) if target.weights is None else np.flatnonzero(target.weights)
-    rows = mixed_order(rows, target, stream(seed, "substitutes"))[: constants.SUBSTITUTE_ROWS]
+    rows = sample_rows(
+        target.rows_that_count(), target, constants.SUBSTITUTE_ROWS, stream(seed, "substitutes")
+    )
+    rows = mixed_order(rows, target, stream(seed, "their order"))
 
     def encoded(others: Indices) -> EncodedTable:
         """The chosen columns, and then some others."""
@@ -48,31 +51,32 @@ def find_substitutes(X: Table, target: Target, chosen: list[int], seed: int) -> 
         others = others[:0]
     if not others.size:
         return dict.fromkeys(chosen, others)
-    found = _judge(table, target.take(rows).without_outliers(), len(chosen))
+    found = _evaluate(table, target.take(rows).without_outliers(), len(chosen))
     return {column: others[found[at] - len(chosen)] for at, column in enumerate(chosen)}
 
 
-def _judge(table: EncodedTable, target: Target, n_chosen: int) -> dict[int, Indices]:
+def _evaluate(table: EncodedTable, target: Target, n_chosen: int) -> dict[int, Indices]:
     """The substitutes of each of the table's first `n_chosen` items."""
     found, chosen = {}, range(n_chosen)
     others = np.arange(n_chosen, len(table.variances))
     similar = _most_correlated(table, n_chosen)
-    if n_chosen > constants.MOST_JUDGED:
+    if n_chosen > constants.REACH:
         return {c: near[r >= constants.NEAR_COPY] for c, (near, r) in similar.items()}
 
     engine, order = _native.EvidenceEngine(1), np.arange(len(target.y))
-    evidence = Evidence(engine, table.numbers, target, order, part_size=len(order))
-    judge = ItemEvidence(table, evidence)
-    whole = judge.tuned(Candidate(tuple(chosen), constants.FIRST_LEVELS))
-    [loss] = judge.losses([whole])
+    evidence = ItemEvidence(
+        table, Evidence(engine, table.numbers, target, order, part_size=len(order))
+    )
+    whole = evidence.tuned(Candidate(tuple(chosen), constants.FIRST_LEVELS))
+    [loss] = evidence.losses([whole])
     for column, (near, correlations) in similar.items():
         rest = Candidate(tuple(each for each in chosen if each != column), whole.params)
         # A column that says the same in another form has no high correlation, but a high gain.
         offered = others if len(others) <= constants.POOL_SIZE else near
-        [gains] = judge.gains([rest], offered)
+        [gains] = evidence.gains([rest], offered)
         tried = joined(near, offered[rank(gains)[: constants.MOST_SUBSTITUTES]])
         swaps = [Candidate((*rest.items, other), whole.params) for other in tried.tolist()]
-        worth, *lost = judge.losses([rest, *swaps]) - loss
+        worth, *lost = evidence.losses([rest, *swaps]) - loss
         allowed = max(constants.SUBSTITUTE_SHARE_LOST * worth, constants.SUBSTITUTE_NATS_LOST)
         # Noise can replace a column that adds nothing, but it is no substitute.
         is_useful = np.array(lost) < worth - 2 * constants.SUBSTITUTE_NATS_LOST

@@ -1,53 +1,73 @@
-"""Scoring the folds' offers on the rows that each fold held out."""
+"""The folds' subsets and parameters, scored on the rows that each fold held out."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
 from typing import NamedTuple
 
+import numpy as np
+
 from antlearn._colony.candidate import Candidate, Evaluation
+from antlearn._data.types import Floats
 from antlearn._search.recorder import Recorder
 from antlearn._search.search import Search
 from antlearn._selection.problem import Problem
 from antlearn._selection.robust import constants
-from antlearn._selection.robust.fold_search import Offers
+from antlearn._selection.robust.fold_search import FoldSearch
+from antlearn._selection.robust.loss import Loss
+from antlearn._selection.robust.sizes import compared_sizes
+from antlearn._selection.size_curve import Option, SizeRule
 
 #: A position among the levels of each parameter.
 Setting = tuple[int, ...]
 
 
 class Offer(NamedTuple):
-    """A way to get a subset from any fold's search."""
+    """A way to get a subset from any colony."""
 
     source: str
     size: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trial:
     """An offer with one setting: its subset for each fold, and what the fold's test rows said."""
 
     offer: Offer
     setting: Setting
     subsets: list[tuple[int, ...]]
-    results: list[Evaluation] = field(default_factory=list)
+    results: list[Evaluation]
+    #: A row of `Loss.terms` for each fold.
+    terms: Floats
 
-    def of(self, folds: Sequence[int] | None) -> list[Evaluation]:
-        return self.results if folds is None else [self.results[fold] for fold in folds]
+    @property
+    def score(self) -> float:
+        return sum(each.score for each in self.results) / len(self.results)
 
 
 class Trials:
-    """Runs trials. `finished` has those that every fold has scored."""
+    """Decides what to try. `finished` has the trials that every fold has scored."""
 
-    def __init__(self, problem: Problem, search: Search, offers: list[Offers]) -> None:
-        self._space, self._budget, self._offers = problem.space, search.budget, offers
+    def __init__(
+        self,
+        problem: Problem,
+        search: Search,
+        loss: Loss,
+        whole: FoldSearch,
+        folds: list[FoldSearch],
+    ) -> None:
+        self._problem, self._budget, self._whole, self._folds = problem, search.budget, whole, folds
+        self.loss, items = loss, problem.items
+        self.rule = SizeRule(loss.n_rows, problem.family.options.max_features, items.max_cost)
         #: The offer of all columns. It is tried for comparison even where the bounds forbid it.
-        self.everything = Offer("ranking", sum(problem.items.widths))
-        all_items = tuple(range(len(problem.items)))
-        for each in offers:
-            each["ranking"][self.everything.size] = all_items
-        self._largest = problem.items.largest
+        self.everything = Offer("ranking", sum(items.widths))
+        self.finished: list[Trial] = []
+        self._started: set[tuple[Offer, Setting]] = set()
+        self._suggested, self.subset = cache(self._suggest), cache(self._subset)
+        # Sources often agree, and a subset is then scored once.
+        self._known: dict[tuple[int, tuple[int, ...], Setting], tuple[Evaluation, Floats]] = {}
 
         def recorders(stage: str, *, is_candidate: bool) -> list[Recorder]:
             context = partial(
@@ -61,42 +81,122 @@ class Trials:
 
         self._recorders = recorders("held-out", is_candidate=True)
         self._baseline_recorders = recorders("baseline", is_candidate=False)
-        self.finished: list[Trial] = []
-        self.started: set[tuple[Offer, Setting]] = set()
-        # Sources often agree, and a subset is then scored once.
-        self._known: dict[tuple[int, tuple[int, ...], Setting], Evaluation] = {}
 
-    def is_allowed(self, offer: Offer) -> bool:
-        return offer.size <= self._largest
+    @property
+    def allowed(self) -> list[Trial]:
+        return [each for each in self.finished if self._is_allowed(each.offer)]
 
-    def run(
-        self, asked: Iterable[tuple[Offer, Setting]], is_hopeless: Callable[[Trial], bool]
-    ) -> None:
-        """Score new trials fold by fold. `is_hopeless` may drop one after its first folds."""
-        pairs = [pair for pair in dict.fromkeys(asked) if pair not in self.started]
-        self.started.update(pairs)
+    def run(self) -> None:
+        """Try what matters most first, in case time runs out."""
+        items, everything = self._problem.items, self.everything
+        sizes = compared_sizes(items, is_slow=self._problem.family.is_slow)[::-1]
+        for name, source in self._whole.sources.items():
+            # Beyond the pool, every source would offer nearly what the ranking does.
+            most = math.inf if name == "ranking" else items.smallest + constants.POOL_SIZE
+            offers = [
+                everything if s == everything.size else Offer(name, s) for s in sizes if s <= most
+            ]
+            if not source.is_probed or self._wins_a_probe(offers):
+                self._try_as_suggested(offers)
+            if self.finished:
+                self.loss = self.loss.having_seen([each.score for each in self.finished])
+        if self.allowed:
+            self._tune(self._winner().offer, constants.WINNER_SETTINGS)
+            self._try_as_suggested([everything])
+            self._tune(everything, constants.BASELINE_SETTINGS)
+
+    def loss_of(self, trial: Trial, without: int | None = None) -> float:
+        return self.loss.without(trial.terms, without)
+
+    def option(self, subset: tuple[int, ...], loss: float) -> Option:
+        items = self._problem.items
+        columns = np.array(items.partition.columns(subset))
+        return Option(columns=columns, cost=float(items.column_costs[columns].sum()), loss=loss)
+
+    def candidate(self, trial: Trial) -> Candidate:
+        """What the colony on all rows makes of a trial."""
+        subset = self.subset(self._whole, trial.offer)
+        return Candidate(subset, self._problem.space.values(trial.setting))
+
+    def _winner(self) -> Trial:
+        trials = self.allowed
+        options = [self.option(self.subset(self._whole, t.offer), self.loss_of(t)) for t in trials]
+        chosen = self.rule.choose(options)
+        return next(trial for trial, each in zip(trials, options, strict=True) if each is chosen)
+
+    def _subset(self, search: FoldSearch, offer: Offer) -> tuple[int, ...]:
+        is_all = offer == self.everything
+        return tuple(range(len(self._problem.items))) if is_all else search.subset(*offer)
+
+    def _is_allowed(self, offer: Offer) -> bool:
+        if offer != self.everything:
+            return True
+        return self.rule.allows(self.option(self.subset(self._whole, offer), 0.0))
+
+    def _wins_a_probe(self, offers: list[Offer]) -> bool:
+        """Try a source near the best size so far, its half and its double, to see if it leads."""
+        if not self.allowed:
+            return True
+        size = self._winner().offer.size
+        probes = {min(offers, key=lambda o: abs(o.size - at)) for at in (size, size / 2, 2 * size)}
+        self._try_as_suggested(sorted(probes := probes - {self.everything}))
+        rivals = ([t for t in self.finished if t.offer.size == each.size] for each in probes)
+        return any(own and min(own, key=self.loss_of).offer in probes for own in rivals)
+
+    def _suggest(self, size: int) -> Setting:
+        """For each parameter, the middle one of the levels that the folds' ants found best."""
+        space = self._problem.space
+        found = [each.suggested_levels(size) for each in self._folds]
+        if not (settings := [space.positions(levels) for levels in found if levels is not None]):
+            return space.central_and_spread(1)[0]
+        by_parameter = zip(zip(*settings, strict=True), space.tables(), strict=True)
+        return tuple(
+            sorted(levels)[len(levels) // 2] if ordered else Counter(levels).most_common(1)[0][0]
+            for levels, (_, ordered) in by_parameter
+        )
+
+    def _tune(self, offer: Offer, most: int) -> None:
+        """Move the parameters for as long as the loss falls: by long steps, and then by short."""
+        tried = {setting for each, setting in self._started if each == offer}
+        for far in (True, False):
+            while len(tried) < most and (own := [t for t in self.finished if t.offer == offer]):
+                near = self._problem.space.neighbours(min(own, key=self.loss_of).setting, far=far)
+                if not (new := [each for each in near if each not in tried][: most - len(tried)]):
+                    break
+                tried.update(new)
+                self._try((offer, setting) for setting in new)
+
+    def _try_as_suggested(self, offers: Iterable[Offer]) -> None:
+        self._try((offer, self._suggested(offer.size)) for offer in offers)
+
+    def _try(self, asked: Iterable[tuple[Offer, Setting]]) -> None:
+        pairs = [pair for pair in dict.fromkeys(asked) if pair not in self._started]
+        self._started.update(pairs)
         while pairs and not self._budget.is_spent():
             # A trial counts once all folds have it. Batches start small, so that when time runs
             # out, no more work is lost than was finished.
             count = len(self.finished) + 1
-            batch = [
-                Trial(offer, setting, [each[offer.source][offer.size] for each in self._offers])
-                for offer, setting in pairs[:count]
-            ]
-            pairs = pairs[count:]
-            for fold in range(len(self._offers)):
-                if 0 < fold <= constants.RACE_FOLDS:
-                    batch = [trial for trial in batch if not is_hopeless(trial)]
-                self._score(batch, fold)
-                batch = [trial for trial in batch if math.isfinite(trial.results[-1].score)]
-            self.finished += batch
+            batch, pairs = pairs[:count], pairs[count:]
+            for fold in range(len(self._folds)):
+                batch = self._score(batch, fold)
+            self.finished += [self._trial(*pair) for pair in batch]
 
-    def _score(self, batch: list[Trial], fold: int) -> None:
-        is_candidate = all(self.is_allowed(trial.offer) for trial in batch)
+    def _score(
+        self, batch: Sequence[tuple[Offer, Setting]], fold: int
+    ) -> list[tuple[Offer, Setting]]:
+        """Score on one fold, and give those that did not fail."""
+        is_candidate = all(self._is_allowed(offer) for offer, _ in batch)
         recorder = (self._recorders if is_candidate else self._baseline_recorders)[fold]
-        keys = [(fold, trial.subsets[fold], trial.setting) for trial in batch]
+        keys = [(fold, self.subset(self._folds[fold], offer), at) for offer, at in batch]
         new = [key for key in dict.fromkeys(keys) if key not in self._known]
-        candidates = [Candidate(items, self._space.values(at)) for _, items, at in new]
-        self._known.update(zip(new, recorder.evaluate_in_full(candidates), strict=True))
-        for trial, key in zip(batch, keys, strict=True):
-            trial.results.append(self._known[key])
+        candidates = [Candidate(items, self._problem.space.values(at)) for _, items, at in new]
+        for key, result in zip(new, recorder.evaluate_in_full(candidates), strict=True):
+            is_scored = math.isfinite(result.score)
+            self._known[key] = result, self.loss.terms(result) if is_scored else np.zeros(0)
+        return [pair for pair, key in zip(batch, keys, strict=True) if self._known[key][1].size]
+
+    def _trial(self, offer: Offer, setting: Setting) -> Trial:
+        subsets = [self.subset(each, offer) for each in self._folds]
+        found = [self._known[fold, subset, setting] for fold, subset in enumerate(subsets)]
+        results, terms = zip(*found, strict=True)
+        return Trial(offer, setting, subsets, list(results), np.array(terms))

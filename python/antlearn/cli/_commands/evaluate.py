@@ -11,10 +11,11 @@ import pandas as pd
 
 from antlearn._data.types import Array
 from antlearn._saving import read_model
-from antlearn._search.scored_rows import ScoredRows
+from antlearn._search.held_out import HeldOut
+from antlearn._tasks import task_of
 from antlearn.cli._columns import quote_names
-from antlearn.cli._dataset import amounts, filled, labelled_rows
-from antlearn.cli._labels import match_values, positive_class
+from antlearn.cli._dataset import filled, labelled_rows, numeric_target
+from antlearn.cli._labels import class_list, match_values, positive_class
 from antlearn.cli._new_rows import NewRows
 from antlearn.cli._scores import Scores, check_scoring
 from antlearn.cli._summary import aligned
@@ -23,19 +24,19 @@ from antlearn.cli._summary import aligned
 def run(args: Namespace) -> int:
     model, metadata = read_model(args.model)
     target = args.target or metadata["target"]
-    classes = model.classes_.tolist() if hasattr(model, "classes_") else None
-    positive = model.pos_label if args.positive is None else positive_class(args.positive, classes)
+    classes = class_list(task := task_of(model))
+    positive = model.pos_label if args.positive is None else positive_class(args.positive, task)
     own = model.scoring if isinstance(model.scoring, str) else None
-    scoring = check_scoring(args.scoring or own, classes, positive)
+    scoring = check_scoring(args.scoring or own, task, positive)
 
     rows = NewRows(model, metadata, args, {"--groups": args.groups}, target)
     frame = labelled_rows(rows.frame, target)
     if frame.empty:
         raise ValueError(f"{args.file}: no row has a label in {target!r}")
     is_kept = rows.frame[target].notna().to_numpy()
-    y = amounts(frame[target]) if classes is None else _labels(frame[target], classes)
+    y = numeric_target(frame[target]) if classes is None else _labels(frame[target], classes)
     groups = None if args.groups is None else filled(frame[args.groups], "--groups")
-    scored = ScoredRows.of_new_rows(model, rows.X[is_kept], y, groups)
+    scored = HeldOut.of_new_rows(model, rows.X[is_kept], y, groups)
     scores = Scores.of(scored if positive is None else replace(scored, pos_label=positive), scoring)
     if args.json:
         report = {"target": target, "classes": classes, "n_rows": len(y), **scores.as_json()}

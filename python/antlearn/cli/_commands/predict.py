@@ -10,6 +10,7 @@ import numpy as np
 from antlearn._data.types import Array, Estimator, Floats
 from antlearn._data.writing import write_whole
 from antlearn._saving import read_model
+from antlearn._tasks import task_of
 from antlearn.cli._labels import positive_class
 from antlearn.cli._new_rows import NewRows
 from antlearn.cli._spreadsheet import prediction_table
@@ -71,7 +72,9 @@ def _require_probabilities(model: Estimator) -> None:
 
 def _positive(model: Estimator, args: Namespace) -> int:
     classes = model.classes_.tolist()
-    label = model.pos_label if args.positive is None else positive_class(args.positive, classes)
+    label = (
+        model.pos_label if args.positive is None else positive_class(args.positive, task_of(model))
+    )
     if label is None and len(classes) > 2:
         raise ValueError(f"--threshold needs --positive, to name one of {len(classes)} classes")
     return 1 if label is None else int(classes.index(label))

@@ -6,6 +6,7 @@ from sklearn.base import clone
 
 from antlearn import AntSVC, AntSVR
 from antlearn._data.types import Estimator
+from antlearn._tasks import Classification, Regression
 from antlearn.cli._columns import require_columns
 from antlearn.cli._costs import read_costs
 from antlearn.cli._dataset import Dataset, load_dataset
@@ -13,12 +14,14 @@ from antlearn.cli._output import Output
 from antlearn.cli._search import fit_model, score_model
 from antlearn.cli._summary import Summary
 
+_ESTIMATORS = {Classification.name: AntSVC, Regression.name: AntSVR}
+
 
 def run(args: Namespace) -> int:
     data = load_dataset(args)
     require_columns("--keep", args.keep, list(data.X.columns))
     costs = None if args.costs is None else read_costs(args, data)
-    model = (AntSVR if data.is_regression else AntSVC)(
+    model = _ESTIMATORS[data.task.name](
         min_features=args.min_features,
         max_features=args.max_features,
         keep=args.keep or None,
@@ -43,4 +46,4 @@ def run(args: Namespace) -> int:
 def _all_features(model: Estimator, data: Dataset) -> tuple[str, Estimator]:
     everything = {"min_features": data.X.shape[1], "max_features": None, "max_cost": None}
     baseline = clone(model).set_params(strategy="robust", n_ants=1, heuristic=None, **everything)
-    return f"a tuned {'SVR' if data.is_regression else 'SVC'} on all features", baseline
+    return f"a tuned {type(model.estimator_).__name__} on all features", baseline

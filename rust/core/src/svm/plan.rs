@@ -56,7 +56,7 @@ pub struct Plan {
     /// The class of each sorted row.
     pub(super) classes: Vec<usize>,
     /// In regression, the target of each sorted row.
-    pub(super) amounts: Option<Vec<f64>>,
+    pub(super) targets: Option<Vec<f64>>,
     pub(super) folds: Vec<Fold>,
 }
 
@@ -87,18 +87,18 @@ impl Plan {
         }
         let classes: Vec<_> = order.iter().map(|&row| classes[row]).collect();
         let folds = splits.iter().map(|split| Fold::new(split, &position, &classes, multiclass));
-        Ok(Self { n_rows, folds: folds.collect::<Result<_>>()?, order, classes, amounts: None })
+        Ok(Self { n_rows, folds: folds.collect::<Result<_>>()?, order, classes, targets: None })
     }
 
-    /// Lays out a regression on `amounts`, which should have a spread of about 1.
+    /// Lays out a regression on `targets`, which should have a spread of about 1.
     ///
     /// As in LIBSVM, it becomes a binary problem with two copies of each row. The copy in class 0
     /// can pull the prediction up, and the copy in class 1 down.
     ///
     /// # Errors
     /// If a row is out of range, a cost is not positive, or a fold has no training rows.
-    pub fn regression(amounts: &[f64], splits: &[Split]) -> Result<Self> {
-        let n = amounts.len();
+    pub fn regression(targets: &[f64], splits: &[Split]) -> Result<Self> {
+        let n = targets.len();
         splits.iter().try_for_each(|split| split.check(n))?;
         let doubled = |Split { train, costs, test }: &Split| Split {
             train: train.iter().copied().chain(train.iter().map(|row| row + n)).collect(),
@@ -109,14 +109,14 @@ impl Plan {
         let splits: Vec<_> = splits.iter().map(doubled).collect();
         let plan = Self::new(&classes, &splits, Multiclass::OneVsOne)?;
         let order: Vec<_> = plan.order.iter().map(|row| row % n).collect();
-        let amounts = Some(order.iter().map(|&row| amounts[row]).collect());
-        Ok(Self { n_rows: n, order, amounts, ..plan })
+        let targets = Some(order.iter().map(|&row| targets[row]).collect());
+        Ok(Self { n_rows: n, order, targets, ..plan })
     }
 
     /// What the machine should give for a sorted row on the side of `sign`, which is 1 or -1.
     pub(super) fn goal(&self, at: usize, sign: f64, epsilon: f64) -> f64 {
-        let amount = self.amounts.as_ref().and_then(|amounts| amounts.get(at));
-        amount.map_or(sign, |amount| amount - sign * epsilon)
+        let target = self.targets.as_ref().and_then(|targets| targets.get(at));
+        target.map_or(sign, |target| target - sign * epsilon)
     }
 }
 

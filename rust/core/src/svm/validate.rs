@@ -38,7 +38,7 @@ pub struct Outcome {
     /// class's favour. It is positive where the class beats every other.
     pub margins: Vec<f64>,
     /// As scikit-learn's `decision_function`: one value a row for two classes, else one for each
-    /// class that the fold trained on. In regression, the predicted amounts, and nothing else is set
+    /// class that the fold trained on. In regression, the predicted targets, and nothing else is set
     /// but the weights.
     pub decisions: Vec<f64>,
     /// The weight of each column, if the trial asked for it.
@@ -155,7 +155,7 @@ impl Workspace {
                     solver.add_weights(simd, kernel, &mut outcome.weights);
                 }
             }
-            if plan.amounts.is_some() {
+            if plan.targets.is_some() {
                 outcome.decisions.extend(fold_votes.tallies.iter().step_by(2).map(|tally| tally.1));
             } else {
                 fold_votes.finish(&mut outcome);

@@ -1,7 +1,6 @@
 """Folds for any `cv`, made once so that every candidate is scored on the same rows."""
 
 import warnings
-from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
 from numbers import Integral
@@ -9,21 +8,19 @@ from typing import Any
 
 import numpy as np
 from sklearn.model_selection import (
-    GroupKFold,
     KFold,
     LeaveOneOut,
     RepeatedKFold,
     RepeatedStratifiedKFold,
     ShuffleSplit,
-    StratifiedGroupKFold,
     StratifiedKFold,
     StratifiedShuffleSplit,
     check_cv,
 )
 
 from antlearn._data.checks import check_integer
-from antlearn._data.inputs import Target
 from antlearn._data.types import Floats, Indices, Split, Table
+from antlearn._tasks.target import Target
 
 #: The maximum number of inner folds in a nested cross-validation.
 _MAX_INNER_FOLDS = 4
@@ -68,14 +65,13 @@ def treats_rows_alike(cv: Any) -> bool:
     return isinstance(cv, Integral | folds | ShuffleSplit | StratifiedShuffleSplit | None)
 
 
-def mixed_order(rows: Indices, target: Target, seed: int) -> Indices:
-    """Shuffle some rows so that every stretch of them holds each class in proportion."""
-    rows = np.random.RandomState(seed % 2**32).permutation(rows)
-    codes = target.codes[rows]
-    counts = np.bincount(codes)
-    order = np.argsort(codes, kind="stable")
-    place = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)
-    return rows[order[np.argsort((place + 0.5) / counts[codes[order]], kind="stable")]]
+def follows_time(splits: list[Split]) -> bool:
+    """Whether the folds are periods: of two of them, never does each learn from the other."""
+    (first_train, first_test), *others = splits
+    return bool(others) and not any(
+        np.isin(test, first_train).any() and np.isin(first_test, train).any()
+        for train, test in others
+    )
 
 
 def shuffled_folds(rows: Indices, target: Target, n_folds: int, seed: int) -> list[Split]:
@@ -92,20 +88,17 @@ def shuffled_folds(rows: Indices, target: Target, n_folds: int, seed: int) -> li
         distinct = replace(target, originals=None)
         folds = shuffled_folds(target.without_copies(rows), distinct, n_folds, seed)
         return [(with_copies(train), with_copies(test)) for train, test in folds]
-    part = target.take(rows)
-    codes = part.codes
+    part, task = target.take(rows), target.task
+    codes = part.strata
     counts = np.bincount(codes)
-    # A regression fold needs two rows for R^2.
-    n_folds = min(n_folds, len(rows) // 2 if target.classes is None else counts.max(initial=0))
-    if part.groups is None:
-        kind = KFold if target.classes is None else StratifiedKFold
-    else:
-        kind = GroupKFold if target.classes is None else StratifiedGroupKFold
+    n_folds = min(n_folds, counts.max(initial=0) // task.fewest_test_rows)
+    if part.groups is not None:
         n_folds = min(n_folds, len(np.unique(part.groups)))
     if n_folds < 2:
         return []
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")
+        kind = task.splitters[part.groups is not None]
         splitter = kind(int(n_folds), shuffle=True, random_state=seed % 2**32)
         tests = [test for _, test in splitter.split(codes, codes, part.groups)]
     if part.groups is None:
@@ -154,12 +147,12 @@ def rows_of(splits: list[Split]) -> Indices:
     return np.unique(np.concatenate([rows for split in splits for rows in split]))
 
 
-def row_shares(splits: list[Split], weigh: Callable[[Indices], Floats | None]) -> Floats:
+def row_shares(splits: list[Split], target: Target) -> Floats:
     """The weight of each test row in the cross-validation score. The weights sum to 1.
 
     That score is the plain mean over folds of each fold's weighted mean over its rows.
     """
-    folds = [np.ones(len(test)) if (w := weigh(test)) is None else w for _, test in splits]
+    folds = [target.weights_or_ones(test) for _, test in splits]
     return np.concatenate([fold / (fold.sum() * len(folds)) for fold in folds])
 
 
@@ -169,7 +162,7 @@ def usable(splits: list[Split], target: Target) -> list[Split]:
         (_drop_zero_weight(train, target), _drop_zero_weight(test, target))
         for train, test in splits
     ]
-    codes, needed = target.codes, 1 if target.classes is None else 2
+    codes, needed = target.strata, target.task.fewest_strata
     return [
         split for split in splits if len(split[1]) and len(np.unique(codes[split[0]])) >= needed
     ]

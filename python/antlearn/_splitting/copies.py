@@ -8,19 +8,22 @@ import pandas as pd
 
 from antlearn._data.inputs import is_sparse, take_columns
 from antlearn._data.schema import as_pandas
-from antlearn._data.types import Indices, Table
+from antlearn._data.types import Array, Indices, Table
 
 #: Rows that agree in this many columns, spread over the table, are taken to agree in all.
 _MOST_COLUMNS = 256
 #: A smaller share of copies hardly moves a score.
 _LEAST_SHARE = 0.01
+#: If y differs in more than this share of the rows that repeat an X, then X repeats by nature.
+_MOST_CONFLICTS = 0.05
 
 
-def find_originals(X: Table) -> Indices | None:
+def find_originals(X: Table, y: Array) -> Indices | None:
     """For each row, the first row of which it is a copy, or itself. None if copies are rare.
 
     Rows of a few common values are equal by chance, and new rows will repeat them too. So equal
-    rows count as copies only if their values are too unusual for that.
+    rows count as copies only if their values are too unusual for that. Nor are rows copies whose y
+    differs, such as the sales of one product.
     """
     n_rows, columns = X.shape[0], []
     kinds = np.zeros(n_rows, dtype=np.intp)
@@ -38,8 +41,20 @@ def find_originals(X: Table) -> Indices | None:
     # not, hence the factor of two on the log of the number of rows.
     chances = sum(np.log(np.bincount(c[firsts])[c[firsts]] / len(firsts)) for c in columns)
     is_unusual = np.asarray(chances < -1.99 * np.log(len(firsts)))
-    originals = np.where(is_unusual[kinds], firsts[kinds], np.arange(n_rows))
+    originals = _with_equal_y(np.where(is_unusual[kinds], firsts[kinds], np.arange(n_rows)), y)
     return originals if np.mean(originals != np.arange(n_rows)) >= _LEAST_SHARE else None
+
+
+def _with_equal_y(originals: Indices, y: Array) -> Indices:
+    """From the first row with the same X, the first of which each row is a copy in y too."""
+    rows, values = np.arange(len(y)), pd.factorize(y)[0]
+    _, firsts, pairs = np.unique(originals * len(y) + values, True, True)
+    differs = values != values[originals]
+    is_natural = np.isin(originals, originals[differs])
+    is_natural |= differs.sum() > _MOST_CONFLICTS * (originals != rows).sum()
+    # Where X repeats by nature, so does a label. A value of y that no other X has does not.
+    is_chance = is_natural & (np.bincount(values[firsts])[values] > 1)
+    return np.where(is_chance, rows, firsts[pairs])
 
 
 def _some_columns(X: Table) -> pd.DataFrame:

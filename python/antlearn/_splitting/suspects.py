@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from antlearn._data.encoder import MOST_LEVELS
-from antlearn._data.inputs import Target, is_frame, is_sparse, take_rows
+from antlearn._data.inputs import is_frame, is_sparse, take_rows
 from antlearn._data.schema import as_pandas, find_categories, to_codes
-from antlearn._data.splits import mixed_order
-from antlearn._data.types import Floats, Table
+from antlearn._data.types import Table
+from antlearn._splitting.samples import mixed_order, sample_rows
+from antlearn._tasks.target import Target
 
 #: Fewer rows than this tell nothing of a column, and more than `_MOST_ROWS` are not needed.
 _FEWEST_ROWS, _MOST_ROWS = 20, 500
@@ -62,7 +63,8 @@ def warn_of_leaks(X: Table, target: Target) -> None:
     if is_sparse(X) or X.shape[1] < 2:
         return
     # Shuffled, so that the order of the table cannot break the ties within a column.
-    rows = mixed_order(target.without_copies(np.arange(len(target.y))), target, 0)[:_MOST_ROWS]
+    rows = sample_rows(target.without_copies(np.arange(len(target.y))), target, _MOST_ROWS, 0)
+    rows = mixed_order(rows, target, 1)
     part = take_rows(X, rows)
     try:
         codes = to_codes(part, find_categories(part))
@@ -70,7 +72,9 @@ def warn_of_leaks(X: Table, target: Target) -> None:
         return
     own = target.take(rows).without_outliers()
     blocks = [codes[:, at : at + _BLOCK] for at in range(0, codes.shape[1], _BLOCK)]
-    if (found := np.flatnonzero(np.concatenate([_left(b, own) for b in blocks]) < _LEAK)).size:
+    orders = (np.argsort(block, axis=0, kind="stable") for block in blocks)
+    left = np.concatenate([own.task.disorder(own.y, each, _FEWEST_ROWS) for each in orders])
+    if (found := np.flatnonzero(left < _LEAK)).size:
         names = [X.columns[at] if is_frame(X) else at for at in found.tolist()]
         subject = f"Column {names[0]!r}" if len(names) == 1 else f"Each of {_listed(names)}"
         warnings.warn(
@@ -78,24 +82,6 @@ def warn_of_leaks(X: Table, target: Target) -> None:
             "the target is, or follows the order of the rows, that is a leak: drop it",
             stacklevel=4,
         )
-
-
-def _left(codes: Floats, target: Target) -> Floats:
-    """How much y differs between neighbours in each column's order, as a share of chance."""
-    order, n_rows = np.argsort(codes, axis=0, kind="stable"), len(codes)
-    if target.classes is None:
-        y = target.y / (np.abs(target.y).max() or 1.0)
-        found = np.square(np.diff(y[order], axis=0)).sum(axis=0)
-        chance = 2 * n_rows * y.var()
-        # With few rows, or few that differ from the rest, some column will look good by luck.
-        is_enough = n_rows - np.unique(y, return_counts=True)[1].max() >= _FEWEST_ROWS
-    else:
-        counts = np.unique(target.codes, return_counts=True)[1]
-        # Even a perfect column changes class once for each further class.
-        found = (np.diff(target.codes[order], axis=0) != 0).sum(axis=0) - (len(counts) - 1)
-        chance = n_rows - counts @ counts / n_rows - (len(counts) - 1)
-        is_enough = chance >= 8 + np.log(codes.shape[1])
-    return np.asarray(found / chance) if is_enough else np.ones(codes.shape[1])
 
 
 def _listed(names: list[Any]) -> str:

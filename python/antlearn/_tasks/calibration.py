@@ -8,7 +8,7 @@ import numpy as np
 
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array, Floats, Indices
-from antlearn._evaluation.named_scorers import for_all_classes
+from antlearn._tasks.classification import Classification
 
 #: The margin of a class that a model was not fitted on.
 _UNSEEN = -3.0
@@ -77,30 +77,28 @@ def _softmax(values: Floats) -> Floats:
 class Calibrator:
     """Calibrates held-out folds, whose models may each know only some of the classes."""
 
-    classes: Array
-    #: For each row of the table: the position of its class, and how much it counts.
-    codes: Indices
+    task: Classification
+    #: For each row of the table: its label, and how much it counts.
+    y: Array
     weights: Floats
 
     def fit(self, folds: Sequence[FoldPredictions]) -> MarginCalibration:
         rows = np.concatenate([fold.rows for fold in folds])
         margins = np.concatenate([self._margins(fold) for fold in folds])
-        codes, weights = self.codes[rows], self.weights[rows]
-        return MarginCalibration.fit(margins, codes, weights, with_bonus=len(self.classes) > 2)
+        codes, weights = self.task.strata(self.y[rows]), self.weights[rows]
+        return MarginCalibration.fit(margins, codes, weights, with_bonus=self.task.n_strata > 2)
 
     def calibrated(self, fold: FoldPredictions, by: Sequence[FoldPredictions]) -> FoldPredictions:
         """The fold with probabilities, by a calibration that the folds in `by` have fitted."""
-        predicted = np.searchsorted(self.classes, fold.outputs["predict"])
-        margins = self._margins(fold)
+        predicted, margins = self.task.strata(fold.outputs["predict"]), self._margins(fold)
         outputs = fold.outputs | {"predict_proba": self.fit(by)(margins, predicted)}
-        if len(np.asarray(fold.classes)) < len(self.classes):
+        if len(np.asarray(fold.classes)) < self.task.n_strata:
             outputs["decision_function"] = margins
-        return FoldPredictions(fold.rows, self.classes, outputs, margins)
+        return FoldPredictions(fold.rows, self.task.classes, outputs, margins)
 
     def cross_calibrated(self, folds: Sequence[FoldPredictions]) -> list[FoldPredictions]:
         """Each fold with probabilities, by a calibration that the others have fitted."""
         return [self.calibrated(f, [o for o in folds if o is not f] or [f]) for f in folds]
 
     def _margins(self, fold: FoldPredictions) -> Floats:
-        known = np.searchsorted(self.classes, np.asarray(fold.classes))
-        return for_all_classes(np.asarray(fold.margins), known, len(self.classes), _UNSEEN)
+        return self.task.for_all_classes(np.asarray(fold.margins), fold.classes, _UNSEEN)

@@ -1,0 +1,89 @@
+"""Brings a model that was saved in format version 1 up to version 2.
+
+Version 1 kept one prediction for each row, and a size curve whose points had only the loss of all
+folds together. The folds' own losses follow from the predictions that the points kept.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from antlearn._colony.candidate import Evaluation
+from antlearn._data.predictions import FoldPredictions
+from antlearn._data.types import Estimator, Floats, Indices
+from antlearn._search.held_out import HeldOut
+from antlearn._selection.costs import column_costs
+from antlearn._selection.lookup import ColumnLookup
+from antlearn._selection.robust.loss import Loss
+from antlearn._selection.size_curve import FoldPoint, Point, SizeCurve, SizeRule
+from antlearn._splitting.splits import follows_time
+from antlearn._tasks import task_of
+from antlearn._tasks.target import Target
+
+
+def from_version_1(model: Estimator) -> None:
+    state: dict[str, Any] = model.__dict__
+    points, training_rows = state.pop("_points_", None), state.pop("_training_rows_", None)
+    state.pop("_calibrator_", None)
+    if (record := state.get("_held_out_")) is None:
+        return
+    target = Target(record["y"], task_of(model), record["groups"], record["weights"])
+    rows, classes = record["rows"], target.task.classes
+    outputs = {
+        "predict": model.oof_predictions_[rows].astype(
+            np.result_type(getattr(model, "classes_", float))
+        )
+    }
+    if model.oof_probabilities_ is not None:
+        outputs["predict_proba"] = model.oof_probabilities_[rows]
+    whole = FoldPredictions(rows, classes, outputs)
+    folds, are_periods = [whole], False
+    if points:
+        chosen = next(each for each in points if len(each["columns"]) == model.support_.sum())
+        tests = [fold["rows"] for fold in chosen["folds"]]
+        folds = [whole.take(np.searchsorted(rows, test)) for test in tests]
+        are_periods = follows_time(list(zip(training_rows, tests, strict=True)))
+    held_out = HeldOut(target, folds, [model.estimated_score_] * len(folds), are_periods)
+    state["_held_out_"] = held_out.as_plain()
+    if points:
+        metric = HeldOut.stored_in(model).metric(model.scoring)
+        loss = Loss(metric, len(rows), metric.class_factors)
+        costs = column_costs(
+            model.feature_costs, ColumnLookup(model.n_features_in_, state.get("feature_names_in_"))
+        )
+        curve = SizeCurve(
+            [_point(each, loss, costs) for each in points],
+            SizeRule(len(rows), model.max_features, model.max_cost),
+            model.baseline_score_,
+            training_rows,
+            are_periods,
+        )
+        state["_curve_"], state["_digest_"] = curve.as_plain(), None
+        state["_fold_columns_"] = list(enumerate(chosen["fold_columns"]))
+
+
+def _point(old: dict[str, Any], loss: Loss, costs: Floats) -> Point:
+    folds, metric = [FoldPredictions(**each) for each in old["folds"]], loss.metric
+    scores = [metric.mean([metric.score(fold)], [fold]) for fold in folds]
+    terms = np.array(
+        [loss.terms(Evaluation(s, predictions=[f])) for s, f in zip(scores, folds, strict=True)]
+    )
+
+    def fold_point(at: int, columns: Indices) -> FoldPoint:
+        return FoldPoint(
+            columns=columns,
+            cost=float(costs[columns].sum()),
+            loss=loss.without(terms, at),
+            score=scores[at],
+            predictions=old["folds"][at],
+        )
+
+    return Point(
+        columns=old["columns"],
+        cost=old["cost"],
+        loss=loss.without(terms, None),
+        params=old["params"],
+        search_score=old["search_score"],
+        folds=[fold_point(*pair) for pair in enumerate(old["fold_columns"])],
+        estimate=[old[key] for key in ("score", "low", "high", "std")],
+    )

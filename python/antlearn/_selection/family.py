@@ -1,0 +1,93 @@
+"""What a kind of model must be able to do, for a search to choose its columns and parameters."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+
+from antlearn._colony.candidate import Candidate, Evaluator
+from antlearn._colony.space import Space
+from antlearn._data.types import Estimator, Floats, Indices, Split, Table
+from antlearn._evaluation.named_scorers import resolve_scoring
+from antlearn._search.held_out import HeldOut
+from antlearn._selection.encoded import EncodedTable
+from antlearn._selection.items import Partition
+from antlearn._selection.panel import FittedPanel
+from antlearn._tasks.target import Target
+
+if TYPE_CHECKING:
+    from antlearn._selection.problem import Problem
+    from antlearn._selection.robust.fitness import Fitness, FoldData
+
+
+class SharedEvaluator(Evaluator, Protocol):
+    """It cross-validates columns. The steps of one fit share its data."""
+
+    @property
+    def is_native(self) -> bool: ...
+
+    def with_splits(
+        self, splits: list[Split], *, with_importances: bool, detailed: bool
+    ) -> Evaluator:
+        """`detailed` asks for every kind of prediction, and not only what the scorer needs."""
+
+
+class Family(ABC):
+    """A kind of model, with a selector's options and its target."""
+
+    #: Whether each fit may take long, so that a search should make few.
+    is_slow: ClassVar[bool]
+    #: The levels of its parameters.
+    space: Space
+    #: How much a row of each class counts in the search, unless all count alike.
+    class_factors: Floats | None = None
+
+    def __init__(self, options: Estimator, target: Target, seed: int) -> None:
+        self.options, self.target, self.seed = options, target, seed
+        self.is_classic = options.strategy == "classic"
+        self.scoring = resolve_scoring(
+            options.scoring, options.pos_label, target, prefer_sklearn=self.is_classic
+        )
+
+    @abstractmethod
+    def accepts_weights(self) -> bool:
+        """Whether weights can make up for a sample that favours rare classes."""
+
+    def check(self, X: Table) -> None:  # noqa: B027
+        """Refuse, or warn of, what the model can make no use of."""
+
+    def encode(self, X: Table, items: Partition) -> EncodedTable:
+        """X standardised, for the heuristic. That happens once, on all rows, and never sees y."""
+        return EncodedTable.of(X, items, clip=not self.is_classic)
+
+    def measured_target(self) -> Target:
+        """y as the heuristic and the evidence should see it."""
+        return self.target.without_outliers()
+
+    @abstractmethod
+    def table(self, problem: "Problem") -> EncodedTable | None:
+        """The numbers that the evidence works on, if there can be any."""
+
+    @abstractmethod
+    def evaluator(self, problem: "Problem") -> SharedEvaluator: ...
+
+    def partition(self, problem: "Problem") -> Partition:
+        """The item of each of the evaluator's columns."""
+        return problem.items.partition
+
+    def params(self, candidate: Candidate, problem: "Problem") -> Mapping[str, Any]:
+        """The model's parameters at a candidate's levels."""
+        return candidate.params
+
+    @abstractmethod
+    def fitness(self, fold: "FoldData") -> "Fitness":
+        """Where one robust colony starts, and what scores its ants."""
+
+    @abstractmethod
+    def fit(
+        self, X: Table, columns: Indices, params: Mapping[str, Any], rows: Indices | None = None
+    ) -> FittedPanel:
+        """Fit on some columns of X, and on some rows or all."""
+
+    def calibrated(self, held_out: HeldOut) -> tuple[HeldOut, dict[str, Any] | None]:
+        """A model that gives only margins gets probabilities here, and a panel's `calibration`."""
+        return held_out, None

@@ -1,0 +1,41 @@
+"""What a selector delivers. Every prediction is made from this alone."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from antlearn._data.types import Array, Estimator, Indices, Table
+from antlearn._evaluation.svc_setup import class_margins
+from antlearn._tasks.calibration import MarginCalibration
+
+
+@dataclass(frozen=True)
+class FittedPanel:
+    """Its methods take a table of the chosen columns, and no others."""
+
+    #: Their positions in the table of `fit`.
+    columns: Indices
+    model: Estimator
+    encoder: Estimator | None = None
+    #: Whether a model without an encoder needs an array of floats, and not the table as it is.
+    needs_floats: bool = False
+    #: The fields of a `MarginCalibration`, for a model that gives only margins.
+    calibration: dict[str, Any] | None = None
+
+    def encode(self, X: Table) -> Table:
+        """What `model` takes."""
+        if self.encoder is not None:
+            return self.encoder.transform(X)
+        return np.asarray(X, dtype=float) if self.needs_floats else X
+
+    def has(self, method: str) -> bool:
+        return hasattr(self.model, method) or bool(method == "predict_proba" and self.calibration)
+
+    def output(self, method: str, X: Table) -> Array:
+        """What "predict", "decision_function" or "predict_proba" gives."""
+        model, X = self.model, self.encode(X)
+        if method == "predict_proba" and self.calibration:
+            predicted = np.searchsorted(model.classes_, model.predict(X))
+            return MarginCalibration(**self.calibration)(class_margins(model, X), predicted)
+        return np.asarray(getattr(model, method)(X))

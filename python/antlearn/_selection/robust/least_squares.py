@@ -1,0 +1,47 @@
+"""Forward selection for a linear model, which takes only products of the table with a vector."""
+
+import numpy as np
+
+from antlearn._data.types import Floats, Indices, Mask
+
+#: A column that those chosen explain to within this share of its variance adds nothing.
+_LEAST_LEFT = 1e-3
+
+
+def forward_least_squares(
+    X: Floats, rows: Indices, targets: Floats, allowed: Mask, first: list[int], count: int
+) -> list[int]:
+    """After `first`, add the column that lowers the squared error most, `count` times.
+
+    `targets` are centred, and belong to `rows`. X may be large, and is never copied.
+    """
+
+    def times(vectors: Floats) -> Floats:
+        padded = np.zeros((len(X), vectors.shape[1]))
+        padded[rows] = vectors
+        return X.T @ padded
+
+    counted = np.bincount(rows, minlength=len(X)).astype(float)
+    squares = np.einsum("ij,ij,i->j", X, X, counted)
+    spreads = squares - (counted @ X) ** 2 / len(rows)
+    allowed = allowed & (spreads > 1e-12 * squares)
+    products, left, basis = times(targets), spreads.copy(), np.zeros((len(rows), 0))
+    chosen: list[int] = []
+    while len(chosen) < len(first) + count:
+        usable = allowed & (left > _LEAST_LEFT * spreads)
+        if len(chosen) < len(first):
+            column = first[len(chosen)]
+        elif usable.any():
+            gains = np.square(products).sum(axis=1) / np.where(usable, left, 1.0)
+            column = int(np.where(usable, gains, -1.0).argmax())
+        else:
+            break
+        chosen.append(column)
+        direction = X[rows, column] - X[rows, column].mean()
+        direction -= basis @ (direction @ basis)
+        if (length := np.linalg.norm(direction)) ** 2 > _LEAST_LEFT * spreads[column] > 0:
+            basis = np.column_stack([basis, direction / length])
+            along = times(basis[:, -1:])
+            left -= along[:, 0] ** 2
+            products -= along * (basis[:, -1] @ targets)
+    return chosen

@@ -1,0 +1,69 @@
+"""What a stack is made of by default. Each task has a line in the table at the end."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from antlearn._data.types import Estimator, Table
+from antlearn._evaluation.svc_setup import SVCSetup
+from antlearn._evaluation.svm_setup import SVMSetup
+from antlearn._evaluation.svr_setup import SVRSetup
+from antlearn._selection.chooser import ColumnChooser
+from antlearn._stacking import pool_learners
+from antlearn._stacking.blends import BlendClassifier, BlendRegressor
+from antlearn._stacking.classic_pool import classic_regressors
+from antlearn._stacking.members import NamedEstimators
+from antlearn._tasks import Classification, Regression, Task
+from antlearn.learners import classic_pool
+
+
+class Defaults(NamedTuple):
+    learners: pool_learners.Versions
+    #: Gives the step that chooses columns for a member.
+    chooser: Callable[[], Estimator]
+    #: What a member that is an RBF machine needs to run on the native engine.
+    svm_setup: type[SVMSetup]
+    #: Takes the task, and a `Blend`'s options.
+    blend: Callable[..., Estimator]
+    #: Whether members' predictions must be put on one scale before they are averaged.
+    calibrates: bool
+    classic_members: Callable[[Table], NamedEstimators]
+    #: Whether the classic members are the meta-learners too.
+    has_classic_meta_learners: bool
+
+    def blends(self, task: Task, *, robust: bool) -> NamedEstimators:
+        return [
+            ("average", self.blend(task, robust=robust)),
+            ("weights", self.blend(task, weighted=True, robust=robust)),
+        ]
+
+
+def _blend_of_classes(task: Task, **options: Any) -> Estimator:
+    return BlendClassifier(np.asarray(task.classes), **options)
+
+
+_DEFAULTS = {
+    Classification.name: Defaults(
+        learners=pool_learners.CLASSIFIERS,
+        chooser=lambda: ColumnChooser(classify=True),
+        svm_setup=SVCSetup,
+        blend=_blend_of_classes,
+        calibrates=True,
+        classic_members=lambda X: classic_pool(),
+        has_classic_meta_learners=True,
+    ),
+    Regression.name: Defaults(
+        learners=pool_learners.REGRESSORS,
+        chooser=lambda: ColumnChooser(classify=False),
+        svm_setup=SVRSetup,
+        blend=lambda task, **options: BlendRegressor(**options),
+        calibrates=False,
+        classic_members=classic_regressors,
+        has_classic_meta_learners=False,
+    ),
+}
+
+
+def defaults_for(task: Task) -> Defaults:
+    return _DEFAULTS[task.name]

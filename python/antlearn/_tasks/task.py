@@ -1,0 +1,172 @@
+"""What a kind of target must be able to do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+from antlearn._data.predictions import FoldPredictions
+from antlearn._data.types import Array, Estimator, Floats, Indices, Table
+
+
+class Task(ABC):
+    """A kind of target. An instance also knows what was learned of one y, such as its classes."""
+
+    #: As the command line and scikit-learn's tags call it.
+    name: ClassVar[str]
+    estimator_type: ClassVar[str]
+    #: scikit-learn's mixin for an estimator of this kind.
+    mixin: ClassVar[type]
+    #: The scorer that `score` uses, its name in a sentence, and the kinds of prediction that a
+    #: named scorer may ask for.
+    default_scoring: ClassVar[str]
+    score_name: ClassVar[str]
+    predicts: ClassVar[tuple[str, ...]]
+    #: What a model predicts that knows nothing of X.
+    trivial_name: ClassVar[str]
+    #: The fewest strata that a model can be fitted on, and the fewest rows that can be scored.
+    fewest_strata: ClassVar[int]
+    fewest_test_rows: ClassVar[int]
+    #: scikit-learn's splitters for single rows and for groups.
+    splitters: ClassVar[tuple[Any, Any]]
+
+    #: The sorted labels, as `FoldPredictions` and `classes_` hold them, if y has labels.
+    classes: Array | None = None
+
+    # Checking y
+
+    @classmethod
+    @abstractmethod
+    def of(cls, y: Array, weights: Floats | None, *, for_training: bool) -> Self:
+        """Check y, which is known to have one value for each row and none missing."""
+
+    @classmethod
+    @abstractmethod
+    def of_model(cls, model: Estimator) -> Self: ...
+
+    def widened(self, y: Array) -> Self:
+        """The same task for new rows, whose y may hold what the training rows did not."""
+        return self
+
+    def set_attributes(self, model: Estimator) -> None:  # noqa: B027
+        """Give a fitted model what scikit-learn expects of its kind."""
+
+    def warn_of_rare_values(self, given: Any, y: Array) -> None:  # noqa: B027
+        """`given` is y as the user passed it."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """What y holds, in a few words."""
+
+    def positive(self, pos_label: Any) -> int | None:
+        """The position of the class that `pos_label` names."""
+        if pos_label is not None:
+            raise ValueError(f"pos_label={pos_label!r} names a class, and this is a {self.name}")
+        return None
+
+    def default_pos_label(self) -> Any:
+        return None
+
+    @abstractmethod
+    def reported_scorers(self, positive: int | None) -> list[str]:
+        """Those that a summary shows."""
+
+    # Splits and samples
+
+    @abstractmethod
+    def strata(self, y: Array) -> Indices:
+        """Numbers from 0. Folds and samples keep the rows of each in proportion."""
+
+    @property
+    def n_strata(self) -> int:
+        return 1
+
+    # Measures of the columns
+
+    @abstractmethod
+    def as_numbers(self, y: Array) -> Floats:
+        """A matrix with a row for each of y, whose expected value is all that a model predicts."""
+
+    @abstractmethod
+    def outputs(self, expected: Floats) -> dict[str, Array]:
+        """What each method of a model returns that expects these values of `as_numbers`."""
+
+    @abstractmethod
+    def bins(self, y: Array) -> Indices:
+        """A few groups of rows whose y is alike."""
+
+    @abstractmethod
+    def explained_squares(self, X: Table, y: Array) -> Floats:
+        """The part of each column's sum of squares about its mean that y explains."""
+
+    @abstractmethod
+    def disorder(self, y: Array, orders: Indices, fewest_rows: int) -> Floats:
+        """For each column of `orders`, how much y differs between neighbours, where chance is 1.
+
+        It is 1 throughout if too few rows differ from the rest to tell.
+        """
+
+    def without_outliers(self, y: Array) -> Array:
+        return y
+
+    def spread(self, y: Array) -> float:
+        """The unit of y."""
+        return 1.0
+
+    # Predictions
+
+    @abstractmethod
+    def scored(self, y: Array, fold: FoldPredictions, method: str) -> tuple[Array, Array]:
+        """The truth of a fold's rows and one of its outputs, as the named scorers take them."""
+
+    @abstractmethod
+    def expected(self, model: Estimator, X: Table, output: Floats | None = None) -> Floats:
+        """A fitted model's predictions in the shape of `as_numbers`, for a meta-learner.
+
+        `output` is its `predict` or `decision_function`, if that is known already.
+        """
+
+    @abstractmethod
+    def expected_in(self, fold: FoldPredictions) -> Floats:
+        """The same from what a support vector machine predicted."""
+
+    def margins(self, model: Estimator, X: Table, outputs: dict[str, Array]) -> Floats | None:
+        """For `FoldPredictions.margins`, from whatever a model offers."""
+        return None
+
+    def clipped(self, fold: FoldPredictions, y: Array) -> FoldPredictions | None:
+        """The fold without predictions that lie beyond every y, or None if it has none."""
+        return None
+
+    @abstractmethod
+    def by_row(self, folds: Sequence[FoldPredictions], n_rows: int) -> tuple[Array, Floats | None]:
+        """Each row's prediction and probabilities, from the first fold that held it out."""
+
+    # Losses and intervals
+
+    @abstractmethod
+    def row_losses(self, fold: FoldPredictions, y: Array) -> Floats:
+        """A loss that is smooth in the model's output, with a column for each of the fold's rows.
+
+        An output that has no natural scale is judged at several, and each has a row.
+        """
+
+    @abstractmethod
+    def nats(self, error: float, shares: Floats) -> float:
+        """A row's negated log likelihood under a model with this share of a trivial one's error.
+
+        `shares` are those of the strata.
+        """
+
+    @abstractmethod
+    def surprises(
+        self, fold: FoldPredictions, y: Array, positive: int | None, unit_size: int
+    ) -> list[FoldPredictions]:
+        """A few more predictions, of the kinds that a small sample may lack by luck.
+
+        An interval counts them as further observations, so that it is never certain for want of an
+        error. The fold has about `unit_size` rows for each independent one.
+        """
+
+    def wrong_outputs(self, y: Array) -> dict[str, Array] | None:
+        """The worst predictions that there can be, unless there is no worst."""
+        return None

@@ -1,0 +1,32 @@
+"""A quick, seeded part of benches/truth.py."""
+
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsRegressor
+
+import truth
+
+#: The default pools take seconds for each fit.
+POOLS = {
+    "AntStackingClassifier": [("line", LogisticRegression()), ("bayes", GaussianNB())],
+    "AntStackingRegressor": [("line", Ridge()), ("near", KNeighborsRegressor(15))],
+}
+CASES = ["40 rows", "5 positives", "12 classes", "skewed target", "groups", "time", "weights"]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("estimator", truth.ESTIMATORS)
+def test_the_interval_holds_and_the_estimate_is_not_optimistic(estimator):
+    options = {"max_iter": 1} | ({"estimators": POOLS[estimator]} if estimator in POOLS else {})
+    results = pd.DataFrame(
+        truth.measure(case, estimator, seed, **options)
+        for case in [*CASES, "other metrics", "narrow"]
+        if truth.suits(truth.CASES[case], estimator)
+        for seed in range(2)
+    )
+    assert results.notna().all(axis=None)
+    [found] = truth.summary(results.assign(estimator=estimator), "estimator").to_dict("records")
+    assert found["holds, %"] >= 75
+    assert found["optimism"] <= 2 + 2 * found["+-"]
