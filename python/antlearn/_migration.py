@@ -47,7 +47,7 @@ def from_version_1(model: Estimator) -> None:
     state["_held_out_"] = held_out.as_plain()
     if points:
         metric = HeldOut.stored_in(model).metric(model.scoring)
-        loss = Loss(metric, len(rows), metric.class_factors)
+        loss = Loss(metric, len(rows), metric.class_factors, are_periods)
         costs = column_costs(
             model.feature_costs, ColumnLookup(model.n_features_in_, state.get("feature_names_in_"))
         )

@@ -70,7 +70,7 @@ _SECTIONS = {
     selected_ : list of str
         The names of the chosen members.
     named_estimators_ : Bunch
-        Those members, fitted on all rows.
+        Those members, fitted on all rows unless the table is large: see docs/stacking.md.
     final_estimator_ : estimator
         The meta-learner, fitted on their out-of-fold predictions.
     best_params_ : dict

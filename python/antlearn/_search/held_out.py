@@ -119,6 +119,9 @@ class HeldOut:
 
     def _mean(self, scores: Floats) -> float:
         weights = np.array([self.target.weights_or_ones(fold.rows).sum() for fold in self.folds])
+        if self.are_periods:
+            # A later period's model learned from more rows, and is more like the delivered one.
+            weights *= np.arange(1, len(weights) + 1)
         known = ~np.isnan(scores)
         return float(np.average(scores[known], weights=weights[known])) if known.any() else math.nan
 

@@ -21,6 +21,9 @@ _BLOCKS = 20
 #: delivered model is yet another. So the variance of independent rows is multiplied by this.
 #: benches/truth.py measures how often the intervals hold with it.
 _SHARED_TRAINING = 1.5
+#: Fitted on few rows, those models differ more. An error rate has limits, but for other metrics this
+#: divided by the number of observations is added to that factor.
+_UNSTEADY_ROWS = 40
 _Z = 1.96
 
 
@@ -33,7 +36,10 @@ def interval(held_out: HeldOut, metric: Metric, score: float) -> tuple[float, fl
         count = _effective_rows(pooled, metric) if metric.is_accuracy else _jackknife(pooled, scale)
     if math.isnan(count) or held_out.are_periods:
         count = _allowing_for_folds(held_out, scale, count)
-    return scale.bounds(count / (_SHARED_TRAINING if len(held_out.folds) > 1 else 1.0))
+    if len(held_out.folds) > 1:
+        n_units = _units(held_out.rows, held_out.target).max() + 1
+        count /= _SHARED_TRAINING + (0 if metric.is_accuracy else _UNSTEADY_ROWS / n_units)
+    return scale.bounds(count)
 
 
 class _Scale:

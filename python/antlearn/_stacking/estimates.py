@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from antlearn._colony.candidate import Candidate, Evaluation
+from antlearn._data.types import Indices
 from antlearn._evaluation.metrics import Metric
 from antlearn._search.held_out import HeldOut
 from antlearn._splitting.splits import follows_time
 from antlearn._stacking import robust_constants as constants
 from antlearn._stacking.blends import Blend
-from antlearn._stacking.meta_level import MetaLevel
 from antlearn._stacking.problem import StackingProblem
 from antlearn._stacking.robust import fitness
 from antlearn._stacking.shortlist import ErrorProducts
@@ -26,31 +26,44 @@ def held_out_stacks(
     """
     level, meta = problem.meta_level, problem.meta_learner(chosen)
 
-    def predict(ranked: list[Candidate], fold: int) -> Evaluation:
-        return level.predict_fold(
-            meta, np.asarray(problem.meta_inputs(ranked[0].items)), fold, metric
-        )
-
     stacks, singles = [], []
-    for fold in range(len(level.splits)):
-        ranked = _ranked(problem, level.without(fold), chosen, most)
-        stacks.append(predict(ranked, fold))
-        singles.append(predict([each for each in ranked if len(each.items) == 1], fold))
+    for fold, (_, test) in enumerate(level.splits):
+        own = problem.without(fold)
+        ranked = _ranked(own, _products(own, test), chosen, most)
+        single = next(each for each in ranked if len(each.items) == 1)
+        for results, best in ((stacks, ranked[0]), (singles, single)):
+            inputs = np.asarray(own.meta_inputs(best.items))
+            results.append(level.predict_fold(meta, inputs, fold, metric))
     return _record(problem, stacks), _record(problem, singles)
 
 
+def _products(problem: StackingProblem, test: Indices) -> ErrorProducts:
+    """Those of the rows that may be consulted.
+
+    The test rows trained the members that predict those, and took part in the race. So a member
+    that is lucky on them looks better than it is, and gets a handicap that grows with its luck.
+    """
+    errors = np.array([problem.residuals(item) for item in problem.cache.usable()])
+    consulted = errors[:, problem.meta_level.consulted]
+    if follows_time(problem.splits):
+        return ErrorProducts(consulted)
+    others, whole = (np.square(each).sum(axis=2).mean(axis=1) for each in (consulted, errors))
+    share = constants.LUCK_OF_THE_RACE * problem.target.task.shared_luck
+    luck = share * (others - whole) * consulted.shape[1]
+    return ErrorProducts(consulted, luck - luck.min())
+
+
 def _ranked(
-    problem: StackingProblem, level: MetaLevel, chosen: Candidate, most: int
+    problem: StackingProblem, products: ErrorProducts, chosen: Candidate, most: int
 ) -> list[Candidate]:
-    usable, meta = problem.cache.usable(), problem.meta_learner(chosen)
-    products = ErrorProducts(np.array([problem.residuals(i)[level.consulted] for i in usable]))
+    usable, meta, level = problem.cache.usable(), problem.meta_learner(chosen), problem.meta_level
     # A blend costs little to score. Another meta-learner needs a fit for each fold.
     n_singles = constants.SINGLES_TO_RESCORE if isinstance(meta, Blend) else 1
     stacks = products.best_of_each_size(most) + [(at,) for at in products.best_alone()[:n_singles]]
 
     def fitness_of(candidate: Candidate) -> float:
         result = level.cross_validate(meta, np.asarray(problem.meta_inputs(candidate.items)))
-        found = fitness(problem, level, candidate, result)
+        found = fitness(problem, candidate, result)
         return found if math.isfinite(found) else -math.inf
 
     items = [tuple(usable[at] for at in stack) for stack in dict.fromkeys(stacks)]

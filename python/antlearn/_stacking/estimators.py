@@ -27,13 +27,13 @@ class AntStackingClassifier(ClassifierMixin, BaseStack):
     estimators : list of (str, classifier), optional
         The pool that the members are chosen from. A pipeline gets X unchanged. Any other estimator
         gets X imputed, standardised and one-hot encoded if it cannot handle X's missing values or
-        categories. The default is up to 33 classifiers that suit the table, or
+        categories. The default is up to 100 classifiers that suit the table, or
         `antlearn.learners.classic_pool` for "classic".
     final_estimators : list of (str, classifier), optional
         The meta-learners to choose from. The defaults are a plain average and a weighted average
         with non-negative weights, or the classic pool for "classic".
     strategy : {"robust", "classic"}, default="robust"
-        "robust" calibrates the members, trains each only when an ant first picks it, and favours
+        "robust" calibrates the members, finishes only those that promise to help, and favours
         members that make different errors. "classic" is ACO-Stacking (Chen and Wong 2011).
     scoring : str or callable, optional
         By default the negated Brier score, summed over classes, or for "classic" accuracy.

@@ -1,12 +1,14 @@
 """Each member's out-of-fold predictions, computed when first needed and then kept."""
 
+import copy
 from bisect import insort
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
+from typing import Self
 
 import numpy as np
 
-from antlearn._data.types import Floats, Split
+from antlearn._data.types import Floats, Indices, Split
 from antlearn._stacking.calibration import Calibration
 from antlearn._stacking.member_fits import MemberFits
 from antlearn._stacking.member_log import MemberLog
@@ -36,6 +38,15 @@ class OutOfFoldCache:
     def __getitem__(self, item: int) -> Floats | Exception:
         """A member's predictions for the folds that it has, or the error that it raised."""
         return self._results[item]
+
+    def calibrated_on(self, rows: Indices) -> Self:
+        """A copy whose finished members are calibrated on only some of the test rows."""
+        other, own = copy.copy(self), self._test_target.take(rows)
+        if self.calibrations is not None:
+            raw = {item: np.concatenate(self._folds[item]) for item in self._finished}
+            results = {item: Calibration.fit(p[rows], own)(p) for item, p in raw.items()}
+            other._results = dict(results)
+        return other
 
     def progress(self, item: int) -> int:
         return len(self._folds.get(item, ()))

@@ -1,9 +1,10 @@
 """What a search for a stack works on: the pool, the meta-learners and the folds."""
 
+import copy
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -58,6 +59,13 @@ class StackingProblem:
         self.cache = OutOfFoldCache(list(self.members), self.fits, target, self.splits)
         stacked = self.meta_level.target
         self._truth = target.task.as_numbers(stacked.y)
+
+    def without(self, fold: int) -> Self:
+        """For a choice that may consult only a fold's training rows."""
+        other = copy.copy(self)
+        other.meta_level = self.meta_level.without(fold)
+        other.cache = self.cache.calibrated_on(other.meta_level.consulted)
+        return other
 
     def meta_learner(self, candidate: Candidate) -> Estimator:
         name = candidate.params.get("final_estimator") or next(iter(self.meta_learners))

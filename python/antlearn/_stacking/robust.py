@@ -21,7 +21,6 @@ from antlearn._search.search import Search
 from antlearn._stacking import robust_constants as constants
 from antlearn._stacking.blends import Blend
 from antlearn._stacking.evaluator import SearchedStackingEvaluator
-from antlearn._stacking.meta_level import MetaLevel
 from antlearn._stacking.problem import StackingProblem
 from antlearn._stacking.race import Race
 from antlearn._stacking.shortlist import ErrorProducts, member_price
@@ -56,18 +55,17 @@ def choose(
                 race.go_on(colony.trails)
         _guide(colony, problem, most)
 
-    recorder = Recorder(
-        search, evaluator.context(partial(fitness, problem, problem.meta_level), METHOD)
-    )
+    recorder = Recorder(search, evaluator.context(partial(fitness, problem), METHOD))
     recorded = RecordedColony(colony, recorder, prepare_iteration)
     run_search(search, [recorded])
     return recorded.best_entry(search) or search.failures.raise_first()
 
 
 def fitness(
-    problem: StackingProblem, level: MetaLevel, candidate: Candidate, result: Evaluation
+    problem: StackingProblem, candidate: Candidate, result: Evaluation
 ) -> float:
     """The score of a stack on some rows, less what its members and their weights must earn."""
+    level = problem.meta_level
     rows, count = level.consulted, len(candidate.items)
     penalty = member_price(len(rows)) * count
     if isinstance(meta := problem.meta_learner(candidate), Blend):

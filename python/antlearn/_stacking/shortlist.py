@@ -40,12 +40,17 @@ class ErrorProducts:
 
     Weights that are fitted to few rows trust the luckiest member too much. So the loss here has a
     penalty on weight that is heaped on one member, or on several that predict nearly alike.
+    `handicaps` are added to the members' own sums of squared errors, and are not negative.
     """
 
-    def __init__(self, errors: Floats) -> None:
+    def __init__(self, errors: Floats, handicaps: Floats | None = None) -> None:
         self._n_rows, flat = errors.shape[1], errors.reshape(len(errors), -1)
-        flat = flat / (np.abs(flat).max() or 1.0)
+        flat = flat / (unit := np.abs(flat).max() or 1.0)
         products = flat @ flat.T
+        if handicaps is not None:
+            # For weights that sum to 1 this adds their mean handicap, and a constant.
+            halves = handicaps / unit**2 / 2
+            products = products + halves[:, None] + halves
         least = max(products.diagonal().min(), _EXACT * products.diagonal().max()) or 1.0
         self._products: Floats = products / least
         own = self._products.diagonal()

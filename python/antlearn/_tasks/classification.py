@@ -26,6 +26,7 @@ class Classification(Task):
     trivial_name = "the commonest class"
     fewest_strata, fewest_test_rows = 2, 1
     splitters = StratifiedKFold, StratifiedGroupKFold
+    shared_luck = 0.5
 
     classes: Array
 

@@ -28,6 +28,7 @@ class Regression(Task):
     trivial_name = "the mean"
     fewest_strata, fewest_test_rows = 1, 2
     splitters = KFold, GroupKFold
+    shared_luck = 0.1
 
     @classmethod
     def of(cls, y: Array, weights: Floats | None, *, for_training: bool) -> Self:

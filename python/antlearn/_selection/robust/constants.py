@@ -57,6 +57,9 @@ IMPORTANCES_KEPT = 0.45
 ANT_TIME, HELD_OUT_TIME = 0.6, 0.9
 #: The most settings of the parameters to try: for the best subset, and for all columns.
 WINNER_SETTINGS, BASELINE_SETTINGS = 18, 7
+#: The nats that other parameters must gain over those of the ants. A few folds alone would often
+#: move them by luck.
+TUNING_GAIN = 2.0
 #: With no bound, the nats for each row that doubling the columns must gain.
 DOUBLING_PRICE = 0.005
 #: Under `max_features`, the nats times the root of the rows that halving a small panel must gain.

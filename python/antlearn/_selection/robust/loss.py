@@ -24,6 +24,8 @@ class Loss:
     n_rows: int
     #: How much a row of each class counts, unless all count alike.
     class_factors: Floats | None
+    #: Whether the folds follow one another in time, so that no two train each other's models.
+    are_periods: bool
     #: The lowest and the highest score so far, which stand in for a scorer's unknown range.
     observed: tuple[float, float] = (0.0, 1.0)
 
@@ -60,12 +62,16 @@ class Loss:
         )
 
     def without(self, terms: Floats, fold: int | None) -> float:
-        """From a row of `terms` for each fold: by all of them, or by all but one.
+        """From a row of `terms` for each fold: by all of them, or as if one did not exist.
 
         A single fold has no others, so it judges itself.
         """
-        is_whole = fold is None or len(terms) == 1
-        return self((terms if is_whole else np.delete(terms, fold or 0, axis=0)).mean(axis=0))
+        whole = self(terms.mean(axis=0))
+        if fold is None or len(terms) == 1:
+            return whole
+        others = self(np.delete(terms, fold, axis=0).mean(axis=0))
+        share = 0.0 if self.are_periods else self.metric.target.task.shared_luck
+        return others + share * (others - whole)
 
     @property
     def is_in_nats(self) -> bool:

@@ -26,20 +26,20 @@ def measure_curve(problem: Problem, trials: Trials) -> tuple[SizeCurve, Candidat
 
     def fold_point(own: list[Trial], fold: int) -> FoldPoint:
         # Choosing among trials is a search too, so each fold is scored on what the others choose.
-        loss, at = min((trials.loss_of(each, without=fold), at) for at, each in enumerate(own))
-        result, option = own[at].results[fold], trials.option(own[at].subsets[fold], loss)
+        best, loss = trials.best(own, without=fold)
+        result, option = best.results[fold], trials.option(best.subsets[fold], loss)
         [predictions] = result.predictions or ()
         return FoldPoint(**option, score=result.score, predictions=predictions._asdict())
 
     def point(own: list[Trial]) -> tuple[Point, Candidate]:
-        best, folds = min(own, key=trials.loss_of), range(len(problem.splits))
+        (best, loss), folds = trials.best(own), range(len(problem.splits))
         fold_points, candidate = [fold_point(own, fold) for fold in folds], trials.candidate(best)
         held_out = curve.held_out(fold_points, problem.target)
         if metric.method(METHODS) == "predict_proba":
             held_out, _ = problem.family.calibrated(held_out)
         scores = [each for each in held_out.fold_scores(metric) if not math.isnan(each)]
         return Point(
-            **trials.option(candidate.items, trials.loss_of(best)),
+            **trials.option(candidate.items, loss),
             params=dict(problem.resolve(candidate).params),
             search_score=best.score,
             folds=fold_points,

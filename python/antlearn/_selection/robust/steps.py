@@ -16,7 +16,7 @@ from antlearn._selection.robust.loss import Loss
 from antlearn._selection.robust.points import empty_curve, measure_curve
 from antlearn._selection.robust.sizes import compared_sizes
 from antlearn._selection.robust.trials import Trials
-from antlearn._splitting.splits import inner_splits
+from antlearn._splitting.splits import follows_time, inner_splits
 
 
 def select(problem: Problem, search: Search) -> Selection:
@@ -24,7 +24,7 @@ def select(problem: Problem, search: Search) -> Selection:
         search.checkpoint.warn_if_not_of(constants.METHOD)
     held_out = np.unique(np.concatenate([test for _, test in problem.splits]))
     n_rows = len(problem.target.without_copies(held_out))
-    loss = Loss(problem.metric, n_rows, problem.family.class_factors)
+    loss = Loss(problem.metric, n_rows, problem.family.class_factors, follows_time(problem.splits))
     whole, *folds = searches = _search(problem, search, loss)
     importances = np.mean([each.preference() for each in searches], axis=0)
     trials = Trials(problem, search, loss, whole, folds)

@@ -105,6 +105,18 @@ class Trials:
             self._try_as_suggested([everything])
             self._tune(everything, constants.BASELINE_SETTINGS)
 
+    def best(self, trials: Sequence[Trial], without: int | None = None) -> tuple[Trial, float]:
+        """The best offer at the suggested settings, with its best setting, and the former's loss.
+
+        Only the offer that all folds prefer is tuned. If tuned losses counted, every fold would
+        follow that choice, which its own rows helped to make.
+        """
+        loss_of = partial(self.loss_of, without=without)
+        first = min((t for t in trials if t.setting == self._suggested(t.offer.size)), key=loss_of)
+        tuned = min((t for t in trials if t.offer == first.offer), key=loss_of)
+        has_gained = loss_of(tuned) < loss_of(first) - constants.TUNING_GAIN
+        return tuned if has_gained else first, loss_of(first)
+
     def loss_of(self, trial: Trial, without: int | None = None) -> float:
         return self.loss.without(trial.terms, without)
 
