@@ -61,9 +61,7 @@ def choose(
     return recorded.best_entry(search) or search.failures.raise_first()
 
 
-def fitness(
-    problem: StackingProblem, candidate: Candidate, result: Evaluation
-) -> float:
+def fitness(problem: StackingProblem, candidate: Candidate, result: Evaluation) -> float:
     """The score of a stack on some rows, less what its members and their weights must earn."""
     level = problem.meta_level
     rows, count = level.consulted, len(candidate.items)

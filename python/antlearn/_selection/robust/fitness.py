@@ -69,6 +69,10 @@ class Fitness(ABC):
     def sources(self, ants: Source, ranking: Source) -> list[Source]:
         """What the held-out rows should choose among, the most promising first."""
 
+    def best_first(self, own: list[Candidate], offered: list[Candidate]) -> Subsets:
+        """The ants' best subsets, with those of other colonies if it costs little to rank them."""
+        return [each.items for each in own]
+
     def model_levels(self, levels: Mapping[str, Any]) -> Mapping[str, Any]:
         """The levels of the model that correspond to an ant's."""
         return levels
@@ -104,6 +108,11 @@ class EvidenceFitness(Fitness):
 
     def sources(self, ants: Source, ranking: Source) -> list[Source]:
         return [ants, ranking]
+
+    def best_first(self, own: list[Candidate], offered: list[Candidate]) -> Subsets:
+        if not offered:
+            return super().best_first(own, offered)
+        return self._guide.best_first(list({c.items: c for c in [*offered, *own]}.values()))
 
     def model_levels(self, levels: Mapping[str, Any]) -> Mapping[str, Any]:
         # The evidence had more noise than its level of C says, and the SVM should have as much.
@@ -143,7 +152,7 @@ class ModelFitness(Fitness):
             self._own_order = self._eliminate_by_own_importances()
             subsets += items.tops(self._own_order, [size])
         if guide:
-            self._best_starts = best = guide.best_starts()
+            self._best_starts = best = guide.best_first(guide.first_candidates())
             subsets += [best[0], *[each for each in best if items.size(each) == size][:1]]
             subsets += items.tops(self._orders()["linear"], [size])
         middle, *others = map(problem.space.values, problem.space.central_and_spread(2))

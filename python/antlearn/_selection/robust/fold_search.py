@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from antlearn._colony.candidate import Candidate
 from antlearn._colony.panel import PanelColony
 from antlearn._data.seeds import stream
 from antlearn._data.types import Floats, Indices, Split
@@ -67,6 +68,8 @@ class FoldSearch:
             evaporation=settings.evaporation,
             seed=stream(settings.seed, "ants", fold),
         )
+        #: Their best subsets compete with its own. They must have seen no other rows than it has.
+        self.advisers: list[FoldSearch] = []
         self._has_started = False
         recorder = Recorder(search, self.fitness.context)
         self.recorded = RecordedColony(self._colony, recorder, self._prepare_iteration)
@@ -84,11 +87,21 @@ class FoldSearch:
         preference = self._colony.trails * self._prior.belief**2
         return np.asarray(preference / preference.sum())
 
+    def best_of_each_size(self) -> dict[int, Candidate]:
+        return self._colony.best_of_each_size()
+
     @cached_property
     def sources(self) -> dict[str, Source]:
         """Once the ants are done. Each has every size, even if there was no time to search."""
         ranking, starts = self._prior.ranking, self._guide and self._guide.starts
-        best = [each.items for each in self._colony.best_of_each_size().values()]
+        own = self.best_of_each_size()
+        offered = [
+            Candidate(each.items, own[size].params)
+            for other in self.advisers
+            for size, each in other.best_of_each_size().items()
+            if size in own
+        ]
+        best = self.fitness.best_first(list(own.values()), offered)
         ants = Source("ants", starts.orders["gradient"] if starts else ranking, best)
         return {each.name: each for each in self.fitness.sources(ants, Source("ranking", ranking))}
 
@@ -104,6 +117,6 @@ class FoldSearch:
 
     def suggested_levels(self, size: int) -> Mapping[str, Any] | None:
         """The levels that the ants found best for subsets of about this size."""
-        best = self._colony.best_of_each_size()
+        best = self.best_of_each_size()
         nearest = min(best, key=lambda each: abs(each - size), default=None)
         return None if nearest is None else self.fitness.model_levels(best[nearest].params)

@@ -64,9 +64,8 @@ class Guide:
             Candidate(front, narrow) for front in items.tops(ranking, sizes[middle:])
         ]
 
-    def best_starts(self) -> list[tuple[int, ...]]:
-        """The subsets of `first_candidates`, best first by the evidence."""
-        candidates = self.first_candidates()
+    def best_first(self, candidates: Sequence[Candidate]) -> list[tuple[int, ...]]:
+        """Their subsets, in the order of the ants' fitness."""
         prices = [self._prior.price(each.items) for each in candidates]
         return [candidates[at].items for at in rank(-self.evidence.losses(candidates) - prices)]
 
@@ -76,5 +75,7 @@ class Guide:
         prior, pool, found = self._prior, self.starts.pool, []
         for partial, gains in zip(partials, self.evidence.gains(partials, pool), strict=True):
             offered = prior.addable(partial.items, pool)
-            found.append(offered[rank(gains[np.searchsorted(pool, offered)])])
+            gains = gains[np.searchsorted(pool, offered)]
+            places = [np.argsort(rank(gains / units[offered])) for units in prior.units]
+            found.append(offered[rank(-np.min(places, axis=0))])
         return found

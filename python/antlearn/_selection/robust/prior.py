@@ -25,6 +25,10 @@ class Prior:
         if items.is_bounded:
             # The columns are paid for, so only an item's place among the others counts.
             self.prices -= constants.RANK_PRICE * np.log(self.is_offered.sum())
+        #: What to divide the items' gains by: 1, and under a budget also their costs.
+        self.units: list[Floats] = [np.ones(len(items))]
+        if items.max_cost:
+            self.units.append(np.maximum(items.costs / items.max_cost, 1e-3))
         self._prices: list[float] = self.prices.tolist()
 
     def price(self, subset: tuple[int, ...]) -> float:

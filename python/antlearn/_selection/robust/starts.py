@@ -3,7 +3,7 @@
 import numpy as np
 
 from antlearn._colony.candidate import Candidate
-from antlearn._data.types import Indices
+from antlearn._data.types import Floats, Indices
 from antlearn._evaluation.evidence import Kernel
 from antlearn._selection.items import Items
 from antlearn._selection.robust import constants
@@ -20,10 +20,12 @@ class Starts:
         self._partition = evidence.table.partition
         n_steps = min(items.largest, constants.SMALL_PANEL)
         linear, kept = self._least_squares(n_steps), np.array(items.keep, dtype=np.intp)
-        pool = np.unique(np.concatenate([kept, prior.ranking[: constants.POOL_SIZE], linear]))
+        best = (rank(prior.belief / units)[: constants.POOL_SIZE] for units in prior.units)
+        pool = np.unique(np.concatenate([kept, *best, linear]))
         self.pool: Indices = np.compress(prior.is_offered[pool], pool)
         by_gradient = self._eliminate_by_gradient()
-        fronts = {"gradient": by_gradient, "forward": self._forward(n_steps), "linear": linear}
+        fronts = {"gradient": by_gradient, "linear": linear}
+        fronts |= {f"forward {at}": self._forward(n_steps, u) for at, u in enumerate(prior.units)}
         #: Each has every item, best first.
         self.orders = {
             name: joined(front, by_gradient, prior.ranking) for name, front in fronts.items()
@@ -66,8 +68,8 @@ class Starts:
             weights += constants.EVEN_SHARE / n_left
         return joined(left, *reversed(dropped))
 
-    def _forward(self, n_steps: int) -> Indices:
-        """Add the best of the few items with the highest gains, and repeat."""
+    def _forward(self, n_steps: int, units: Floats) -> Indices:
+        """Add the best of the few items with the highest gains for each unit, and repeat."""
         evidence, prior = self._evidence, self._prior
         chosen, levels = list(self._items.keep), constants.FIRST_LEVELS
         for step in range(n_steps):
@@ -75,9 +77,11 @@ class Starts:
             if not (offered := prior.addable(subset.items, self.pool)).size:
                 break
             [gains] = evidence.gains([subset], offered)
-            tried = offered[rank(gains)[: constants.FORWARD_TRIES]]
+            tried = offered[rank(gains / units[offered])[: constants.FORWARD_TRIES]]
             larger = [Candidate(tuple(sorted([*chosen, item])), levels) for item in tried.tolist()]
-            losses = evidence.losses(larger) + prior.prices[tried]
+            before, *after = evidence.losses([subset, *larger])
+            losses = after - before + prior.prices[tried]
+            losses = losses / units[tried] if losses.min() < 0 else losses
             chosen.append(int(tried[losses.argmin()]))
             if step in (1, 4):
                 levels = dict(evidence.tuned(larger[losses.argmin()]).params)

@@ -26,6 +26,7 @@ def select(problem: Problem, search: Search) -> Selection:
     n_rows = len(problem.target.without_copies(held_out))
     loss = Loss(problem.metric, n_rows, problem.family.class_factors, follows_time(problem.splits))
     whole, *folds = searches = _search(problem, search, loss)
+    whole.advisers = folds
     importances = np.mean([each.preference() for each in searches], axis=0)
     trials = Trials(problem, search, loss, whole, folds)
     with search.budget.up_to(constants.HELD_OUT_TIME):
