@@ -12,7 +12,7 @@ from datasets import load, parser, print_table
 
 #: None of these functions calls another.
 STEPS = {
-    *("measure_curve", "_set_estimates", "_estimate"),
+    *("measure", "_set_estimates", "_estimate"),
     *("warn_of_leaks", "warn_of_text", "find_originals"),
 }
 

@@ -76,6 +76,7 @@ def _point(old: dict[str, Any], loss: Loss, costs: Floats) -> Point:
             loss=loss.without(terms, at),
             score=scores[at],
             predictions=old["folds"][at],
+            doublings=0.0,
         )
 
     return Point(

@@ -8,6 +8,7 @@ from sklearn.base import is_classifier
 from sklearn.metrics import accuracy_score, mean_absolute_error, r2_score
 from sklearn.model_selection import TimeSeriesSplit
 
+from antlearn import AntSVC
 from problems import additive
 from searches import KINDS, Maker
 
@@ -31,7 +32,8 @@ def test_the_estimate_is_the_score_of_the_held_out_predictions(make):
     )
     assert model.estimated_score_ == pytest.approx(score(y, model.oof_predictions_))
     assert model.oof_predictions_.dtype == y.dtype
-    assert low < model.score(*noisy(make, 2000, 1)) < high < low + 0.3
+    assert low < model.estimated_score_ < high < low + 0.3
+    assert model.estimated_score_ == pytest.approx(model.score(*noisy(make, 2000, 1)), abs=0.1)
 
 
 @pytest.mark.parametrize("kind", ["svr", "regressor"])
@@ -107,3 +109,13 @@ def test_text_that_is_of_no_use_is_named(values, message):
     X, y = make.data()
     with pytest.warns(UserWarning, match=f"'note' hold .*{message}"):
         make().fit(pd.DataFrame(X).add_prefix("x").assign(note=values), y)
+
+
+def test_after_a_sample_the_estimate_comes_from_models_of_more_rows():
+    def rows(n_rows, seed):
+        X = np.random.default_rng(seed).uniform(-3, 3, size=(n_rows, 2))
+        return X, np.sin(3 * X[:, 0]) * np.sin(3 * X[:, 1]) > 0
+
+    model = AntSVC(max_samples=200, max_iter=2, random_state=0).fit(*rows(1000, 0))
+    assert model.estimated_score_ > model.size_curve_["score"].max() + 0.05
+    assert model.estimated_score_ == pytest.approx(model.score(*rows(3000, 1)), abs=0.08)

@@ -6,7 +6,7 @@ from antlearn._data.predictions import FoldPredictions
 from antlearn._search.estimate import Estimate
 from antlearn._search.held_out import HeldOut
 from antlearn._tasks import Classification, Regression
-from antlearn._tasks.target import check_target
+from antlearn._tasks.target import Target, check_target
 
 
 def estimate_of(y, said, scoring=None, n_folds=1, are_periods=False, **options):
@@ -124,3 +124,14 @@ def test_periods_get_no_credit_for_the_drift_between_them():
 def test_a_period_without_positives_does_not_count(scoring):
     y = ((np.arange(100) % 4 == 0) & (np.arange(100) >= 20)).astype(int)
     assert estimate_of(y, y * 1.0, scoring, 5, are_periods=True).score == pytest.approx(1)
+
+
+def test_it_reaches_higher_if_the_delivered_model_has_far_more_rows():
+    y = np.arange(400) % 2
+    said = np.where(np.arange(400) < 80, 1 - y, y)
+    target = Target(y, Classification(np.arange(2)))
+    folds = [FoldPredictions(np.arange(400), np.arange(2), {"predict": said})]
+    same, more = (HeldOut(target, folds, [0.8], doublings=each) for each in (0, 4))
+    usual, wider = (Estimate.of(each, each.metric(None)) for each in (same, more))
+    assert (wider.score, wider.low) == (usual.score, usual.low)
+    assert usual.high < wider.high < 1

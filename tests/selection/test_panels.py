@@ -96,7 +96,8 @@ def test_narrow_gives_the_curve_s_model_and_leaves_the_fit_alone(fitted, bounds,
     small = fitted.narrow(X, y, **bounds)
     at = fitted.size_curve_["features"].index(list(small.get_feature_names_out()))
     assert chosen(small) == expected
-    assert small.estimated_score_ == fitted.size_curve_["score"][at]
+    # The curve's row does not allow for the choice of its size, and narrow's estimate does.
+    assert small.estimated_score_ == pytest.approx(fitted.size_curve_["score"][at], abs=0.02)
     assert small.estimated_score_ == pytest.approx(small.score(*plain_assays(seed=1)), abs=0.08)
     assert small.substitutes_.keys() == set(small.get_feature_names_out())
     assert bounds.items() <= clone(small).get_params().items()

@@ -31,6 +31,8 @@ class HeldOut:
     are_periods: bool = False
     #: The class that metrics of one class are about, if there is one.
     pos_label: Any = None
+    #: After a sample, the delivered model learned from 2 to this power times the usual rows.
+    doublings: float = 0.0
 
     @classmethod
     def of_fit(cls, model: Estimator) -> Self | None:
@@ -44,7 +46,8 @@ class HeldOut:
         stored = vars(model)["_held_out_"]
         target = Target(stored["y"], task_of(model), stored["groups"], stored["weights"])
         folds = [FoldPredictions(**fold) for fold in stored["folds"]]
-        return cls(target, folds, stored["scores"], stored["are_periods"], _pos_label(model))
+        rest = stored["scores"], stored["are_periods"], _pos_label(model), stored["doublings"]
+        return cls(target, folds, *rest)
 
     @classmethod
     def of_new_rows(cls, model: Estimator, X: Table, y: Any, groups: Array | None = None) -> Self:
@@ -69,6 +72,7 @@ class HeldOut:
             "folds": [fold._asdict() for fold in self.folds],
             "scores": self.scores,
             "are_periods": self.are_periods,
+            "doublings": self.doublings,
         }
 
     def metric(self, scoring: Any) -> Metric:

@@ -24,6 +24,8 @@ _SHARED_TRAINING = 1.5
 #: Fitted on few rows, those models differ more. An error rate has limits, but for other metrics this
 #: divided by the number of observations is added to that factor.
 _UNSTEADY_ROWS = 40
+#: The share of its error that a model may well lose when its training rows double.
+_GAIN_OF_DOUBLING = 0.02
 _Z = 1.96
 
 
@@ -39,7 +41,10 @@ def interval(held_out: HeldOut, metric: Metric, score: float) -> tuple[float, fl
     if len(held_out.folds) > 1:
         n_units = _units(held_out.rows, held_out.target).max() + 1
         count /= _SHARED_TRAINING + (0 if metric.is_accuracy else _UNSTEADY_ROWS / n_units)
-    return scale.bounds(count)
+    low, high = scale.bounds(count)
+    if math.isfinite(metric.perfect) and high < metric.perfect:
+        high += (metric.perfect - high) * (1 - (1 - _GAIN_OF_DOUBLING) ** held_out.doublings)
+    return low, high
 
 
 class _Scale:

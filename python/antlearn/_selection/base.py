@@ -291,11 +291,11 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         estimate = set_estimate(self, held_out, metric)
         self._curve_ = curve.as_plain()
         self._fold_columns_ = [(fold, each["columns"]) for fold, each in folds.items()]
-        self.size_curve_ = sizes = curve.as_columns(self._names(), estimate)
+        self.size_curve_ = curve.as_columns(self._names(), estimate)
         self.selection_frequency_ = selection_frequency(folds.values(), self.n_features_in_)
         if is_new:
-            has_all = self.n_features_in_ in sizes["n_features"]
-            self.baseline_score_ = float(sizes["score"][-1] if has_all else curve.baseline_score)
+            has_all = bool(curve.points) and len(curve.chosen()["columns"]) == self.n_features_in_
+            self.baseline_score_ = float(estimate.score if has_all else curve.baseline_score)
             ran_out = self.stop_reason_ == "max_time"
             warn_of_a_poor_estimate(estimate, held_out, metric, ran_out=ran_out)
         return calibration

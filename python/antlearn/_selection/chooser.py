@@ -35,7 +35,7 @@ class ColumnChooser(TransformerMixin, BaseEstimator):
         belief = Heuristic("auto", X, target, items, 1, lambda: table)(rows)
         prior, part_size = Prior(belief, items, ~table.is_original), constants.FOLD_PART_SIZE
         guide = Guide(items, target, table, prior, rows, part_size=part_size, seed=seed)
-        self.columns_ = np.array(guide.best_starts()[0])
+        self.columns_ = np.array(guide.best_first(guide.first_candidates())[0])
         return self
 
     def transform(self, X: Floats) -> Floats:

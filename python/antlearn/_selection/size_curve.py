@@ -34,6 +34,8 @@ class FoldPoint(Option):
     #: How it did on this fold's rows: the score, and the fields of a `FoldPredictions`.
     score: float
     predictions: dict[str, Any]
+    #: As in `HeldOut`.
+    doublings: float
 
 
 class Point(Option):
@@ -96,6 +98,8 @@ class SizeCurve:
     #: Those of each fold, and whether the folds follow one another in time.
     training_rows: list[Indices]
     are_periods: bool
+    #: Whether the estimate comes from more rows than the points' own, which stay comparable.
+    is_refitted: bool = False
 
     def as_plain(self) -> dict[str, Any]:
         return vars(self) | {"rule": vars(self.rule)}
@@ -129,13 +133,17 @@ class SizeCurve:
     def held_out(self, folds: Iterable[FoldPoint], target: Target) -> HeldOut:
         folds = list(folds)
         predictions = [FoldPredictions(**each["predictions"]) for each in folds]
-        return HeldOut(target, predictions, [each["score"] for each in folds], self.are_periods)
+        scores, doublings = [f["score"] for f in folds], [f["doublings"] for f in folds]
+        return HeldOut(
+            target, predictions, scores, self.are_periods, None, max(doublings, default=0)
+        )
 
     def as_columns(self, names: Array, estimate: Estimate) -> dict[str, Any]:
         """The attribute `size_curve_`. The chosen size has `estimate`, which allows for that."""
         points, chosen = list(filter(self.rule.allows, self.points)), self.rule.choose(self.points)
         estimates = np.reshape([each["estimate"] for each in points], (-1, 4))
-        estimates[np.array([each is chosen for each in points], dtype=bool), :3] = estimate
+        if not self.is_refitted:
+            estimates[np.array([each is chosen for each in points], dtype=bool), :3] = estimate
         return {
             "n_features": np.array([len(each["columns"]) for each in points], dtype=int),
             "features": [names[each["columns"]].tolist() for each in points],

@@ -1,6 +1,7 @@
 """The rows that a search works on: its folds, of a sample if the table is large."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -9,14 +10,21 @@ import numpy as np
 
 from antlearn._data.checks import check_integer
 from antlearn._data.seeds import stream
-from antlearn._data.types import Floats, Split, Table
+from antlearn._data.types import Floats, Indices, Split, Table
 from antlearn._splitting.copies import find_originals
-from antlearn._splitting.samples import FEWEST_PER_CLASS, class_factors, sample_rows
+from antlearn._splitting.samples import (
+    FEWEST_PER_CLASS,
+    class_factors,
+    like_the_sample,
+    sample_rows,
+)
 from antlearn._splitting.splits import make_splits, require_splits, rows_of, shuffled_folds, usable
 from antlearn._tasks.target import Target
 
 #: The rows of each class in a sample that must stay like the table, as no weights can correct it.
 _UNWEIGHTED_ROWS_PER_CLASS = 5
+#: A larger sample has a quarter of the rows, within these multiples of the search's own.
+_MORE_ROWS = 3, 6
 
 
 class Folds(NamedTuple):
@@ -31,6 +39,29 @@ class Folds(NamedTuple):
     method: str = ""
     #: The factor on each class that is in the weights, if the sample favours rare classes.
     class_factors: Floats | None = None
+    #: The folds of the whole table, if `splits` are of a sample.
+    whole: list[Split] | None = None
+
+    def doublings(self, trained: Sequence[Indices] = ()) -> float:
+        """How often the folds' training rows, or the given ones, double to those without a sample."""
+        if self.whole is None:
+            return 0.0
+        full, own = ([len(t) for t, _ in splits] for splits in (self.whole, self.splits))
+        return max(0.0, float(np.log2(np.mean(full) / np.mean([*map(len, trained)] or own))))
+
+    def more_training_rows(self, seed: int) -> list[Indices]:
+        """For each fold, a larger sample of its training rows. It is empty if there are few more."""
+        found = []
+        for train, test in self.splits if self.whole else ():
+            rows = next(
+                a for a, b in self.whole or () if np.isin(test, b).all() and np.isin(train, a).all()
+            )
+            size = np.clip(len(rows) // 4, *(len(train) * np.array(_MORE_ROWS)))
+            if self.class_factors is not None:
+                rows = like_the_sample(rows, self.class_factors, self.target, seed)
+            found.append(sample_rows(rows, self.target, int(size), seed, 1))
+        n_before = sum(len(train) for train, _ in self.splits)
+        return found if sum(map(len, found)) > 1.25 * n_before else []
 
 
 def classic_folds(cv: Any, X: Table, target: Target, seed: int, max_samples: int | None) -> Folds:
@@ -82,7 +113,14 @@ def robust_folds(
     if factors is not None:
         weights = factors[target.strata] * (1 if given is None else given)
         target = replace(target, weights=weights)
-    return Folds(sample, target, given, plain, class_factors=factors)
+    return Folds(
+        sample,
+        target,
+        given,
+        plain,
+        class_factors=factors,
+        whole=None if sample is splits else splits,
+    )
 
 
 def _shuffles_all_rows(cv: Any, target: Target) -> bool:

@@ -61,7 +61,7 @@ def _smaller_panels(model: Estimator) -> Iterator[str]:
     rows = [["Columns", *["Cost"] * has_costs, "Score", "95% interval", "Change", "Which"]]
     for at, names in enumerate(curve["features"]):
         score, low, high = (curve[key][at] for key in ("score", "low", "high"))
-        change = score - model.estimated_score_
+        change = score - curve["score"][chosen]
         rows.append([
             str(len(names)),
             *[f"{curve['cost'][at]:g}"] * has_costs,

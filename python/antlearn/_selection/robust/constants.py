@@ -57,9 +57,10 @@ IMPORTANCES_KEPT = 0.45
 ANT_TIME, HELD_OUT_TIME = 0.6, 0.9
 #: The most settings of the parameters to try: for the best subset, and for all columns.
 WINNER_SETTINGS, BASELINE_SETTINGS = 18, 7
-#: The nats that other parameters must gain over those of the ants. A few folds alone would often
-#: move them by luck.
-TUNING_GAIN = 2.0
+#: Fewer nats than this may well be luck. Other parameters must gain so much over the ants' own.
+CLEAR_GAIN = 2.0
+#: Beyond this many rows, the estimate allows ever less for the luck that folds share.
+FEW_ROWS = 100
 #: With no bound, the nats for each row that doubling the columns must gain.
 DOUBLING_PRICE = 0.005
 #: Under `max_features`, the nats times the root of the rows that halving a small panel must gain.

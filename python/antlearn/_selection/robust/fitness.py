@@ -86,6 +86,8 @@ class EvidenceFitness(Fitness):
     def __init__(self, data: FoldData) -> None:
         assert data.guide is not None
         self._guide, self._prior, problem = data.guide, data.prior, data.problem
+        factors = problem.family.class_factors
+        self._largest_factor = 1.0 if factors is None else float(factors.max())
         # The evidence has no epsilon, so that starts in the middle, and held-out rows move it.
         others = {k: v for k, v in problem.space.levels.items() if k not in KERNEL_LEVELS}
         self._fixed = {name: levels[len(levels) // 2] for name, levels in others.items()}
@@ -116,7 +118,8 @@ class EvidenceFitness(Fitness):
 
     def model_levels(self, levels: Mapping[str, Any]) -> Mapping[str, Any]:
         # The evidence had more noise than its level of C says, and the SVM should have as much.
-        noise = self._guide.evidence.noise(levels["C"])
+        # Class weights multiply C, which would else let a rare class be learned by heart.
+        noise = self._guide.evidence.noise(levels["C"]) * self._largest_factor
         return {**levels, "C": min(KERNEL_LEVELS["C"], key=lambda C: abs(math.log(C * noise)))}
 
     def _fitness(self, candidate: Candidate, result: Evaluation) -> float:

@@ -15,6 +15,7 @@ from antlearn._colony.candidate import Evaluation
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Floats
 from antlearn._evaluation.metrics import Metric
+from antlearn._selection.robust import constants
 
 
 @dataclass(frozen=True)
@@ -70,8 +71,9 @@ class Loss:
         if fold is None or len(terms) == 1:
             return whole
         others = self(np.delete(terms, fold, axis=0).mean(axis=0))
-        share = 0.0 if self.are_periods else self.metric.target.task.shared_luck
-        return others + share * (others - whole)
+        # With more rows, the difference that a fold makes is mostly no luck of that kind.
+        share = self.metric.target.task.shared_luck * min(1, constants.FEW_ROWS / self.n_rows)
+        return others if self.are_periods else others + share * (others - whole)
 
     @property
     def is_in_nats(self) -> bool:

@@ -2,57 +2,99 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from antlearn._colony.candidate import Candidate
+from antlearn._colony.candidate import Candidate, Evaluation
+from antlearn._data.seeds import stream
 from antlearn._evaluation.metrics import METHODS
 from antlearn._search.estimate import Estimate
+from antlearn._search.held_out import HeldOut
 from antlearn._selection.problem import Problem
 from antlearn._selection.robust.trials import Trial, Trials
 from antlearn._selection.size_curve import FoldPoint, Point, SizeCurve
 from antlearn._splitting.splits import follows_time
 
 
-def empty_curve(problem: Problem, trials: Trials) -> SizeCurve:
-    training_rows = [train for train, _ in problem.splits]
-    return SizeCurve([], trials.rule, math.nan, training_rows, follows_time(problem.splits))
+class Points:
+    """`curve` has no points until `measure` has found them."""
 
+    def __init__(self, problem: Problem, trials: Trials) -> None:
+        self._problem, self._trials, self._folds = problem, trials, range(len(problem.splits))
+        training_rows, are_periods = [t for t, _ in problem.splits], follows_time(problem.splits)
+        self.curve = SizeCurve([], trials.rule, math.nan, training_rows, are_periods)
+        #: The trials of each number of columns. Groups and costs can give two offers the same.
+        self._by_size: dict[int, list[Trial]] = defaultdict(list)
+        #: The trial behind each fold's point, by the identity of that.
+        self._origins: dict[int, Trial] = {}
 
-def measure_curve(problem: Problem, trials: Trials) -> tuple[SizeCurve, Candidate]:
-    """The curve, and the candidate of its chosen point."""
-    curve, metric = empty_curve(problem, trials), problem.metric
+    def measure(self) -> Candidate:
+        """Set `curve`, and give the candidate of its chosen point."""
+        trials, metric = self._trials, self._problem.metric
+        for trial in trials.allowed:
+            self._by_size[self._problem.items.size(trials.candidate(trial).items)].append(trial)
+        points = [self._point(own) for _, own in sorted(self._by_size.items())]
+        self.curve = replace(self.curve, points=points)
+        is_refitted = self._refit(self.curve.chosen_without_each_fold())
+        self.curve = replace(self.curve, is_refitted=is_refitted)
+        if of_all := [each for each in trials.finished if each.offer == trials.everything]:
+            folds = self._fold_points(of_all)
+            # It is a fair baseline only if it learned from as many rows.
+            if not is_refitted or self._refit(dict(enumerate(folds))):
+                self.curve = replace(self.curve, baseline_score=self._record(folds).score(metric))
+        return trials.candidate(trials.best(self._by_size[len(self.curve.chosen()["columns"])])[0])
 
-    def fold_point(own: list[Trial], fold: int) -> FoldPoint:
-        # Choosing among trials is a search too, so each fold is scored on what the others choose.
-        best, loss = trials.best(own, without=fold)
-        result, option = best.results[fold], trials.option(best.subsets[fold], loss)
-        [predictions] = result.predictions or ()
-        return FoldPoint(**option, score=result.score, predictions=predictions._asdict())
-
-    def point(own: list[Trial]) -> tuple[Point, Candidate]:
-        (best, loss), folds = trials.best(own), range(len(problem.splits))
-        fold_points, candidate = [fold_point(own, fold) for fold in folds], trials.candidate(best)
-        held_out = curve.held_out(fold_points, problem.target)
-        if metric.method(METHODS) == "predict_proba":
-            held_out, _ = problem.family.calibrated(held_out)
+    def _point(self, own: list[Trial]) -> Point:
+        trials, metric = self._trials, self._problem.metric
+        (best, loss), folds = trials.best(own), self._fold_points(own)
+        candidate, held_out = trials.candidate(best), self._record(folds)
         scores = [each for each in held_out.fold_scores(metric) if not math.isnan(each)]
         return Point(
             **trials.option(candidate.items, loss),
-            params=dict(problem.resolve(candidate).params),
+            params=dict(self._problem.resolve(candidate).params),
             search_score=best.score,
-            folds=fold_points,
+            folds=folds,
             estimate=[*Estimate.of(held_out, metric), float(np.std(scores or math.nan))],
-        ), candidate
+        )
 
-    by_size = defaultdict(list)
-    for trial in trials.allowed:
-        # Groups and costs can give two offers one number of columns.
-        by_size[problem.items.size(trials.candidate(trial).items)].append(trial)
-    found = [point(by_size[size]) for size in sorted(by_size)]
-    curve = replace(curve, points=[each for each, _ in found])
-    if of_all := [each for each in trials.finished if each.offer == trials.everything]:
-        curve = replace(curve, baseline_score=point(of_all)[0]["estimate"][0])
-    chosen = curve.chosen()
-    return curve, next(candidate for each, candidate in found if each is chosen)
+    def _fold_points(self, own: list[Trial]) -> list[FoldPoint]:
+        """Choosing among trials is a search too, so each fold is scored on what the others choose."""
+        found, doublings = [], self._problem.folds.doublings()
+        for fold in self._folds:
+            best, loss = self._trials.best(own, without=fold)
+            option = self._trials.option(best.subsets[fold], loss)
+            found.append(FoldPoint(**option, score=math.nan, predictions={}, doublings=doublings))
+            _set_result(found[-1], best.results[fold])
+            self._origins[id(found[-1])] = best
+        return found
+
+    def _record(self, folds: list[FoldPoint]) -> HeldOut:
+        held_out = self.curve.held_out(folds, self._problem.target)
+        needs_probabilities = self._problem.metric.method(METHODS) == "predict_proba"
+        return self._problem.family.calibrated(held_out)[0] if needs_probabilities else held_out
+
+    def _refit(self, points: Mapping[int, FoldPoint]) -> bool:
+        """After a search on a sample, fit the folds' models again on more rows, if there is time.
+
+        The delivered model learns from all rows, and may be far better than those of the sample.
+        """
+        problem, seed = self._problem, stream(self._problem.family.seed, "more rows")
+        if problem.family.is_slow or not (rows := problem.folds.more_training_rows(seed)):
+            return False
+        results = [
+            self._trials.score_again(self._origins[id(point)], fold, rows[fold])
+            for fold, point in points.items()
+        ]
+        if not all(math.isfinite(each.score) for each in results):
+            return False
+        for point, result in zip(points.values(), results, strict=True):
+            _set_result(point, result)
+            point["doublings"] = problem.folds.doublings(rows)
+        return True
+
+
+def _set_result(point: FoldPoint, result: Evaluation) -> None:
+    [predictions] = result.predictions or ()
+    point["score"], point["predictions"] = result.score, predictions._asdict()

@@ -13,7 +13,7 @@ from antlearn._selection.problem import Problem, Selection
 from antlearn._selection.robust import constants
 from antlearn._selection.robust.fold_search import FoldSearch
 from antlearn._selection.robust.loss import Loss
-from antlearn._selection.robust.points import empty_curve, measure_curve
+from antlearn._selection.robust.points import Points
 from antlearn._selection.robust.sizes import compared_sizes
 from antlearn._selection.robust.trials import Trials
 from antlearn._splitting.splits import follows_time, inner_splits
@@ -32,14 +32,14 @@ def select(problem: Problem, search: Search) -> Selection:
     with search.budget.up_to(constants.HELD_OUT_TIME):
         trials.run()
     if trials.allowed:
-        curve, chosen = measure_curve(problem, trials)
+        chosen, curve = (points := Points(problem, trials)).measure(), points.curve
         context = problem.context(problem.splits, stage="final", method=constants.METHOD)
         [final] = Recorder(search, context).evaluate_in_full([chosen])
         if not final.error:
             score = curve.chosen()["search_score"] if final is SKIPPED else final.score
             return Selection(problem.resolve(chosen), score, importances, curve)
     best, score = _best_ant(search, searches)
-    return Selection(problem.resolve(best), score, importances, empty_curve(problem, trials))
+    return Selection(problem.resolve(best), score, importances, Points(problem, trials).curve)
 
 
 def _search(problem: Problem, search: Search, loss: Loss) -> list[FoldSearch]:

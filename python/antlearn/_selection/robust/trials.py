@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from antlearn._colony.candidate import Candidate, Evaluation
-from antlearn._data.types import Floats
+from antlearn._data.types import Floats, Indices
 from antlearn._search.recorder import Recorder
 from antlearn._search.search import Search
 from antlearn._selection.problem import Problem
@@ -58,7 +58,7 @@ class Trials:
         whole: FoldSearch,
         folds: list[FoldSearch],
     ) -> None:
-        self._problem, self._budget, self._whole, self._folds = problem, search.budget, whole, folds
+        self._problem, self._search, self._whole, self._folds = problem, search, whole, folds
         self.loss, items = loss, problem.items
         self.rule = SizeRule(loss.n_rows, problem.family.options.max_features, items.max_cost)
         #: The offer of all columns. It is tried for comparison even where the bounds forbid it.
@@ -112,10 +112,34 @@ class Trials:
         follow that choice, which its own rows helped to make.
         """
         loss_of = partial(self.loss_of, without=without)
-        first = min((t for t in trials if t.setting == self._suggested(t.offer.size)), key=loss_of)
+        firsts = [t for t in trials if t.setting == self._suggested(t.offer.size)]
+        first = min(firsts, key=lambda each: loss_of(each) + self._doubt(each, without))
         tuned = min((t for t in trials if t.offer == first.offer), key=loss_of)
-        has_gained = loss_of(tuned) < loss_of(first) - constants.TUNING_GAIN
+        has_gained = loss_of(tuned) < loss_of(first) - constants.CLEAR_GAIN
         return tuned if has_gained else first, loss_of(first)
+
+    def _doubt(self, trial: Trial, fold: int | None) -> float:
+        """A loss says little of a subset that lacks an item which all the scored ones had.
+
+        That is a risk with a slow model, whose subsets come from measures that may not suit it.
+        """
+        others = [set(each) for at, each in enumerate(trial.subsets) if at != fold]
+        if not (self._problem.family.is_slow and others):
+            return 0.0
+        own = self.subset(self._whole, trial.offer) if fold is None else trial.subsets[fold]
+        return constants.CLEAR_GAIN * len(set.intersection(*others).difference(own))
+
+    def score_again(self, trial: Trial, fold: int, rows: Indices) -> Evaluation:
+        """On a fold's test rows, by a model that is fitted on other rows."""
+        options: dict[str, Any] = {
+            "stage": "more rows",
+            "is_candidate": False,
+            "method": constants.METHOD,
+        }
+        split = rows, self._problem.splits[fold][1]
+        context = self._problem.context([split], detailed=True, fold=fold, **options)
+        candidate = Candidate(trial.subsets[fold], self._problem.space.values(trial.setting))
+        return Recorder(self._search, context).evaluate_in_full([candidate])[0]
 
     def loss_of(self, trial: Trial, without: int | None = None) -> float:
         return self.loss.without(trial.terms, without)
@@ -184,7 +208,7 @@ class Trials:
     def _try(self, asked: Iterable[tuple[Offer, Setting]]) -> None:
         pairs = [pair for pair in dict.fromkeys(asked) if pair not in self._started]
         self._started.update(pairs)
-        while pairs and not self._budget.is_spent():
+        while pairs and not self._search.budget.is_spent():
             # A trial counts once all folds have it. Batches start small, so that when time runs
             # out, no more work is lost than was finished.
             count = len(self.finished) + 1
