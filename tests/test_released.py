@@ -14,6 +14,8 @@ from antlearn import load_model, plots, save_model
 from searches import outcome
 
 RECORDED = json.loads((released.FOLDER / "answers.json").read_text())
+MODELS_V2 = released.FOLDER.parent / "models-v2"
+VERSION_2 = json.loads((MODELS_V2 / "answers.json").read_text())
 # The fixtures come from one release of scikit-learn, and the tests run on several.
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
@@ -38,6 +40,14 @@ def test_a_saved_model_gives_its_answers_also_once_it_is_saved_again(name, tmp_p
             assert values == pytest.approx(RECORDED["models"][name][key], abs=1e-5), key
     plot = plots.plot_roc if hasattr(first, "classes_") else plots.plot_residuals
     assert plot(first, ax=Figure().add_subplot()).lines
+
+
+@pytest.mark.parametrize("name", VERSION_2)
+def test_a_model_of_format_version_2_gives_its_answers(name):
+    _, X, y = released.models()[name]
+    found = released.answers(load_model(MODELS_V2 / f"{name}.skops"), X, y)
+    for key, values in VERSION_2[name].items():
+        assert found[key] == pytest.approx(values, abs=1e-5), key
 
 
 @pytest.mark.parametrize("name", ["svc", "svr", "selector", "stack"])

@@ -21,8 +21,8 @@ _BLOCKS = 20
 #: delivered model is yet another. So the variance of independent rows is multiplied by this.
 #: benches/truth.py measures how often the intervals hold with it.
 _SHARED_TRAINING = 1.5
-#: Fitted on few rows, those models differ more. An error rate has limits, but for other metrics this
-#: divided by the number of observations is added to that factor.
+#: Fitted on few rows, those models differ more. An error rate has limits, but for other metrics
+#: this divided by the number of observations is added to that factor.
 _UNSTEADY_ROWS = 40
 #: The share of its error that a model may well lose when its training rows double.
 _GAIN_OF_DOUBLING = 0.02

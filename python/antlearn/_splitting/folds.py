@@ -43,14 +43,14 @@ class Folds(NamedTuple):
     whole: list[Split] | None = None
 
     def doublings(self, trained: Sequence[Indices] = ()) -> float:
-        """How often the folds' training rows, or the given ones, double to those without a sample."""
+        """The log2 of the whole folds' training rows over the sample's, or over the given ones."""
         if self.whole is None:
             return 0.0
         full, own = ([len(t) for t, _ in splits] for splits in (self.whole, self.splits))
         return max(0.0, float(np.log2(np.mean(full) / np.mean([*map(len, trained)] or own))))
 
     def more_training_rows(self, seed: int) -> list[Indices]:
-        """For each fold, a larger sample of its training rows. It is empty if there are few more."""
+        """For each fold, a larger sample of its training rows, unless there are few more."""
         found = []
         for train, test in self.splits if self.whole else ():
             rows = next(

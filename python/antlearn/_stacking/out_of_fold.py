@@ -33,26 +33,25 @@ class OutOfFoldCache:
         self._test_target = target.take(np.concatenate([test for _, test in splits]))
         self._finished: list[int] = []
         self._folds: dict[int, list[Floats]] = {}
-        self._results: dict[int, Floats | Exception] = {}
+        self.results: dict[int, Floats | Exception] = {}
 
     def __getitem__(self, item: int) -> Floats | Exception:
         """A member's predictions for the folds that it has, or the error that it raised."""
-        return self._results[item]
+        return self.results[item]
 
     def calibrated_on(self, rows: Indices) -> Self:
         """A copy whose finished members are calibrated on only some of the test rows."""
         other, own = copy.copy(self), self._test_target.take(rows)
         if self.calibrations is not None:
             raw = {item: np.concatenate(self._folds[item]) for item in self._finished}
-            results = {item: Calibration.fit(p[rows], own)(p) for item, p in raw.items()}
-            other._results = dict(results)
+            other.results = {item: Calibration.fit(p[rows], own)(p) for item, p in raw.items()}
         return other
 
     def progress(self, item: int) -> int:
         return len(self._folds.get(item, ()))
 
     def failed(self) -> list[int]:
-        return sorted(item for item, each in self._results.items() if isinstance(each, Exception))
+        return sorted(item for item, each in self.results.items() if isinstance(each, Exception))
 
     def usable(self) -> list[int]:
         """The members that are finished."""
@@ -93,7 +92,7 @@ class OutOfFoldCache:
     def _store(self, item: int, found: Sequence[Floats | Exception]) -> None:
         if errors := [each for each in found if isinstance(each, Exception)]:
             self._folds.pop(item, None)
-            self._results[item] = errors[0]
+            self.results[item] = errors[0]
             return
         self._folds.setdefault(item, []).extend(map(np.asarray, found))
         result = np.concatenate(self._folds[item])
@@ -101,6 +100,6 @@ class OutOfFoldCache:
             own = self._test_target.take(np.arange(len(result)))
             self.calibrations[item] = Calibration.fit(result, own)
             result = self.calibrations[item](result)
-        self._results[item] = result
+        self.results[item] = result
         if self.progress(item) == self.n_folds:
             insort(self._finished, item)

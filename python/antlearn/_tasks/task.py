@@ -28,9 +28,9 @@ class Task(ABC):
     fewest_test_rows: ClassVar[int]
     #: scikit-learn's splitters for single rows and for groups.
     splitters: ClassVar[tuple[Any, Any]]
-    #: A fold's rows train the other folds' models, so what is lucky on it tends to be lucky on them.
-    #: A choice without the fold therefore takes away the difference that it makes, and then this
-    #: share of it again. benches/truth.py measures the optimism that is left.
+    #: A fold's rows train the other folds' models, so what is lucky on it tends to be lucky on
+    #: them. A choice without the fold therefore takes away the difference that it makes, and then
+    #: this share of it again. benches/truth.py measures the optimism that is left.
     shared_luck: ClassVar[float]
 
     #: The sorted labels, as `FoldPredictions` and `classes_` hold them, if y has labels.

@@ -60,7 +60,7 @@ class Points:
         )
 
     def _fold_points(self, own: list[Trial]) -> list[FoldPoint]:
-        """Choosing among trials is a search too, so each fold is scored on what the others choose."""
+        """Choosing among trials is a search too, so each fold gets what the others choose."""
         found, doublings = [], self._problem.folds.doublings()
         for fold in self._folds:
             best, loss = self._trials.best(own, without=fold)
