@@ -26,7 +26,7 @@ def held_out_stacks(
     """
     level, meta = problem.meta_level, problem.meta_learner(chosen)
 
-    stacks, singles = [], []
+    stacks, singles = list[Evaluation](), list[Evaluation]()
     for fold, (_, test) in enumerate(level.splits):
         own = problem.without(fold)
         ranked = _ranked(own, _products(own, test), chosen, most)
