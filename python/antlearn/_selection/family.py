@@ -36,6 +36,8 @@ class Family(ABC):
 
     #: Whether each fit may take long, so that a search should make few.
     is_slow: ClassVar[bool]
+    #: Our scorers round the last digit otherwise, and a classic history must not change.
+    classic_scores_by_sklearn: ClassVar[bool] = True
     #: The levels of its parameters.
     space: Space
     #: How much a row of each class counts in the search, unless all count alike.
@@ -44,8 +46,9 @@ class Family(ABC):
     def __init__(self, options: Estimator, target: Target, seed: int) -> None:
         self.options, self.target, self.seed = options, target, seed
         self.is_classic = options.strategy == "classic"
+        prefer_sklearn = self.is_classic and self.classic_scores_by_sklearn
         self.scoring = resolve_scoring(
-            options.scoring, options.pos_label, target, prefer_sklearn=self.is_classic
+            options.scoring, options.pos_label, target, prefer_sklearn=prefer_sklearn
         )
 
     @abstractmethod

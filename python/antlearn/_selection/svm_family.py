@@ -106,6 +106,7 @@ def _table_of(problem: Problem) -> EncodedTable:
 
 class SVRFamily(SVMFamily):
     space = Space(KERNEL_LEVELS | {"epsilon": _EPSILON_LEVELS})
+    classic_scores_by_sklearn = False
 
     def _setup(self, target: Target, splits: list[Split]) -> SVMSetup:
         return SVRSetup(target, splits, self.scoring)
