@@ -39,7 +39,7 @@ def load(data: Path, task: str) -> tuple[pd.DataFrame, np.ndarray]:
             for column in X
         }
         X = pd.concat([X, pd.DataFrame(shuffled)], axis=1)
-    if path.parent.name == "regression":
+    if path.parent.name == "regression" or name in ("ames", "loan-interest"):
         return X, y.to_numpy(float)
     return X, pd.factorize(y, sort=True)[0]
 

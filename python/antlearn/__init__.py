@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from antlearn._colony.candidate import Candidate, Evaluation
     from antlearn._colony.colonies import ClassifierColony, FeatureColony
+    from antlearn._panels.estimators import AntPanelClassifier, AntPanelRegressor
     from antlearn._saving import load_model, save_model
     from antlearn._selection.selector import AntFeatureSelector
     from antlearn._selection.svc import AntSVC
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AntFeatureSelector",
+    "AntPanelClassifier",
+    "AntPanelRegressor",
     "AntSVC",
     "AntSVR",
     "AntStackingClassifier",
@@ -32,6 +35,8 @@ __all__ = [
 # `antlearn --help` need it.
 _HOMES = {
     "AntFeatureSelector": "_selection.selector",
+    "AntPanelClassifier": "_panels.estimators",
+    "AntPanelRegressor": "_panels.estimators",
     "AntSVC": "_selection.svc",
     "AntSVR": "_selection.svr",
     "AntStackingClassifier": "_stacking.estimators",

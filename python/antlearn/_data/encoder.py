@@ -62,7 +62,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         codes = to_codes(X, self.categories_)
         self.n_features_in_ = codes.shape[1]
         self.range_ = usual_range(codes) if self.clip else None
-        self.mean_, self.scale_ = _mean_and_std(self._clipped(codes))
+        self.mean_, self.scale_ = mean_and_std(self._clipped(codes))
         self.levels_ = {at: _most_frequent(codes[:, at]) for at in self.categories_}
         widths = np.ones(codes.shape[1], dtype=np.intp)
         widths[list(self.levels_)] = [len(levels) for levels in self.levels_.values()]
@@ -97,7 +97,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return tags
 
 
-def _mean_and_std(values: Floats) -> tuple[Floats, Floats]:
+def mean_and_std(values: Floats) -> tuple[Floats, Floats]:
     """The mean and standard deviation of each column's known values. It overwrites `values`.
 
     In place of 0, a constant column gets its absolute value or 1, whichever is larger.

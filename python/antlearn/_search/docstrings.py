@@ -62,6 +62,26 @@ _SECTIONS = {
     stop_reason_ : {"max_iter", "max_time", "stagnation", "callback"}
         What ended the search.
     """,
+    "panel_options": """
+    model : {"auto", "linear", "trees", "kernel"} or a list of the last three, default="auto"
+        The families of models to try. Those that earn a weight are blended on one panel.
+    max_samples : int or None, default=2000
+        The most rows of the search, as a sample that keeps rare classes. The final fit has all.
+    """,
+    "panel_attributes": """
+    model_weights_ : dict
+        Each family's weight in the blend.
+    model_scores_ : dict
+        The estimated score of each family alone, on the same columns. It is NaN for one that was
+        dropped early.
+    estimator_ : estimator
+        The blend, fitted on all rows.
+    preprocessor_ : transformer
+        Turns the chosen columns into what `estimator_` takes.
+    calibration_ : dict
+        What the held-out rows taught: the ``scale`` of the margins, and any ``factors`` on the
+        classes that `predict` uses.
+    """,
     "stack_options": """
     max_estimators : int, optional
         The most members of the stack. By default 6, or for "classic" no limit.

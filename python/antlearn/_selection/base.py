@@ -227,8 +227,8 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         family = self._FAMILY(self, held_out.target, self._seed_)
 
         def panel(columns: Indices, fold: int) -> FittedPanel:
-            fitted = family.fit(X, columns, self.best_params_, curve.training_rows[fold])
-            return replace(fitted, calibration=self._panel().calibration)
+            rows, calibration = curve.training_rows[fold], self._panel().calibration
+            return family.fit(X, columns, self.best_params_, rows, calibration)
 
         folds = (
             (panel(columns, fold), own.rows)
@@ -267,10 +267,10 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         params: Mapping[str, Any],
         calibration: dict[str, Any] | None,
     ) -> None:
-        panel = interruptibly(family.fit, X, columns, params)
+        panel = interruptibly(family.fit, X, columns, params, None, calibration)
         task_type(self).of_model(panel.model).set_attributes(self)
         self.best_params_ = dict(params)
-        self._set_panel(replace(panel, calibration=calibration))
+        self._set_panel(panel)
 
     def _set_estimates(
         self,

@@ -12,6 +12,7 @@ from antlearn._search.held_out import HeldOut
 from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.items import Partition
 from antlearn._selection.panel import FittedPanel
+from antlearn._splitting.splits import rows_of
 from antlearn._tasks.target import Target
 
 if TYPE_CHECKING:
@@ -38,10 +39,16 @@ class Family(ABC):
     is_slow: ClassVar[bool]
     #: Our scorers round the last digit otherwise, and a classic history must not change.
     classic_scores_by_sklearn: ClassVar[bool] = True
+    #: Whether the model of all columns needs its parameters tuned, to be a fair baseline.
+    tunes_baseline: ClassVar[bool] = True
+    #: Whether `fitness` does much work, which several colonies may do side by side.
+    starts_on_threads: ClassVar[bool] = False
     #: The levels of its parameters.
     space: Space
     #: How much a row of each class counts in the search, unless all count alike.
     class_factors: Floats | None = None
+    #: Whether `calibrated` may change a score that reads no probabilities.
+    calibrates_scores = False
 
     def __init__(self, options: Estimator, target: Target, seed: int) -> None:
         self.options, self.target, self.seed = options, target, seed
@@ -66,6 +73,14 @@ class Family(ABC):
         """y as the heuristic and the evidence should see it."""
         return self.target.without_outliers()
 
+    def heuristic(self, problem: "Problem", rows: Indices) -> Floats:
+        """The belief in each item, learned from these rows alone."""
+        return problem.heuristic(rows)
+
+    def rows_of(self, problem: "Problem", fold: int, splits: list[Split]) -> Indices:
+        """Those that a colony learns from."""
+        return problem.target.without_copies(rows_of(splits))
+
     @abstractmethod
     def table(self, problem: "Problem") -> EncodedTable | None:
         """The numbers that the evidence works on, if there can be any."""
@@ -81,13 +96,17 @@ class Family(ABC):
         """The model's parameters at a candidate's levels."""
         return candidate.params
 
+    def variants(self, levels: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
+        """Other levels, by name, whose scores a user would compare with that of these."""
+        return {}
+
     @abstractmethod
     def fitness(self, fold: "FoldData") -> "Fitness":
         """Where one robust colony starts, and what scores its ants."""
 
     @abstractmethod
     def fit(
-        self, X: Table, columns: Indices, params: Mapping[str, Any], rows: Indices | None = None
+        self, X: Table, columns: Indices, params: Mapping[str, Any], rows: Indices | None = None, calibration: dict[str, Any] | None = None
     ) -> FittedPanel:
         """Fit on some columns of X, and on some rows or all."""
 

@@ -20,7 +20,7 @@ class FittedPanel:
     encoder: Estimator | None = None
     #: Whether a model without an encoder needs an array of floats, and not the table as it is.
     needs_floats: bool = False
-    #: The fields of a `MarginCalibration`, for a model that gives only margins.
+    #: What held-out rows taught. For a model without probabilities, a `MarginCalibration`'s fields.
     calibration: dict[str, Any] | None = None
 
     def encode(self, X: Table) -> Table:
@@ -35,7 +35,7 @@ class FittedPanel:
     def output(self, method: str, X: Table) -> Array:
         """What "predict", "decision_function" or "predict_proba" gives."""
         model, X = self.model, self.encode(X)
-        if method == "predict_proba" and self.calibration:
+        if method == "predict_proba" and self.calibration and not hasattr(model, method):
             predicted = np.searchsorted(model.classes_, model.predict(X))
             return MarginCalibration(**self.calibration)(class_margins(model, X), predicted)
         return np.asarray(getattr(model, method)(X))

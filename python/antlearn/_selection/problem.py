@@ -34,9 +34,11 @@ class Problem:
         self.measured_target = family.measured_target()
         self.encode = cache(partial(family.encode, X, items.partition))
         self._evaluator = family.evaluator(self)
-        self.heuristic = Heuristic(
-            options.heuristic, X, self.measured_target, items, settings.n_jobs, self.encode
-        )
+
+    @cached_property
+    def heuristic(self) -> Heuristic:
+        option, target = self.family.options.heuristic, self.measured_target
+        return Heuristic(option, self.X, target, self.items, self.n_jobs, self.encode)
 
     @cached_property
     def table(self) -> EncodedTable | None:

@@ -6,7 +6,7 @@ All of it is plain data, so that a saved model can hold it.
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypedDict, TypeVar
+from typing import Any, NotRequired, Self, TypedDict, TypeVar
 
 import numpy as np
 
@@ -47,6 +47,8 @@ class Point(Option):
     folds: list[FoldPoint]
     #: From `folds`: the score, its interval, and its spread over them.
     estimate: list[float]
+    #: The scores of the same columns with the family's `variants`.
+    variants: NotRequired[dict[str, float]]
 
 
 T = TypeVar("T", bound=Option)

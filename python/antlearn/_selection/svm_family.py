@@ -88,7 +88,7 @@ class SVMFamily(Family):
         return ModelFitness(fold)
 
     def fit(
-        self, X: Table, columns: Indices, params: Mapping[str, Any], rows: Indices | None = None
+        self, X: Table, columns: Indices, params: Mapping[str, Any], rows: Indices | None = None, calibration: dict[str, Any] | None = None
     ) -> FittedPanel:
         part, target = take_columns(X, columns), self.target
         if rows is not None:
@@ -97,7 +97,7 @@ class SVMFamily(Family):
         numbers = np.asarray(part, dtype=float) if encoder is None else encoder.fit_transform(part)
         setup, cache_size = self._setup(target, []), self.options.cache_size
         machine = setup.fit(numbers, target.rows_that_count(), params, cache_size)
-        return FittedPanel(columns, machine, encoder, needs_floats=True)
+        return FittedPanel(columns, machine, encoder, needs_floats=True, calibration=calibration)
 
 
 def _table_of(problem: Problem) -> EncodedTable:

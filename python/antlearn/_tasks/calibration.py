@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array, Floats, Indices
-from antlearn._tasks.classification import Classification
+
+if TYPE_CHECKING:
+    from antlearn._tasks.classification import Classification
 
 #: The margin of a class that a model was not fitted on.
 _UNSEEN = -3.0
@@ -77,16 +79,17 @@ def _softmax(values: Floats) -> Floats:
 class Calibrator:
     """Calibrates held-out folds, whose models may each know only some of the classes."""
 
-    task: Classification
+    task: "Classification"
     #: For each row of the table: its label, and how much it counts.
     y: Array
     weights: Floats
 
-    def fit(self, folds: Sequence[FoldPredictions]) -> MarginCalibration:
+    def fit(self, folds: Sequence[FoldPredictions], *, may_bend: bool = True) -> MarginCalibration:
         rows = np.concatenate([fold.rows for fold in folds])
         margins = np.concatenate([self._margins(fold) for fold in folds])
         codes, weights = self.task.strata(self.y[rows]), self.weights[rows]
-        return MarginCalibration.fit(margins, codes, weights, with_bonus=self.task.n_strata > 2)
+        with_bonus = may_bend and self.task.n_strata > 2
+        return MarginCalibration.fit(margins, codes, weights, with_bonus=with_bonus)
 
     def calibrated(self, fold: FoldPredictions, by: Sequence[FoldPredictions]) -> FoldPredictions:
         """The fold with probabilities, by a calibration that the folds in `by` have fitted."""

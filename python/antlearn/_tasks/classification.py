@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from sklearn.utils.multiclass import check_classification_targets
@@ -15,6 +16,8 @@ from antlearn._data.limits import check_classes
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array, Estimator, Floats, Indices, Table
 from antlearn._tasks import margins
+from antlearn._tasks.calibration import Calibrator
+from antlearn._tasks.likelihoods import Likelihood, Logistic, Softmax
 from antlearn._tasks.task import Task
 
 
@@ -173,6 +176,15 @@ class Classification(Task):
         is_exact = classes.dtype.kind in "iuf" and np.abs(classes).max() < 2**53
         labels: list[Any] = [*classes.tolist(), np.nan if is_exact else None]
         return np.array(labels, dtype=float if is_exact else object)[said], probabilities
+
+    def likelihoods(self, y: Array) -> list[Likelihood]:
+        return [(Logistic if len(self.classes) == 2 else Softmax)(self.classes)]
+
+    def rescaled(
+        self, fold: FoldPredictions, by: Sequence[FoldPredictions], y: Array, weights: Floats
+    ) -> tuple[float, Floats]:
+        found = Calibrator(self, y, weights).fit(by, may_bend=False)
+        return found.scale, softmax(found.scale * np.asarray(fold.margins) + found.offsets, axis=1)
 
     def row_losses(self, fold: FoldPredictions, y: Array) -> Floats:
         return margins.log_losses(fold, y)

@@ -12,12 +12,17 @@ from sklearn.model_selection import GroupKFold, KFold
 from antlearn._data.outliers import without_outliers
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array, Estimator, Floats, Indices, Table
+from antlearn._tasks.likelihoods import Likelihood, Squared
 from antlearn._tasks.task import Task
 
 #: The quantiles of y that take the place of classes.
 _BINS = 4
 #: An error below this share of a trivial model's is as good as none.
 _LEAST_ERROR = 0.002
+#: With a higher skewness, the logarithm of a positive y is worth a try.
+_SKEWED = 0.75
+#: One over the prior variance of the factor that calibrates predictions.
+_PULL = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +105,24 @@ class Regression(Task):
         for fold in reversed(folds):
             said[fold.rows] = np.ravel(fold.outputs["predict"])
         return said, None
+
+    def likelihoods(self, y: Array) -> list[Likelihood]:
+        plain = Squared.of(y, is_log=False)
+        is_skewed = y.min() > 0 and np.mean(plain.targets(y) ** 3) > _SKEWED
+        return [plain, *([Squared.of(y, is_log=True)] if is_skewed else [])]
+
+    def rescaled(
+        self, fold: FoldPredictions, by: Sequence[FoldPredictions], y: Array, weights: Floats
+    ) -> tuple[float, Floats]:
+        """Predictions only ever shrink, and only as far as the rows prove that they should."""
+        rows, unit = np.concatenate([each.rows for each in by]), self.spread(y)
+        mean, own = np.average(y[rows], weights=weights[rows]), weights[rows] / weights[rows].mean()
+        said = (np.concatenate([each.outputs["predict"] for each in by]) - mean) / unit
+        truth = (y[rows] - mean) / unit
+        said = said.clip(truth.min(), truth.max())
+        pull = _PULL * np.average(np.square(truth - said), weights=own) + 1e-300
+        scale = float(np.clip((own @ (said * truth) + pull) / (own @ said**2 + pull), 0, 1))
+        return scale, mean + scale * (fold.outputs["predict"][:, None] - mean)
 
     def row_losses(self, fold: FoldPredictions, y: Array) -> Floats:
         return np.square(np.subtract(*self.scored(y, fold, "predict")))[None]

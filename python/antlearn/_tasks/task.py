@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array, Estimator, Floats, Indices, Table
+from antlearn._tasks.likelihoods import Likelihood
 
 
 class Task(ABC):
@@ -144,6 +145,18 @@ class Task(ABC):
     @abstractmethod
     def by_row(self, folds: Sequence[FoldPredictions], n_rows: int) -> tuple[Array, Floats | None]:
         """Each row's prediction and probabilities, from the first fold that held it out."""
+
+    # Models of our own
+
+    @abstractmethod
+    def likelihoods(self, y: Array) -> list[Likelihood]:
+        """The ways in which a model may explain y. The first takes y as it is."""
+
+    @abstractmethod
+    def rescaled(
+        self, fold: FoldPredictions, by: Sequence[FoldPredictions], y: Array, weights: Floats
+    ) -> tuple[float, Floats]:
+        """The best factor on the margins of some folds, and what one fold expects with it."""
 
     # Losses and intervals
 

@@ -3,6 +3,7 @@
 // PyO3 hands over extracted arguments by value.
 #![allow(clippy::needless_pass_by_value)]
 
+mod booster;
 mod boundary;
 mod colony;
 mod evidence;
@@ -12,6 +13,8 @@ mod svm;
 
 #[pyo3::pymodule]
 mod _native {
+    #[pymodule_export]
+    use crate::booster::{boost, predict_trees};
     #[pymodule_export]
     use crate::boundary::vector_paths;
     #[pymodule_export]

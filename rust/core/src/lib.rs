@@ -2,9 +2,10 @@
 //!
 //! A [`colony`] steps a [`graph`], which reads the [`archive`] of scores. These three know items,
 //! parameter levels and scores, and nothing of data or models.
-//! [`svm`], `evidence`, [`relief`] and [`learners`] know data, and nothing of ants.
+//! [`svm`], [`booster`], `evidence`, [`relief`] and [`learners`] know data, and nothing of ants.
 
 pub mod archive;
+pub mod booster;
 pub mod colony;
 mod error;
 #[cfg(feature = "evidence")]

@@ -22,7 +22,6 @@ from antlearn._selection.robust.guide import Guide
 from antlearn._selection.robust.loss import Loss
 from antlearn._selection.robust.prior import Prior, joined
 from antlearn._selection.robust.sizes import searched_sizes
-from antlearn._splitting.splits import rows_of
 
 
 class FoldSearch:
@@ -33,13 +32,13 @@ class FoldSearch:
     ) -> None:
         settings, table, family = search.settings, problem.table, problem.family
         self._items = items = problem.items
-        rows = problem.target.without_copies(rows_of(splits))
+        rows = family.rows_of(problem, fold, splits)
         # A kernel would use a copy to give a column more weight, and nobody measures one twice.
         # Under a budget the copy may be the cheaper one.
         is_copy = np.zeros(len(items), dtype=bool)
         if table and items.max_cost is None and not problem.heuristic.is_given:
             is_copy = ~table.is_original
-        self._prior = Prior(problem.heuristic(rows), items, is_copy)
+        self._prior = Prior(family.heuristic(problem, rows), items, is_copy)
         is_final = fold == ALL_ROWS and not family.is_slow
         self._guide = (
             None
@@ -107,7 +106,8 @@ class FoldSearch:
 
     def subset(self, source: str, size: int) -> tuple[int, ...]:
         """A size that a source lacks takes the next smaller one's items, and then its order's."""
-        _, order, subsets, _ = self.sources[source]
+        # A colony that ran out of time may lack a source.
+        _, order, subsets, _ = self.sources.get(source) or self.sources["ranking"]
         within = [each for each in subsets if self._items.size(each) <= size]
         front = max(within, key=self._items.size, default=())
         if self._items.size(front) == size:

@@ -75,7 +75,5 @@ class Guide:
         prior, pool, found = self._prior, self.starts.pool, []
         for partial, gains in zip(partials, self.evidence.gains(partials, pool), strict=True):
             offered = prior.addable(partial.items, pool)
-            gains = gains[np.searchsorted(pool, offered)]
-            places = [np.argsort(rank(gains / units[offered])) for units in prior.units]
-            found.append(offered[rank(-np.min(places, axis=0))])
+            found.append(prior.best_first(offered, gains[np.searchsorted(pool, offered)]))
         return found

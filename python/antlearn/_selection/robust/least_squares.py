@@ -4,16 +4,15 @@ import numpy as np
 
 from antlearn._data.types import Floats, Indices, Mask
 
-#: A column that those chosen explain to within this share of its variance adds nothing.
-_LEAST_LEFT = 1e-3
 
 
 def forward_least_squares(
-    X: Floats, rows: Indices, targets: Floats, allowed: Mask, first: list[int], count: int
+    X: Floats, rows: Indices, targets: Floats, allowed: Mask, first: list[int], count: int, *, least_left: float = 1e-3
 ) -> list[int]:
     """After `first`, add the column that lowers the squared error most, `count` times.
 
-    `targets` are centred, and belong to `rows`. X may be large, and is never copied.
+    `targets` are centred, and belong to `rows`. X may be large, and is never copied. A column adds
+    nothing if those chosen explain all but the share `least_left` of its variance.
     """
 
     def times(vectors: Floats) -> Floats:
@@ -28,7 +27,7 @@ def forward_least_squares(
     products, left, basis = times(targets), spreads.copy(), np.zeros((len(rows), 0))
     chosen: list[int] = []
     while len(chosen) < len(first) + count:
-        usable = allowed & (left > _LEAST_LEFT * spreads)
+        usable = allowed & (left > least_left * spreads)
         if len(chosen) < len(first):
             column = first[len(chosen)]
         elif usable.any():
@@ -39,7 +38,7 @@ def forward_least_squares(
         chosen.append(column)
         direction = X[rows, column] - X[rows, column].mean()
         direction -= basis @ (direction @ basis)
-        if (length := np.linalg.norm(direction)) ** 2 > _LEAST_LEFT * spreads[column] > 0:
+        if (length := np.linalg.norm(direction)) ** 2 > least_left * spreads[column] > 0:
             basis = np.column_stack([basis, direction / length])
             along = times(basis[:, -1:])
             left -= along[:, 0] ** 2

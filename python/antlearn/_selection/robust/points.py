@@ -56,6 +56,12 @@ class Points:
             params=dict(self._problem.resolve(candidate).params),
             search_score=best.score,
             folds=folds,
+            variants={
+                name: self._record(self._fold_points([each])).score(metric)
+                for name, setting in trials.variants(best).items()
+                for each in own
+                if (each.offer, each.setting) == (best.offer, setting)
+            },
             estimate=[*Estimate.of(held_out, metric), float(np.std(scores or math.nan))],
         )
 
@@ -72,8 +78,9 @@ class Points:
 
     def _record(self, folds: list[FoldPoint]) -> HeldOut:
         held_out = self.curve.held_out(folds, self._problem.target)
-        needs_probabilities = self._problem.metric.method(METHODS) == "predict_proba"
-        return self._problem.family.calibrated(held_out)[0] if needs_probabilities else held_out
+        family, metric = self._problem.family, self._problem.metric
+        is_moved = family.calibrates_scores or metric.method(METHODS) == "predict_proba"
+        return family.calibrated(held_out)[0] if is_moved else held_out
 
     def _refit(self, points: Mapping[int, FoldPoint]) -> bool:
         """After a search on a sample, fit the folds' models again on more rows, if there is time.

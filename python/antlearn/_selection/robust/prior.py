@@ -34,6 +34,11 @@ class Prior:
     def price(self, subset: tuple[int, ...]) -> float:
         return sum(map(self._prices.__getitem__, subset))
 
+    def best_first(self, offered: Indices, gains: Floats) -> Indices:
+        """Some items by their gains. Under a budget, a high gain for the cost will do too."""
+        places = [np.argsort(rank(gains / units[offered])) for units in self.units]
+        return offered[rank(-np.min(places, axis=0))]
+
     def addable(self, subset: tuple[int, ...], offered: Indices) -> Indices:
         """Those of the offered items that the subset lacks, and has the room and the means for."""
         items = self._items

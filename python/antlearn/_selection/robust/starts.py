@@ -23,7 +23,7 @@ class Starts:
         best = (rank(prior.belief / units)[: constants.POOL_SIZE] for units in prior.units)
         pool = np.unique(np.concatenate([kept, *best, linear]))
         self.pool: Indices = np.compress(prior.is_offered[pool], pool)
-        by_gradient = self._eliminate_by_gradient()
+        by_gradient = eliminate_by_gradient(evidence, items, prior, self.pool)
         fronts = {"gradient": by_gradient, "linear": linear}
         fronts |= {f"forward {at}": self._forward(n_steps, u) for at, u in enumerate(prior.units)}
         #: Each has every item, best first.
@@ -39,34 +39,6 @@ class Starts:
             self._evidence.table.numbers, evidence.rows, evidence.targets, allowed, kept, n_steps
         )
         return joined(partition.owners[columns])
-
-    def _eliminate_by_gradient(self) -> Indices:
-        """Give each item a weight in one kernel. Follow the gradient, and drop the lightest."""
-        table, partition = self._evidence.table, self._partition
-        variances = np.where(table.variances > 0, table.variances, 1.0)
-        noise = self._evidence.noise(constants.FIRST_LEVELS["C"])
-        left, dropped = self.pool, []
-        weights = self._prior.belief[left] + 1e-3
-        while len(left) > 2:
-            weights /= weights.sum()
-            columns = list(partition.columns(left.tolist()))
-            owners, gammas = partition.owners[columns], np.zeros(len(variances))
-            gammas[left] = weights / variances[left]
-            [found] = self._evidence.evidence.evaluate(
-                [Kernel(columns, gammas[owners].tolist(), noise, columns)]
-            )
-            gains = np.bincount(owners, found.gains, len(variances))[left] / variances[left]
-            gains -= weights @ gains
-            gains /= np.sqrt(np.mean(gains**2)) or 1.0
-            weights *= np.exp(constants.WEIGHT_STEP * np.clip(gains, -2, 2))
-            order = rank(np.where(np.isin(left, self._items.keep), np.inf, weights))
-            n_left = int(len(left) * constants.WEIGHTS_KEPT)
-            n_left = n_left if len(left) > constants.SMALL_PANEL else len(left) - 1
-            dropped.append(left[order[n_left:]])
-            left, weights = left[order[:n_left]], weights[order[:n_left]]
-            weights = weights / weights.sum() * (1 - constants.EVEN_SHARE)
-            weights += constants.EVEN_SHARE / n_left
-        return joined(left, *reversed(dropped))
 
     def _forward(self, n_steps: int, units: Floats) -> Indices:
         """Add the best of the few items with the highest gains for each unit, and repeat."""
@@ -86,3 +58,33 @@ class Starts:
             if step in (1, 4):
                 levels = dict(evidence.tuned(larger[losses.argmin()]).params)
         return np.array(chosen, dtype=np.intp)
+
+
+def eliminate_by_gradient(evidence: ItemEvidence, items: Items, prior: Prior, pool: Indices) -> Indices:
+    """Give each item a weight in one kernel. Follow the gradient, and drop the lightest."""
+    table, partition = evidence.table, evidence.table.partition
+    variances = np.where(table.variances > 0, table.variances, 1.0)
+    noise = evidence.noise(constants.FIRST_LEVELS["C"])
+    left, dropped = pool, []
+    weights = prior.belief[left] + 1e-3
+    while len(left) > 2:
+        weights /= weights.sum()
+        columns = list(partition.columns(left.tolist()))
+        owners, gammas = partition.owners[columns], np.zeros(len(variances))
+        gammas[left] = weights / variances[left]
+        [found] = evidence.evidence.evaluate(
+            [Kernel(columns, gammas[owners].tolist(), noise, columns)]
+        )
+        gains = np.bincount(owners, found.gains, len(variances))[left] / variances[left]
+        gains -= weights @ gains
+        gains /= np.sqrt(np.mean(gains**2)) or 1.0
+        weights *= np.exp(constants.WEIGHT_STEP * np.clip(gains, -2, 2))
+        order = rank(np.where(np.isin(left, items.keep), np.inf, weights))
+        n_left = int(len(left) * constants.WEIGHTS_KEPT)
+        n_left = n_left if len(left) > constants.SMALL_PANEL else len(left) - 1
+        dropped.append(left[order[n_left:]])
+        left, weights = left[order[:n_left]], weights[order[:n_left]]
+        weights = weights / weights.sum() * (1 - constants.EVEN_SHARE)
+        weights += constants.EVEN_SHARE / n_left
+    return joined(left, *reversed(dropped))
+

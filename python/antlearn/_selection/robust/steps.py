@@ -1,10 +1,12 @@
 """The steps of a robust fit, for any task and family."""
 
+from functools import partial
+
 import numpy as np
 
 from antlearn._colony.candidate import Candidate
 from antlearn._data.seeds import stream
-from antlearn._evaluation.workers import count_threads
+from antlearn._evaluation.workers import count_threads, map_on_threads
 from antlearn._search.context import ALL_ROWS
 from antlearn._search.loop import run_search
 from antlearn._search.recorder import SKIPPED, Recorder
@@ -46,17 +48,17 @@ def _search(problem: Problem, search: Search, loss: Loss) -> list[FoldSearch]:
     """Run a colony on all rows, which comes first in the result, and one for each fold."""
     settings = search.settings
     nested = inner_splits(problem.splits, problem.target, stream(settings.seed, "inner folds"))
-    searches = [
-        FoldSearch(problem, search, loss, splits, fold)
-        for fold, splits in [(ALL_ROWS, problem.splits), *enumerate(nested)]
-    ]
+    start, n_threads = partial(FoldSearch, problem, search, loss), count_threads(settings.n_jobs)
+    asked = [problem.splits, *nested], [ALL_ROWS, *range(len(nested))]
+    with search.budget.up_to(constants.ANT_TIME):
+        searches = map_on_threads(start, n_threads if problem.family.starts_on_threads else 1, *asked)
     if problem.family.is_slow:
         # An ant takes two fits, and about three sources are tried at each size.
         n_sizes = len(compared_sizes(problem.items, is_slow=True))
         search.forecast.expect(
             len(searches) * (2 * settings.n_ants * settings.max_iter + 3 * n_sizes)
         )
-    n_threads = count_threads(settings.n_jobs) if searches[0].fitness.runs_on_threads else 1
+    n_threads = n_threads if searches[0].fitness.runs_on_threads else 1
     with search.budget.up_to(constants.ANT_TIME):
         run_search(search, [each.recorded for each in searches], n_threads)
     return searches

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,6 +46,10 @@ class Trial:
     @property
     def score(self) -> float:
         return sum(each.score for each in self.results) / len(self.results)
+
+
+def _size(trial: Trial) -> int:
+    return trial.offer.size
 
 
 class Trials:
@@ -103,7 +108,16 @@ class Trials:
         if self.allowed:
             self._tune(self._winner().offer, constants.WINNER_SETTINGS)
             self._try_as_suggested([everything])
-            self._tune(everything, constants.BASELINE_SETTINGS)
+            if self._problem.family.tunes_baseline:
+                self._tune(everything, constants.BASELINE_SETTINGS)
+            by_size = groupby(sorted(self.allowed, key=_size), _size)
+            bests = [self.best(list(own))[0] for _, own in by_size]
+            self._try((t.offer, at) for t in bests for at in self.variants(t).values())
+
+    def variants(self, trial: Trial) -> dict[str, Setting]:
+        space = self._problem.space
+        found = self._problem.family.variants(space.values(trial.setting))
+        return {name: tuple(space.positions(levels)) for name, levels in found.items()}
 
     def best(self, trials: Sequence[Trial], without: int | None = None) -> tuple[Trial, float]:
         """The best offer at the suggested settings, with its best setting, and the former's loss.
@@ -112,7 +126,7 @@ class Trials:
         follow that choice, which its own rows helped to make.
         """
         loss_of = partial(self.loss_of, without=without)
-        firsts = [t for t in trials if t.setting == self._suggested(t.offer.size)]
+        firsts = [t for t in trials if t.setting == self._suggested(t.offer.size)] or trials
         first = min(firsts, key=lambda each: loss_of(each) + self._doubt(each, without))
         tuned = min((t for t in trials if t.offer == first.offer), key=loss_of)
         has_gained = loss_of(tuned) < loss_of(first) - constants.CLEAR_GAIN

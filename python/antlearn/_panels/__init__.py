@@ -1,0 +1,1 @@
+"""Panels: a few columns, with a formula, trees, a kernel or a blend of them."""

@@ -1,0 +1,100 @@
+"""The model of a panel: the weighted mean of its families' margins."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+
+from antlearn._data.types import Array, Floats, Indices
+from antlearn._panels.kernel import fit_kernel
+from antlearn._panels.ridge import fit_linear
+from antlearn._panels.training import Outcome, Training
+from antlearn._panels.trees import fit_trees
+from antlearn._tasks import Classification, Regression, Task
+from antlearn._tasks.likelihoods import Likelihood
+
+
+class Part(Protocol):
+    def margins(self, terms: Floats) -> Floats: ...
+
+
+def _fit_linear(training: Training, terms: Indices, outcome: Outcome, level: None) -> Part:
+    return fit_linear(training.numbers[:, terms], outcome, training.weights)
+
+
+def _fit_kernel(training: Training, terms: Indices, outcome: Outcome, level: float) -> Part:
+    return fit_kernel(training, terms, outcome, level, training.rows)
+
+
+#: Each family's fit, and the parameter that it takes. The steadiest comes first.
+FAMILIES: dict[str, tuple[Callable[[Training, Indices, Outcome, Any], Part], str]] = {
+    "linear": (_fit_linear, ""),
+    "trees": (fit_trees, "depth"),
+    "kernel": (_fit_kernel, "gamma"),
+}
+
+
+def weights_in(params: Mapping[str, Any]) -> dict[str, float]:
+    """The families that have a weight."""
+    return {name: params[name] for name in FAMILIES if params.get(name)}
+
+
+class PanelModel(BaseEstimator):
+    """It takes the terms that a panel's `preprocessor_` gives.
+
+    Attributes
+    ----------
+    parts_, weights_ : dict
+        Each family's model, as plain arrays, and its weight.
+    scale_, offsets_ : float, ndarray
+        The calibration: the margins are the parts' weighted mean times the one, plus the other.
+    likelihood_ : object
+        Turns margins into predictions.
+    factors_ : ndarray or None
+        What the classes' probabilities are multiplied by before `predict` takes the largest.
+    """
+
+    @classmethod
+    def of(
+        cls,
+        task: Task,
+        likelihood: Likelihood,
+        parts: dict[str, Part],
+        weights: dict[str, float],
+        calibration: tuple[float, Floats, Floats | None],
+    ) -> Self:
+        model: Self = _MODELS[task.name]()  # type: ignore[assignment]
+        task.set_attributes(model)
+        model.likelihood_, model.parts_, model.weights_ = likelihood, parts, weights
+        model.scale_, model.offsets_, model.factors_ = calibration
+        return model
+
+    def margins(self, terms: Floats) -> Floats:
+        terms = np.asarray(terms, dtype=float)
+        mean = sum(weight * self.parts_[n].margins(terms) for n, weight in self.weights_.items())
+        return np.asarray(self.scale_ * mean + self.offsets_)
+
+
+class PanelClassifier(ClassifierMixin, PanelModel):
+    def predict_proba(self, X: Floats) -> Floats:
+        return np.asarray(self.likelihood_.expected(self.margins(X)))
+
+    def decision_function(self, X: Floats) -> Floats:
+        values = self._decisions(X)
+        return values[:, 1] - values[:, 0] if values.shape[1] == 2 else values
+
+    def predict(self, X: Floats) -> Array:
+        return np.asarray(self.classes_[self._decisions(X).argmax(axis=1)])
+
+    def _decisions(self, X: Floats) -> Floats:
+        margins = self.likelihood_.class_margins(self.margins(X))
+        return np.asarray(margins + (0 if self.factors_ is None else np.log(self.factors_)))
+
+
+class PanelRegressor(RegressorMixin, PanelModel):
+    def predict(self, X: Floats) -> Floats:
+        return np.asarray(self.likelihood_.expected(self.margins(X))[:, 0])
+
+
+_MODELS = {Classification.name: PanelClassifier, Regression.name: PanelRegressor}

@@ -1,0 +1,274 @@
+"""What each family offers a colony: orders to start from, a fitness, and a visibility."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.linear_model import enet_path
+
+from antlearn._colony.candidate import Candidate
+from antlearn._data.types import Floats, Indices, Split
+from antlearn._panels import constants
+from antlearn._panels.kernel import fit_kernel
+from antlearn._panels.ridge import Ridge, fit_linear
+from antlearn._panels.training import Outcome, Training, enough_folds
+from antlearn._panels.trees import Booster
+from antlearn._selection.encoded import EncodedTable
+from antlearn._selection.items import Items, Partition
+from antlearn._selection.robust import constants as robust
+from antlearn._selection.robust.guide import Guide
+from antlearn._selection.robust.least_squares import forward_least_squares
+from antlearn._selection.robust.prior import Prior, joined, rank
+from antlearn._selection.robust.starts import eliminate_by_gradient
+from antlearn._splitting.samples import sample_rows
+from antlearn._splitting.splits import in_two
+
+Subset = tuple[int, ...]
+
+
+class Ground(NamedTuple):
+    """What the families of one colony share."""
+
+    training: Training
+    outcome: Outcome
+    #: A cross-validation of the training rows, which respects groups and time.
+    splits: list[Split]
+    items: Items
+    prior: Prior
+    #: The item of each term.
+    partition: Partition
+    #: The items that are worth the ants' attention, ascending.
+    pool: Indices
+    #: The size at which the families race.
+    size: int
+
+    def terms(self, subset: Sequence[int]) -> Indices:
+        return np.array(self.partition.columns(subset), dtype=np.intp)
+
+    def by_item(self, terms: Indices, values: Floats) -> Floats:
+        return np.bincount(self.partition.owners[terms], values, len(self.items))
+
+
+class Measured(NamedTuple):
+    """An ant's loss in nats, and what was predicted for some rows that did not teach it."""
+
+    nats: float
+    rows: Indices
+    expected: Floats
+
+
+class Contender(ABC):
+    def __init__(self, ground: Ground) -> None:
+        self.ground, self._training = ground, ground.training
+        #: The levels that suit it.
+        self.levels: dict[str, Any] = {}
+
+    @abstractmethod
+    def orders(self) -> dict[str, Indices]:
+        """Items, best first. They need not have every item."""
+
+    @abstractmethod
+    def margins(self, subset: Subset) -> Floats:
+        """For the race: those of the test rows of `enough_folds`, one fold after another."""
+
+    @abstractmethod
+    def measure(self, subsets: Sequence[Subset]) -> list[Measured]: ...
+
+    @abstractmethod
+    def gains(self, partial: Subset) -> Floats:
+        """What each item would add to a subset, on no set scale. Only those of the pool count."""
+
+
+class Linear(Contender):
+    """Its ants go by the evidence of least squares, which needs only the products of the terms."""
+
+    def __init__(self, ground: Ground) -> None:
+        super().__init__(ground)
+        weights, targets = self._training.weights, ground.outcome.targets
+        self._mean = weights @ targets / weights.sum()
+        self._roots = np.sqrt(weights)[:, None]
+        self._targets = (targets - self._mean) * self._roots
+
+    def orders(self) -> dict[str, Indices]:
+        ground, training = self.ground, self._training
+        stepwise = forward_least_squares(
+            training.numbers,
+            training.rows,
+            self._targets / self._roots,
+            ground.prior.is_offered[ground.partition.owners],
+            ground.terms(ground.items.keep)[: robust.POOL_SIZE].tolist(),
+            2 * ground.size,
+            least_left=1e-9,
+        )
+        found = {"lasso": self._lasso(), "stepwise": np.array(stepwise, dtype=np.intp)}
+        return {name: joined(ground.partition.owners[terms]) for name, terms in found.items()}
+
+    def _lasso(self) -> Indices:
+        """The terms as they enter the path of an elastic net."""
+        terms = self.ground.terms(self.ground.pool)
+        features, targets = self._features(terms), self._targets
+        features /= np.maximum(np.sqrt(np.square(features).mean(axis=0)), 1e-12)
+        targets = targets / (np.sqrt(np.square(targets).mean()) or 1.0)
+        largest = np.linalg.norm(features.T @ targets, axis=1).max() / len(targets)
+        steps = np.geomspace(0.9, 0.03, 12) * (largest or 1.0)
+        targets = targets[:, 0] if targets.shape[1] == 1 else targets
+        path = enet_path(features, targets, l1_ratio=0.9, alphas=steps, tol=1e-2)[1]
+        sizes = np.linalg.norm(path.reshape(-1, *path.shape[-2:]), axis=0)
+        entries = np.where(sizes.any(axis=1), (sizes > 0).argmax(axis=1), len(steps))
+        first_sizes = sizes[np.arange(len(sizes)), np.minimum(entries, len(steps) - 1)]
+        return np.asarray(terms[np.lexsort([-first_sizes, entries])][: (entries < len(steps)).sum()])
+
+    def margins(self, subset: Subset) -> Floats:
+        training, outcome, found = self._training, self.ground.outcome, []
+        features = training.numbers[:, self.ground.terms(subset)]
+        for train, test in enough_folds(self.ground.splits):
+            own = outcome._replace(targets=outcome.targets[train])
+            model = fit_linear(features[train], own, training.weights[train])
+            found.append(model.margins(features[test]))
+        return np.concatenate(found)
+
+    def measure(self, subsets: Sequence[Subset]) -> list[Measured]:
+        found, rows = [], self._training.rows
+        for subset in subsets:
+            ridge, rotated = self._ridge(subset)
+            leverage = np.square(rotated) @ (1 / (ridge.squares + ridge.penalty)) + 1 / len(rows)
+            errors = (self._targets - rotated @ ridge.slopes) / np.maximum(1 - leverage, 1e-3)[:, None]
+            values = (self._targets - errors) / self._roots + self._mean
+            found.append(Measured(ridge.nats, rows, self.ground.outcome.likelihood.of_least_squares(values)))
+        return found
+
+    def gains(self, partial: Subset) -> Floats:
+        terms, offered = self._pool
+        ridge, rotated = self._ridge(partial)
+        errors, shared = self._targets - rotated @ ridge.slopes, offered.T @ rotated
+        left = np.einsum("ij,ij->j", offered, offered) + ridge.penalty
+        left -= np.square(shared) @ (1 / (ridge.squares + ridge.penalty))
+        gains = np.square(offered.T @ errors).sum(axis=1) / np.maximum(left, ridge.penalty)
+        return self.ground.by_item(terms, gains)
+
+    @cached_property
+    def _pool(self) -> tuple[Indices, Floats]:
+        # One product with every term costs little, and spectra hide their best columns anywhere.
+        terms = np.arange(len(self.ground.partition.owners))
+        return terms, self._features(terms)
+
+    def _features(self, terms: Indices) -> Floats:
+        features, weights = self._training.numbers[:, terms], self._training.weights
+        return np.asarray((features - weights @ features / weights.sum()) * self._roots)
+
+    def _ridge(self, subset: Subset) -> tuple[Ridge, Floats]:
+        """With the features in its basis."""
+        features, targets = self._features(self.ground.terms(subset)), self._targets
+        features = features if features.size else np.zeros((len(targets), 1))
+        total = float(np.vdot(targets, targets))
+        ridge = Ridge(features.T @ features, features.T @ targets, total, len(targets))
+        return ridge, features @ ridge.directions
+
+
+class Trees(Contender):
+    """Its ants go by the cross-validated loss of a quick booster."""
+
+    def __init__(self, ground: Ground) -> None:
+        super().__init__(ground)
+        self._booster = Booster(self._training, ground.outcome)
+        self._halves = in_two(ground.splits, self._training.target)
+        self._tested = np.concatenate([test for _, test in self._halves])
+
+    def orders(self) -> dict[str, Indices]:
+        """Boost, drop the items that gained least, and repeat."""
+        ground, rows = self.ground, self._training.rows
+        left, orders = ground.pool, []
+        while len(left) > max(2, len(ground.items.keep)):
+            terms = ground.terms(left.tolist())
+            rounds = 12 if len(left) > constants.MOST_TREE_TERMS else 24
+            [found] = self._booster.boost([(terms, (rows, rows[:0]))], rounds=rounds)
+            merits = ground.by_item(terms, found.gains + found.potentials / len(terms))
+            merits[ground.items.keep] = np.inf
+            orders.append(left[rank(merits[left] / ground.prior.units[-1][left] ** 0.5)])
+            share = constants.TREES_KEPT if len(left) > 2 * ground.size else 0.8
+            left = np.sort(orders[-1][: int(len(left) * share)])
+        return {"trees": joined(*reversed(orders), ground.pool)}
+
+    def margins(self, subset: Subset) -> Floats:
+        jobs = [(self.ground.terms(subset), fold) for fold in enough_folds(self.ground.splits)]
+        found = self._booster.boost(jobs, constants.DEPTHS[1], constants.SEARCH_PACE)
+        return self._booster.margins(found)
+
+    def measure(self, subsets: Sequence[Subset]) -> list[Measured]:
+        likelihood, training, rows = self.ground.outcome.likelihood, self._training, self._tested
+        y, weights = training.target.y[rows], training.weights[rows]
+        return [
+            Measured(likelihood.nats(margins, y, weights), rows, likelihood.expected(margins))
+            for margins in map(self._held_out, subsets)
+        ]
+
+    def gains(self, partial: Subset) -> Floats:
+        start = np.zeros(self.ground.outcome.targets.shape) + self._booster.intercepts
+        if partial:
+            start[self._tested] = self._held_out(partial)
+        terms = self.ground.terms(self.ground.pool.tolist())
+        return self.ground.by_item(terms, self._booster.potentials(terms, self._tested, start, 2))
+
+    def _held_out(self, subset: Subset) -> Floats:
+        jobs = [(self.ground.terms(subset), half) for half in self._halves]
+        return self._booster.margins(self._booster.boost(jobs))
+
+
+class Kernel(Contender):
+    """Its ants go by the evidence of a Gaussian process, on a sample."""
+
+    def __init__(self, ground: Ground) -> None:
+        super().__init__(ground)
+        training, limit = self._training, constants.KERNEL_LIMIT
+        target = training.target.without_outliers()
+        rows = target.without_copies(training.rows)
+        self._evidence = Guide(
+            ground.items,
+            target,
+            EncodedTable(training.numbers.clip(-limit, limit), ground.partition),
+            ground.prior,
+            sample_rows(rows, target, constants.EVIDENCE_ROWS, training.seed),
+            part_size=robust.FOLD_PART_SIZE,
+            seed=training.seed,
+        ).evidence
+        self.levels = dict(robust.FIRST_LEVELS)
+
+    def orders(self) -> dict[str, Indices]:
+        ground = self.ground
+        pool = ground.pool[rank(ground.prior.belief[ground.pool])[: robust.POOL_SIZE]]
+        pool = np.union1d(pool, np.array(ground.items.keep, dtype=np.intp))
+        return {"kernel": eliminate_by_gradient(self._evidence, ground.items, ground.prior, pool)}
+
+    def tune(self, subsets: Sequence[Subset]) -> Subset:
+        """Set `levels` for the best of some subsets, and give that."""
+        narrow = robust.FIRST_LEVELS | {"gamma": robust.NARROW_GAMMA}
+        tried = [Candidate(each, at) for each in subsets for at in (robust.FIRST_LEVELS, narrow)]
+        best = self._evidence.tuned(tried[self._evidence.losses(tried).argmin()])
+        self.levels = dict(best.params)
+        return best.items
+
+    def margins(self, subset: Subset) -> Floats:
+        training, terms, found = self._training, self.ground.terms(subset), []
+        for train, test in enough_folds(self.ground.splits):
+            model = fit_kernel(training, terms, self.ground.outcome, self.levels["gamma"], train)
+            found.append(model.margins(training.numbers[np.ix_(test, terms)]))
+        return np.concatenate(found)
+
+    def measure(self, subsets: Sequence[Subset]) -> list[Measured]:
+        items, evidence, found = self._evidence, self._evidence.evidence, []
+        for fit in evidence.evaluate([items.kernel(Candidate(s, self.levels)) for s in subsets]):
+            fold = evidence.held_out(fit, probabilities=self._training.target.task.n_strata > 1)
+            expected = fold.outputs.get("predict_proba", fold.outputs["predict"][:, None])
+            found.append(Measured(fit.loss * evidence.n_values, fold.rows, expected))
+        return found
+
+    def gains(self, partial: Subset) -> Floats:
+        gains = np.zeros(len(self.ground.items))
+        pool = self.ground.pool
+        [gains[pool]] = self._evidence.gains([Candidate(partial, self.levels)], pool)
+        return gains
+
+
+CONTENDERS: dict[str, type[Contender]] = {"linear": Linear, "trees": Trees, "kernel": Kernel}

@@ -1,0 +1,154 @@
+"""Cross-validation of a panel's model. A family is fitted once, whatever its weight."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+from antlearn._colony.candidate import Candidate, Evaluation
+from antlearn._data.predictions import FoldPredictions
+from antlearn._data.schema import Categories
+from antlearn._data.types import Floats, Indices, Split
+from antlearn._evaluation.failures import failure
+from antlearn._evaluation.metrics import Metric
+from antlearn._evaluation.workers import Workers, cluster, count_threads, map_on_threads
+from antlearn._panels.blend import FAMILIES, PanelModel, Part, weights_in
+from antlearn._panels.training import Training
+from antlearn._tasks.target import Target
+
+
+@dataclass(frozen=True)
+class Table:
+    """All that the models of one search learn from."""
+
+    codes: Floats
+    categories: Categories
+    #: With the user's own weights. Those of `metric` also make up for a sample.
+    target: Target
+    metric: Metric
+    #: On the classes' probabilities, before the largest is taken.
+    factors: Floats | None
+    seed: int
+
+    def training(self, rows: Indices) -> Training:
+        return Training(self.codes[rows], self.categories, self.target.take(rows), self.seed)
+
+
+class _Key(NamedTuple):
+    columns: tuple[int, ...]
+    family: str
+    level: Any
+    is_log: bool
+
+
+class _Fitted(NamedTuple):
+    """A part, and its margins for the training rows and the test rows."""
+
+    part: Part | None
+    train: Floats
+    test: Floats
+
+
+class Fold:
+    """One split, with the parts that were fitted on it."""
+
+    def __init__(self, table: Table, split: Split, training: Training) -> None:
+        self._table, (self._train, self._test), self.training = table, split, training
+        self._test_terms = training.encoder.of_codes(table.codes[self._test])
+        self.fitted: dict[_Key, _Fitted | Exception] = {}
+
+    def fit(self, key: _Key) -> _Fitted | Exception:
+        training, terms = self.training, self.training.terms_of(key.columns)
+        try:
+            part = FAMILIES[key.family][0](
+                training, terms, training.outcome(is_log=key.is_log), key.level
+            )
+            margins = (part.margins(each[:, terms]) for each in (training.terms, self._test_terms))
+            return _Fitted(part if self._table.metric.needs_model else None, *margins)
+        except Exception as error:
+            return error
+
+    def predict(self, candidate: Candidate) -> tuple[FoldPredictions, float]:
+        """Its parts must be in `fitted`."""
+        metric, factors, weights = self._table.metric, self._table.factors, weights_in(candidate.params)
+        found, task = {}, metric.target.task
+        for key in _keys(candidate):
+            if isinstance(fitted := self.fitted[key], Exception):
+                raise fitted
+            found[key.family] = fitted
+        likelihood, targets = self.training.outcome(is_log=key.is_log)
+        train, test = (sum(w * found[n][at] for n, w in weights.items()) for at in (1, 2))
+        offsets = likelihood.offsets(train, targets, metric.target.weights_or_ones(self._train))
+        expected = likelihood.expected(test + offsets)
+        outputs = task.outputs(expected)
+        outputs.pop("decision_function", None)
+        if factors is not None:
+            outputs["predict"] = task.outputs(expected * factors)["predict"]
+        # Without the offsets, the margins are those of the sample, whose rows count alike in a choice.
+        fold = FoldPredictions(self._test, task.classes, outputs, likelihood.class_margins(test))
+        if not metric.needs_model:
+            return fold, metric.score(fold)
+        parts = {name: each.part for name, each in found.items() if each.part}
+        model = PanelModel.of(task, likelihood, parts, weights, (1.0, offsets, factors))
+        terms = self._test_terms[:, self.training.terms_of(candidate.items)]
+        return fold, metric.predict_and_score(model, terms, self._test)[1]
+
+
+def _keys(candidate: Candidate) -> list[_Key]:
+    params = candidate.params
+    return [
+        _Key(candidate.items, name, params.get(FAMILIES[name][1]), params.get("log_target", False))
+        for name in weights_in(params)
+    ]
+
+
+class PanelEvaluator:
+    is_native = True
+
+    def __init__(self, table: Table, n_jobs: int | None) -> None:
+        self._table, self._n_jobs, self._workers = table, n_jobs, Workers(n_jobs)
+        self._splits: list[Split] = []
+        self._trainings: dict[bytes, Training] = {}
+        self._folds: dict[tuple[bytes, bytes], Fold] = {}
+
+    def with_splits(self, splits: list[Split], *, with_importances: bool, detailed: bool) -> Self:
+        view = copy.copy(self)
+        view._splits = splits
+        return view
+
+    def training(self, rows: Indices) -> Training:
+        if (key := rows.tobytes()) not in self._trainings:
+            self._trainings[key] = self._table.training(rows)
+        return self._trainings[key]
+
+    def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
+        keys = dict.fromkeys(key for each in candidates for key in _keys(each))
+        folds = [self._fold(split) for split in self._splits]
+        jobs = [(at, key) for at, fold in enumerate(folds) for key in keys if key not in fold.fitted]
+        for (at, key), fitted in zip(jobs, self._fit(folds, jobs), strict=True):
+            folds[at].fitted[key] = fitted
+        return [self._evaluation(folds, each) for each in candidates]
+
+    def _fold(self, split: Split) -> Fold:
+        if (key := (split[0].tobytes(), split[1].tobytes())) not in self._folds:
+            self._folds[key] = Fold(self._table, split, self.training(split[0]))
+        return self._folds[key]
+
+    def _fit(self, folds: list[Fold], jobs: list[tuple[int, _Key]]) -> list[_Fitted | Exception]:
+        if cluster() is not None:
+            remote = [(self._splits[at], key) for at, key in jobs]
+            return list(self._workers.map(_on_a_worker, (self._table,), remote))
+        n_threads = min(count_threads(self._n_jobs), len(jobs))
+        return map_on_threads(lambda job: folds[job[0]].fit(job[1]), n_threads, jobs)
+
+    def _evaluation(self, folds: list[Fold], candidate: Candidate) -> Evaluation:
+        try:
+            predictions, scores = zip(*(fold.predict(candidate) for fold in folds), strict=True)
+        except Exception as error:
+            return failure(error)
+        return Evaluation(self._table.metric.mean(scores, predictions), predictions=predictions)
+
+
+def _on_a_worker(table: Table, job: tuple[Split, _Key]) -> _Fitted | Exception:
+    split, key = job
+    return Fold(table, split, table.training(split[0])).fit(key)

@@ -1,0 +1,172 @@
+"""The families of a panel, as one to the search: their weights in the blend are its parameters."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.utils.class_weight import compute_class_weight
+
+from antlearn._colony.candidate import Candidate
+from antlearn._colony.space import Space
+from antlearn._data.checks import check_choice
+from antlearn._data.inputs import take_columns, take_rows
+from antlearn._data.limits import check_cells
+from antlearn._data.schema import find_categories, to_codes
+from antlearn._data.seeds import stream
+from antlearn._data.types import Estimator, Floats, Indices, Table
+from antlearn._evaluation.metrics import METHODS, Metric
+from antlearn._evaluation.workers import count_threads
+from antlearn._panels import constants, evaluator
+from antlearn._panels.blend import FAMILIES, PanelModel, weights_in
+from antlearn._panels.calibration import calibrate
+from antlearn._panels.fitness import PanelFitness
+from antlearn._panels.training import Training
+from antlearn._search.context import ALL_ROWS
+from antlearn._search.held_out import HeldOut
+from antlearn._selection.encoded import EncodedTable
+from antlearn._selection.family import Family
+from antlearn._selection.heuristics import f_score
+from antlearn._selection.items import Partition
+from antlearn._selection.panel import FittedPanel
+from antlearn._selection.problem import Problem
+from antlearn._selection.robust.fitness import Fitness, FoldData
+from antlearn._selection.robust.item_evidence import KERNEL_LEVELS
+from antlearn._splitting.splits import rows_of
+from antlearn._splitting.suspects import warn_of_text
+from antlearn._tasks.target import Target
+
+
+class PanelFamily(Family):
+    is_slow, tunes_baseline, starts_on_threads = False, False, True
+
+    def __init__(self, options: Estimator, target: Target, seed: int) -> None:
+        if target.params:
+            name = next(iter(target.params))
+            raise TypeError(f"fit() got an unexpected keyword argument {name!r}")
+        super().__init__(options, target.with_unit_weights(), seed)
+        self.names, self._metric = check_model(options.model), Metric(self.scoring, self.target)
+        steps = constants.WEIGHT_STEPS
+        weights = list(range(steps + 1)) if len(self.names) > 1 else [steps]
+        levels: dict[str, Any] = dict.fromkeys(self.names, weights)
+        own = {"depth": constants.DEPTHS, "gamma": KERNEL_LEVELS["gamma"]}
+        levels |= {name: own[name] for each in self.names if (name := FAMILIES[each][1])}
+        if len(target.task.likelihoods(target.y[target.rows_that_count()])) > 1:
+            levels["log_target"] = [False, True]
+        self.space = Space(levels)
+        self._factors, self._tunes_factors = self._decision_factors()
+        self.calibrates_scores = self._factors is not None or not self._metric.is_accuracy
+
+    def _decision_factors(self) -> tuple[Floats | None, bool]:
+        """On the classes' probabilities, and whether held-out rows should tune their power."""
+        metric, target = self._metric, self.target
+        if (given := getattr(self.options, "class_weight", None)) is not None:
+            options = {"classes": target.task.classes, "sample_weight": target.weights}
+            return np.maximum(compute_class_weight(given, y=target.y, **options), 1e-300), False
+        if metric.named:
+            is_of_labels = metric.named.rule.needs == "labels"
+            return metric.class_factors if is_of_labels else None, metric.named.rule.balance < 1
+        if target.task.n_strata == 1 or metric.needs_model or metric.method(METHODS) != "predict":
+            return None, False
+        totals = np.bincount(target.strata, target.weights, target.task.n_strata)
+        return np.maximum(totals / totals.max(), 1e-6) ** -0.5, True
+
+    def accepts_weights(self) -> bool:
+        return True
+
+    def check(self, X: Table) -> None:
+        warn_of_text(X)
+
+    def heuristic(self, problem: Problem, rows: Indices) -> Floats:
+        """By default the F-score of the terms. The trees and the kernel see what it cannot."""
+        if not self._has_default_heuristic():
+            return super().heuristic(problem, rows)
+        training, items = self._evaluator.training(rows), problem.items
+        terms = Partition(items.partition.owners[training.encoder.sources_], len(items))
+        scores = terms.total(f_score(training.numbers, training.target.without_outliers()))
+        scores *= EncodedTable(training.numbers, terms).is_original | (items.max_cost is not None)
+        return np.sqrt(np.maximum(scores / (scores.max() or 1.0), 1e-6))
+
+    def _has_default_heuristic(self) -> bool:
+        return isinstance(self.options.heuristic, str) and self.options.heuristic == "auto"
+
+    def table(self, problem: Problem) -> None:
+        """Each colony encodes its own rows, since the terms learn from y."""
+
+    def evaluator(self, problem: Problem) -> evaluator.PanelEvaluator:
+        check_cells(*problem.X.shape)
+        categories, seed = find_categories(problem.X), stream(self.seed, "panel")
+        own = replace(problem.target, weights=problem.folds.given_weights)
+        codes = to_codes(problem.X, categories)
+        table = evaluator.Table(codes, categories, own, problem.metric, self._factors, seed)
+        self._evaluator = evaluator.PanelEvaluator(table, problem.n_jobs)
+        if self._metric.is_ranking:
+            self.class_factors = self._metric.class_factors
+        elif problem.folds.class_factors is not None:
+            # The models are compared on the sample as it is, where a rare class counts for more.
+            self.class_factors = 1 / np.maximum(problem.folds.class_factors, 1e-12)
+        return self._evaluator
+
+    def params(self, candidate: Candidate, problem: Problem) -> Mapping[str, Any]:
+        params = dict(candidate.params)
+        if not (total := sum(params[name] for name in self.names)):
+            params[self.names[0]] = total = 1
+        return params | {name: params[name] / total for name in self.names}
+
+    def variants(self, levels: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
+        """Each family alone that has a weight, and a formula in any case."""
+        alone = {**levels, **dict.fromkeys(self.names, 0)}
+        names = [name for name in self.names if levels[name] or name == self.names[0]]
+        return {name: alone | {name: constants.WEIGHT_STEPS} for name in names}
+
+    def fitness(self, fold: FoldData) -> Fitness:
+        return PanelFitness(fold, self._evaluator.training(fold.rows), fold.rows, self.names)
+
+    def rows_of(self, problem: Problem, fold: int, splits: Any) -> Indices:
+        return rows_of(problem.splits) if fold == ALL_ROWS else problem.splits[fold][0]
+
+    def calibrated(self, held_out: HeldOut) -> tuple[HeldOut, dict[str, Any]]:
+        metric = Metric(self.scoring, held_out.target)
+        return calibrate(held_out, metric, self._factors, tunes_factors=self._tunes_factors)
+
+    def fit(
+        self,
+        X: Table,
+        columns: Indices,
+        params: Mapping[str, Any],
+        rows: Indices | None = None,
+        calibration: dict[str, Any] | None = None,
+    ) -> FittedPanel:
+        is_final, rows = rows is None, self.target.rows_that_count() if rows is None else rows
+        part = take_columns(X, columns)
+        categories, target = find_categories(part), self.target.take(rows)
+        training = Training(
+            to_codes(take_rows(part, rows), categories),
+            categories,
+            target,
+            stream(self.seed, "panel"),
+            is_final=is_final,
+            n_threads=count_threads(self.options.n_jobs),
+        )
+        terms, weights = np.arange(training.terms.shape[1]), weights_in(params)
+        likelihood, targets = outcome = training.outcome(is_log=params.get("log_target", False))
+        parts = {
+            name: FAMILIES[name][0](training, terms, outcome, params.get(FAMILIES[name][1]))
+            for name in weights
+        }
+        learned = {"scale": 1.0, "factors": self._factors} | (calibration or {})
+        scale, zeros = learned["scale"], np.zeros(targets.shape[1])
+        model = PanelModel.of(target.task, likelihood, parts, weights, (scale, zeros, learned["factors"]))
+        model.offsets_ = likelihood.offsets(model.margins(training.terms), targets, training.weights)
+        return FittedPanel(columns, model, training.encoder)
+
+
+def check_model(model: Any) -> list[str]:
+    """The families that the option `model` names, the steadiest first."""
+    if isinstance(model, str):
+        is_auto = check_choice("model", model, ["auto", *FAMILIES]) == "auto"
+        return list(FAMILIES) if is_auto else [model]
+    if not isinstance(model, list | tuple) or not model:
+        raise ValueError(f"model={model!r} must be 'auto', or one or a list of {list(FAMILIES)}")
+    given = [check_choice("each of model", each, FAMILIES) for each in model]
+    return [name for name in FAMILIES if name in given]

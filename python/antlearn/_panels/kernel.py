@@ -1,0 +1,80 @@
+"""A penalised linear model of RBF features. Its cost is linear in the rows."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from sklearn.cluster import KMeans
+
+from antlearn._data.types import Floats, Indices
+from antlearn._panels import constants
+from antlearn._panels.ridge import fit_linear
+from antlearn._panels.training import Outcome, Training
+from antlearn._splitting.samples import sample_rows
+
+#: Added to the kernel of each centre with itself, since two centres may be nearly the same.
+_JITTER = 1e-6
+#: The rows whose features are in memory at once, in a prediction.
+_CHUNK = 4096
+
+
+@dataclass(frozen=True)
+class KernelModel:
+    """Its features are ``exp(-gamma * |terms - centre|^2)``, one for each centre."""
+
+    centres: Floats
+    gamma: float
+    #: Terms are clipped to it, on either side.
+    limit: float
+    slopes: Floats
+    intercepts: Floats
+
+    def margins(self, terms: Floats) -> Floats:
+        points = np.where(np.isnan(terms), 0.0, terms).clip(-self.limit, self.limit)
+        chunks = (points[at : at + _CHUNK] for at in range(0, len(points), _CHUNK))
+        sums = [_features(each, self.centres, self.gamma) @ self.slopes for each in chunks]
+        return np.concatenate(sums) + self.intercepts
+
+
+def fit_kernel(
+    training: Training, terms: Indices, outcome: Outcome, level: float, rows: Indices
+) -> KernelModel:
+    """`level` is gamma times the total variance of the terms."""
+    limit = constants.KERNEL_LIMIT
+    points = training.numbers[np.ix_(rows, terms)].clip(-limit, limit)
+    gamma, centres = level / (points.var(axis=0).sum() or 1.0), _centres(training, points, rows)
+    # Whitened, so that a plain penalty on the slopes is that of a Gaussian process.
+    factor = np.linalg.cholesky(_features(centres, centres, gamma) + _JITTER * np.eye(len(centres)))
+    whitener = solve_triangular(factor, np.eye(len(centres)), lower=True, check_finite=False).T
+    features = _features(points, centres, gamma) @ whitener
+    own = outcome._replace(targets=outcome.targets[rows])
+    model = fit_linear(features, own, training.weights[rows])
+    return KernelModel(centres, gamma, limit, whitener @ model.slopes, model.intercepts)
+
+
+def _centres(training: Training, points: Floats, rows: Indices) -> Floats:
+    """Some of the rows, with enough of a rare class. For the delivered model, k-means moves them."""
+    count = constants.SEARCH_CENTRES
+    if training.is_final:
+        count = max(count // 2, min(constants.FINAL_CENTRES, constants.MOST_FEATURE_CELLS // len(rows)))
+    if len(rows) <= count:
+        return points
+
+    def sample(size: int) -> Floats:
+        return points[np.searchsorted(rows, sample_rows(rows, training.target, size, training.seed))]
+
+    if not training.is_final:
+        return sample(count)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Number of distinct clusters")
+        means = KMeans(count, init=sample(count), max_iter=5).fit(sample(20 * count))
+    return np.asarray(means.cluster_centers_)
+
+
+def _features(points: Floats, centres: Floats, gamma: float) -> Floats:
+    values = points @ (2 * gamma * centres.T)
+    values -= gamma * np.square(centres).sum(axis=1)
+    values -= gamma * np.square(points).sum(axis=1, keepdims=True)
+    # Far smaller numbers are subnormal once multiplied, which makes arithmetic slow.
+    return np.asarray(np.exp(values.clip(-60, 0, out=values), out=values))

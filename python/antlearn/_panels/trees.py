@@ -1,0 +1,112 @@
+"""Boosted trees. rust/core/src/booster grows them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from antlearn import _native
+from antlearn._data.types import Floats, Indices, Split
+from antlearn._panels import constants
+from antlearn._panels.training import Outcome, Training, enough_folds
+
+#: With this many rows, one model is as good as the mean of several.
+_MANY_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class TreeModel:
+    """A sum of oblivious trees, in which all nodes of one depth make the same split."""
+
+    #: For each tree and depth: the term, and the value above which it goes right. NaN goes left.
+    terms: Indices
+    thresholds: Floats
+    #: By tree, output and leaf. Bit d of a leaf's number says that split d went right.
+    leaves: NDArray[np.float32]
+    intercepts: Floats
+
+    def margins(self, terms: Floats) -> Floats:
+        shape, splits = (self.terms.shape[1], len(self.intercepts)), self.terms.ravel()
+        sums = _native.predict_trees(
+            np.asfortranarray(terms), splits, self.thresholds.ravel(), self.leaves.ravel(), shape
+        )
+        return sums.reshape(-1, len(terms)).T + self.intercepts
+
+
+class Boosted(NamedTuple):
+    """The fields of the native `Model`, as flat arrays."""
+
+    splits: NDArray[np.uint32]
+    leaves: NDArray[np.float32]
+    gains: Floats
+    potentials: Floats
+    margins: NDArray[np.float32]
+    loss: float
+
+
+class Booster:
+    """Boosts on some training rows, from their mean or from given margins."""
+
+    def __init__(self, training: Training, outcome: Outcome) -> None:
+        self._training, (self._likelihood, targets) = training, outcome
+        self._targets, zeros = np.asfortranarray(targets), np.zeros(targets.shape)
+        self.intercepts = self._likelihood.offsets(zeros, targets, training.weights)
+        self._start = np.asfortranarray(zeros + self.intercepts)
+
+    def boost(
+        self,
+        jobs: Sequence[tuple[Indices, Split]],
+        depth: int = constants.ANT_DEPTH,
+        pace: tuple[float, int] = constants.ANT_PACE,
+        *,
+        column_share: float = 1.0,
+        rounds: int | None = None,
+        start: Floats | None = None,
+    ) -> list[Boosted]:
+        """A job is some terms, the rows to learn from, and the rows that say when to stop."""
+        training, (rate, patience) = self._training, pace
+        start = self._start if start is None else np.asfortranarray(start)
+        rounds = rounds or round(constants.LONGEST / rate)
+        found = _native.boost(
+            (training.bins.values, len(training.bins.edges)),
+            (self._likelihood.name, self._targets, start, training.weights),
+            (depth, rate, rounds, patience, constants.LEAF_PENALTY, column_share),
+            [(terms.tolist(), *rows, training.seed + at) for at, (terms, rows) in enumerate(jobs)],
+            training.n_threads,
+        )
+        return [Boosted(*each) for each in found]
+
+    def margins(self, folds: Sequence[Boosted]) -> Floats:
+        """Those of the folds' validation rows, one fold after another."""
+        n_outputs = len(self.intercepts)
+        return np.hstack([f.margins.reshape(n_outputs, -1) for f in folds], dtype=float).T
+
+    def potentials(self, terms: Indices, rows: Indices, start: Floats | None, rounds: int) -> Floats:
+        """What each term could add to some margins."""
+        [found] = self.boost([(terms, (rows, rows[:0]))], rounds=rounds, start=start)
+        return found.potentials
+
+
+def fit_trees(training: Training, terms: Indices, outcome: Outcome, depth: int) -> TreeModel:
+    """The mean of a few models, each of which is stopped by a fold that it does not learn from."""
+    booster, used = Booster(training, outcome), np.arange(len(terms))
+    if len(terms) > constants.MOST_TREE_TERMS and not training.is_final:
+        potentials = booster.potentials(terms, training.rows, None, 6)
+        used = np.sort(np.argsort(-potentials)[: constants.MOST_TREE_TERMS])
+    folds, pace = enough_folds(training.folds), constants.SEARCH_PACE
+    if training.is_final:
+        folds = training.folds[: max(2, 2 * _MANY_ROWS // len(training.rows))]
+        pace = constants.FINAL_PACE
+    jobs = [(terms[used], fold) for fold in folds]
+    found = booster.boost(jobs, depth, pace, column_share=constants.COLUMN_SHARE)
+    splits = np.concatenate([each.splits for each in found]).reshape(-1, depth, 2)
+    leaves = np.concatenate([each.leaves for each in found]) / np.float32(len(found))
+    places = used[splits[..., 0]]
+    return TreeModel(
+        places,
+        training.bins.edges[splits[..., 1], terms[places]],
+        leaves.reshape(len(splits), len(booster.intercepts), 2**depth),
+        booster.intercepts,
+    )

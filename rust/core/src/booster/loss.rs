@@ -1,0 +1,171 @@
+//! Each loss, with its gradient and curvature.
+//!
+//! The loops have no branches and call no library, so the compiler turns them into vector code that
+//! gives the same bits on every path.
+
+use std::f32::consts::{LN_2, LOG2_E};
+
+use crate::simd::LANES;
+
+/// What the margins mean.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Loss {
+    /// They are the predictions, and the loss is half the squared error.
+    Squared,
+    /// They are log odds, and the targets are 0 or 1.
+    Logistic,
+    /// They are the logs of the classes' probabilities, up to a constant. The targets are one-hot.
+    Softmax,
+}
+
+/// The weighted gradient and curvature of each row, output by output.
+pub(super) struct Slopes {
+    n_rows: usize,
+    gradients: Vec<f32>,
+    curvatures: Vec<f32>,
+    losses: Vec<f32>,
+    totals: Vec<f32>,
+}
+
+impl Slopes {
+    pub(super) fn new(n_rows: usize, n_outputs: usize) -> Self {
+        let (all, one) = (vec![0.0; n_rows * n_outputs], vec![0.0; n_rows]);
+        Self { n_rows, gradients: all.clone(), curvatures: all, losses: one.clone(), totals: one }
+    }
+
+    pub(super) fn n_outputs(&self) -> usize {
+        self.gradients.len() / self.n_rows
+    }
+
+    #[inline(always)]
+    pub(super) fn of(&self, output: usize) -> (&[f32], &[f32]) {
+        let own = output * self.n_rows..(output + 1) * self.n_rows;
+        (&self.gradients[own.clone()], &self.curvatures[own])
+    }
+}
+
+impl Loss {
+    /// Sets the slopes, and gives the loss of the rows after the first `n_train`.
+    #[inline(always)]
+    pub(super) fn update(
+        self,
+        slopes: &mut Slopes,
+        margins: &[f32],
+        targets: &[f32],
+        weights: &[f32],
+        n_train: usize,
+    ) -> f64 {
+        slopes.losses.fill(0.0);
+        if self == Self::Softmax {
+            softmax(slopes, margins, targets);
+        }
+        let n = slopes.n_rows;
+        let (weights, losses, totals) =
+            (&weights[..n], &mut slopes.losses[..n], &slopes.totals[..n]);
+        for first in (0..margins.len()).step_by(n) {
+            let (margins, targets) = (&margins[first..][..n], &targets[first..][..n]);
+            let gradients = &mut slopes.gradients[first..][..n];
+            let curvatures = &mut slopes.curvatures[first..][..n];
+            match self {
+                Self::Squared => {
+                    for i in 0..n {
+                        let error = margins[i] - targets[i];
+                        (gradients[i], curvatures[i]) = (weights[i] * error, weights[i]);
+                        losses[i] += error * error / 2.0;
+                    }
+                }
+                Self::Logistic => {
+                    for i in 0..n {
+                        let (margin, odds) = (margins[i], exp(-margins[i].abs()));
+                        let likelier = 1.0 / (1.0 + odds);
+                        let p = if margin > 0.0 { likelier } else { odds * likelier };
+                        gradients[i] = weights[i] * (p - targets[i]);
+                        curvatures[i] = weights[i] * odds * likelier * likelier;
+                        losses[i] += ln(1.0 + odds) + margin.max(0.0) - targets[i] * margin;
+                    }
+                }
+                Self::Softmax => {
+                    for i in 0..n {
+                        let p = gradients[i] / totals[i];
+                        gradients[i] = weights[i] * (p - targets[i]);
+                        curvatures[i] = weights[i] * p * (1.0 - p);
+                    }
+                }
+            }
+        }
+        let mut sums = [0.0_f64; LANES];
+        for (losses, weights) in
+            losses[n_train..].chunks(LANES).zip(weights[n_train..].chunks(LANES))
+        {
+            for ((sum, loss), weight) in sums.iter_mut().zip(losses).zip(weights) {
+                *sum += f64::from(loss * weight);
+            }
+        }
+        sums.iter().sum()
+    }
+}
+
+/// Sets the losses. It leaves the powers of the margins in the gradients, and their sums in `totals`.
+#[inline(always)]
+fn softmax(slopes: &mut Slopes, margins: &[f32], targets: &[f32]) {
+    let n = slopes.n_rows;
+    let (losses, totals) = (&mut slopes.losses[..n], &mut slopes.totals[..n]);
+    let largest = &mut slopes.curvatures[..n];
+    largest.copy_from_slice(&margins[..n]);
+    for own in margins.chunks_exact(n) {
+        for i in 0..n {
+            largest[i] = largest[i].max(own[i]);
+        }
+    }
+    totals.fill(0.0);
+    let by_output = margins.chunks_exact(n).zip(targets.chunks_exact(n));
+    for ((own, targets), powers) in by_output.zip(slopes.gradients.chunks_exact_mut(n)) {
+        for i in 0..n {
+            powers[i] = exp(own[i] - largest[i]);
+            totals[i] += powers[i];
+            losses[i] += targets[i] * (largest[i] - own[i]);
+        }
+    }
+    for i in 0..n {
+        losses[i] += ln(totals[i]);
+    }
+}
+
+/// For x <= 0, to about six digits.
+#[inline(always)]
+fn exp(x: f32) -> f32 {
+    /// Adding 1.5 * 2^23 rounds to an integer, and leaves that integer in the low bits.
+    const ROUND: f32 = 12_582_912.0;
+    let x = x.max(-80.0);
+    let shifted = x * LOG2_E + ROUND;
+    let r = x - (shifted - ROUND) * LN_2;
+    let series = 1.0 / 6.0 + r * (1.0 / 24.0 + r * (1.0 / 120.0 + r * (1.0 / 720.0)));
+    let power = f32::from_bits((shifted.to_bits() << 23).wrapping_add(1.0_f32.to_bits()));
+    (1.0 + r * (1.0 + r * (0.5 + r * series))) * power
+}
+
+/// For x >= 1, to about six decimals.
+#[inline(always)]
+#[allow(clippy::cast_possible_wrap)] // An exponent has eight bits.
+fn ln(x: f32) -> f32 {
+    let exponent = x.to_bits().wrapping_sub(std::f32::consts::FRAC_1_SQRT_2.to_bits()) >> 23;
+    let rest = f32::from_bits(x.to_bits().wrapping_sub(exponent << 23));
+    let z = (rest - 1.0) / (rest + 1.0);
+    let square = z * z;
+    exponent as i32 as f32 * LN_2
+        + z * (2.0 + square * (2.0 / 3.0 + square * (0.4 + square * (2.0 / 7.0))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_series_agree_with_the_library() {
+        for step in 0..400 {
+            let x = step as f32 / 10.0;
+            assert!((exp(-x) / (-x).exp() - 1.0).abs() < 5e-6, "exp at {x}");
+            assert!((ln(1.0 + x) - x.ln_1p()).abs() < 1e-6, "ln at {x}");
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! A small gradient booster, on columns that were binned once.
+//!
+//! Its trees are oblivious: all nodes of one depth make the same split. Such a tree is a table with
+//! a leaf for each combination of answers, so it is quick to grow, and plain to store. One tree
+//! serves all outputs. Missing values are in the lowest bin.
+
+// These functions take on the instruction set of their caller only when inlined into it.
+#![allow(clippy::inline_always)]
+
+mod histogram;
+mod loss;
+
+use fearless_simd::dispatch;
+use rand::{RngExt, SeedableRng};
+
+use self::histogram::Grower;
+pub use self::loss::Loss;
+use crate::error::ensure;
+use crate::matrix::Columns;
+use crate::parallel::{self, Interrupt, Poll};
+use crate::simd::Level;
+use crate::{Generator, Result};
+
+/// A leaf is numbered by one byte.
+const MOST_DEPTH: usize = 8;
+
+/// The rows that the jobs of one call share.
+#[derive(Debug, Clone, Copy)]
+pub struct Data<'a> {
+    /// The bin of each value, column by column.
+    pub bins: &'a [u8],
+    /// Every bin is below this.
+    pub n_bins: usize,
+    /// What is minimised.
+    pub loss: Loss,
+    /// A column for each output.
+    pub targets: Columns<'a>,
+    /// Likewise, the margins before the first tree.
+    pub start: Columns<'a>,
+    /// One for each row.
+    pub weights: &'a [f64],
+}
+
+/// How to boost.
+#[derive(Debug, Clone, Copy)]
+pub struct Settings {
+    /// The splits of each tree.
+    pub depth: usize,
+    /// The share of a Newton step that each tree takes.
+    pub rate: f32,
+    /// The most trees.
+    pub rounds: usize,
+    /// It stops after so many trees in a row that did not lower the validation loss.
+    pub patience: usize,
+    /// Added to the curvature of each leaf.
+    pub penalty: f32,
+    /// The chance that a column may be used for a split.
+    pub column_share: f64,
+}
+
+/// One model to fit.
+#[derive(Debug, Clone)]
+pub struct Job {
+    /// Those of the data that it may use.
+    pub columns: Vec<usize>,
+    /// The rows that it learns from.
+    pub train: Vec<usize>,
+    /// The rows that say when to stop. With none, it grows every tree.
+    pub valid: Vec<usize>,
+    /// For `column_share`.
+    pub seed: u64,
+}
+
+/// The trees up to the least validation loss.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Model {
+    /// For each tree and depth: a position in the job's columns, and the highest bin that goes left.
+    pub splits: Vec<[u32; 2]>,
+    /// By tree, output and leaf. Bit `d` of a leaf's number says that split `d` went right.
+    pub leaves: Vec<f32>,
+    /// For each column, what its splits gained.
+    pub gains: Vec<f64>,
+    /// For each column, what its best split would have gained, summed over all splits.
+    pub potentials: Vec<f64>,
+    /// Those of the validation rows, output by output.
+    pub margins: Vec<f32>,
+    /// Their loss, weighted and summed.
+    pub loss: f64,
+}
+
+/// Fits a model for each job. A model does not depend on the threads or on the vector path.
+///
+/// # Errors
+/// If a job or a setting does not fit the data, or on an interrupt.
+pub fn boost(
+    (level, n_threads): (Level, usize),
+    data: Data,
+    settings: Settings,
+    jobs: &[Job],
+    poll: Poll,
+) -> Result<Vec<Model>> {
+    check(data, settings, jobs)?;
+    parallel::map(jobs.len(), &mut vec![(); n_threads], poll, |at, (), stop| {
+        let job = &jobs[at];
+        // A bin holds a gradient for each output, and their mean curvature.
+        match data.targets.n_columns() {
+            1 => dispatch!(level, _simd => fit::<2>(data, settings, job, stop)),
+            2..=3 => dispatch!(level, _simd => fit::<4>(data, settings, job, stop)),
+            4..=7 => dispatch!(level, _simd => fit::<8>(data, settings, job, stop)),
+            _ => dispatch!(level, _simd => fit::<16>(data, settings, job, stop)),
+        }
+    })
+}
+
+fn check(data: Data, settings: Settings, jobs: &[Job]) -> Result<()> {
+    let (n_rows, n_outputs) = (data.weights.len(), data.targets.n_columns());
+    ensure!(
+        [data.targets, data.start]
+            .iter()
+            .all(|m| (m.n_rows(), m.n_columns()) == (n_rows, n_outputs))
+            && n_outputs > 0,
+        "each row needs a weight, and a target and a start for each output"
+    );
+    ensure!((1..=MOST_DEPTH).contains(&settings.depth), "depth must be from 1 to {MOST_DEPTH}");
+    ensure!(settings.penalty > 0.0, "penalty must be above 0");
+    ensure!((0.0..=1.0).contains(&settings.column_share), "column_share must be from 0 to 1");
+    ensure!((1..=256).contains(&data.n_bins), "n_bins must be from 1 to 256");
+    for job in jobs {
+        ensure!(!job.columns.is_empty() && !job.train.is_empty(), "a job needs columns and rows");
+        ensure!(job.train.iter().chain(&job.valid).all(|&at| at < n_rows), "a row is out of range");
+        for &column in &job.columns {
+            ensure!(column < data.bins.len() / n_rows, "X has no column {column}");
+            let highest = data.bins[column * n_rows..][..n_rows].iter().copied().max();
+            ensure!(usize::from(highest.unwrap_or(0)) < data.n_bins, "a bin is out of range");
+        }
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn fit<const W: usize>(
+    data: Data,
+    settings: Settings,
+    job: &Job,
+    stop: &Interrupt,
+) -> Result<Model> {
+    // From here on the training rows come first, and then the others.
+    let rows = [job.train.as_slice(), &job.valid].concat();
+    let (n, n_train, n_outputs) = (rows.len(), job.train.len(), data.targets.n_columns());
+    let gather = |values: &[f64]| rows.iter().map(|&row| values[row] as f32).collect::<Vec<_>>();
+    let by_output = |m: Columns| (0..n_outputs).flat_map(|at| gather(m.column(at))).collect();
+    let (targets, mut margins): (Vec<_>, Vec<_>) = (by_output(data.targets), by_output(data.start));
+    let weights = gather(data.weights);
+    let mut slopes = loss::Slopes::new(n, n_outputs);
+    let mut grower = Grower::<W>::new(data, &job.columns, &rows, n_train);
+    let mut generator = Generator::seed_from_u64(job.seed);
+    let mut best = Model { loss: f64::INFINITY, ..Model::default() };
+    let (mut splits, mut leaves, mut n_best) = (Vec::new(), Vec::new(), 0);
+
+    for round in 0..=settings.rounds {
+        stop.check()?;
+        let loss = data.loss.update(&mut slopes, &margins, &targets, &weights, n_train);
+        if loss < best.loss || job.valid.is_empty() {
+            (best.loss, n_best) = (loss, round);
+            best.gains.clone_from(&grower.gains);
+            best.margins.clear();
+            for own in margins.chunks_exact(n) {
+                best.margins.extend(&own[n_train..]);
+            }
+        }
+        if round == settings.rounds || round >= n_best + settings.patience.max(1) {
+            break;
+        }
+        grower.start(&slopes);
+        for depth in 0..settings.depth {
+            let may_use =
+                || settings.column_share == 1.0 || generator.random_bool(settings.column_share);
+            splits.push(grower.split(depth, settings, may_use));
+        }
+        for (output, margins) in margins.chunks_exact_mut(n).enumerate() {
+            let values = leaf_values(&grower.leaves[..n_train], slopes.of(output), settings);
+            for (margin, &leaf) in margins.iter_mut().zip(&grower.leaves) {
+                *margin += values[usize::from(leaf)];
+            }
+            leaves.extend(&values[..1 << settings.depth]);
+        }
+    }
+    splits.truncate(n_best * settings.depth);
+    leaves.truncate((n_best * n_outputs) << settings.depth);
+    Ok(Model { splits, leaves, potentials: grower.potentials, ..best })
+}
+
+/// A share of each leaf's Newton step.
+#[inline(always)]
+fn leaf_values(leaves: &[u8], slopes: (&[f32], &[f32]), settings: Settings) -> [f32; 256] {
+    // In double precision, since one leaf may hold most of a million rows.
+    let mut sums = [[0.0_f64; 2]; 256];
+    for ((&leaf, &gradient), &curvature) in leaves.iter().zip(slopes.0).zip(slopes.1) {
+        let sum = &mut sums[usize::from(leaf)];
+        *sum = [sum[0] + f64::from(gradient), sum[1] + f64::from(curvature)];
+    }
+    let mut values = [0.0; 256];
+    for (value, [gradient, curvature]) in values.iter_mut().zip(&sums[..1 << settings.depth]) {
+        *value = -settings.rate * *gradient as f32 / (*curvature as f32 + settings.penalty);
+    }
+    values
+}
+
+/// The sum of some trees for each row of `x`, output by output.
+///
+/// A split is a column and a threshold, above which a value goes right. NaN goes left.
+///
+/// # Errors
+/// If the trees are not whole or do not fit `x`.
+pub fn predict(
+    x: Columns,
+    splits: &[(usize, f64)],
+    leaves: &[f32],
+    (depth, n_outputs): (usize, usize),
+) -> Result<Vec<f64>> {
+    /// So many rows of every column stay in the cache while the trees pass.
+    const CHUNK: usize = 1024;
+    ensure!((1..=MOST_DEPTH).contains(&depth), "depth must be from 1 to {MOST_DEPTH}");
+    ensure!(
+        n_outputs > 0 && leaves.len() * depth == (splits.len() * n_outputs) << depth,
+        "the trees' leaves do not match their splits"
+    );
+    ensure!(splits.iter().all(|&(at, _)| at < x.n_columns()), "a split's column is out of range");
+    let (n, mut found) = (x.n_rows(), [0_u64; CHUNK]);
+    let mut sums = vec![0.0; n * n_outputs];
+    for first in (0..n).step_by(CHUNK) {
+        let found = &mut found[..CHUNK.min(n - first)];
+        for (tree, leaves) in splits.chunks_exact(depth).zip(leaves.chunks(n_outputs << depth)) {
+            found.fill(0);
+            for (bit, &(column, threshold)) in tree.iter().enumerate() {
+                for (leaf, &value) in found.iter_mut().zip(&x.column(column)[first..]) {
+                    *leaf |= u64::from(value > threshold) << bit;
+                }
+            }
+            for (sums, values) in sums.chunks_exact_mut(n).zip(leaves.chunks(1 << depth)) {
+                for (sum, &leaf) in sums[first..].iter_mut().zip(&*found) {
+                    *sum += f64::from(values[leaf as usize]);
+                }
+            }
+        }
+    }
+    Ok(sums)
+}
