@@ -1,4 +1,4 @@
-"""Whole tools against each other: each picks at most 5 or 10 raw columns, and fits its own model."""
+"""Whole tools compared: each picks at most 5 or 10 raw columns, and fits its own model."""
 
 from collections.abc import Callable
 from functools import partial

@@ -83,7 +83,9 @@ def catboost_bag(X: pd.DataFrame, y: np.ndarray, seed: int) -> Predict:
     text = X.select_dtypes(exclude=["number", "bool"]).columns.tolist()
 
     def prepared(table: pd.DataFrame) -> pd.DataFrame:
-        return table.assign(**{name: table[name].astype(object).fillna("").map(str) for name in text})
+        return table.assign(
+            **{name: table[name].astype(object).fillna("").map(str) for name in text}
+        )
 
     options = {"depth": 5, "learning_rate": 0.06, "border_count": 64, "iterations": 600}
     options |= {"thread_count": 1, "verbose": 0, "allow_writing_files": False, "random_seed": seed}

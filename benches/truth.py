@@ -15,6 +15,8 @@ from sklearn.metrics import get_scorer
 import runner
 from antlearn import (
     AntFeatureSelector,
+    AntPanelClassifier,
+    AntPanelRegressor,
     AntStackingClassifier,
     AntStackingRegressor,
     AntSVC,
@@ -25,6 +27,8 @@ from truth_cases import CASES, Case
 
 #: The task of each estimator, and how to make it.
 ESTIMATORS: dict[str, tuple[str, Callable[..., Any]]] = {
+    "AntPanelClassifier": ("classification", AntPanelClassifier),
+    "AntPanelRegressor": ("regression", AntPanelRegressor),
     "AntSVC": ("classification", AntSVC),
     "AntSVR": ("regression", AntSVR),
     "selector-logistic": ("classification", partial(AntFeatureSelector, LogisticRegression())),

@@ -1,4 +1,4 @@
-"""Quick versions of the five estimators, for the tests that they all share."""
+"""Quick versions of the estimators, for the tests that they all share."""
 
 import threading
 import time
@@ -10,6 +10,8 @@ from sklearn.naive_bayes import GaussianNB
 
 from antlearn import (
     AntFeatureSelector,
+    AntPanelClassifier,
+    AntPanelRegressor,
     AntStackingClassifier,
     AntStackingRegressor,
     AntSVC,
@@ -20,6 +22,8 @@ from problems import additive
 #: Those that fit the user's own estimator.
 WRAPPERS = ["selector", "stack", "regressor"]
 KINDS = ["svc", "svr", *WRAPPERS]
+#: They have only the robust strategy.
+PANELS = {"panel": AntPanelClassifier, "panel-regressor": AntPanelRegressor}
 #: Called as ``hook(model, X, y, sample_weight)`` before each fit of a `Plain` in this process.
 HOOKS = []
 
@@ -85,6 +89,9 @@ class Maker:
     def __call__(self, delay=0.0, **options):
         quick = {"strategy": self.strategy, "n_ants": 5, "max_iter": 3, "cv": 3, "random_state": 0}
         options = quick | options
+        if self.kind in PANELS:
+            del options["strategy"]
+            return PANELS[self.kind](**options)
         if self.kind in ("svc", "svr"):
             return (AntSVC if self.kind == "svc" else AntSVR)(**options)
         if self.kind == "selector":
@@ -98,7 +105,7 @@ class Maker:
 
     def data(self, n_rows=90, seed=0):
         X, y = additive(n_rows, 8, seed)
-        return X, X[:, 1] + X[:, 4] if self.kind in ("svr", "regressor") else y
+        return X, X[:, 1] + X[:, 4] if self.kind.endswith(("svr", "regressor")) else y
 
 
 def outcome(model, X):

@@ -8,6 +8,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from antlearn import (
     AntFeatureSelector,
+    AntPanelClassifier,
+    AntPanelRegressor,
     AntStackingClassifier,
     AntStackingRegressor,
     AntSVC,
@@ -20,6 +22,8 @@ ESTIMATORS = [
     AntSVC(strategy="classic", **QUICK),
     AntSVC(**QUICK),
     AntSVR(**QUICK),
+    AntPanelClassifier(**QUICK),
+    AntPanelRegressor(**QUICK),
     AntFeatureSelector(DecisionTreeClassifier(max_depth=4), **QUICK),
     AntFeatureSelector(Ridge(), {"alpha": [0.1, 1.0]}, strategy="classic", **QUICK),
     AntStackingClassifier(POOL, [("logistic", LogisticRegression())], strategy="classic", **QUICK),
@@ -29,7 +33,7 @@ ESTIMATORS = [
 
 
 def expected_failures(estimator):
-    if isinstance(estimator, AntSVC | AntSVR | AntFeatureSelector):
+    if hasattr(estimator, "narrow"):
         reason = "repeated rows change the scaling and the heuristic, and weights do not"
     elif isinstance(estimator, AntStackingClassifier) and estimator.strategy == "robust":
         reason = "calibration doubts a member less when it has seen more rows, whatever they weigh"

@@ -11,6 +11,7 @@ __all__ = [
     "EvidenceEngine",
     "EvidenceRows",
     "Plan",
+    "boost",
     "fit_c45",
     "fit_model_tree",
     "fit_one_r",
@@ -19,6 +20,7 @@ __all__ = [
     "predict_kstar",
     "predict_model_tree",
     "predict_part",
+    "predict_trees",
     "relief",
     "run_colonies",
     "vector_paths",
@@ -154,6 +156,20 @@ def fit_model_tree(
     x: _Floats, members: NDArray[np.bool_], min_split: int, smoothing: float
 ) -> _Arrays: ...
 def predict_model_tree(tree: _Arrays, x: _Floats) -> _Floats: ...
+def predict_trees(
+    x: _Floats,
+    split_columns: NDArray[np.intp],
+    thresholds: _Floats,
+    leaves: NDArray[np.float32],
+    shape: tuple[int, int],
+) -> _Floats: ...
+def boost(
+    table: tuple[NDArray[np.uint8], int],
+    rows: tuple[str, _Floats, _Floats, _Floats],
+    settings: tuple[int, float, int, int, float, float],
+    jobs: Sequence[tuple[Sequence[int], NDArray[np.intp], NDArray[np.intp], int]],
+    n_threads: int,
+) -> list[tuple[Any, ...]]: ...
 def relief(
     x: _Floats,
     scales: _Floats,

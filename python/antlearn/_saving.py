@@ -37,6 +37,13 @@ _TRUSTED = frozenset(
     [
         "antlearn._data.encoder.TableEncoder",
         "antlearn._evaluation.boosters.Adapter",
+        *(f"antlearn._panels.estimators.AntPanel{kind}" for kind in ("Classifier", "Regressor")),
+        *(f"antlearn._panels.blend.Panel{kind}" for kind in ("Classifier", "Regressor")),
+        *(f"antlearn._tasks.likelihoods.{name}" for name in ("Squared", "Logistic", "Softmax")),
+        "antlearn._panels.kernel.KernelModel",
+        "antlearn._panels.ridge.LinearModel",
+        "antlearn._panels.terms.TermEncoder",
+        "antlearn._panels.trees.TreeModel",
         "antlearn._selection.chooser.ColumnChooser",
         "antlearn._stacking.reshaping.SoftClipper",
         "antlearn._stacking.reshaping.UnitScaler",

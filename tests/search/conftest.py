@@ -1,13 +1,15 @@
 import pytest
 
-from searches import HOOKS, KINDS, WRAPPERS, Maker
+from searches import HOOKS, KINDS, PANELS, WRAPPERS, Maker
 
 
 @pytest.fixture(
-    params=[(kind, strategy) for kind in KINDS for strategy in ("robust", "classic")], ids="-".join
+    params=[(kind, strategy) for kind in KINDS for strategy in ("robust", "classic")]
+    + [(kind, "robust") for kind in PANELS],
+    ids="-".join,
 )
 def make(request):
-    """Each of the five estimators, under each strategy."""
+    """Each estimator, under each of its strategies."""
     return Maker(*request.param)
 
 

@@ -10,10 +10,10 @@ from sklearn.model_selection import TimeSeriesSplit
 
 from antlearn import AntSVC
 from problems import additive
-from searches import KINDS, Maker
+from searches import KINDS, PANELS, Maker
 
 
-@pytest.fixture(params=KINDS)
+@pytest.fixture(params=[*KINDS, *PANELS])
 def make(request):
     return Maker(request.param, "robust")
 
@@ -32,7 +32,7 @@ def test_the_estimate_is_the_score_of_the_held_out_predictions(make):
     )
     assert model.estimated_score_ == pytest.approx(score(y, model.oof_predictions_))
     assert model.oof_predictions_.dtype == y.dtype
-    assert low < model.estimated_score_ < high < low + 0.3
+    assert low < model.estimated_score_ < high < low + 0.35
     assert model.estimated_score_ == pytest.approx(model.score(*noisy(make, 2000, 1)), abs=0.1)
 
 

@@ -7,7 +7,7 @@ import pytest
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
-from antlearn import AntFeatureSelector, AntSVC
+from antlearn import AntFeatureSelector, AntPanelClassifier, AntSVC
 
 QUICK = {"n_ants": 8, "max_iter": 4, "cv": 3, "random_state": 0}
 
@@ -31,10 +31,12 @@ def chosen(model):
     return {name.rstrip("2") for name in model.get_feature_names_out()}
 
 
-@pytest.fixture(scope="module", params=["svc", "selector"])
+@pytest.fixture(scope="module", params=["svc", "panel", "selector"])
 def make(request):
     if request.param == "svc":
         return lambda **options: AntSVC(**QUICK | options)
+    if request.param == "panel":
+        return lambda **options: AntPanelClassifier(**QUICK | options)
     return lambda **options: AntFeatureSelector(LogisticRegression(), **QUICK | options)
 
 
@@ -113,7 +115,7 @@ def test_narrow_names_what_it_cannot_do(make, fitted):
     with pytest.raises(ValueError, match="max_features=1 is below the 2 columns"):
         make(keep=["d", "e"]).fit(X, y).narrow(X, y, max_features=1)
     with pytest.raises(ValueError, match="strategy='robust'"):
-        make(strategy="classic").fit(X, y).narrow(X, y, max_features=1)
+        AntSVC(strategy="classic", **QUICK).fit(X, y).narrow(X, y, max_features=1)
 
 
 @pytest.mark.parametrize(("budget", "expected"), [(10, {"dear"}), (9, {"a", "b", "c"})])
@@ -125,8 +127,11 @@ def test_a_budget_buys_one_dear_column_or_several_cheap_ones(make, budget, expec
 @pytest.mark.parametrize("strategy", ["robust", "classic"])
 def test_every_candidate_obeys_the_budget_and_the_other_bounds_together(make, strategy):
     costs = np.array([1, 2, 3, 0.1, 0.2, 0, 5, 0.5, 9])
+    if strategy == "classic" and isinstance(make(), AntPanelClassifier):
+        pytest.skip("a panel has no classic strategy")
     options = {"keep": ["d"], "feature_groups": [["b", "e"]], "max_features": 4, "max_cost": 3.3}
-    model = make(feature_costs=costs, strategy=strategy, **options).fit(*assays())
+    options |= {"strategy": strategy} if strategy == "classic" else {}
+    model = make(feature_costs=costs, **options).fit(*assays())
     for items in [*model.history_["items"], model.get_support(indices=True)]:
         assert costs[list(items)].sum() <= 3.3 + 1e-9
         assert len(items) <= 4

@@ -59,14 +59,18 @@ def interruptibly(function: Callable[..., T], *args: Any) -> T:
     return outcome.result()
 
 
-def map_on_threads(function: Callable[..., T], n_threads: int, *arguments: Iterable[Any]) -> list[T]:
+def map_on_threads(
+    function: Callable[..., T], n_threads: int, *arguments: Iterable[Any]
+) -> list[T]:
     """For work that is mostly native. After Ctrl-C, only the running calls go on to their end."""
     if n_threads <= 1:
         return list(map(function, *arguments))
     threads = ThreadPoolExecutor(n_threads)
     try:
         calls = zip(*arguments, strict=True)
-        futures = [threads.submit(contextvars.copy_context().run, function, *each) for each in calls]
+        futures = [
+            threads.submit(contextvars.copy_context().run, function, *each) for each in calls
+        ]
         return [each.result() for each in futures]
     finally:
         threads.shutdown(wait=False, cancel_futures=True)

@@ -118,7 +118,9 @@ class Linear(Contender):
         sizes = np.linalg.norm(path.reshape(-1, *path.shape[-2:]), axis=0)
         entries = np.where(sizes.any(axis=1), (sizes > 0).argmax(axis=1), len(steps))
         first_sizes = sizes[np.arange(len(sizes)), np.minimum(entries, len(steps) - 1)]
-        return np.asarray(terms[np.lexsort([-first_sizes, entries])][: (entries < len(steps)).sum()])
+        return np.asarray(
+            terms[np.lexsort([-first_sizes, entries])][: (entries < len(steps)).sum()]
+        )
 
     def margins(self, subset: Subset) -> Floats:
         training, outcome, found = self._training, self.ground.outcome, []
@@ -134,9 +136,13 @@ class Linear(Contender):
         for subset in subsets:
             ridge, rotated = self._ridge(subset)
             leverage = np.square(rotated) @ (1 / (ridge.squares + ridge.penalty)) + 1 / len(rows)
-            errors = (self._targets - rotated @ ridge.slopes) / np.maximum(1 - leverage, 1e-3)[:, None]
+            errors = (self._targets - rotated @ ridge.slopes) / np.maximum(1 - leverage, 1e-3)[
+                :, None
+            ]
             values = (self._targets - errors) / self._roots + self._mean
-            found.append(Measured(ridge.nats, rows, self.ground.outcome.likelihood.of_least_squares(values)))
+            found.append(
+                Measured(ridge.nats, rows, self.ground.outcome.likelihood.of_least_squares(values))
+            )
         return found
 
     def gains(self, partial: Subset) -> Floats:

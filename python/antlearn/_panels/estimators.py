@@ -79,7 +79,9 @@ class BasePanel(BaseSelector):
         self.model_weights_ = {name: float(panel.model.weights_.get(name, 0)) for name in names}
         self.model_scores_ = {name: scores.get(name, np.nan) for name in names}
         # A family that is the whole model has its estimate, which also allows for the choice of it.
-        self.model_scores_ |= {n: self.estimated_score_ for n in names if self.model_weights_[n] == 1}
+        self.model_scores_ |= {
+            n: self.estimated_score_ for n in names if self.model_weights_[n] == 1
+        }
 
     def _panel(self) -> FittedPanel:
         columns, calibration = np.flatnonzero(self.support_), self.calibration_

@@ -70,7 +70,11 @@ class Fold:
 
     def predict(self, candidate: Candidate) -> tuple[FoldPredictions, float]:
         """Its parts must be in `fitted`."""
-        metric, factors, weights = self._table.metric, self._table.factors, weights_in(candidate.params)
+        metric, factors, weights = (
+            self._table.metric,
+            self._table.factors,
+            weights_in(candidate.params),
+        )
         found, task = {}, metric.target.task
         for key in _keys(candidate):
             if isinstance(fitted := self.fitted[key], Exception):
@@ -84,7 +88,7 @@ class Fold:
         outputs.pop("decision_function", None)
         if factors is not None:
             outputs["predict"] = task.outputs(expected * factors)["predict"]
-        # Without the offsets, the margins are those of the sample, whose rows count alike in a choice.
+        # Without the offsets, the margins suit the sample, whose rows count alike in a choice.
         fold = FoldPredictions(self._test, task.classes, outputs, likelihood.class_margins(test))
         if not metric.needs_model:
             return fold, metric.score(fold)
@@ -107,13 +111,13 @@ class PanelEvaluator:
 
     def __init__(self, table: Table, n_jobs: int | None) -> None:
         self._table, self._n_jobs, self._workers = table, n_jobs, Workers(n_jobs)
-        self._splits: list[Split] = []
+        self.splits: list[Split] = []
         self._trainings: dict[bytes, Training] = {}
         self._folds: dict[tuple[bytes, bytes], Fold] = {}
 
     def with_splits(self, splits: list[Split], *, with_importances: bool, detailed: bool) -> Self:
         view = copy.copy(self)
-        view._splits = splits
+        view.splits = splits
         return view
 
     def training(self, rows: Indices) -> Training:
@@ -123,8 +127,10 @@ class PanelEvaluator:
 
     def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
         keys = dict.fromkeys(key for each in candidates for key in _keys(each))
-        folds = [self._fold(split) for split in self._splits]
-        jobs = [(at, key) for at, fold in enumerate(folds) for key in keys if key not in fold.fitted]
+        folds = [self._fold(split) for split in self.splits]
+        jobs = [
+            (at, key) for at, fold in enumerate(folds) for key in keys if key not in fold.fitted
+        ]
         for (at, key), fitted in zip(jobs, self._fit(folds, jobs), strict=True):
             folds[at].fitted[key] = fitted
         return [self._evaluation(folds, each) for each in candidates]
@@ -136,7 +142,7 @@ class PanelEvaluator:
 
     def _fit(self, folds: list[Fold], jobs: list[tuple[int, _Key]]) -> list[_Fitted | Exception]:
         if cluster() is not None:
-            remote = [(self._splits[at], key) for at, key in jobs]
+            remote = [(self.splits[at], key) for at, key in jobs]
             return list(self._workers.map(_on_a_worker, (self._table,), remote))
         n_threads = min(count_threads(self._n_jobs), len(jobs))
         return map_on_threads(lambda job: folds[job[0]].fit(job[1]), n_threads, jobs)

@@ -156,8 +156,12 @@ class PanelFamily(Family):
         }
         learned = {"scale": 1.0, "factors": self._factors} | (calibration or {})
         scale, zeros = learned["scale"], np.zeros(targets.shape[1])
-        model = PanelModel.of(target.task, likelihood, parts, weights, (scale, zeros, learned["factors"]))
-        model.offsets_ = likelihood.offsets(model.margins(training.terms), targets, training.weights)
+        model = PanelModel.of(
+            target.task, likelihood, parts, weights, (scale, zeros, learned["factors"])
+        )
+        model.offsets_ = likelihood.offsets(
+            model.margins(training.terms), targets, training.weights
+        )
         return FittedPanel(columns, model, training.encoder)
 
 

@@ -59,13 +59,18 @@ class PanelFitness(Fitness):
         return [Candidate(front, levels) for front in dict.fromkeys(fronts)]
 
     def _is_not_the_leaders(self, order: Indices) -> bool:
-        return self._data.problem.items.tops(order, [self._leader.ground.size])[0] != self._race.subset
+        return (
+            self._data.problem.items.tops(order, [self._leader.ground.size])[0] != self._race.subset
+        )
 
     def suited(self, partials: Sequence[Candidate]) -> list[Indices]:
         prior, everything = self._data.prior, np.flatnonzero(self._data.prior.is_offered)
         found = []
         for partial in partials:
-            gains, offered = self._leader.gains(partial.items), prior.addable(partial.items, everything)
+            gains, offered = (
+                self._leader.gains(partial.items),
+                prior.addable(partial.items, everything),
+            )
             offered = offered[rank(gains[offered])[: robust.POOL_SIZE]]
             found.append(prior.best_first(offered, gains[offered]))
         return found
@@ -81,7 +86,10 @@ class PanelFitness(Fitness):
         if not offered:
             return subsets
         prices = np.array([self._data.prior.price(each) for each in subsets])
-        return [subsets[at] for at in np.argsort(prices + [m.nats for m in self._leader.measure(subsets)])]
+        return [
+            subsets[at]
+            for at in np.argsort(prices + [m.nats for m in self._leader.measure(subsets)])
+        ]
 
     def _fitness(self, candidate: Candidate, result: Evaluation) -> float:
         assert isinstance(result, LossEvaluation)

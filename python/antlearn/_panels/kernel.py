@@ -54,15 +54,19 @@ def fit_kernel(
 
 
 def _centres(training: Training, points: Floats, rows: Indices) -> Floats:
-    """Some of the rows, with enough of a rare class. For the delivered model, k-means moves them."""
+    """Some of the rows, with enough of a rare class. In a final fit, k-means moves them."""
     count = constants.SEARCH_CENTRES
     if training.is_final:
-        count = max(count // 2, min(constants.FINAL_CENTRES, constants.MOST_FEATURE_CELLS // len(rows)))
+        count = max(
+            count // 2, min(constants.FINAL_CENTRES, constants.MOST_FEATURE_CELLS // len(rows))
+        )
     if len(rows) <= count:
         return points
 
     def sample(size: int) -> Floats:
-        return points[np.searchsorted(rows, sample_rows(rows, training.target, size, training.seed))]
+        return points[
+            np.searchsorted(rows, sample_rows(rows, training.target, size, training.seed))
+        ]
 
     if not training.is_final:
         return sample(count)

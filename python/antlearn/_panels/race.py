@@ -32,7 +32,9 @@ class Race:
         names = [name for name in names if name in self.contenders]
         fronts = [ground.items.tops(order, [ground.size])[0] for order in self.orders.values()]
         #: The best of those for each family.
-        subsets = {name: self._best(name, list(dict.fromkeys(fronts)), len(names)) for name in names}
+        subsets = {
+            name: self._best(name, list(dict.fromkeys(fronts)), len(names)) for name in names
+        }
         self.leader, self.levels = names[0], dict[str, Any]()
         if len(names) > 1:
             self.leader = min(names, key=lambda name: self._loss({name: 1.0}, subsets[name]))
@@ -52,7 +54,9 @@ class Race:
         if n_families == 1:
             return fronts[-1]
         prices = [self._ground.prior.price(each) for each in fronts]
-        return fronts[int(np.argmin([m.nats for m in contender.measure(fronts)] + np.array(prices)))]
+        return fronts[
+            int(np.argmin([m.nats for m in contender.measure(fronts)] + np.array(prices)))
+        ]
 
     def _best_blend(self, names: Sequence[str], subset: Subset) -> dict[str, Any]:
         steps = constants.WEIGHT_STEPS

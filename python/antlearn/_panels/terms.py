@@ -29,7 +29,7 @@ class TermEncoder(TransformerMixin, BaseEstimator):
     sources_, kinds_ : ndarray
         The input column of each term, ascending, and its kind.
     limits_ : ndarray of shape (2, n_terms)
-        A number is clipped to them. They are infinite unless the column has a long tail.
+        A number is clipped to them. They are infinite for a long tail that follows y.
     centres_, scales_ : ndarray
         What is subtracted from each term, and what it is then divided by.
     tables_ : dict
@@ -129,12 +129,13 @@ def _mean_targets(codes: Floats, n_categories: int, target: Target) -> Floats:
     values = (values - np.average(values, axis=0, weights=weights)) * weights[:, None]
     places, size = _positions(codes) % (n_categories + 1), n_categories + 1
     sums = np.column_stack([np.bincount(places, each, size) for each in values.T])
-    return np.asarray(sums / (np.bincount(places, weights, size)[:, None] + constants.CATEGORY_ROWS))
+    return np.asarray(
+        sums / (np.bincount(places, weights, size)[:, None] + constants.CATEGORY_ROWS)
+    )
 
 
 def _limits(numbers: Floats, target: Target) -> Floats:
     """A long tail is cut, unless it says more of y as it is. Then it is a trend, and no error."""
-    limits = np.repeat([[-np.inf], [np.inf]], numbers.shape[1], axis=1)
     ordered, counts = np.sort(numbers, axis=0), (~np.isnan(numbers)).sum(axis=0)
 
     def ends(share: float) -> Floats:
@@ -144,6 +145,9 @@ def _limits(numbers: Floats, target: Target) -> Floats:
     options = [ends(share) for share in (*constants.TAILS, 0.0)]
     (low, high), (lowest, highest) = options[0] / 2, options[-1] / 2
     is_long = (high > low) & (np.maximum(low - lowest, highest - high) > (high - low) / 2)
+    # Any other column gets room on either side, beyond which a new value is taken for an error.
+    with np.errstate(over="ignore"):
+        limits = np.nan_to_num(options[-1] + [[-2], [2]] * (highest - lowest))
     if not is_long.any():
         return limits
     merits = []
@@ -157,6 +161,6 @@ def _limits(numbers: Floats, target: Target) -> Floats:
         merits.append(-counts[is_long] / 2 * np.log(left))
     # The first option stays unless another gains a nat.
     best = (np.array(merits) + np.eye(len(merits))[0][:, None]).argmax(axis=0)
-    choices = np.array([*options[:-1], limits])[:, :, is_long]
+    choices = np.array([*options[:-1], np.full_like(limits, np.inf) * [[-1], [1]]])[:, :, is_long]
     limits[:, is_long] = np.take_along_axis(choices, best[None, None], axis=0)[0]
     return limits

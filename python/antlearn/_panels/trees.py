@@ -83,7 +83,9 @@ class Booster:
         n_outputs = len(self.intercepts)
         return np.hstack([f.margins.reshape(n_outputs, -1) for f in folds], dtype=float).T
 
-    def potentials(self, terms: Indices, rows: Indices, start: Floats | None, rounds: int) -> Floats:
+    def potentials(
+        self, terms: Indices, rows: Indices, start: Floats | None, rounds: int
+    ) -> Floats:
         """What each term could add to some margins."""
         [found] = self.boost([(terms, (rows, rows[:0]))], rounds=rounds, start=start)
         return found.potentials

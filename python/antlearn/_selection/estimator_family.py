@@ -61,7 +61,12 @@ class EstimatorFamily(Family):
         return ModelFitness(fold)
 
     def fit(
-        self, X: Table, columns: Indices, params: Mapping[str, Any], rows: Indices | None = None, calibration: dict[str, Any] | None = None
+        self,
+        X: Table,
+        columns: Indices,
+        params: Mapping[str, Any],
+        rows: Indices | None = None,
+        calibration: dict[str, Any] | None = None,
     ) -> FittedPanel:
         subset, part, target = Subset.of(X, columns.tolist()), take_columns(X, columns), self.target
         if rows is not None:

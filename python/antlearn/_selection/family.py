@@ -39,6 +39,8 @@ class Family(ABC):
     is_slow: ClassVar[bool]
     #: Our scorers round the last digit otherwise, and a classic history must not change.
     classic_scores_by_sklearn: ClassVar[bool] = True
+    #: Whether some of its subsets come from measures that may not suit it.
+    borrows_subsets: ClassVar[bool] = True
     #: Whether the model of all columns needs its parameters tuned, to be a fair baseline.
     tunes_baseline: ClassVar[bool] = True
     #: Whether `fitness` does much work, which several colonies may do side by side.
@@ -106,7 +108,12 @@ class Family(ABC):
 
     @abstractmethod
     def fit(
-        self, X: Table, columns: Indices, params: Mapping[str, Any], rows: Indices | None = None, calibration: dict[str, Any] | None = None
+        self,
+        X: Table,
+        columns: Indices,
+        params: Mapping[str, Any],
+        rows: Indices | None = None,
+        calibration: dict[str, Any] | None = None,
     ) -> FittedPanel:
         """Fit on some columns of X, and on some rows or all."""
 

@@ -37,7 +37,7 @@ _EPSILON_LEVELS = [0.025, 0.05, 0.1, 0.2, 0.4, 0.8]
 
 
 class SVMFamily(Family):
-    is_slow = False
+    is_slow = borrows_subsets = False
 
     def __init__(self, options: Estimator, target: Target, seed: int) -> None:
         if target.params:
@@ -88,7 +88,12 @@ class SVMFamily(Family):
         return ModelFitness(fold)
 
     def fit(
-        self, X: Table, columns: Indices, params: Mapping[str, Any], rows: Indices | None = None, calibration: dict[str, Any] | None = None
+        self,
+        X: Table,
+        columns: Indices,
+        params: Mapping[str, Any],
+        rows: Indices | None = None,
+        calibration: dict[str, Any] | None = None,
     ) -> FittedPanel:
         part, target = take_columns(X, columns), self.target
         if rows is not None:

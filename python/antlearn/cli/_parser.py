@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 _SEARCHES = {
+    "panel": "choose a few columns, and the best model of them: a formula, trees or a kernel",
     "select": "choose the features, C and gamma of a support vector machine",
     "stack": "choose the members and the meta-learner of a stacking ensemble",
 }
@@ -156,7 +157,16 @@ def _add_data_options(parser: argparse.ArgumentParser) -> None:
 def _add_search_options(parser: argparse.ArgumentParser, command: str) -> None:
     group = parser.add_argument_group("the search")
     count = _integer(lambda n: n >= 1, "a whole number from 1")
-    if command == "select":
+    if command == "panel":
+        group.add_argument(
+            "--model",
+            nargs="+",
+            choices=["auto", "linear", "trees", "kernel"],
+            default=["auto"],
+            metavar="NAME",
+            help="auto, or any of linear, trees and kernel (default: auto, which tries all three)",
+        )
+    if command != "stack":
         group.add_argument(
             "--min-features", type=count, default=1, metavar="N", help="the fewest columns"
         )
@@ -207,6 +217,15 @@ def _add_search_options(parser: argparse.ArgumentParser, command: str) -> None:
         metavar="N",
         help="cores to use, or -1 for all (default: 1)",
     )
+    group.add_argument(
+        "--max-samples",
+        type=_integer(lambda n: n >= 10, "a whole number from 10"),
+        metavar="N",
+        help="the most rows of the search (default: 2000, or 4000 for a robust stack)",
+    )
+    if command == "panel":
+        parser.set_defaults(strategy="robust")
+        return
     group.add_argument(
         "--strategy",
         default="robust",

@@ -40,6 +40,7 @@ def render_report(summary: Summary) -> str:
     if result.scores:
         parts.append(html.table(result.scores.table()))
     if has_curve:
+        parts += _families(model) if hasattr(model, "model_scores_") else []
         parts += _smaller_panels(model)
     if result.scores:
         parts += _errors(result.scores.rows)
@@ -53,6 +54,23 @@ def render_report(summary: Summary) -> str:
         html.warning_list(summary.warnings),
     ]
     return html.page(f"{summary.heading} to predict {result.data.target}", lead + parts)
+
+
+def _families(model: Estimator) -> Iterator[str]:
+    if len(scores := model.model_scores_) == 1:
+        return
+    rows = [["Family", "Weight", "Score alone", "Change"]]
+    for name, score in scores.items():
+        change = score - model.estimated_score_
+        alone = [number(score), "+" * bool(change > 0) + number(change)]
+        weight = f"{model.model_weights_[name]:.0%}"
+        rows.append([name, weight, *(["dropped early", "-"] if np.isnan(score) else alone)])
+    yield html.heading("What a plain formula would lose")
+    yield html.paragraph(
+        "Each family of models by itself, on the same columns. The linear one is a formula: for "
+        "that alone, pass --model linear."
+    )
+    yield html.table(rows)
 
 
 def _smaller_panels(model: Estimator) -> Iterator[str]:
@@ -182,7 +200,7 @@ def _search(model: Estimator) -> Plots:
             model, ax=ax
         ),
     }
-    if hasattr(model, "support_"):
+    if "C" in model.trails_["params"]:
         drawn["The trails on C."] = partial(levels, "C")
         caption = "The trails on gamma, which is a level over the columns' total variance."
         drawn[caption] = partial(levels, "gamma")

@@ -1,4 +1,4 @@
-"""The fitting and scoring that ``select`` and ``stack`` share."""
+"""The fitting and scoring that ``panel``, ``select`` and ``stack`` share."""
 
 import math
 import sys
@@ -55,8 +55,11 @@ def fit_model(model: Estimator, data: Dataset, args: Namespace) -> Result:
         if args.positive is not None or args.scoring not in (None, "roc_auc"):
             model.set_params(pos_label=positive)
     result = Result(data, model, args.seed, check_scoring(args.scoring, data.task, model.pos_label))
+    if not is_robust:
+        model.set_params(strategy=args.strategy)
+    if args.max_samples is not None:
+        model.set_params(max_samples=args.max_samples)
     model.set_params(
-        strategy=args.strategy,
         scoring=args.scoring,
         max_time=args.max_time and args.max_time / (1 if is_robust else 2),
         n_jobs=args.jobs,

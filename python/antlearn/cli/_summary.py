@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from antlearn import AntSVC
 from antlearn._evaluation.named_scorers import RULES
 from antlearn.cli._labels import class_list
 from antlearn.cli._scores import finite, number
@@ -76,7 +77,7 @@ class Summary:
             score = number(result.baseline_score)
             verdict["Baseline"] = f"{score} on the same rows, with {result.baseline}"
         is_balanced = result.scoring in RULES and RULES[result.scoring].balance
-        if is_balanced and hasattr(result.model, "calibration_"):
+        if is_balanced and isinstance(result.model, AntSVC) and result.is_robust:
             verdict["Note"] = (
                 f"for {result.scoring} the rare classes were given more weight, so their "
                 "probabilities are higher than their true frequency"

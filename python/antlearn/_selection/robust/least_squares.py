@@ -5,9 +5,15 @@ import numpy as np
 from antlearn._data.types import Floats, Indices, Mask
 
 
-
 def forward_least_squares(
-    X: Floats, rows: Indices, targets: Floats, allowed: Mask, first: list[int], count: int, *, least_left: float = 1e-3
+    X: Floats,
+    rows: Indices,
+    targets: Floats,
+    allowed: Mask,
+    first: list[int],
+    count: int,
+    *,
+    least_left: float = 1e-3,
 ) -> list[int]:
     """After `first`, add the column that lowers the squared error most, `count` times.
 

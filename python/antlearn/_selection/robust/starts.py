@@ -60,7 +60,9 @@ class Starts:
         return np.array(chosen, dtype=np.intp)
 
 
-def eliminate_by_gradient(evidence: ItemEvidence, items: Items, prior: Prior, pool: Indices) -> Indices:
+def eliminate_by_gradient(
+    evidence: ItemEvidence, items: Items, prior: Prior, pool: Indices
+) -> Indices:
     """Give each item a weight in one kernel. Follow the gradient, and drop the lightest."""
     table, partition = evidence.table, evidence.table.partition
     variances = np.where(table.variances > 0, table.variances, 1.0)
@@ -87,4 +89,3 @@ def eliminate_by_gradient(evidence: ItemEvidence, items: Items, prior: Prior, po
         weights = weights / weights.sum() * (1 - constants.EVEN_SHARE)
         weights += constants.EVEN_SHARE / n_left
     return joined(left, *reversed(dropped))
-

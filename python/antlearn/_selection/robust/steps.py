@@ -51,7 +51,9 @@ def _search(problem: Problem, search: Search, loss: Loss) -> list[FoldSearch]:
     start, n_threads = partial(FoldSearch, problem, search, loss), count_threads(settings.n_jobs)
     asked = [problem.splits, *nested], [ALL_ROWS, *range(len(nested))]
     with search.budget.up_to(constants.ANT_TIME):
-        searches = map_on_threads(start, n_threads if problem.family.starts_on_threads else 1, *asked)
+        searches = map_on_threads(
+            start, n_threads if problem.family.starts_on_threads else 1, *asked
+        )
     if problem.family.is_slow:
         # An ant takes two fits, and about three sources are tried at each size.
         n_sizes = len(compared_sizes(problem.items, is_slow=True))

@@ -133,12 +133,9 @@ class Trials:
         return tuned if has_gained else first, loss_of(first)
 
     def _doubt(self, trial: Trial, fold: int | None) -> float:
-        """A loss says little of a subset that lacks an item which all the scored ones had.
-
-        That is a risk with a slow model, whose subsets come from measures that may not suit it.
-        """
+        """A loss says little of a subset that lacks an item which all the scored ones had."""
         others = [set(each) for at, each in enumerate(trial.subsets) if at != fold]
-        if not (self._problem.family.is_slow and others):
+        if not (self._problem.family.borrows_subsets and others):
             return 0.0
         own = self.subset(self._whole, trial.offer) if fold is None else trial.subsets[fold]
         return constants.CLEAR_GAIN * len(set.intersection(*others).difference(own))

@@ -1,0 +1,37 @@
+"""``antlearn panel``: a few columns, and the best model of them."""
+
+from argparse import Namespace
+from typing import Any
+
+from antlearn import AntPanelClassifier, AntPanelRegressor
+from antlearn._data.types import Estimator
+from antlearn._tasks import Classification, Regression
+from antlearn.cli._dataset import Dataset, load_dataset
+from antlearn.cli._scores import finite, number
+from antlearn.cli._subsets import choose_columns
+
+_ESTIMATORS = {Classification.name: AntPanelClassifier, Regression.name: AntPanelRegressor}
+
+
+def run(args: Namespace) -> int:
+    data, names = load_dataset(args), args.model
+    if "auto" in names and len(names) > 1:
+        raise ValueError("--model auto tries every family, so it cannot be combined with one")
+    model = _ESTIMATORS[data.task.name](model=names if len(names) > 1 else names[0])
+    return choose_columns(model, data, args, _all_features, _describe)
+
+
+def _describe(model: Estimator) -> tuple[dict[str, Any], dict[str, str]]:
+    weights, scores = model.model_weights_, {n: finite(s) for n, s in model.model_scores_.items()}
+    blend = ", ".join(f"{weight:.0%} {name}" for name, weight in weights.items() if weight)
+    facts = {
+        "Model": blend + ", on the log of the target" * model.best_params_.get("log_target", 0)
+    }
+    if len(scores) > 1 and any(score is not None for score in scores.values()):
+        alone = (f"{name} {number(score)}" for name, score in scores.items() if score is not None)
+        facts["Each alone"] = ", ".join(alone)
+    return {"model_weights": weights, "model_scores": scores}, facts
+
+
+def _all_features(model: Estimator, data: Dataset) -> tuple[str, Estimator]:
+    return "such a model of all features", None

@@ -1,0 +1,43 @@
+"""What ``panel`` and ``select`` share."""
+
+from argparse import Namespace
+from collections.abc import Callable
+from typing import Any
+
+from antlearn._data.types import Estimator
+from antlearn.cli._columns import require_columns
+from antlearn.cli._costs import read_costs
+from antlearn.cli._dataset import Dataset
+from antlearn.cli._output import Output
+from antlearn.cli._search import BaselineFactory, fit_model, score_model
+from antlearn.cli._summary import Summary
+
+#: Gives what a command says of its fitted model: for the JSON, and for the text.
+Describe = Callable[[Estimator], tuple[dict[str, Any], dict[str, str]]]
+
+
+def choose_columns(
+    model: Estimator, data: Dataset, args: Namespace, baseline: BaselineFactory, describe: Describe
+) -> int:
+    require_columns("--keep", args.keep, list(data.X.columns))
+    costs = None if args.costs is None else read_costs(args, data)
+    model.set_params(
+        min_features=args.min_features,
+        max_features=args.max_features,
+        keep=args.keep or None,
+        feature_costs=costs,
+        max_cost=args.max_cost,
+    )
+    output = Output(args)
+    result = fit_model(model, data, args)
+    output.write_model(result)
+    score_model(result, baseline, args)
+
+    selected = [str(name) for name in model.get_feature_names_out()]
+    heading = f"Selected {len(selected)} of {data.X.shape[1]} features"
+    (extra, facts), cost = describe(model), sum((costs or {}).get(name, 1.0) for name in selected)
+    if costs is not None or args.max_cost is not None:
+        facts["Cost"] = f"{cost:g}" + ("" if args.max_cost is None else f" of {args.max_cost:g}")
+    substitutes = getattr(model, "substitutes_", None)
+    extra = {"params": model.best_params_, "cost": cost, "substitutes": substitutes} | extra
+    return output.finish(Summary(result, heading, selected, extra, facts, args.warnings))
