@@ -6,7 +6,7 @@ import os
 # Terms (terms.py)
 
 #: A column with more categories than this, and than there are outputs, gets their mean targets.
-MOST_ONE_HOT = 8
+MOST_ONE_HOT = 16
 #: A category's mean target is pulled to the overall mean as if by so many rows.
 CATEGORY_ROWS = 10.0
 #: A number is marked as missing by a term of its own if at least so many rows lack it.
@@ -21,7 +21,7 @@ TAILS = (0.01, 0.05)
 WITHIN_PENALTY = 0.3
 #: The centres of a kernel in the search and in the delivered model, and the most cells that their
 #: features may take.
-SEARCH_CENTRES, FINAL_CENTRES, MOST_FEATURE_CELLS = 160, 600, 30_000_000
+SEARCH_CENTRES, FINAL_CENTRES, MOST_FEATURE_CELLS = 128, 3, 30_000_000
 #: A kernel takes no term to be further from its mean than so many standard deviations.
 KERNEL_LIMIT = 4.0
 
@@ -33,10 +33,19 @@ ANT_PACE, SEARCH_PACE, FINAL_PACE = (0.35, 4), (0.2, 8), (0.05, 40)
 #: The rate times the most trees.
 LONGEST = 40
 ANT_DEPTH = 3
+PM = PM2 = 1.0
+MK = 2
+MK0 = 0
+DF = 0.5
+HALVES = True
+EL = 40, 4, 0.15, 0.5
+INSAMPLE = 20, 3, 0.25, 1.0
+PART = False
 #: The curvature that is added to each leaf.
-LEAF_PENALTY = 3.0
-#: The chance that a column may be used for a split, except by an ant.
-COLUMN_SHARE = 0.7
+LEAF_PENALTY = 1.5
+#: About the share of the rows that choose a tree's splits.
+ROW_SHARE = 0.33
+ANT_ROW_SHARE = 1.0
 #: The most bins in the search and in the delivered model.
 SEARCH_BINS, FINAL_BINS = 32, 64
 #: Among more terms than this, a few trees first pick so many.

@@ -179,7 +179,7 @@ class Trees(Contender):
     def __init__(self, ground: Ground) -> None:
         super().__init__(ground)
         self._booster = Booster(self._training, ground.outcome)
-        self._halves = in_two(ground.splits, self._training.target)
+        self._halves = in_two(ground.splits, self._training.target) if constants.HALVES else ground.splits
         self._tested = np.concatenate([test for _, test in self._halves])
 
     def orders(self) -> dict[str, Indices]:
@@ -188,8 +188,8 @@ class Trees(Contender):
         left, orders = ground.pool, []
         while len(left) > max(2, len(ground.items.keep)):
             terms = ground.terms(left.tolist())
-            rounds = 12 if len(left) > constants.MOST_TREE_TERMS else 24
-            [found] = self._booster.boost([(terms, (rows, rows[:0]))], rounds=rounds)
+            rounds = constants.EL[0] // (2 if len(left) > constants.MOST_TREE_TERMS else 1)
+            [found] = self._booster.boost([(terms, (rows, rows[:0]))], constants.EL[1], (constants.EL[2], 1), rounds=rounds, row_share=constants.EL[3])
             merits = ground.by_item(terms, found.gains + found.potentials / len(terms))
             merits[ground.items.keep] = np.inf
             orders.append(left[rank(merits[left] / ground.prior.units[-1][left] ** 0.5)])
@@ -205,6 +205,14 @@ class Trees(Contender):
     def measure(self, subsets: Sequence[Subset]) -> list[Measured]:
         likelihood, training, rows = self.ground.outcome.likelihood, self._training, self._tested
         y, weights = training.target.y[rows], training.weights[rows]
+        if constants.INSAMPLE:
+            r, d, rate, share = constants.INSAMPLE
+            out = []
+            for s in subsets:
+                [f] = self._booster.boost([(self.ground.terms(s), (self.ground.splits[0][0] if constants.PART else rows, rows))], d, (rate, 100), rounds=r, row_share=share)
+                m = self._booster.margins([f])
+                out.append(Measured(likelihood.nats(m, y, weights), rows, likelihood.expected(m)))
+            return out
         return [
             Measured(likelihood.nats(margins, y, weights), rows, likelihood.expected(margins))
             for margins in map(self._held_out, subsets)

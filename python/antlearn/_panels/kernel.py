@@ -43,30 +43,28 @@ def fit_kernel(
     """`level` is gamma times the total variance of the terms."""
     limit = constants.KERNEL_LIMIT
     points = training.numbers[np.ix_(rows, terms)].clip(-limit, limit)
-    gamma, centres = level / (points.var(axis=0).sum() or 1.0), _centres(training, points, rows)
-    # Whitened, so that a plain penalty on the slopes is that of a Gaussian process.
+    gamma = level / (points.var(axis=0).sum() or 1.0)
+    centres = _centres(training, points, rows, level)
+    # In this basis, a plain penalty on the slopes is that of a Gaussian process.
     factor = np.linalg.cholesky(_features(centres, centres, gamma) + _JITTER * np.eye(len(centres)))
-    whitener = solve_triangular(factor, np.eye(len(centres)), lower=True, check_finite=False).T
-    features = _features(points, centres, gamma) @ whitener
-    own = outcome._replace(targets=outcome.targets[rows])
-    model = fit_linear(features, own, training.weights[rows])
-    return KernelModel(centres, gamma, limit, whitener @ model.slopes, model.intercepts)
+    basis = solve_triangular(factor, np.eye(len(centres)), lower=True, check_finite=False).T
+    own, weights = outcome._replace(targets=outcome.targets[rows]), training.weights[rows]
+    model = fit_linear(_features(points, centres, gamma), own, weights, basis)
+    return KernelModel(centres, gamma, limit, model.slopes, model.intercepts)
 
 
-def _centres(training: Training, points: Floats, rows: Indices) -> Floats:
+def _centres(training: Training, points: Floats, rows: Indices, level: float) -> Floats:
     """Some of the rows, with enough of a rare class. In a final fit, k-means moves them."""
-    count = constants.SEARCH_CENTRES
+    count = round(constants.SEARCH_CENTRES * np.clip(level, 0.5, 8) ** 0.5)
     if training.is_final:
-        count = max(
-            count // 2, min(constants.FINAL_CENTRES, constants.MOST_FEATURE_CELLS // len(rows))
-        )
+        affordable = constants.MOST_FEATURE_CELLS // len(rows)
+        count = min(constants.FINAL_CENTRES * count, max(affordable, constants.SEARCH_CENTRES // 2))
     if len(rows) <= count:
         return points
 
     def sample(size: int) -> Floats:
-        return points[
-            np.searchsorted(rows, sample_rows(rows, training.target, size, training.seed))
-        ]
+        drawn = sample_rows(rows, training.target, size, training.seed)
+        return points[np.searchsorted(rows, drawn)]
 
     if not training.is_final:
         return sample(count)

@@ -51,28 +51,29 @@ class Booster:
 
     def __init__(self, training: Training, outcome: Outcome) -> None:
         self._training, (self._likelihood, targets) = training, outcome
-        self._targets, zeros = np.asfortranarray(targets), np.zeros(targets.shape)
-        self.intercepts = self._likelihood.offsets(zeros, targets, training.weights)
-        self._start = np.asfortranarray(zeros + self.intercepts)
+        self._targets = np.asfortranarray(targets)
+        self.intercepts = self._likelihood.intercepts(targets, training.weights)
+        self._start = np.full(targets.shape, self.intercepts, order="F")
 
     def boost(
         self,
         jobs: Sequence[tuple[Indices, Split]],
-        depth: int = constants.ANT_DEPTH,
-        pace: tuple[float, int] = constants.ANT_PACE,
+        depth: int = 0,
+        pace: tuple[float, int] | None = None,
         *,
-        column_share: float = 1.0,
+        row_share: float | None = None,
         rounds: int | None = None,
         start: Floats | None = None,
     ) -> list[Boosted]:
         """A job is some terms, the rows to learn from, and the rows that say when to stop."""
-        training, (rate, patience) = self._training, pace
+        training, (rate, patience) = self._training, pace or constants.ANT_PACE
+        depth = depth or constants.ANT_DEPTH
         start = self._start if start is None else np.asfortranarray(start)
         rounds = rounds or round(constants.LONGEST / rate)
         found = _native.boost(
             (training.bins.values, len(training.bins.edges)),
             (self._likelihood.name, self._targets, start, training.weights),
-            (depth, rate, rounds, patience, constants.LEAF_PENALTY, column_share),
+            (depth, rate, rounds, patience, constants.LEAF_PENALTY, row_share or constants.ANT_ROW_SHARE),
             [(terms.tolist(), *rows, training.seed + at) for at, (terms, rows) in enumerate(jobs)],
             training.n_threads,
         )
@@ -102,7 +103,7 @@ def fit_trees(training: Training, terms: Indices, outcome: Outcome, depth: int) 
         folds = training.folds[: max(2, 2 * _MANY_ROWS // len(training.rows))]
         pace = constants.FINAL_PACE
     jobs = [(terms[used], fold) for fold in folds]
-    found = booster.boost(jobs, depth, pace, column_share=constants.COLUMN_SHARE)
+    found = booster.boost(jobs, depth, pace, row_share=constants.ROW_SHARE)
     splits = np.concatenate([each.splits for each in found]).reshape(-1, depth, 2)
     leaves = np.concatenate([each.leaves for each in found]) / np.float32(len(found))
     places = used[splits[..., 0]]

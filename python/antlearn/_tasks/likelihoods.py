@@ -32,6 +32,10 @@ class Likelihood(ABC):
     def expected(self, margins: Floats) -> Floats:
         """What is predicted, in the shape of the task's `as_numbers`."""
 
+    def intercepts(self, targets: Floats, weights: Floats) -> Floats:
+        """The margins of a model that knows nothing of X."""
+        return np.asarray(weights @ targets / weights.sum())
+
     @abstractmethod
     def offsets(self, margins: Floats, targets: Floats, weights: Floats) -> Floats:
         """What to add to each output so that the mean prediction is right."""
@@ -98,10 +102,16 @@ class Squared(Likelihood):
 class _OfClasses(Likelihood):
     classes: Array
 
+    def intercepts(self, targets: Floats, weights: Floats) -> Floats:
+        counts = self._counts(targets, weights)
+        return np.asarray(np.log(counts / (weights.sum() - counts * (len(counts) == 1))))
+
+    def _counts(self, targets: Floats, weights: Floats) -> Floats:
+        """A class that these rows lack counts as half a row."""
+        return np.clip(weights @ targets, weights.min() / 2, weights.sum() - weights.min() / 2)
+
     def offsets(self, margins: Floats, targets: Floats, weights: Floats) -> Floats:
-        found, wanted = np.zeros(margins.shape[1]), weights @ targets
-        # A class that these rows lack gets the probability of half a row.
-        wanted = np.clip(wanted, weights.min() / 2, weights.sum() - weights.min() / 2)
+        found, wanted = np.zeros(margins.shape[1]), self._counts(targets, weights)
         for _ in range(20):
             said = self.expected(margins + found)[:, -len(found) :]
             curvature = weights @ (said * (1 - said)) + 1e-12

@@ -3,18 +3,16 @@
 // PyO3 hands over extracted arguments by value.
 #![allow(clippy::needless_pass_by_value)]
 
-mod booster;
 mod boundary;
 mod colony;
 mod evidence;
 mod learners;
+mod panels;
 mod relief;
 mod svm;
 
 #[pyo3::pymodule]
 mod _native {
-    #[pymodule_export]
-    use crate::booster::{boost, predict_trees};
     #[pymodule_export]
     use crate::boundary::vector_paths;
     #[pymodule_export]
@@ -26,6 +24,8 @@ mod _native {
         fit_c45, fit_model_tree, fit_one_r, fit_part, predict_c45, predict_kstar,
         predict_model_tree, predict_part,
     };
+    #[pymodule_export]
+    use crate::panels::{boost, predict_trees, solve_ridge};
     #[pymodule_export]
     use crate::relief::relief;
     #[pymodule_export]

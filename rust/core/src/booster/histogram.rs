@@ -4,8 +4,9 @@
 //! has `W` numbers: the gradients of the outputs, and last their mean curvature. With more outputs
 //! than fit, several share a gradient. That blurs only the choice of splits, and not the leaves.
 
-use super::loss::Slopes;
 use super::{Data, Settings};
+use crate::likelihood::Slopes;
+use crate::simd::LANES;
 
 pub(super) struct Grower<const W: usize> {
     n_columns: usize,
@@ -15,6 +16,8 @@ pub(super) struct Grower<const W: usize> {
     by_row: Vec<u8>,
     /// What each training row adds to a sum.
     terms: Vec<[f32; W]>,
+    /// The training rows that choose this tree's splits.
+    drawn: Vec<u32>,
     /// One for each leaf so far.
     histograms: Vec<[f32; W]>,
     /// For each column and bin, the merit of splitting there.
@@ -43,6 +46,7 @@ impl<const W: usize> Grower<W> {
             by_column,
             by_row,
             terms: vec![[0.0; W]; n_train],
+            drawn: Vec::new(),
             histograms: Vec::new(),
             merits: vec![0.0; k * data.n_bins],
             moved: vec![0; n_train],
@@ -54,7 +58,7 @@ impl<const W: usize> Grower<W> {
 
     /// Starts a tree with one leaf.
     #[inline(always)]
-    pub(super) fn start(&mut self, slopes: &Slopes) {
+    pub(super) fn start(&mut self, slopes: &Slopes, row_share: f32, seed: u32) {
         self.terms.fill([0.0; W]);
         let share = 1.0 / slopes.n_outputs() as f32;
         for output in 0..slopes.n_outputs() {
@@ -66,23 +70,56 @@ impl<const W: usize> Grower<W> {
                 term[W - 1] += share * curvature;
             }
         }
+        self.draw(row_share, seed);
         self.leaves.fill(0);
         self.histograms.clear();
         self.histograms.resize(self.merits.len(), [0.0; W]);
-        for (bins, term) in self.by_row.chunks_exact(self.n_columns).zip(&self.terms) {
-            add_row(&mut self.histograms, self.n_bins, bins, *term);
+        let k = self.n_columns;
+        for row in self.drawn.iter().map(|&row| row as usize) {
+            add_row(
+                &mut self.histograms,
+                self.n_bins,
+                &self.by_row[row * k..][..k],
+                self.terms[row],
+            );
         }
         accumulate(&mut self.histograms, self.n_bins);
     }
 
-    /// Makes the best split of all leaves. `may_use` is asked once for each column.
+    /// Draws about a share of the rows, and weights them to stand for all. A row's chance grows
+    /// with its gradient, so those of a rare class are nearly always among them.
     #[inline(always)]
-    pub(super) fn split(
-        &mut self,
-        depth: usize,
-        settings: Settings,
-        mut may_use: impl FnMut() -> bool,
-    ) -> [u32; 2] {
+    fn draw(&mut self, share: f32, seed: u32) {
+        let n = self.terms.len();
+        self.drawn.clear();
+        self.drawn.extend(0..n as u32);
+        if share >= 1.0 {
+            return;
+        }
+        let size = |term: &[f32; W]| term[..W - 1].iter().map(|each| each.abs()).sum::<f32>();
+        let mut totals = [0.0; LANES];
+        for terms in self.terms.chunks(LANES) {
+            for (total, term) in totals.iter_mut().zip(terms) {
+                *total += size(term);
+            }
+        }
+        let mean = totals.iter().sum::<f32>() / n as f32 + f32::MIN_POSITIVE;
+        for (row, (term, is_drawn)) in self.terms.iter_mut().zip(&mut self.moved).enumerate() {
+            let chance = (share * 0.5 * (1.0 + size(term) / mean)).min(1.0);
+            *is_drawn = u32::from(uniform(seed, row as u32) < chance);
+            *term = term.map(|each| each / chance);
+        }
+        let mut n_drawn = 0;
+        for (row, &is_drawn) in self.moved.iter().enumerate() {
+            self.drawn[n_drawn] = row as u32;
+            n_drawn += is_drawn as usize;
+        }
+        self.drawn.truncate(n_drawn);
+    }
+
+    /// Makes the best split of all leaves.
+    #[inline(always)]
+    pub(super) fn split(&mut self, depth: usize, settings: Settings) -> [u32; 2] {
         self.find_merits(settings.penalty);
         // After the last bin nothing goes right, so that split stands for none.
         let (mut gain, mut column, last) = (0.0, 0, self.n_bins - 1);
@@ -91,7 +128,7 @@ impl<const W: usize> Grower<W> {
             let most = merits.iter().fold(0, |most, merit| merit.to_bits().max(most));
             let own = f32::from_bits(most) - merits[last];
             self.potentials[at] += f64::from(own);
-            if may_use() && own > gain {
+            if own > gain {
                 (gain, column) = (own, at);
             }
         }
@@ -138,9 +175,9 @@ impl<const W: usize> Grower<W> {
         let leaves = &self.leaves[..self.terms.len()];
         let n_right: u32 = leaves.iter().map(|&leaf| u32::from(leaf >= bit)).sum();
         let (moves_right, mut n_moved) = (2 * n_right as usize <= leaves.len(), 0);
-        for (row, &leaf) in leaves.iter().enumerate() {
-            self.moved[n_moved] = row as u32;
-            n_moved += usize::from((leaf >= bit) == moves_right);
+        for &row in &self.drawn {
+            self.moved[n_moved] = row;
+            n_moved += usize::from((leaves[row as usize] >= bit) == moves_right);
         }
         let n_old = self.histograms.len();
         self.histograms.resize(2 * n_old, [0.0; W]);
@@ -155,6 +192,15 @@ impl<const W: usize> Grower<W> {
             (*old, *new) = if moves_right { (rest, *new) } else { (*new, rest) };
         }
     }
+}
+
+/// From 0 to 1. Unlike a generator's draws, many of these can be computed at once.
+#[inline(always)]
+fn uniform(seed: u32, row: u32) -> f32 {
+    let mixed = (row ^ seed).wrapping_mul(0x9E37_79B1);
+    let mixed = (mixed ^ (mixed >> 15)).wrapping_mul(0x85EB_CA6B);
+    let mixed = (mixed ^ (mixed >> 13)).wrapping_mul(0xC2B2_AE35);
+    f32::from((mixed >> 16) as u16) / 65_536.0
 }
 
 #[inline(always)]

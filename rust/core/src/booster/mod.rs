@@ -8,14 +8,13 @@
 #![allow(clippy::inline_always)]
 
 mod histogram;
-mod loss;
 
 use fearless_simd::dispatch;
 use rand::{RngExt, SeedableRng};
 
 use self::histogram::Grower;
-pub use self::loss::Loss;
 use crate::error::ensure;
+use crate::likelihood::{Loss, Slopes};
 use crate::matrix::Columns;
 use crate::parallel::{self, Interrupt, Poll};
 use crate::simd::Level;
@@ -54,8 +53,8 @@ pub struct Settings {
     pub patience: usize,
     /// Added to the curvature of each leaf.
     pub penalty: f32,
-    /// The chance that a column may be used for a split.
-    pub column_share: f64,
+    /// About the share of the rows that choose a tree's splits. All rows set its leaves.
+    pub row_share: f32,
 }
 
 /// One model to fit.
@@ -67,7 +66,7 @@ pub struct Job {
     pub train: Vec<usize>,
     /// The rows that say when to stop. With none, it grows every tree.
     pub valid: Vec<usize>,
-    /// For `column_share`.
+    /// For `row_share`.
     pub seed: u64,
 }
 
@@ -123,7 +122,7 @@ fn check(data: Data, settings: Settings, jobs: &[Job]) -> Result<()> {
     );
     ensure!((1..=MOST_DEPTH).contains(&settings.depth), "depth must be from 1 to {MOST_DEPTH}");
     ensure!(settings.penalty > 0.0, "penalty must be above 0");
-    ensure!((0.0..=1.0).contains(&settings.column_share), "column_share must be from 0 to 1");
+    ensure!(settings.row_share > 0.0, "row_share must be above 0");
     ensure!((1..=256).contains(&data.n_bins), "n_bins must be from 1 to 256");
     for job in jobs {
         ensure!(!job.columns.is_empty() && !job.train.is_empty(), "a job needs columns and rows");
@@ -151,7 +150,7 @@ fn fit<const W: usize>(
     let by_output = |m: Columns| (0..n_outputs).flat_map(|at| gather(m.column(at))).collect();
     let (targets, mut margins): (Vec<_>, Vec<_>) = (by_output(data.targets), by_output(data.start));
     let weights = gather(data.weights);
-    let mut slopes = loss::Slopes::new(n, n_outputs);
+    let mut slopes = Slopes::new(n, n_outputs);
     let mut grower = Grower::<W>::new(data, &job.columns, &rows, n_train);
     let mut generator = Generator::seed_from_u64(job.seed);
     let mut best = Model { loss: f64::INFINITY, ..Model::default() };
@@ -171,11 +170,9 @@ fn fit<const W: usize>(
         if round == settings.rounds || round >= n_best + settings.patience.max(1) {
             break;
         }
-        grower.start(&slopes);
+        grower.start(&slopes, settings.row_share, generator.random());
         for depth in 0..settings.depth {
-            let may_use =
-                || settings.column_share == 1.0 || generator.random_bool(settings.column_share);
-            splits.push(grower.split(depth, settings, may_use));
+            splits.push(grower.split(depth, settings));
         }
         for (output, margins) in margins.chunks_exact_mut(n).enumerate() {
             let values = leaf_values(&grower.leaves[..n_train], slopes.of(output), settings);

@@ -1,14 +1,16 @@
-//! The gradient booster.
+//! The models of a panel: the gradient booster, and the ridge solver.
 
-use antlearn_core::Error;
-use antlearn_core::booster::{self, Data, Job, Loss, Model, Settings};
-use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use antlearn_core::booster::{self, Data, Job, Model, Settings};
+use antlearn_core::likelihood::Loss;
+use antlearn_core::{Error, ridge};
+use numpy::{Element, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
 use crate::boundary::{Result, columns, interruptible, level};
 
 type Rows<'py> = PyReadonlyArray1<'py, isize>;
+type Numbers<'py> = PyReadonlyArray1<'py, f64>;
 type Table<'py> = PyReadonlyArray2<'py, f64>;
 
 /// A negative position becomes too large, and the core refuses it.
@@ -20,33 +22,62 @@ fn invalid(text: &str) -> Error {
     Error::Invalid(text.into())
 }
 
+fn flat<'a, T: Element>(values: &'a PyReadonlyArray1<T>) -> Result<&'a [T]> {
+    Ok(values.as_slice().map_err(|_| invalid("a vector must be contiguous"))?)
+}
+
+fn loss_named(name: &str) -> Result<Loss> {
+    match name {
+        "squared" => Ok(Loss::Squared),
+        "logistic" => Ok(Loss::Logistic),
+        "softmax" => Ok(Loss::Softmax),
+        _ => Err(invalid("the loss is unknown").into()),
+    }
+}
+
+/// The fields of a `Solution`. The features and the start are flat, column by column.
+#[pyfunction]
+pub fn solve_ridge<'py>(
+    features: PyReadonlyArray1<'py, f32>,
+    rows: (String, Table<'py>, Numbers<'py>),
+    penalty: (Numbers<'py>, Table<'py>),
+    start: Numbers<'py>,
+) -> Result<[Bound<'py, PyArray1<f64>>; 2]> {
+    let problem = ridge::Problem {
+        features: flat(&features)?,
+        loss: loss_named(&rows.0)?,
+        targets: columns(&rows.1)?,
+        weights: flat(&rows.2)?,
+        penalties: flat(&penalty.0)?,
+        discount: columns(&penalty.1)?,
+    };
+    let (py, level, start) = (features.py(), level()?, flat(&start)?);
+    let found = interruptible(py, |poll| ridge::solve(level, problem, start, poll))?;
+    Ok([found.slopes, found.curvatures].map(|each| PyArray1::from_vec(py, each)))
+}
+
 /// For each job `(columns, train, valid, seed)`, the fields of a `Model`, as flat arrays.
 #[pyfunction]
 pub fn boost<'py>(
     table: (PyReadonlyArray2<'py, u8>, usize),
-    rows: (String, Table<'py>, Table<'py>, PyReadonlyArray1<'py, f64>),
-    settings: (usize, f32, usize, usize, f32, f64),
+    rows: (String, Table<'py>, Table<'py>, Numbers<'py>),
+    settings: (usize, f32, usize, usize, f32, f32),
     jobs: Vec<(Vec<usize>, Rows<'py>, Rows<'py>, u64)>,
     n_threads: usize,
 ) -> Result<Vec<Bound<'py, PyAny>>> {
     let ((bins, n_bins), (loss, targets, start, weights)) = (table, rows);
-    let (depth, rate, rounds, patience, penalty, column_share) = settings;
-    let settings = Settings { depth, rate, rounds, patience, penalty, column_share };
+    let (depth, rate, rounds, patience, penalty, row_share) = settings;
+    let settings = Settings { depth, rate, rounds, patience, penalty, row_share };
     let is_usable = bins.is_fortran_contiguous() && bins.shape()[0] == weights.len();
     let (py, values) = (bins.py(), bins.as_slice().ok().filter(|_| is_usable));
     let data = Data {
         bins: values
             .ok_or(invalid("the bins must be in Fortran order, with a row for each weight"))?,
         n_bins,
-        loss: match loss.as_str() {
-            "squared" => Loss::Squared,
-            "logistic" => Loss::Logistic,
-            "softmax" => Loss::Softmax,
-            _ => return Err(invalid("the loss is unknown").into()),
-        },
+        loss: loss_named(&loss)?,
         targets: columns(&targets)?,
         start: columns(&start)?,
-        weights: weights.as_slice().map_err(|_| invalid("the weights must be contiguous"))?,
+        weights: flat(&weights)?,
     };
     let job = |(columns, train, valid, seed)| Job {
         columns,
@@ -72,14 +103,14 @@ pub fn boost<'py>(
 pub fn predict_trees<'py>(
     x: Table<'py>,
     split_columns: Rows<'py>,
-    thresholds: PyReadonlyArray1<'py, f64>,
+    thresholds: Numbers<'py>,
     leaves: PyReadonlyArray1<'py, f32>,
     shape: (usize, usize),
 ) -> Result<Bound<'py, PyArray1<f64>>> {
     let thresholds = thresholds.as_array();
     let splits: Vec<_> =
         positions(&split_columns).into_iter().zip(thresholds.iter().copied()).collect();
-    let leaves = leaves.as_slice().map_err(|_| invalid("the leaves must be contiguous"))?;
+    let leaves = flat(&leaves)?;
     let (py, table) = (x.py(), columns(&x)?);
     Ok(PyArray1::from_vec(py, py.detach(|| booster::predict(table, &splits, leaves, shape))?))
 }

@@ -1,7 +1,10 @@
-//! Each loss, with its gradient and curvature.
+//! The losses that the booster and the ridge solver minimise, with their gradients and curvatures.
 //!
 //! The loops have no branches and call no library, so the compiler turns them into vector code that
 //! gives the same bits on every path.
+
+// These functions take on the instruction set of their caller only when inlined into it.
+#![allow(clippy::inline_always)]
 
 use std::f32::consts::{LN_2, LOG2_E};
 
@@ -19,7 +22,7 @@ pub enum Loss {
 }
 
 /// The weighted gradient and curvature of each row, output by output.
-pub(super) struct Slopes {
+pub(crate) struct Slopes {
     n_rows: usize,
     gradients: Vec<f32>,
     curvatures: Vec<f32>,
@@ -28,17 +31,17 @@ pub(super) struct Slopes {
 }
 
 impl Slopes {
-    pub(super) fn new(n_rows: usize, n_outputs: usize) -> Self {
+    pub(crate) fn new(n_rows: usize, n_outputs: usize) -> Self {
         let (all, one) = (vec![0.0; n_rows * n_outputs], vec![0.0; n_rows]);
         Self { n_rows, gradients: all.clone(), curvatures: all, losses: one.clone(), totals: one }
     }
 
-    pub(super) fn n_outputs(&self) -> usize {
+    pub(crate) fn n_outputs(&self) -> usize {
         self.gradients.len() / self.n_rows
     }
 
     #[inline(always)]
-    pub(super) fn of(&self, output: usize) -> (&[f32], &[f32]) {
+    pub(crate) fn of(&self, output: usize) -> (&[f32], &[f32]) {
         let own = output * self.n_rows..(output + 1) * self.n_rows;
         (&self.gradients[own.clone()], &self.curvatures[own])
     }
@@ -47,7 +50,7 @@ impl Slopes {
 impl Loss {
     /// Sets the slopes, and gives the loss of the rows after the first `n_train`.
     #[inline(always)]
-    pub(super) fn update(
+    pub(crate) fn update(
         self,
         slopes: &mut Slopes,
         margins: &[f32],
