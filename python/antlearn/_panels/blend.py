@@ -1,16 +1,18 @@
 """The model of a panel: the weighted mean of its families' margins."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, Protocol, Self
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from antlearn._data.types import Array, Floats, Indices
+from antlearn._panels import constants
 from antlearn._panels.kernel import fit_kernel
 from antlearn._panels.ridge import fit_linear
 from antlearn._panels.training import Outcome, Training
 from antlearn._panels.trees import fit_trees
+from antlearn._selection.robust.item_evidence import KERNEL_LEVELS
 from antlearn._tasks import Classification, Regression, Task
 from antlearn._tasks.likelihoods import Likelihood
 
@@ -27,12 +29,24 @@ def _fit_kernel(training: Training, terms: Indices, outcome: Outcome, level: flo
     return fit_kernel(training, terms, outcome, level, training.rows)
 
 
-#: Each family's fit, and the parameter that it takes. The steadiest comes first.
-FAMILIES: dict[str, tuple[Callable[[Training, Indices, Outcome, Any], Part], str]] = {
-    "linear": (_fit_linear, ""),
-    "trees": (fit_trees, "depth"),
-    "kernel": (_fit_kernel, "gamma"),
+class Kind(NamedTuple):
+    """A family's fit, and the parameter that it takes, if any, with its levels."""
+
+    fit: Callable[[Training, Indices, Outcome, Any], Part]
+    parameter: str = ""
+    levels: Sequence[float] = ()
+
+
+#: The steadiest comes first.
+FAMILIES = {
+    "linear": Kind(_fit_linear),
+    "trees": Kind(fit_trees, "depth", constants.DEPTHS),
+    "kernel": Kind(_fit_kernel, "gamma", KERNEL_LEVELS["gamma"]),
 }
+
+
+def blended(weights: Mapping[str, float], margins: Mapping[str, Floats]) -> Floats:
+    return np.asarray(sum(weight * margins[name] for name, weight in weights.items()))
 
 
 def weights_in(params: Mapping[str, Any]) -> dict[str, float]:
@@ -72,7 +86,7 @@ class PanelModel(BaseEstimator):
 
     def margins(self, terms: Floats) -> Floats:
         terms = np.asarray(terms, dtype=float)
-        mean = sum(weight * self.parts_[n].margins(terms) for n, weight in self.weights_.items())
+        mean = blended(self.weights_, {n: part.margins(terms) for n, part in self.parts_.items()})
         return np.asarray(self.scale_ * mean + self.offsets_)
 
 

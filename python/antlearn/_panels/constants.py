@@ -2,10 +2,11 @@
 
 import json
 import os
+from typing import NamedTuple
 
 # Terms (terms.py)
 
-#: A column with more categories than this, and than there are outputs, gets their mean targets.
+#: A column with more categories than this, and than there are classes, gets their mean targets.
 MOST_ONE_HOT = 16
 #: A category's mean target is pulled to the overall mean as if by so many rows.
 CATEGORY_ROWS = 10.0
@@ -19,39 +20,42 @@ TAILS = (0.01, 0.05)
 #: The nats that a variance of 2 in the margins within the classes costs. Where the classes can be
 #: separated, it makes a logistic model as steady as a linear discriminant.
 WITHIN_PENALTY = 0.3
-#: The centres of a kernel in the search and in the delivered model, and the most cells that their
-#: features may take.
-SEARCH_CENTRES, FINAL_CENTRES, MOST_FEATURE_CELLS = 128, 3, 30_000_000
+#: How often the penalty of a classifier is moved towards the highest evidence.
+PENALTY_UPDATES = 2
+#: The least noise of a kernel, where its signal is 1. With less, it can fit every row exactly.
+LEAST_NOISE = 0.005
+#: The centres of a kernel in the search, at a gamma of 1. The delivered model has so many times
+#: more, unless their features would take more cells than the last number.
+CENTRES, FINAL_CENTRES, MOST_FEATURE_CELLS = 128, 3, 30_000_000
 #: A kernel takes no term to be further from its mean than so many standard deviations.
 KERNEL_LIMIT = 4.0
 
 # Trees (trees.py)
 
+
+class Pace(NamedTuple):
+    """How to boost. The fields are those of `Settings` in rust/core/src/booster."""
+
+    depth: int
+    rate: float
+    rounds: int
+    patience: int
+    row_share: float
+
+
 DEPTHS = [2, 4, 6]
-#: The rate and the patience: for an ant, for held-out rows, and for the delivered model.
-ANT_PACE, SEARCH_PACE, FINAL_PACE = (0.35, 4), (0.2, 8), (0.05, 40)
-#: The rate times the most trees.
-LONGEST = 40
-ANT_DEPTH = 3
-PM = PM2 = 1.0
-MK = 2
-MK0 = 0
-DF = 0.5
-HALVES = True
-EL = 40, 4, 0.15, 0.5
-INSAMPLE = 20, 3, 0.25, 1.0
-PART = False
+#: For held-out rows, and for the delivered model.
+SEARCH_PACE, FINAL_PACE = Pace(4, 0.2, 200, 8, 0.33), Pace(4, 0.05, 800, 40, 0.33)
+#: For an ant, and for each step of an elimination.
+ANT_PACE, ELIMINATION_PACE = Pace(3, 0.25, 20, 20, 1.0), Pace(4, 0.2, 24, 24, 0.5)
 #: The curvature that is added to each leaf.
 LEAF_PENALTY = 1.5
-#: About the share of the rows that choose a tree's splits.
-ROW_SHARE = 0.33
-ANT_ROW_SHARE = 1.0
 #: The most bins in the search and in the delivered model.
 SEARCH_BINS, FINAL_BINS = 32, 64
 #: Among more terms than this, a few trees first pick so many.
 MOST_TREE_TERMS = 64
 
-# The race and the starts (race.py and starts.py)
+# The race and the starts (race.py and contenders.py)
 
 #: The race, and the trees of the search, validate on folds until they have had so many rows.
 ENOUGH_ROWS = 600
@@ -63,4 +67,7 @@ WEIGHT_STEPS = 4
 EVIDENCE_ROWS = 780
 #: The share of items that stay after each fit of the trees.
 TREES_KEPT = 0.6
-globals().update(json.loads(os.environ.get("K", "{}")))
+#: A colony's pool has an item for every two rows, within these limits. Among more, luck wins.
+POOL_SIZES = 128, 1000
+PROBE = 0
+globals().update({k: Pace(*v) if "PACE" in k else v for k, v in json.loads(os.environ.get("K", "{}")).items()})

@@ -1,7 +1,7 @@
 """What each family offers a colony: orders to start from, a fitness, and a visibility."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -23,7 +23,6 @@ from antlearn._selection.robust.least_squares import forward_least_squares
 from antlearn._selection.robust.prior import Prior, joined, rank
 from antlearn._selection.robust.starts import eliminate_by_gradient
 from antlearn._splitting.samples import sample_rows
-from antlearn._splitting.splits import in_two
 
 Subset = tuple[int, ...]
 
@@ -43,6 +42,8 @@ class Ground(NamedTuple):
     pool: Indices
     #: The size at which the families race.
     size: int
+    #: Whether `max_time` leaves no time for a further step.
+    is_late: Callable[[], bool]
 
     def terms(self, subset: Sequence[int]) -> Indices:
         return np.array(self.partition.columns(subset), dtype=np.intp)
@@ -52,7 +53,7 @@ class Ground(NamedTuple):
 
 
 class Measured(NamedTuple):
-    """An ant's loss in nats, and what was predicted for some rows that did not teach it."""
+    """An ant's loss in nats, and what it predicted for some rows."""
 
     nats: float
     rows: Indices
@@ -68,6 +69,14 @@ class Contender(ABC):
     @abstractmethod
     def orders(self) -> dict[str, Indices]:
         """Items, best first. They need not have every item."""
+
+    def best_of(self, subsets: Sequence[Subset]) -> Subset:
+        return self.best_first(subsets)[0]
+
+    def best_first(self, subsets: Sequence[Subset]) -> list[Subset]:
+        """By the ants' fitness."""
+        prices = np.array([self.ground.prior.price(each) for each in subsets])
+        return [subsets[at] for at in rank(-prices - [each.nats for each in self.measure(subsets)])]
 
     @abstractmethod
     def margins(self, subset: Subset) -> Floats:
@@ -118,9 +127,8 @@ class Linear(Contender):
         sizes = np.linalg.norm(path.reshape(-1, *path.shape[-2:]), axis=0)
         entries = np.where(sizes.any(axis=1), (sizes > 0).argmax(axis=1), len(steps))
         first_sizes = sizes[np.arange(len(sizes)), np.minimum(entries, len(steps) - 1)]
-        return np.asarray(
-            terms[np.lexsort([-first_sizes, entries])][: (entries < len(steps)).sum()]
-        )
+        order: Indices = terms[np.lexsort([-first_sizes, entries])]
+        return order[: sizes.any(axis=1).sum()]
 
     def margins(self, subset: Subset) -> Floats:
         training, outcome, found = self._training, self.ground.outcome, []
@@ -132,17 +140,15 @@ class Linear(Contender):
         return np.concatenate(found)
 
     def measure(self, subsets: Sequence[Subset]) -> list[Measured]:
-        found, rows = [], self._training.rows
+        found, rows, likelihood = [], self._training.rows, self.ground.outcome.likelihood
         for subset in subsets:
             ridge, rotated = self._ridge(subset)
+            # Each row is predicted as if it had been left out.
             leverage = np.square(rotated) @ (1 / (ridge.squares + ridge.penalty)) + 1 / len(rows)
-            errors = (self._targets - rotated @ ridge.slopes) / np.maximum(1 - leverage, 1e-3)[
-                :, None
-            ]
+            errors = self._targets - rotated @ ridge.slopes
+            errors /= np.maximum(1 - leverage, 1e-3)[:, None]
             values = (self._targets - errors) / self._roots + self._mean
-            found.append(
-                Measured(ridge.nats, rows, self.ground.outcome.likelihood.of_least_squares(values))
-            )
+            found.append(Measured(ridge.nats, rows, likelihood.of_least_squares(values)))
         return found
 
     def gains(self, partial: Subset) -> Floats:
@@ -174,22 +180,24 @@ class Linear(Contender):
 
 
 class Trees(Contender):
-    """Its ants go by the cross-validated loss of a quick booster."""
+    """Its ants go by the loss of a few shallow trees on their own training rows.
+
+    So few trees cannot fit much noise. Their loss orders subsets of one size as well as five folds
+    do, in a third of the time. Held-out rows choose among the sizes.
+    """
 
     def __init__(self, ground: Ground) -> None:
         super().__init__(ground)
         self._booster = Booster(self._training, ground.outcome)
-        self._halves = in_two(ground.splits, self._training.target) if constants.HALVES else ground.splits
-        self._tested = np.concatenate([test for _, test in self._halves])
 
     def orders(self) -> dict[str, Indices]:
         """Boost, drop the items that gained least, and repeat."""
-        ground, rows = self.ground, self._training.rows
+        ground, pace = self.ground, constants.ELIMINATION_PACE
         left, orders = ground.pool, []
-        while len(left) > max(2, len(ground.items.keep)):
+        while len(left) > max(2, len(ground.items.keep)) and not (orders and ground.is_late()):
             terms = ground.terms(left.tolist())
-            rounds = constants.EL[0] // (2 if len(left) > constants.MOST_TREE_TERMS else 1)
-            [found] = self._booster.boost([(terms, (rows, rows[:0]))], constants.EL[1], (constants.EL[2], 1), rounds=rounds, row_share=constants.EL[3])
+            rounds = pace.rounds // (2 if len(left) > constants.MOST_TREE_TERMS else 1)
+            found = self._booster.on_all_rows(terms, pace._replace(rounds=rounds))
             merits = ground.by_item(terms, found.gains + found.potentials / len(terms))
             merits[ground.items.keep] = np.inf
             orders.append(left[rank(merits[left] / ground.prior.units[-1][left] ** 0.5)])
@@ -199,35 +207,26 @@ class Trees(Contender):
 
     def margins(self, subset: Subset) -> Floats:
         jobs = [(self.ground.terms(subset), fold) for fold in enough_folds(self.ground.splits)]
-        found = self._booster.boost(jobs, constants.DEPTHS[1], constants.SEARCH_PACE)
-        return self._booster.margins(found)
+        return self._booster.margins(self._booster.boost(jobs, constants.SEARCH_PACE))
 
     def measure(self, subsets: Sequence[Subset]) -> list[Measured]:
-        likelihood, training, rows = self.ground.outcome.likelihood, self._training, self._tested
-        y, weights = training.target.y[rows], training.weights[rows]
-        if constants.INSAMPLE:
-            r, d, rate, share = constants.INSAMPLE
-            out = []
-            for s in subsets:
-                [f] = self._booster.boost([(self.ground.terms(s), (self.ground.splits[0][0] if constants.PART else rows, rows))], d, (rate, 100), rounds=r, row_share=share)
-                m = self._booster.margins([f])
-                out.append(Measured(likelihood.nats(m, y, weights), rows, likelihood.expected(m)))
-            return out
+        likelihood, training = self.ground.outcome.likelihood, self._training
+        y, weights, rows = training.target.y, training.weights, training.rows
         return [
             Measured(likelihood.nats(margins, y, weights), rows, likelihood.expected(margins))
-            for margins in map(self._held_out, subsets)
+            for margins in self._fitted(subsets)
         ]
 
     def gains(self, partial: Subset) -> Floats:
-        start = np.zeros(self.ground.outcome.targets.shape) + self._booster.intercepts
-        if partial:
-            start[self._tested] = self._held_out(partial)
+        start = self._fitted([partial])[0] if partial else None
         terms = self.ground.terms(self.ground.pool.tolist())
-        return self.ground.by_item(terms, self._booster.potentials(terms, self._tested, start, 2))
+        found = self._booster.on_all_rows(terms, constants.ANT_PACE._replace(rounds=2), start)
+        return self.ground.by_item(terms, found.potentials)
 
-    def _held_out(self, subset: Subset) -> Floats:
-        jobs = [(self.ground.terms(subset), half) for half in self._halves]
-        return self._booster.margins(self._booster.boost(jobs))
+    def _fitted(self, subsets: Sequence[Subset]) -> list[Floats]:
+        rows = self._training.rows
+        jobs = [(self.ground.terms(each), (rows, rows[:0])) for each in subsets]
+        return [self._booster.margins([f]) for f in self._booster.boost(jobs, constants.ANT_PACE)]
 
 
 class Kernel(Contender):
@@ -255,8 +254,8 @@ class Kernel(Contender):
         pool = np.union1d(pool, np.array(ground.items.keep, dtype=np.intp))
         return {"kernel": eliminate_by_gradient(self._evidence, ground.items, ground.prior, pool)}
 
-    def tune(self, subsets: Sequence[Subset]) -> Subset:
-        """Set `levels` for the best of some subsets, and give that."""
+    def best_of(self, subsets: Sequence[Subset]) -> Subset:
+        """It also sets `levels` for that one."""
         narrow = robust.FIRST_LEVELS | {"gamma": robust.NARROW_GAMMA}
         tried = [Candidate(each, at) for each in subsets for at in (robust.FIRST_LEVELS, narrow)]
         best = self._evidence.tuned(tried[self._evidence.losses(tried).argmin()])

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
 from antlearn._colony.candidate import Candidate, Evaluation
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.schema import Categories
@@ -12,7 +14,7 @@ from antlearn._data.types import Floats, Indices, Split
 from antlearn._evaluation.failures import failure
 from antlearn._evaluation.metrics import Metric
 from antlearn._evaluation.workers import Workers, cluster, count_threads, map_on_threads
-from antlearn._panels.blend import FAMILIES, PanelModel, Part, weights_in
+from antlearn._panels.blend import FAMILIES, PanelModel, Part, blended, weights_in
 from antlearn._panels.training import Training
 from antlearn._tasks.target import Target
 
@@ -42,47 +44,50 @@ class _Key(NamedTuple):
 
 
 class _Fitted(NamedTuple):
-    """A part, and its margins for the training rows and the test rows."""
+    """A part, and its margins for the test rows and for any training rows that set the offsets."""
 
     part: Part | None
-    train: Floats
     test: Floats
+    train: Floats
 
 
 class Fold:
     """One split, with the parts that were fitted on it."""
 
     def __init__(self, table: Table, split: Split, training: Training) -> None:
-        self._table, (self._train, self._test), self.training = table, split, training
+        self._table, (train, self._test), self._training = table, split, training
         self._test_terms = training.encoder.of_codes(table.codes[self._test])
+        self._weights = table.metric.target.weights_or_ones(train)
+        self._is_reweighted = not np.allclose(self._weights / self._weights.mean(), training.weights)
         self.fitted: dict[_Key, _Fitted | Exception] = {}
 
     def fit(self, key: _Key) -> _Fitted | Exception:
-        training, terms = self.training, self.training.terms_of(key.columns)
+        training, terms = self._training, self._training.terms_of(key.columns)
+        outcome = training.outcome(is_log=key.is_log)
         try:
-            part = FAMILIES[key.family][0](
-                training, terms, training.outcome(is_log=key.is_log), key.level
-            )
-            margins = (part.margins(each[:, terms]) for each in (training.terms, self._test_terms))
-            return _Fitted(part if self._table.metric.needs_model else None, *margins)
+            part = FAMILIES[key.family].fit(training, terms, outcome, key.level)
+            test = part.margins(self._test_terms[:, terms])
+            # Otherwise the mean prediction is right already.
+            is_shifted = key.is_log or self._is_reweighted
+            train = part.margins(training.terms[:, terms]) if is_shifted else test[:0]
         except Exception as error:
             return error
+        return _Fitted(part if self._table.metric.needs_model else None, test, train)
 
     def predict(self, candidate: Candidate) -> tuple[FoldPredictions, float]:
         """Its parts must be in `fitted`."""
-        metric, factors, weights = (
-            self._table.metric,
-            self._table.factors,
-            weights_in(candidate.params),
-        )
-        found, task = {}, metric.target.task
+        metric, factors, found = self._table.metric, self._table.factors, {}
         for key in _keys(candidate):
             if isinstance(fitted := self.fitted[key], Exception):
                 raise fitted
             found[key.family] = fitted
-        likelihood, targets = self.training.outcome(is_log=key.is_log)
-        train, test = (sum(w * found[n][at] for n, w in weights.items()) for at in (1, 2))
-        offsets = likelihood.offsets(train, targets, metric.target.weights_or_ones(self._train))
+        weights, task = weights_in(candidate.params), metric.target.task
+        test = blended(weights, {name: each.test for name, each in found.items()})
+        train = blended(weights, {name: each.train for name, each in found.items()})
+        likelihood, targets = self._training.outcome(is_log=key.is_log)
+        offsets = np.zeros(targets.shape[1])
+        if len(train):
+            offsets = likelihood.offsets(train, targets, self._weights)
         expected = likelihood.expected(test + offsets)
         outputs = task.outputs(expected)
         outputs.pop("decision_function", None)
@@ -94,14 +99,14 @@ class Fold:
             return fold, metric.score(fold)
         parts = {name: each.part for name, each in found.items() if each.part}
         model = PanelModel.of(task, likelihood, parts, weights, (1.0, offsets, factors))
-        terms = self._test_terms[:, self.training.terms_of(candidate.items)]
+        terms = self._test_terms[:, self._training.terms_of(candidate.items)]
         return fold, metric.predict_and_score(model, terms, self._test)[1]
 
 
 def _keys(candidate: Candidate) -> list[_Key]:
     params = candidate.params
     return [
-        _Key(candidate.items, name, params.get(FAMILIES[name][1]), params.get("log_target", False))
+        _Key(candidate.items, name, params.get(FAMILIES[name].parameter), params.get("log_target", False))
         for name in weights_in(params)
     ]
 

@@ -31,7 +31,6 @@ from antlearn._selection.items import Partition
 from antlearn._selection.panel import FittedPanel
 from antlearn._selection.problem import Problem
 from antlearn._selection.robust.fitness import Fitness, FoldData
-from antlearn._selection.robust.item_evidence import KERNEL_LEVELS
 from antlearn._splitting.splits import rows_of
 from antlearn._splitting.suspects import warn_of_text
 from antlearn._tasks.target import Target
@@ -49,8 +48,8 @@ class PanelFamily(Family):
         steps = constants.WEIGHT_STEPS
         weights = list(range(steps + 1)) if len(self.names) > 1 else [steps]
         levels: dict[str, Any] = dict.fromkeys(self.names, weights)
-        own = {"depth": constants.DEPTHS, "gamma": KERNEL_LEVELS["gamma"]}
-        levels |= {name: own[name] for each in self.names if (name := FAMILIES[each][1])}
+        kinds = [FAMILIES[name] for name in self.names]
+        levels |= {kind.parameter: list(kind.levels) for kind in kinds if kind.parameter}
         if len(target.task.likelihoods(target.y[target.rows_that_count()])) > 1:
             levels["log_target"] = [False, True]
         self.space = Space(levels)
@@ -151,8 +150,9 @@ class PanelFamily(Family):
         terms, weights = np.arange(training.terms.shape[1]), weights_in(params)
         likelihood, targets = outcome = training.outcome(is_log=params.get("log_target", False))
         parts = {
-            name: FAMILIES[name][0](training, terms, outcome, params.get(FAMILIES[name][1]))
-            for name in weights
+            name: kind.fit(training, terms, outcome, params.get(kind.parameter))
+            for name, kind in FAMILIES.items()
+            if name in weights
         }
         learned = {"scale": 1.0, "factors": self._factors} | (calibration or {})
         scale, zeros = learned["scale"], np.zeros(targets.shape[1])

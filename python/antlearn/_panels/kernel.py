@@ -55,10 +55,11 @@ def fit_kernel(
 
 def _centres(training: Training, points: Floats, rows: Indices, level: float) -> Floats:
     """Some of the rows, with enough of a rare class. In a final fit, k-means moves them."""
-    count = round(constants.SEARCH_CENTRES * np.clip(level, 0.5, 8) ** 0.5)
+    # A narrow kernel needs more centres, and one of a few terms needs fewer.
+    count = round(constants.CENTRES * np.clip(level, 0.5, 8) ** 0.5 * min(points.shape[1] / 5, 1))
     if training.is_final:
         affordable = constants.MOST_FEATURE_CELLS // len(rows)
-        count = min(constants.FINAL_CENTRES * count, max(affordable, constants.SEARCH_CENTRES // 2))
+        count = min(constants.FINAL_CENTRES * count, max(affordable, constants.CENTRES // 2))
     if len(rows) <= count:
         return points
 

@@ -1,6 +1,6 @@
 """Within one colony's rows: which family leads the ants, and which blend to try first."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from itertools import product
 from typing import Any
@@ -9,56 +9,50 @@ import numpy as np
 
 from antlearn._data.types import Floats, Indices
 from antlearn._panels import constants
-from antlearn._panels.contenders import CONTENDERS, Contender, Ground, Kernel, Subset
+from antlearn._panels.contenders import CONTENDERS, Contender, Ground, Subset
 from antlearn._panels.training import enough_folds
 from antlearn._selection.robust.prior import joined
 
 
 class Race:
-    """Once `is_late` says so, it starts no further family."""
+    """Each family picks the best of all families' starts, and is cross-validated on that.
 
-    def __init__(self, ground: Ground, names: Sequence[str], is_late: Callable[[], bool]) -> None:
+    Once time is short, no further family starts.
+    """
+
+    def __init__(self, ground: Ground, names: Sequence[str]) -> None:
         self._ground = ground
         self._tested = np.concatenate([test for _, test in enough_folds(ground.splits)])
-        self.contenders: dict[str, Contender] = {}
+        self._margins = cache(lambda name, subset: contenders[name].margins(subset))
+        contenders: dict[str, Contender] = {}
         #: Each has every item, best first.
         self.orders: dict[str, Indices] = {"ranking": ground.prior.ranking}
+        # A linear model's orders cost little, and serve every family.
         for name in dict.fromkeys(["linear", *names]):
-            if name in names[:1] or not is_late():
-                self.contenders[name] = contender = CONTENDERS[name](ground)
-                found = contender.orders().items()
+            if name == names[0] or not ground.is_late():
+                contenders[name] = CONTENDERS[name](ground)
+                found = contenders[name].orders().items()
                 self.orders |= {n: joined(order, ground.prior.ranking) for n, order in found}
-        self._margins = cache(lambda name, subset: self.contenders[name].margins(subset))
-        names = [name for name in names if name in self.contenders]
-        fronts = [ground.items.tops(order, [ground.size])[0] for order in self.orders.values()]
-        #: The best of those for each family.
-        subsets = {
-            name: self._best(name, list(dict.fromkeys(fronts)), len(names)) for name in names
-        }
-        self.leader, self.levels = names[0], dict[str, Any]()
+        names = [name for name in names if name in contenders]
+        fronts = {ground.items.tops(o, [ground.size])[0]: o for o in self.orders.values()}
+        subsets = {name: contenders[name].best_of(list(fronts)) for name in names}
+
+        self.leader_name, blend = names[0], {names[0]: constants.WEIGHT_STEPS}
         if len(names) > 1:
-            self.leader = min(names, key=lambda name: self._loss({name: 1.0}, subsets[name]))
-            self.levels = self._best_blend(names, subsets[self.leader])
-        self.levels.setdefault(self.leader, constants.WEIGHT_STEPS)
+            self.leader_name = min(names, key=lambda name: self._loss({name: 1.0}, subsets[name]))
+            blend = self._best_blend(names, subsets[self.leader_name])
+        self.leader, self._subset = contenders[self.leader_name], subsets[self.leader_name]
+        #: The one of `orders` that suits the leader best.
+        self.order = fronts[self._subset]
+        self.levels: dict[str, Any] = dict(blend)
         for name in names:
-            self.levels |= self.contenders[name].levels
-        #: How the leader did, to compare with a race on another form of y.
-        self.subset = subsets[self.leader]
+            self.levels |= contenders[name].levels
 
     def loss(self) -> float:
-        return self._loss({self.leader: 1.0}, self.subset)
+        """The leader's, to compare with a race on another form of y."""
+        return self._loss({self.leader_name: 1.0}, self._subset)
 
-    def _best(self, name: str, fronts: list[Subset], n_families: int) -> Subset:
-        if isinstance(contender := self.contenders[name], Kernel):
-            return contender.tune(fronts)
-        if n_families == 1:
-            return fronts[-1]
-        prices = [self._ground.prior.price(each) for each in fronts]
-        return fronts[
-            int(np.argmin([m.nats for m in contender.measure(fronts)] + np.array(prices)))
-        ]
-
-    def _best_blend(self, names: Sequence[str], subset: Subset) -> dict[str, Any]:
+    def _best_blend(self, names: Sequence[str], subset: Subset) -> dict[str, int]:
         steps = constants.WEIGHT_STEPS
         blends = [
             dict(zip(names, counts, strict=True))

@@ -33,18 +33,17 @@ class Ridge:
     Its arrays are in the basis of `directions`, in which the features are uncorrelated.
     """
 
-    def __init__(self, gram: Floats, products: Floats, total: float, n_rows: int, most_freedom: float = np.inf) -> None:
+    def __init__(self, gram: Floats, products: Floats, total: float, n_rows: int, least: float = 0.0) -> None:
         squares, self.directions = np.linalg.eigh(gram)
         self.squares, self.products = np.maximum(squares, 0), self.directions.T @ products
-        penalties = _PENALTIES * (self.squares.mean() or 1.0)
+        penalties = _PENALTIES * (self.squares.mean() or 1.0) + least
         explained = (np.square(self.products).sum(axis=1) / (self.squares + penalties)).sum(axis=1)
         left = np.maximum(total - explained, 1e-12 * total + 1e-300)
         # The outputs of several classes sum to 1, so one of them says nothing new.
         n_outputs = max(products.shape[1] - 1, 1)
         sizes = np.log1p(self.squares / penalties).sum(axis=1)
         nats = n_outputs / 2 * ((n_rows - 1) * np.log(left) + sizes)
-        freedom = (self.squares / (self.squares + penalties)).sum(axis=1)
-        best = int(np.where(freedom <= max(most_freedom, freedom[-1]), nats, np.inf).argmin())
+        best = int(nats.argmin())
         #: The negated log of the evidence, up to a constant.
         self.nats = float(nats[best])
         self.penalty, self.noise = float(penalties[best, 0]), left[best] / n_rows / n_outputs
@@ -69,8 +68,8 @@ def fit_linear(
     gram, products = rooted.T @ rooted, features.T @ weighted
     if basis is not None:
         gram, products = basis.T @ gram @ basis, basis.T @ products
-    most_freedom = n_rows if basis is None else constants.DF * n_rows
-    ridge = Ridge(gram, products, float(np.vdot(weighted, centred)), n_rows, most_freedom)
+    least = 0.0 if basis is None else constants.LEAST_NOISE
+    ridge = Ridge(gram, products, float(np.vdot(weighted, centred)), n_rows, least)
     directions = ridge.directions if basis is None else basis @ ridge.directions
     slopes, intercepts = directions @ ridge.slopes, shares
     if not likelihood.is_quadratic:
@@ -100,11 +99,11 @@ def _fit_likelihood(
     penalty = ridge.penalty * max(ridge.noise, 0.02 * float(np.mean(shares * (1 - shares))))
     rows, point = (likelihood.name, np.asfortranarray(targets), weights), np.zeros(between.T.shape)
     point[:, -1] = likelihood.intercepts(targets, weights)
-    for _ in range(constants.MK + 1):
+    for _ in range(constants.PENALTY_UPDATES + 1):
         penalties = np.append(squares + penalty, 0.0)
         found = _native.solve_ridge(rotated.ravel(), rows, (penalties, between), point.ravel())
         point, curvatures = (each.reshape(point.shape) for each in found)
         freedom = (curvatures[:, :-1] / (curvatures + penalties)[:, :-1]).sum()
-        freedom *= max(n_outputs - 1, 1) / n_outputs * constants.PM2
+        freedom *= max(n_outputs - 1, 1) / n_outputs
         penalty = (freedom + 1e-3) / (np.square(point[:, :-1]).sum() + 1e-9)
     return directions @ point[:, :-1].T, point[:, -1]

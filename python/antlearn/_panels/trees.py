@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from antlearn import _native
 from antlearn._data.types import Floats, Indices, Split
 from antlearn._panels import constants
+from antlearn._panels.constants import Pace
 from antlearn._panels.training import Outcome, Training, enough_folds
 
 #: With this many rows, one model is as good as the mean of several.
@@ -56,54 +57,40 @@ class Booster:
         self._start = np.full(targets.shape, self.intercepts, order="F")
 
     def boost(
-        self,
-        jobs: Sequence[tuple[Indices, Split]],
-        depth: int = 0,
-        pace: tuple[float, int] | None = None,
-        *,
-        row_share: float | None = None,
-        rounds: int | None = None,
-        start: Floats | None = None,
+        self, jobs: Sequence[tuple[Indices, Split]], pace: Pace, start: Floats | None = None
     ) -> list[Boosted]:
-        """A job is some terms, the rows to learn from, and the rows that say when to stop."""
-        training, (rate, patience) = self._training, pace or constants.ANT_PACE
-        depth = depth or constants.ANT_DEPTH
-        start = self._start if start is None else np.asfortranarray(start)
-        rounds = rounds or round(constants.LONGEST / rate)
+        """A job is some terms, the rows to learn from, and any rows that say when to stop."""
+        training, start = self._training, self._start if start is None else np.asfortranarray(start)
         found = _native.boost(
             (training.bins.values, len(training.bins.edges)),
             (self._likelihood.name, self._targets, start, training.weights),
-            (depth, rate, rounds, patience, constants.LEAF_PENALTY, row_share or constants.ANT_ROW_SHARE),
+            (*pace, constants.LEAF_PENALTY),
             [(terms.tolist(), *rows, training.seed + at) for at, (terms, rows) in enumerate(jobs)],
             training.n_threads,
         )
         return [Boosted(*each) for each in found]
 
+    def on_all_rows(self, terms: Indices, pace: Pace, start: Floats | None = None) -> Boosted:
+        rows = self._training.rows
+        return self.boost([(terms, (rows, rows[:0]))], pace, start)[0]
+
     def margins(self, folds: Sequence[Boosted]) -> Floats:
-        """Those of the folds' validation rows, one fold after another."""
+        """One fold after another."""
         n_outputs = len(self.intercepts)
         return np.hstack([f.margins.reshape(n_outputs, -1) for f in folds], dtype=float).T
-
-    def potentials(
-        self, terms: Indices, rows: Indices, start: Floats | None, rounds: int
-    ) -> Floats:
-        """What each term could add to some margins."""
-        [found] = self.boost([(terms, (rows, rows[:0]))], rounds=rounds, start=start)
-        return found.potentials
 
 
 def fit_trees(training: Training, terms: Indices, outcome: Outcome, depth: int) -> TreeModel:
     """The mean of a few models, each of which is stopped by a fold that it does not learn from."""
     booster, used = Booster(training, outcome), np.arange(len(terms))
     if len(terms) > constants.MOST_TREE_TERMS and not training.is_final:
-        potentials = booster.potentials(terms, training.rows, None, 6)
+        potentials = booster.on_all_rows(terms, constants.ANT_PACE._replace(rounds=6)).potentials
         used = np.sort(np.argsort(-potentials)[: constants.MOST_TREE_TERMS])
     folds, pace = enough_folds(training.folds), constants.SEARCH_PACE
     if training.is_final:
         folds = training.folds[: max(2, 2 * _MANY_ROWS // len(training.rows))]
         pace = constants.FINAL_PACE
-    jobs = [(terms[used], fold) for fold in folds]
-    found = booster.boost(jobs, depth, pace, row_share=constants.ROW_SHARE)
+    found = booster.boost([(terms[used], fold) for fold in folds], pace._replace(depth=depth))
     splits = np.concatenate([each.splits for each in found]).reshape(-1, depth, 2)
     leaves = np.concatenate([each.leaves for each in found]) / np.float32(len(found))
     places = used[splits[..., 0]]

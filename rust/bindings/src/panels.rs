@@ -66,7 +66,7 @@ pub fn boost<'py>(
     n_threads: usize,
 ) -> Result<Vec<Bound<'py, PyAny>>> {
     let ((bins, n_bins), (loss, targets, start, weights)) = (table, rows);
-    let (depth, rate, rounds, patience, penalty, row_share) = settings;
+    let (depth, rate, rounds, patience, row_share, penalty) = settings;
     let settings = Settings { depth, rate, rounds, patience, penalty, row_share };
     let is_usable = bins.is_fortran_contiguous() && bins.shape()[0] == weights.len();
     let (py, values) = (bins.py(), bins.as_slice().ok().filter(|_| is_usable));

@@ -8,7 +8,7 @@
 
 use std::f32::consts::{LN_2, LOG2_E};
 
-use crate::simd::LANES;
+use crate::simd::sum_over_rows;
 
 /// What the margins mean.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -48,7 +48,7 @@ impl Slopes {
 }
 
 impl Loss {
-    /// Sets the slopes, and gives the loss of the rows after the first `n_train`.
+    /// Sets the slopes, and gives the loss of the rows from `first_scored` on.
     #[inline(always)]
     pub(crate) fn update(
         self,
@@ -56,7 +56,7 @@ impl Loss {
         margins: &[f32],
         targets: &[f32],
         weights: &[f32],
-        n_train: usize,
+        first_scored: usize,
     ) -> f64 {
         slopes.losses.fill(0.0);
         if self == Self::Softmax {
@@ -96,15 +96,7 @@ impl Loss {
                 }
             }
         }
-        let mut sums = [0.0_f64; LANES];
-        for (losses, weights) in
-            losses[n_train..].chunks(LANES).zip(weights[n_train..].chunks(LANES))
-        {
-            for ((sum, loss), weight) in sums.iter_mut().zip(losses).zip(weights) {
-                *sum += f64::from(loss * weight);
-            }
-        }
-        sums.iter().sum()
+        sum_over_rows(&losses[first_scored..], &weights[first_scored..], |loss, each| loss * each)
     }
 }
 

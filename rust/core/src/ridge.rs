@@ -13,7 +13,7 @@ use crate::error::ensure;
 use crate::likelihood::{Loss, Slopes};
 use crate::matrix::Columns;
 use crate::parallel::{self, Interrupt, Poll};
-use crate::simd::{LANES, Level};
+use crate::simd::{Level, sum_over_rows};
 
 /// It ends once a step promises fewer nats than this, or after so many steps.
 const LEAST_GAIN: f64 = 0.005;
@@ -213,20 +213,4 @@ fn add(sums: &mut [f64], factor: f64, values: &[f64]) {
     for (sum, value) in sums.iter_mut().zip(values) {
         *sum += factor * value;
     }
-}
-
-/// In single precision over a few thousand rows at a time, and in double beyond.
-#[inline(always)]
-fn sum_over_rows(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f64 {
-    let mut total = 0.0;
-    for (a, b) in a.chunks(4096).zip(b.chunks(4096)) {
-        let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
-        let mut sums = [0.0; LANES];
-        for (a, b) in a.iter().zip(b) {
-            sums = std::array::from_fn(|lane| sums[lane] + term(a[lane], b[lane]));
-        }
-        let rest: f32 = a_rest.iter().zip(b_rest).map(|(&a, &b)| term(a, b)).sum();
-        total += f64::from(sums.iter().sum::<f32>() + rest);
-    }
-    total
 }

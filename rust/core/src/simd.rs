@@ -59,6 +59,22 @@ pub fn levels() -> Vec<(&'static str, Level)> {
     levels
 }
 
+/// The sum of a term of each pair: in single precision over a few thousand, and in double beyond.
+#[inline(always)]
+pub(crate) fn sum_over_rows(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f64 {
+    let mut total = 0.0;
+    for (a, b) in a.chunks(4096).zip(b.chunks(4096)) {
+        let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+        let mut sums = [0.0; LANES];
+        for (a, b) in a.iter().zip(b) {
+            sums = std::array::from_fn(|lane| sums[lane] + term(a[lane], b[lane]));
+        }
+        let rest: f32 = a_rest.iter().zip(b_rest).map(|(&a, &b)| term(a, b)).sum();
+        total += f64::from(sums.iter().sum::<f32>() + rest);
+    }
+    total
+}
+
 /// 2^-x - 1 for x >= 0, accurate to the last bits near x = 0 too.
 #[inline(always)]
 fn decay<S: Simd>(simd: S, x: f32x16<S>) -> f32x16<S> {

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,14 +42,21 @@ class FoldData(NamedTuple):
     guide: Guide | None
 
 
+class Tried(Enum):
+    """Where held-out rows score a source. A probe is the best size so far, its half and double."""
+
+    AT_EVERY_SIZE = auto()
+    IF_IT_WINS_A_PROBE = auto()
+    AT_THE_BEST_SIZE = auto()
+
+
 class Source(NamedTuple):
     """A way to a subset of any size: the first of `subsets` with it, or a front of `order`."""
 
     name: str
     order: Indices
     subsets: Subsets = ()
-    #: Whether it must win at one of a few sizes before it is tried at all of them.
-    is_probed: bool = False
+    tried: Tried = Tried.AT_EVERY_SIZE
 
 
 class Fitness(ABC):
@@ -169,15 +177,16 @@ class ModelFitness(Fitness):
         return self._data.guide.suited(asked) if self._data.guide else []
 
     def sources(self, ants: Source, ranking: Source) -> list[Source]:
-        own = [Source("own", self._own_order, is_probed=True)] * self._is_slow
+        probed = Tried.IF_IT_WINS_A_PROBE
+        own = [Source("own", self._own_order, tried=probed)] * self._is_slow
         if not self._data.guide:
             return [ants, ranking, *own]
-        linear = Source("linear", self._orders().get("linear", ranking.order), is_probed=True)
+        linear = Source("linear", self._orders().get("linear", ranking.order), tried=probed)
         kernel = Source("kernel", ants.order, self._best_starts)
         # The ants of a slow model are too few to have a good subset of every size.
         ants = ants._replace(subsets=[*ants.subsets, *kernel.subsets])
         first, later = (kernel, ants) if self._is_slow else (ants, kernel)
-        return [first, ranking, *own, linear, later._replace(is_probed=True)]
+        return [first, ranking, *own, linear, later._replace(tried=probed)]
 
     def _orders(self) -> dict[str, Indices]:
         guide = self._data.guide

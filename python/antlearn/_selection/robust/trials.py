@@ -16,6 +16,7 @@ from antlearn._search.recorder import Recorder
 from antlearn._search.search import Search
 from antlearn._selection.problem import Problem
 from antlearn._selection.robust import constants
+from antlearn._selection.robust.fitness import Tried
 from antlearn._selection.robust.fold_search import FoldSearch
 from antlearn._selection.robust.loss import Loss
 from antlearn._selection.robust.sizes import compared_sizes
@@ -101,7 +102,9 @@ class Trials:
             offers = [
                 everything if s == everything.size else Offer(name, s) for s in sizes if s <= most
             ]
-            if not source.is_probed or self._wins_a_probe(offers):
+            if source.tried is Tried.AT_THE_BEST_SIZE and self.allowed:
+                self._try_as_suggested(self._near_the_winner(offers, 1))
+            elif source.tried is Tried.AT_EVERY_SIZE or self._wins_a_probe(offers):
                 self._try_as_suggested(offers)
             if self.finished:
                 self.loss = self.loss.having_seen([each.score for each in self.finished])
@@ -184,11 +187,14 @@ class Trials:
         """Try a source near the best size so far, its half and its double, to see if it leads."""
         if not self.allowed:
             return True
-        size = self._winner().offer.size
-        probes = {min(offers, key=lambda o: abs(o.size - at)) for at in (size, size / 2, 2 * size)}
-        self._try_as_suggested(sorted(probes := probes - {self.everything}))
+        self._try_as_suggested(probes := self._near_the_winner(offers, 1, 0.5, 2))
         rivals = ([t for t in self.finished if t.offer.size == each.size] for each in probes)
         return any(own and min(own, key=self.loss_of).offer in probes for own in rivals)
+
+    def _near_the_winner(self, offers: list[Offer], *factors: float) -> list[Offer]:
+        size = self._winner().offer.size
+        near = {min(offers, key=lambda each: abs(each.size - at * size)) for at in factors}
+        return sorted(near - {self.everything})
 
     def _suggest(self, size: int) -> Setting:
         """For each parameter, the middle one of the levels that the folds' ants found best."""

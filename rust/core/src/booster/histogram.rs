@@ -103,11 +103,14 @@ impl<const W: usize> Grower<W> {
                 *total += size(term);
             }
         }
-        let mean = totals.iter().sum::<f32>() / n as f32 + f32::MIN_POSITIVE;
+        let inverse_mean = n as f32 / (totals.iter().sum::<f32>() + 1e-20);
         for (row, (term, is_drawn)) in self.terms.iter_mut().zip(&mut self.moved).enumerate() {
-            let chance = (share * 0.5 * (1.0 + size(term) / mean)).min(1.0);
+            let chance = (share * 0.5 * (1.0 + size(term) * inverse_mean)).min(1.0);
             *is_drawn = u32::from(uniform(seed, row as u32) < chance);
-            *term = term.map(|each| each / chance);
+            let weight = 1.0 / chance;
+            for each in term {
+                *each *= weight;
+            }
         }
         let mut n_drawn = 0;
         for (row, &is_drawn) in self.moved.iter().enumerate() {

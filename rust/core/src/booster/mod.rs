@@ -20,8 +20,8 @@ use crate::parallel::{self, Interrupt, Poll};
 use crate::simd::Level;
 use crate::{Generator, Result};
 
-/// A leaf is numbered by one byte.
-const MOST_DEPTH: usize = 8;
+const MOST_DEPTH: usize = 7;
+const LEAVES: usize = 1 << MOST_DEPTH;
 
 /// The rows that the jobs of one call share.
 #[derive(Debug, Clone, Copy)]
@@ -81,7 +81,7 @@ pub struct Model {
     pub gains: Vec<f64>,
     /// For each column, what its best split would have gained, summed over all splits.
     pub potentials: Vec<f64>,
-    /// Those of the validation rows, output by output.
+    /// Those of the validation rows, or with none of the training rows, output by output.
     pub margins: Vec<f32>,
     /// Their loss, weighted and summed.
     pub loss: f64,
@@ -150,6 +150,8 @@ fn fit<const W: usize>(
     let by_output = |m: Columns| (0..n_outputs).flat_map(|at| gather(m.column(at))).collect();
     let (targets, mut margins): (Vec<_>, Vec<_>) = (by_output(data.targets), by_output(data.start));
     let weights = gather(data.weights);
+    let (first_scored, patience) =
+        if job.valid.is_empty() { (0, settings.rounds) } else { (n_train, settings.patience) };
     let mut slopes = Slopes::new(n, n_outputs);
     let mut grower = Grower::<W>::new(data, &job.columns, &rows, n_train);
     let mut generator = Generator::seed_from_u64(job.seed);
@@ -158,16 +160,18 @@ fn fit<const W: usize>(
 
     for round in 0..=settings.rounds {
         stop.check()?;
-        let loss = data.loss.update(&mut slopes, &margins, &targets, &weights, n_train);
-        if loss < best.loss || job.valid.is_empty() {
+        let loss = data.loss.update(&mut slopes, &margins, &targets, &weights, first_scored);
+        let is_best =
+            if job.valid.is_empty() { round == settings.rounds } else { loss < best.loss };
+        if is_best {
             (best.loss, n_best) = (loss, round);
             best.gains.clone_from(&grower.gains);
             best.margins.clear();
             for own in margins.chunks_exact(n) {
-                best.margins.extend(&own[n_train..]);
+                best.margins.extend(&own[first_scored..]);
             }
         }
-        if round == settings.rounds || round >= n_best + settings.patience.max(1) {
+        if round == settings.rounds || round >= n_best + patience.max(1) {
             break;
         }
         grower.start(&slopes, settings.row_share, generator.random());
@@ -177,7 +181,7 @@ fn fit<const W: usize>(
         for (output, margins) in margins.chunks_exact_mut(n).enumerate() {
             let values = leaf_values(&grower.leaves[..n_train], slopes.of(output), settings);
             for (margin, &leaf) in margins.iter_mut().zip(&grower.leaves) {
-                *margin += values[usize::from(leaf)];
+                *margin += values[usize::from(leaf) % LEAVES];
             }
             leaves.extend(&values[..1 << settings.depth]);
         }
@@ -189,16 +193,21 @@ fn fit<const W: usize>(
 
 /// A share of each leaf's Newton step.
 #[inline(always)]
-fn leaf_values(leaves: &[u8], slopes: (&[f32], &[f32]), settings: Settings) -> [f32; 256] {
-    // In double precision, since one leaf may hold most of a million rows.
-    let mut sums = [[0.0_f64; 2]; 256];
-    for ((&leaf, &gradient), &curvature) in leaves.iter().zip(slopes.0).zip(slopes.1) {
-        let sum = &mut sums[usize::from(leaf)];
+fn leaf_values(leaves: &[u8], slopes: (&[f32], &[f32]), settings: Settings) -> [f32; LEAVES] {
+    // In double precision, since one leaf may hold most of a million rows. Neighbouring rows add to
+    // different sums, so that none waits for the last.
+    let mut sums = [[[0.0_f64; 2]; 4]; LEAVES];
+    for (row, ((&leaf, &gradient), &curvature)) in
+        leaves.iter().zip(slopes.0).zip(slopes.1).enumerate()
+    {
+        let sum = &mut sums[usize::from(leaf) % LEAVES][row % 4];
         *sum = [sum[0] + f64::from(gradient), sum[1] + f64::from(curvature)];
     }
-    let mut values = [0.0; 256];
-    for (value, [gradient, curvature]) in values.iter_mut().zip(&sums[..1 << settings.depth]) {
-        *value = -settings.rate * *gradient as f32 / (*curvature as f32 + settings.penalty);
+    let mut values = [0.0; LEAVES];
+    for (value, parts) in values.iter_mut().zip(&sums[..1 << settings.depth]) {
+        let [gradient, curvature] =
+            [0, 1].map(|at| parts.iter().map(|p| p[at]).sum::<f64>() as f32);
+        *value = -settings.rate * gradient / (curvature + settings.penalty);
     }
     values
 }
