@@ -60,15 +60,18 @@ def removed(said: np.ndarray, y: np.ndarray, y_train: np.ndarray) -> float:
     return 100 * (1 - np.log(own).sum() / np.log(shares[y]).sum())
 
 
-def measure(data: Path, method: str, task: str, seed: int) -> dict[str, float]:
-    X, y = load(data, task)
+def split(X: pd.DataFrame, y: np.ndarray, seed: int) -> list[Any]:
     n_train = min(2000, 2 * len(y) // 3)
     sizes = {"train_size": n_train, "test_size": min(4000, len(y) - n_train)}
     strata = None if is_regression(y) else y
-    X, X_test, y, y_test = train_test_split(X, y, **sizes, stratify=strata, random_state=seed)
+    return train_test_split(X, y, **sizes, stratify=strata, random_state=seed)
+
+
+def measure(data: Path, method: str, task: str, seed: int) -> dict[str, float]:
+    X, X_test, y, y_test = split(*load(data, task), seed)
     fits = [runner.timed(METHODS[method], X, y, size, seed) for size in SIZES]
     return {
-        "rows": n_train,
+        "rows": len(y),
         "score": np.mean([removed(predict(X_test), y_test, y) for predict, _ in fits]),
         "seconds": np.mean([seconds for _, seconds in fits]),
     }

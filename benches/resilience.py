@@ -9,6 +9,7 @@ import tempfile
 import threading
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,14 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 
-from antlearn import AntFeatureSelector, AntStackingClassifier, AntSVC, AntSVR
+from antlearn import (
+    AntFeatureSelector,
+    AntPanelClassifier,
+    AntPanelRegressor,
+    AntStackingClassifier,
+    AntSVC,
+    AntSVR,
+)
 from datasets import print_table
 
 N_KILLS = 20
@@ -42,6 +50,8 @@ def timed_fit(model: Any, X: np.ndarray, y: np.ndarray) -> tuple[Any, float]:
 def robust_fits() -> list[tuple[Any, np.ndarray, np.ndarray]]:
     X, y = make_classification(600, 30, n_informative=6, shuffle=False, random_state=0)
     return [
+        (AntPanelClassifier(random_state=0), X, y),
+        (AntPanelRegressor(random_state=0), X, X[:, 0] * X[:, 1] + y),
         (AntSVC(random_state=0), X, y),
         (AntSVR(random_state=0), X, X[:, 0] * X[:, 1] + y),
         (AntFeatureSelector(RandomForestClassifier(20), random_state=0), X, y),
@@ -82,6 +92,8 @@ def interrupts() -> pd.DataFrame:
     X, y = 100 * random.normal(size=(6000, 2)), random.integers(2, size=6000)
     slow = SVC(C=1e4, gamma=1e-3, max_iter=100_000)
     models = {
+        "AntPanelClassifier": AntPanelClassifier(max_samples=None),
+        "AntPanelRegressor": AntPanelRegressor(max_samples=None),
         "AntSVC": AntSVC(preprocess=False, max_samples=None, heuristic=None),
         "AntFeatureSelector": AntFeatureSelector(slow, heuristic=None),
         "AntStackingClassifier": AntStackingClassifier([("svc", slow)]),
@@ -144,7 +156,8 @@ def memory() -> pd.DataFrame:
     """Resident megabytes after so many fits in one process."""
     X, y = make_classification(200, 20, random_state=0)
     pool, rows = [("bayes", GaussianNB()), ("logistic", LogisticRegression())], {}
-    for model in (AntSVC(max_iter=2), AntStackingClassifier(pool, max_iter=2)):
+    kinds = AntPanelClassifier, AntPanelRegressor, AntSVC, partial(AntStackingClassifier, pool)
+    for model in (kind(max_iter=2) for kind in kinds):
         row = rows[type(model).__name__] = {}
         for count in range(1, 201):
             model.fit(X, y)

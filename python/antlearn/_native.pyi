@@ -170,6 +170,12 @@ def boost(
     jobs: Sequence[tuple[Sequence[int], NDArray[np.intp], NDArray[np.intp], int]],
     n_threads: int,
 ) -> list[tuple[Any, ...]]: ...
+def solve_ridge(
+    features: NDArray[np.float32],
+    rows: tuple[str, _Floats, _Floats],
+    penalty: tuple[_Floats, _Floats],
+    start: _Floats,
+) -> list[_Floats]: ...
 def relief(
     x: _Floats,
     scales: _Floats,

@@ -41,7 +41,7 @@ _TRUSTED = frozenset(
         *(f"antlearn._panels.blend.Panel{kind}" for kind in ("Classifier", "Regressor")),
         *(f"antlearn._tasks.likelihoods.{name}" for name in ("Squared", "Logistic", "Softmax")),
         "antlearn._panels.kernel.KernelModel",
-        "antlearn._panels.ridge.LinearModel",
+        "antlearn._panels.linear.LinearModel",
         "antlearn._panels.terms.TermEncoder",
         "antlearn._panels.trees.TreeModel",
         "antlearn._selection.chooser.ColumnChooser",
@@ -161,7 +161,7 @@ def _file(path: Path) -> Path:
 
 
 def load_model(path: str | os.PathLike[str]) -> Estimator:
-    """Load a model that `save_model`, ``antlearn select`` or ``antlearn stack`` saved.
+    """Load a model that `save_model` or the option ``--out`` saved.
 
     It runs no code from the file, and refuses one that holds anything but known model parts.
 

@@ -24,7 +24,7 @@ def table(loss, n_outputs, seed=0):
 def native(loss, bins, targets, weights, valid=VALID[:0], rounds=6, share=1.0, n_threads=1):
     jobs = [(list(range(bins.shape[1])), TRAIN, valid, seed) for seed in range(n_threads)]
     rows = loss, targets, np.zeros_like(targets), weights
-    settings = DEPTH, RATE, rounds, 3, PENALTY, share
+    settings = DEPTH, RATE, rounds, 3, share, PENALTY
     return _native.boost((bins, N_BINS), rows, settings, jobs, n_threads)[0]
 
 

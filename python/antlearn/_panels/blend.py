@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from antlearn._data.types import Array, Floats, Indices
 from antlearn._panels import constants
 from antlearn._panels.kernel import fit_kernel
-from antlearn._panels.ridge import fit_linear
+from antlearn._panels.linear import fit_linear
 from antlearn._panels.training import Outcome, Training
 from antlearn._panels.trees import fit_trees
 from antlearn._selection.robust.item_evidence import KERNEL_LEVELS
@@ -19,14 +19,6 @@ from antlearn._tasks.likelihoods import Likelihood
 
 class Part(Protocol):
     def margins(self, terms: Floats) -> Floats: ...
-
-
-def _fit_linear(training: Training, terms: Indices, outcome: Outcome, level: None) -> Part:
-    return fit_linear(training.numbers[:, terms], outcome, training.weights)
-
-
-def _fit_kernel(training: Training, terms: Indices, outcome: Outcome, level: float) -> Part:
-    return fit_kernel(training, terms, outcome, level, training.rows)
 
 
 class Kind(NamedTuple):
@@ -39,9 +31,9 @@ class Kind(NamedTuple):
 
 #: The steadiest comes first.
 FAMILIES = {
-    "linear": Kind(_fit_linear),
+    "linear": Kind(fit_linear),
     "trees": Kind(fit_trees, "depth", constants.DEPTHS),
-    "kernel": Kind(_fit_kernel, "gamma", KERNEL_LEVELS["gamma"]),
+    "kernel": Kind(fit_kernel, "gamma", KERNEL_LEVELS["gamma"]),
 }
 
 

@@ -49,7 +49,7 @@ SEARCH_PACE, FINAL_PACE = Pace(4, 0.2, 200, 8, 0.33), Pace(4, 0.05, 800, 40, 0.3
 #: For an ant, and for each step of an elimination.
 ANT_PACE, ELIMINATION_PACE = Pace(3, 0.25, 20, 20, 1.0), Pace(4, 0.2, 24, 24, 0.5)
 #: The curvature that is added to each leaf.
-LEAF_PENALTY = 1.5
+LEAF_PENALTY = 0.5
 #: The most bins in the search and in the delivered model.
 SEARCH_BINS, FINAL_BINS = 32, 64
 #: Among more terms than this, a few trees first pick so many.
@@ -61,6 +61,9 @@ MOST_TREE_TERMS = 64
 ENOUGH_ROWS = 600
 #: The nats by which trees or a kernel must beat a linear model, in the race.
 HANDICAP = 4.0
+#: The nats that a blend pays for the sum of its squared weights, and the rows beyond which it pays
+#: ever less. A few rows cannot tell which family is best, and an even blend is then safer.
+SPREAD, SPREAD_ROWS = 8.0, 200
 #: The weights of a blend are multiples of one over this.
 WEIGHT_STEPS = 4
 #: The rows of the kernel's evidence.
@@ -69,5 +72,7 @@ EVIDENCE_ROWS = 780
 TREES_KEPT = 0.6
 #: A colony's pool has an item for every two rows, within these limits. Among more, luck wins.
 POOL_SIZES = 128, 1000
-PROBE = 0
-globals().update({k: Pace(*v) if "PACE" in k else v for k, v in json.loads(os.environ.get("K", "{}")).items()})
+ZELLNER = 3.0
+globals().update(
+    {k: Pace(*v) if "PACE" in k else v for k, v in json.loads(os.environ.get("K", "{}")).items()}
+)

@@ -11,8 +11,10 @@ from sklearn.linear_model import enet_path
 from antlearn._colony.candidate import Candidate
 from antlearn._data.types import Floats, Indices, Split
 from antlearn._panels import constants
+from antlearn._panels.blend import Part
 from antlearn._panels.kernel import fit_kernel
-from antlearn._panels.ridge import Ridge, fit_linear
+from antlearn._panels.linear import fit_linear
+from antlearn._panels.ridge import Ridge
 from antlearn._panels.training import Outcome, Training, enough_folds
 from antlearn._panels.trees import Booster
 from antlearn._selection.encoded import EncodedTable
@@ -42,8 +44,15 @@ class Ground(NamedTuple):
     pool: Indices
     #: The size at which the families race.
     size: int
+    #: Whether the rows follow no groups and no order in time.
+    rows_are_alike: bool
     #: Whether `max_time` leaves no time for a further step.
     is_late: Callable[[], bool]
+
+    @property
+    def tested(self) -> Indices:
+        """The rows that `Contender.margins` predicts."""
+        return np.concatenate([test for _, test in enough_folds(self.splits)])
 
     def terms(self, subset: Sequence[int]) -> Indices:
         return np.array(self.partition.columns(subset), dtype=np.intp)
@@ -82,12 +91,31 @@ class Contender(ABC):
     def margins(self, subset: Subset) -> Floats:
         """For the race: those of the test rows of `enough_folds`, one fold after another."""
 
+    def measure(self, subsets: Sequence[Subset]) -> list[Measured]:
+        """Under groups or time, only folds can tell a true column from one that names the rows."""
+        if self.ground.rows_are_alike:
+            return self._measure(subsets)
+        return [self._measured(self.margins(each), self.ground.tested) for each in subsets]
+
     @abstractmethod
-    def measure(self, subsets: Sequence[Subset]) -> list[Measured]: ...
+    def _measure(self, subsets: Sequence[Subset]) -> list[Measured]:
+        """By a shortcut that takes the rows to be independent."""
+
+    def _measured(self, margins: Floats, rows: Indices) -> Measured:
+        likelihood, training = self.ground.outcome.likelihood, self._training
+        nats = likelihood.nats(margins, training.target.y[rows], training.weights[rows])
+        return Measured(nats, rows, likelihood.expected(margins))
 
     @abstractmethod
     def gains(self, partial: Subset) -> Floats:
         """What each item would add to a subset, on no set scale. Only those of the pool count."""
+
+    def _cross_validated(self, fit: Callable[..., Part], subset: Subset, level: Any) -> Floats:
+        training, terms, found = self._training, self.ground.terms(subset), []
+        for train, test in enough_folds(self.ground.splits):
+            model = fit(training, terms, self.ground.outcome, level, train)
+            found.append(model.margins(training.terms[:, terms][test]))
+        return np.concatenate(found)
 
 
 class Linear(Contender):
@@ -131,20 +159,14 @@ class Linear(Contender):
         return order[: sizes.any(axis=1).sum()]
 
     def margins(self, subset: Subset) -> Floats:
-        training, outcome, found = self._training, self.ground.outcome, []
-        features = training.numbers[:, self.ground.terms(subset)]
-        for train, test in enough_folds(self.ground.splits):
-            own = outcome._replace(targets=outcome.targets[train])
-            model = fit_linear(features[train], own, training.weights[train])
-            found.append(model.margins(features[test]))
-        return np.concatenate(found)
+        return self._cross_validated(fit_linear, subset, None)
 
-    def measure(self, subsets: Sequence[Subset]) -> list[Measured]:
+    def _measure(self, subsets: Sequence[Subset]) -> list[Measured]:
         found, rows, likelihood = [], self._training.rows, self.ground.outcome.likelihood
         for subset in subsets:
             ridge, rotated = self._ridge(subset)
             # Each row is predicted as if it had been left out.
-            leverage = np.square(rotated) @ (1 / (ridge.squares + ridge.penalty)) + 1 / len(rows)
+            leverage = np.square(rotated) @ (1 / (ridge.squares + ridge.penalties)) + 1 / len(rows)
             errors = self._targets - rotated @ ridge.slopes
             errors /= np.maximum(1 - leverage, 1e-3)[:, None]
             values = (self._targets - errors) / self._roots + self._mean
@@ -155,9 +177,9 @@ class Linear(Contender):
         terms, offered = self._pool
         ridge, rotated = self._ridge(partial)
         errors, shared = self._targets - rotated @ ridge.slopes, offered.T @ rotated
-        left = np.einsum("ij,ij->j", offered, offered) + ridge.penalty
-        left -= np.square(shared) @ (1 / (ridge.squares + ridge.penalty))
-        gains = np.square(offered.T @ errors).sum(axis=1) / np.maximum(left, ridge.penalty)
+        left = np.einsum("ij,ij->j", offered, offered) + (least := ridge.penalties.min())
+        left -= np.square(shared) @ (1 / (ridge.squares + ridge.penalties))
+        gains = np.square(offered.T @ errors).sum(axis=1) / np.maximum(left, least)
         return self.ground.by_item(terms, gains)
 
     @cached_property
@@ -209,13 +231,8 @@ class Trees(Contender):
         jobs = [(self.ground.terms(subset), fold) for fold in enough_folds(self.ground.splits)]
         return self._booster.margins(self._booster.boost(jobs, constants.SEARCH_PACE))
 
-    def measure(self, subsets: Sequence[Subset]) -> list[Measured]:
-        likelihood, training = self.ground.outcome.likelihood, self._training
-        y, weights, rows = training.target.y, training.weights, training.rows
-        return [
-            Measured(likelihood.nats(margins, y, weights), rows, likelihood.expected(margins))
-            for margins in self._fitted(subsets)
-        ]
+    def _measure(self, subsets: Sequence[Subset]) -> list[Measured]:
+        return [self._measured(each, self._training.rows) for each in self._fitted(subsets)]
 
     def gains(self, partial: Subset) -> Floats:
         start = self._fitted([partial])[0] if partial else None
@@ -252,7 +269,8 @@ class Kernel(Contender):
         ground = self.ground
         pool = ground.pool[rank(ground.prior.belief[ground.pool])[: robust.POOL_SIZE]]
         pool = np.union1d(pool, np.array(ground.items.keep, dtype=np.intp))
-        return {"kernel": eliminate_by_gradient(self._evidence, ground.items, ground.prior, pool)}
+        shared = ground.items, ground.prior, pool, ground.is_late
+        return {"kernel": eliminate_by_gradient(self._evidence, *shared)}
 
     def best_of(self, subsets: Sequence[Subset]) -> Subset:
         """It also sets `levels` for that one."""
@@ -263,13 +281,9 @@ class Kernel(Contender):
         return best.items
 
     def margins(self, subset: Subset) -> Floats:
-        training, terms, found = self._training, self.ground.terms(subset), []
-        for train, test in enough_folds(self.ground.splits):
-            model = fit_kernel(training, terms, self.ground.outcome, self.levels["gamma"], train)
-            found.append(model.margins(training.numbers[np.ix_(test, terms)]))
-        return np.concatenate(found)
+        return self._cross_validated(fit_kernel, subset, self.levels["gamma"])
 
-    def measure(self, subsets: Sequence[Subset]) -> list[Measured]:
+    def _measure(self, subsets: Sequence[Subset]) -> list[Measured]:
         items, evidence, found = self._evidence, self._evidence.evidence, []
         for fit in evidence.evaluate([items.kernel(Candidate(s, self.levels)) for s in subsets]):
             fold = evidence.held_out(fit, probabilities=self._training.target.task.n_strata > 1)

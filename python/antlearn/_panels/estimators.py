@@ -18,7 +18,7 @@ from antlearn._selection.size_curve import SizeCurve
 
 class BasePanel(BaseSelector):
     _FAMILY = PanelFamily
-    _COLONY_SIZES: ClassVar = {"robust": ColonySize(16, 6)}
+    _COLONY_SIZES: ClassVar = {"robust": ColonySize(16, 12)}
     strategy = "robust"
 
     def __init__(

@@ -58,7 +58,9 @@ class Fold:
         self._table, (train, self._test), self._training = table, split, training
         self._test_terms = training.encoder.of_codes(table.codes[self._test])
         self._weights = table.metric.target.weights_or_ones(train)
-        self._is_reweighted = not np.allclose(self._weights / self._weights.mean(), training.weights)
+        self._is_reweighted = not np.allclose(
+            self._weights / self._weights.mean(), training.weights
+        )
         self.fitted: dict[_Key, _Fitted | Exception] = {}
 
     def fit(self, key: _Key) -> _Fitted | Exception:
@@ -106,7 +108,12 @@ class Fold:
 def _keys(candidate: Candidate) -> list[_Key]:
     params = candidate.params
     return [
-        _Key(candidate.items, name, params.get(FAMILIES[name].parameter), params.get("log_target", False))
+        _Key(
+            candidate.items,
+            name,
+            params.get(FAMILIES[name].parameter),
+            params.get("log_target", False),
+        )
         for name in weights_in(params)
     ]
 

@@ -37,7 +37,8 @@ from antlearn._tasks.target import Target
 
 
 class PanelFamily(Family):
-    is_slow, tunes_baseline, starts_on_threads = False, False, True
+    is_slow = tunes_baseline = False
+    starts_on_threads = favours_rare_rows = True
 
     def __init__(self, options: Estimator, target: Target, seed: int) -> None:
         if target.params:

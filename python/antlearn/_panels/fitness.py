@@ -22,7 +22,7 @@ from antlearn._selection.robust import constants as robust
 from antlearn._selection.robust.fitness import Fitness, FoldData, Source, Subsets, Tried
 from antlearn._selection.robust.prior import rank
 from antlearn._selection.robust.sizes import searched_sizes
-
+from antlearn._splitting.splits import treats_rows_alike
 
 
 class PanelFitness(Fitness):
@@ -39,13 +39,15 @@ class PanelFitness(Fitness):
         metric = problem.metric
         if metric.needs_model:
             metric = Metric(None, problem.target)
+        # A race that `max_time` cut short may end otherwise, and a checkpoint must tell them apart.
+        fitness = [self._race.leader_name, is_log, *self._leader.levels.values()]
         self.context = EvaluationContext(
             _AntEvaluator(self._leader, rows, metric),
             fold=data.fold,
             fitness=self._fitness,
             describe=problem.resolve,
             is_native=True,
-            method=f"{robust.METHOD} {self._race.leader_name}",
+            method=f"{robust.METHOD} {'-'.join(map(str, fitness))}",
         )
 
     def first_candidates(self) -> list[Candidate]:
@@ -66,7 +68,9 @@ class PanelFitness(Fitness):
         return found
 
     def sources(self, ants: Source, ranking: Source) -> list[Source]:
-        tried = Tried.IF_IT_WINS_A_PROBE if constants.PROBE else Tried.AT_THE_BEST_SIZE
+        # With many rows, the ants' fitness has judged those orders well enough.
+        is_sure = len(self._data.rows) > constants.ENOUGH_ROWS
+        tried = Tried.AT_THE_BEST_SIZE if is_sure else Tried.IF_IT_WINS_A_PROBE
         others = [Source(name, order, tried=tried) for name, order in self._race.orders.items()]
         return [ants._replace(order=self._race.order), *others]
 
@@ -90,7 +94,8 @@ def _race(data: FoldData, training: Training, rows: Indices, names: list[str]) -
     splits = [(np.sort(places[train]), places[test]) for train, test in data.splits]
     partition = Partition(items.partition.owners[training.encoder.sources_], len(items))
     outcomes = training.outcomes[: len(data.problem.space.levels.get("log_target", [False]))]
-    shared = splits, items, prior, partition, pool, size, data.search.budget.is_late
+    are_alike = training.target.groups is None and treats_rows_alike(data.problem.family.options.cv)
+    shared = splits, items, prior, partition, pool, size, are_alike, data.search.budget.is_late
     races = [Race(Ground(training, each, *shared), names) for each in outcomes]
     best = min(races, key=Race.loss) if len(races) > 1 else races[0]
     return best, best is not races[0]

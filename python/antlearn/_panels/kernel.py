@@ -9,7 +9,8 @@ from sklearn.cluster import KMeans
 
 from antlearn._data.types import Floats, Indices
 from antlearn._panels import constants
-from antlearn._panels.ridge import fit_linear
+from antlearn._panels.ridge import fit_ridge
+from antlearn._panels.terms import within
 from antlearn._panels.training import Outcome, Training
 from antlearn._splitting.samples import sample_rows
 
@@ -25,38 +26,39 @@ class KernelModel:
 
     centres: Floats
     gamma: float
-    #: Terms are clipped to it, on either side.
-    limit: float
+    #: The lowest and the highest value of each term.
+    limits: Floats
     slopes: Floats
     intercepts: Floats
 
     def margins(self, terms: Floats) -> Floats:
-        points = np.where(np.isnan(terms), 0.0, terms).clip(-self.limit, self.limit)
+        points = within(terms, self.limits)
         chunks = (points[at : at + _CHUNK] for at in range(0, len(points), _CHUNK))
         sums = [_features(each, self.centres, self.gamma) @ self.slopes for each in chunks]
         return np.concatenate(sums) + self.intercepts
 
 
 def fit_kernel(
-    training: Training, terms: Indices, outcome: Outcome, level: float, rows: Indices
+    training: Training, terms: Indices, outcome: Outcome, level: float, rows: Indices | None = None
 ) -> KernelModel:
     """`level` is gamma times the total variance of the terms."""
-    limit = constants.KERNEL_LIMIT
-    points = training.numbers[np.ix_(rows, terms)].clip(-limit, limit)
+    rows, limit = training.rows if rows is None else rows, constants.KERNEL_LIMIT
+    limits = training.encoder.limits_[:, terms].clip(-limit, limit)
+    points = training.numbers[:, terms][rows].clip(*limits)
     gamma = level / (points.var(axis=0).sum() or 1.0)
     centres = _centres(training, points, rows, level)
     # In this basis, a plain penalty on the slopes is that of a Gaussian process.
     factor = np.linalg.cholesky(_features(centres, centres, gamma) + _JITTER * np.eye(len(centres)))
     basis = solve_triangular(factor, np.eye(len(centres)), lower=True, check_finite=False).T
-    own, weights = outcome._replace(targets=outcome.targets[rows]), training.weights[rows]
-    model = fit_linear(_features(points, centres, gamma), own, weights, basis)
-    return KernelModel(centres, gamma, limit, model.slopes, model.intercepts)
+    features = _features(points, centres, gamma)
+    line = fit_ridge(features, outcome.take(rows), training.weights[rows], basis)
+    return KernelModel(centres, gamma, limits, *line)
 
 
 def _centres(training: Training, points: Floats, rows: Indices, level: float) -> Floats:
     """Some of the rows, with enough of a rare class. In a final fit, k-means moves them."""
     # A narrow kernel needs more centres, and one of a few terms needs fewer.
-    count = round(constants.CENTRES * np.clip(level, 0.5, 8) ** 0.5 * min(points.shape[1] / 5, 1))
+    count = round(constants.CENTRES * np.clip(level, 0.5, 4) ** 0.5 * min(points.shape[1] / 5, 1))
     if training.is_final:
         affordable = constants.MOST_FEATURE_CELLS // len(rows)
         count = min(constants.FINAL_CENTRES * count, max(affordable, constants.CENTRES // 2))

@@ -10,7 +10,6 @@ import numpy as np
 from antlearn._data.types import Floats, Indices
 from antlearn._panels import constants
 from antlearn._panels.contenders import CONTENDERS, Contender, Ground, Subset
-from antlearn._panels.training import enough_folds
 from antlearn._selection.robust.prior import joined
 
 
@@ -21,8 +20,7 @@ class Race:
     """
 
     def __init__(self, ground: Ground, names: Sequence[str]) -> None:
-        self._ground = ground
-        self._tested = np.concatenate([test for _, test in enough_folds(ground.splits)])
+        self._ground, self._tested = ground, ground.tested
         self._margins = cache(lambda name, subset: contenders[name].margins(subset))
         contenders: dict[str, Contender] = {}
         #: Each has every item, best first.
@@ -59,7 +57,13 @@ class Race:
             for counts in product(range(steps + 1), repeat=len(names))
             if sum(counts) == steps
         ]
-        return min(blends, key=lambda b: self._loss({n: c / steps for n, c in b.items()}, subset))
+        doubt = constants.SPREAD * min(1, constants.SPREAD_ROWS / len(self._tested))
+
+        def loss(blend: dict[str, int]) -> float:
+            weights = {name: count / steps for name, count in blend.items()}
+            return self._loss(weights, subset) + doubt * sum(w**2 for w in weights.values())
+
+        return min(blends, key=loss)
 
     def _loss(self, weights: dict[str, float], subset: Subset) -> float:
         """With few rows, the handicap leaves the lead to a linear model."""

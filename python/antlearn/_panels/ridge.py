@@ -1,6 +1,6 @@
 """Penalised linear models, whose penalty is chosen by the evidence of least squares."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,42 +17,49 @@ _NEGLIGIBLE = 0.01
 _CHUNK = 16_384
 
 
-@dataclass(frozen=True)
-class LinearModel:
+class Line(NamedTuple):
     #: A column for each output.
     slopes: Floats
     intercepts: Floats
-
-    def margins(self, terms: Floats) -> Floats:
-        return np.where(np.isnan(terms), 0.0, terms) @ self.slopes + self.intercepts
 
 
 class Ridge:
     """From the weighted products of centred features and targets, and the targets' sum of squares.
 
-    Its arrays are in the basis of `directions`, in which the features are uncorrelated.
+    Its arrays are in the basis of `directions`, in which the features are uncorrelated. Either all
+    directions have one penalty, or each has one in proportion to its sum of squares. That is
+    Zellner's prior, and suits spectra, whose faint differences say as much as their large ones.
     """
 
-    def __init__(self, gram: Floats, products: Floats, total: float, n_rows: int, least: float = 0.0) -> None:
+    def __init__(
+        self, gram: Floats, products: Floats, total: float, n_rows: int, *, is_kernel: bool = False
+    ) -> None:
         squares, self.directions = np.linalg.eigh(gram)
         self.squares, self.products = np.maximum(squares, 0), self.directions.T @ products
-        penalties = _PENALTIES * (self.squares.mean() or 1.0) + least
-        explained = (np.square(self.products).sum(axis=1) / (self.squares + penalties)).sum(axis=1)
+        mean = self.squares.mean() or 1.0
+        options = _PENALTIES * np.full(len(squares), mean) + is_kernel * constants.LEAST_NOISE
+        if not is_kernel and constants.ZELLNER:
+            options = np.r_[
+                options, _PENALTIES[_PENALTIES[:, 0] > 1e-4] * self.squares + options[0]
+            ]
+        explained = (np.square(self.products).sum(axis=1) / (self.squares + options)).sum(axis=1)
         left = np.maximum(total - explained, 1e-12 * total + 1e-300)
         # The outputs of several classes sum to 1, so one of them says nothing new.
         n_outputs = max(products.shape[1] - 1, 1)
-        sizes = np.log1p(self.squares / penalties).sum(axis=1)
+        sizes = np.log1p(self.squares / options).sum(axis=1)
         nats = n_outputs / 2 * ((n_rows - 1) * np.log(left) + sizes)
+        nats[len(_PENALTIES) :] += constants.ZELLNER
         best = int(nats.argmin())
         #: The negated log of the evidence, up to a constant.
         self.nats = float(nats[best])
-        self.penalty, self.noise = float(penalties[best, 0]), left[best] / n_rows / n_outputs
-        self.slopes: Floats = self.products / (self.squares + self.penalty)[:, None]
+        self.penalties: Floats = options[best]
+        self.noise = float(left[best]) / n_rows / n_outputs
+        self.slopes: Floats = self.products / (self.squares + self.penalties)[:, None]
 
 
-def fit_linear(
+def fit_ridge(
     features: Floats, outcome: Outcome, weights: Floats, basis: Floats | None = None
-) -> LinearModel:
+) -> Line:
     """It overwrites `features`, which may be large. The slopes are penalised in `basis`."""
     likelihood, targets = outcome
     n_rows, mean = len(features), weights @ features / weights.sum()
@@ -60,21 +67,21 @@ def fit_linear(
     if features.shape[1] > n_rows:
         # The slopes lie in the span of the rows.
         span, in_span = np.linalg.qr(features.T)
-        model = fit_linear(in_span.T, outcome, weights)
-        return LinearModel(slopes := span @ model.slopes, model.intercepts - mean @ slopes)
+        model = fit_ridge(in_span.T, outcome, weights)
+        return Line(slopes := span @ model.slopes, model.intercepts - mean @ slopes)
     shares = weights @ targets / weights.sum()
     weighted = (centred := targets - shares) * weights[:, None]
     rooted = features if (weights == 1).all() else features * np.sqrt(weights)[:, None]
     gram, products = rooted.T @ rooted, features.T @ weighted
     if basis is not None:
         gram, products = basis.T @ gram @ basis, basis.T @ products
-    least = 0.0 if basis is None else constants.LEAST_NOISE
-    ridge = Ridge(gram, products, float(np.vdot(weighted, centred)), n_rows, least)
+    total = float(np.vdot(weighted, centred))
+    ridge = Ridge(gram, products, total, n_rows, is_kernel=basis is not None)
     directions = ridge.directions if basis is None else basis @ ridge.directions
     slopes, intercepts = directions @ ridge.slopes, shares
     if not likelihood.is_quadratic:
         slopes, intercepts = _fit_likelihood(features, directions, outcome, weights, ridge)
-    return LinearModel(slopes, intercepts - mean @ slopes)
+    return Line(slopes, intercepts - mean @ slopes)
 
 
 def _fit_likelihood(
@@ -85,25 +92,31 @@ def _fit_likelihood(
     MacKay's update then moves the penalty to where the likelihood's own evidence is highest.
     """
     (likelihood, targets), total = outcome, weights.sum()
-    shares, is_used = weights @ targets / total, ridge.squares >= _NEGLIGIBLE * ridge.penalty
+    shares, is_used = weights @ targets / total, ridge.squares >= _NEGLIGIBLE * ridge.penalties
     directions, n_outputs = directions[:, is_used], len(shares)
     # The last feature stands for the intercepts.
     rotated = np.ones((directions.shape[1] + 1, len(features)), dtype=np.float32)
     for at in range(0, len(features), _CHUNK):
         rotated[:-1, at : at + _CHUNK] = directions.T @ features[at : at + _CHUNK].T
     # The margins' sum of squares within the classes is their total less that between them.
-    within, counts = constants.WITHIN_PENALTY / total, total * shares * (1 - shares * (n_outputs == 1))
-    squares, between = within * ridge.squares[is_used], np.zeros((len(rotated), n_outputs), order="F")
+    within, counts = (
+        constants.WITHIN_PENALTY / total,
+        total * shares * (1 - shares * (n_outputs == 1)),
+    )
+    squares, between = (
+        within * ridge.squares[is_used],
+        np.zeros((len(rotated), n_outputs), order="F"),
+    )
     between[:-1] = ridge.products[is_used] * np.sqrt(within / np.maximum(counts, 1e-12))
 
-    penalty = ridge.penalty * max(ridge.noise, 0.02 * float(np.mean(shares * (1 - shares))))
+    prior = ridge.penalties[is_used] * max(ridge.noise, 0.02 * np.mean(shares * (1 - shares)))
     rows, point = (likelihood.name, np.asfortranarray(targets), weights), np.zeros(between.T.shape)
     point[:, -1] = likelihood.intercepts(targets, weights)
     for _ in range(constants.PENALTY_UPDATES + 1):
-        penalties = np.append(squares + penalty, 0.0)
+        penalties = np.append(squares + prior, 0.0)
         found = _native.solve_ridge(rotated.ravel(), rows, (penalties, between), point.ravel())
         point, curvatures = (each.reshape(point.shape) for each in found)
         freedom = (curvatures[:, :-1] / (curvatures + penalties)[:, :-1]).sum()
         freedom *= max(n_outputs - 1, 1) / n_outputs
-        penalty = (freedom + 1e-3) / (np.square(point[:, :-1]).sum() + 1e-9)
+        prior *= (freedom + 1e-3) / ((np.square(point[:, :-1]) @ prior).sum() + 1e-3)
     return directions @ point[:, :-1].T, point[:, -1]

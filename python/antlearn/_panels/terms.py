@@ -29,7 +29,8 @@ class TermEncoder(TransformerMixin, BaseEstimator):
     sources_, kinds_ : ndarray
         The input column of each term, ascending, and its kind.
     limits_ : ndarray of shape (2, n_terms)
-        A number is clipped to them. They are infinite for a long tail that follows y.
+        Where a formula and a kernel clip each term. They are infinite for a long tail that follows
+        y. Trees need no such guard, and a rare class often lies in a tail.
     centres_, scales_ : ndarray
         What is subtracted from each term, and what it is then divided by.
     tables_ : dict
@@ -56,15 +57,16 @@ class TermEncoder(TransformerMixin, BaseEstimator):
         for at, (kind, tables) in found.items():
             self.kinds_[self.sources_ == at] = kind
             self.tables_ |= {int(firsts[at]) + i: table for i, table in enumerate(tables.T)}
-        self.limits_ = np.repeat([[-np.inf], [np.inf]], len(self.sources_), axis=1)
-        self.limits_[:, firsts[is_number]] = _limits(codes[:, is_number], target)
+        limits = np.repeat([[-np.inf], [np.inf]], len(self.sources_), axis=1)
+        limits[:, firsts[is_number]] = _limits(codes[:, is_number], target)
 
         terms = self._unscaled(codes)
         for at in (at for at, (kind, _) in found.items() if kind == MEAN):
             for train, test in folds:
                 means = _mean_targets(codes[train, at], len(categories[at]), target.take(train))
                 terms[np.ix_(test, self.sources_ == at)] = means[_positions(codes[test, at])]
-        self._learn_scales(terms)
+        self._learn_scales(terms.clip(*limits))
+        self.limits_ = (limits - self.centres_) / self.scales_
         return self._scaled(terms)
 
     def transform(self, X: Table) -> Floats:
@@ -75,7 +77,6 @@ class TermEncoder(TransformerMixin, BaseEstimator):
 
     def _unscaled(self, codes: Floats) -> Floats:
         terms = np.asfortranarray(codes[:, self.sources_])
-        terms.clip(self.limits_[0], self.limits_[1], out=terms)
         terms[:, self.kinds_ == MISSING] = np.isnan(terms[:, self.kinds_ == MISSING])
         for at, table in self.tables_.items():
             terms[:, at] = table[_positions(terms[:, at])]
@@ -91,8 +92,9 @@ class TermEncoder(TransformerMixin, BaseEstimator):
         self.centres_, self.scales_ = centres, np.where(is_indicator, _INDICATOR_SCALE, scales)
 
     def _scaled(self, terms: Floats) -> Floats:
-        terms -= self.centres_
-        terms /= self.scales_
+        with np.errstate(over="ignore"):
+            terms -= self.centres_
+            terms /= self.scales_
         is_unmarked = np.r_[self.kinds_[1:] != MISSING, True]
         np.copyto(terms, 0.0, where=np.isnan(terms) & is_unmarked)
         return terms
@@ -101,6 +103,13 @@ class TermEncoder(TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.categorical = True
         return tags
+
+
+def within(terms: Floats, limits: Floats) -> Floats:
+    """As a formula or a kernel takes them: clipped, and with the mean in place of NaN."""
+    numbers: Floats = terms.clip(*limits)
+    numbers[np.isnan(numbers)] = 0.0
+    return numbers
 
 
 def _positions(codes: Floats) -> Indices:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from antlearn._data.schema import Categories
 from antlearn._data.types import Floats, Indices, Split
 from antlearn._panels import constants
-from antlearn._panels.terms import TermEncoder
+from antlearn._panels.terms import TermEncoder, within
 from antlearn._splitting.splits import shuffled_folds
 from antlearn._tasks.likelihoods import Likelihood
 from antlearn._tasks.target import Target
@@ -27,6 +27,9 @@ class Outcome(NamedTuple):
 
     likelihood: Likelihood
     targets: Floats
+
+    def take(self, rows: Indices) -> "Outcome":
+        return Outcome(self.likelihood, self.targets[rows])
 
 
 class Training:
@@ -48,8 +51,7 @@ class Training:
         self.folds: list[Split] = shuffled_folds(rows, target, 5, seed) or [(rows, rows)]
         self.encoder = TermEncoder()
         self.terms = self.encoder.learn(codes, categories, target, self.folds)
-        #: The same, with the mean in place of NaN.
-        self.numbers = np.nan_to_num(self.terms) if np.isnan(self.terms).any() else self.terms
+        self.numbers = within(self.terms, self.encoder.limits_)
         #: The first is y as it is. A second is its logarithm.
         self.outcomes = [
             Outcome(each, each.targets(target.y)) for each in target.task.likelihoods(target.y)

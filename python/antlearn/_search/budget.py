@@ -28,9 +28,10 @@ class TimeBudget:
     def elapsed(self) -> float:
         return time.monotonic() - self._started
 
-    def is_late(self) -> bool:
-        """Whether the limit has passed, even if there is nothing to show yet."""
-        late = not self.replaying and self.elapsed >= self._limit
+    def is_late(self, share: float | None = None) -> bool:
+        """Whether the limit, or a share of `max_time`, has passed, even with nothing to show yet."""
+        limit = self._limit if share is None else share * self._max_time
+        late = not self.replaying and self.elapsed >= limit
         self.ran_out |= late
         return late
 

@@ -45,6 +45,8 @@ class Family(ABC):
     tunes_baseline: ClassVar[bool] = True
     #: Whether `fitness` does much work, which several colonies may do side by side.
     starts_on_threads: ClassVar[bool] = False
+    #: Whether its models can learn from a sample in which a rare class is nearly a common one.
+    favours_rare_rows: ClassVar[bool] = False
     #: The levels of its parameters.
     space: Space
     #: How much a row of each class counts in the search, unless all count alike.

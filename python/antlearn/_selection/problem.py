@@ -27,7 +27,9 @@ class Problem:
             self.folds = classic_folds(*arguments)
         else:
             accepts = family.accepts_weights() and Metric(family.scoring, target).accepts_weights()
-            self.folds = robust_folds(*arguments, accepts_weights=accepts)
+            self.folds = robust_folds(
+                *arguments, accepts_weights=accepts, favours_rare_rows=family.favours_rare_rows
+            )
         self.target, self.splits, self.space = self.folds.target, self.folds.splits, family.space
         self.metric = Metric(family.scoring, self.target)
         #: Its weights are the user's alone, so a rare class counts as it does in the sample.

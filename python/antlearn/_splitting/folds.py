@@ -1,5 +1,6 @@
 """The rows that a search works on: its folds, of a sample if the table is large."""
 
+import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,6 +17,7 @@ from antlearn._splitting.samples import (
     FEWEST_PER_CLASS,
     class_factors,
     like_the_sample,
+    rows_per_class,
     sample_rows,
 )
 from antlearn._splitting.splits import make_splits, require_splits, rows_of, shuffled_folds, usable
@@ -83,11 +85,13 @@ def robust_folds(
     *,
     accepts_weights: bool,
     name_by_all_rows: bool = False,
+    favours_rare_rows: bool = False,
 ) -> Folds:
     """Folds whose scores hold for new rows, even if X has copies of rows, or rare classes.
 
     `accepts_weights` says that weights can make up for a sample that favours rare classes. With
-    `name_by_all_rows`, a checkpoint knows the search by the folds of the whole table.
+    `name_by_all_rows`, a checkpoint knows the search by the folds of the whole table. With
+    `favours_rare_rows`, rare classes may fill half of a sample.
     """
     splits = make_splits(cv, X, target, seed)
     plain = splits
@@ -105,6 +109,8 @@ def robust_folds(
                 stacklevel=2,
             )
     least = None if accepts_weights else _UNWEIGHTED_ROWS_PER_CLASS
+    if accepts_weights and favours_rare_rows and max_samples:
+        least = rows_per_class(max_samples, target, math.inf)
     sample = _sample(splits, target, max_samples, stream(seed, "sample"), least)
     require_splits(sample, len(target.y))
     factors, given = None, target.weights

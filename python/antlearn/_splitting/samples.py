@@ -16,6 +16,11 @@ def mixed_order(rows: Indices, target: Target, seed: int) -> Indices:
     return rows[np.argsort((place + 0.5) / count, kind="stable")]
 
 
+def rows_per_class(size: int, target: Target, most: float = _ROWS_PER_CLASS) -> int:
+    """What a sample of this size takes of each class at least."""
+    return int(min(most, max(FEWEST_PER_CLASS, size // (2 * target.task.n_strata))))
+
+
 def sample_rows(
     rows: Indices, target: Target, size: int, seed: int, least: int | None = None
 ) -> Indices:
@@ -24,7 +29,7 @@ def sample_rows(
     By default that is enough to learn a rare class from, which is then commoner than in the table.
     """
     if least is None:
-        least = min(_ROWS_PER_CLASS, max(FEWEST_PER_CLASS, size // (2 * target.task.n_strata)))
+        least = rows_per_class(size, target)
     rows, place, count = _shuffled_within_strata(rows, target, seed)
     # The rows of lowest priority value are kept. The first few rows of each class get negative
     # values. The others get their relative position in their class, which keeps the proportions.

@@ -15,8 +15,8 @@ use crate::matrix::Columns;
 use crate::parallel::{self, Interrupt, Poll};
 use crate::simd::{Level, sum_over_rows};
 
-/// It ends once a step promises fewer nats than this, or after so many steps.
-const LEAST_GAIN: f64 = 0.005;
+/// It ends once a step promises fewer nats than this for each slope, or after so many steps.
+const LEAST_GAIN: f64 = 2e-4;
 const MOST_STEPS: usize = 100;
 /// The steps that L-BFGS remembers.
 const MEMORY: usize = 8;
@@ -99,11 +99,14 @@ impl<'a> Objective<'a> {
         let Problem { features, loss, penalties, discount, .. } = self.problem;
         let (n, m) = (self.weights.len(), penalties.len());
         self.margins.fill(0.0);
-        for (at, feature) in features.chunks_exact(n).enumerate() {
+        // Four features at once, so that the margins are written less often.
+        for first in (0..m).step_by(4) {
+            let four = [first, first + 1, first + 2, first + 3];
+            let [a, b, c, d] = four.map(|at| &features[at.min(m - 1) * n..][..n]);
             for (margins, slopes) in self.margins.chunks_exact_mut(n).zip(point.chunks_exact(m)) {
-                let slope = slopes[at] as f32;
-                for (margin, value) in margins.iter_mut().zip(feature) {
-                    *margin += slope * value;
+                let [p, q, r, s] = four.map(|at| slopes.get(at).map_or(0.0, |&each| each as f32));
+                for ((((margin, a), b), c), d) in margins.iter_mut().zip(a).zip(b).zip(c).zip(d) {
+                    *margin += (p * a + q * b) + (r * c + s * d);
                 }
             }
         }
@@ -149,7 +152,7 @@ fn minimise(mut objective: Objective, mut point: Vec<f64>, stop: &Interrupt) -> 
         let (next, next_value, next_gradient) = loop {
             stop.check()?;
             let promised = -dot(&step, &gradient);
-            if promised.is_nan() || promised <= LEAST_GAIN {
+            if promised.is_nan() || promised <= LEAST_GAIN * point.len() as f64 {
                 break 'steps;
             }
             let mut next = point.clone();

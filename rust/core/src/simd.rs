@@ -65,10 +65,13 @@ pub(crate) fn sum_over_rows(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32
     let mut total = 0.0;
     for (a, b) in a.chunks(4096).zip(b.chunks(4096)) {
         let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
-        let mut sums = [0.0; LANES];
+        // Two sums take turns, so that an addition need not wait for the last.
+        let (mut sums, mut others) = ([0.0; LANES], [0.0; LANES]);
         for (a, b) in a.iter().zip(b) {
-            sums = std::array::from_fn(|lane| sums[lane] + term(a[lane], b[lane]));
+            let next = std::array::from_fn(|lane| sums[lane] + term(a[lane], b[lane]));
+            (sums, others) = (others, next);
         }
+        let sums: [f32; LANES] = std::array::from_fn(|lane| sums[lane] + others[lane]);
         let rest: f32 = a_rest.iter().zip(b_rest).map(|(&a, &b)| term(a, b)).sum();
         total += f64::from(sums.iter().sum::<f32>() + rest);
     }

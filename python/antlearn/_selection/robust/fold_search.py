@@ -53,6 +53,7 @@ class FoldSearch:
                 seed=stream(settings.seed, "evidence", fold),
                 n_threads=count_threads(settings.n_jobs),
                 class_factors=family.class_factors,
+                is_late=search.budget.is_late,
             )
         )
         self.fitness = family.fitness(

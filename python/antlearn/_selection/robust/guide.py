@@ -1,6 +1,6 @@
 """What the evidence of some rows tells a colony: where to start, and which items to add."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -33,8 +33,9 @@ class Guide:
         seed: int,
         n_threads: int = 1,
         class_factors: Floats | None = None,
+        is_late: Callable[[], bool] = bool,
     ) -> None:
-        self._items, self._prior = items, prior
+        self._items, self._prior, self._is_late = items, prior, is_late
         rows = sample_rows(rows, target, constants.EVIDENCE_ROWS, stream(seed, "sample"))
         evidence = Evidence(
             _native.EvidenceEngine(n_threads),
@@ -51,12 +52,17 @@ class Guide:
     def first_candidates(self) -> list[Candidate]:
         """The front of each order at each size, with levels that suit that order."""
         items, ranking = self._items, self._prior.ranking
-        self.starts, sizes = Starts(self.evidence, items, self._prior), searched_sizes(items)[::-1]
+        self.starts = Starts(self.evidence, items, self._prior, self._is_late)
+        sizes = searched_sizes(items)[::-1]
         middle = min(range(len(sizes)), key=lambda at: abs(sizes[at] - constants.SMALL_PANEL))
         candidates = []
         for order in [ranking, *self.starts.orders.values()]:
             fronts = items.tops(order, sizes)
-            levels = self.evidence.tuned(Candidate(fronts[middle], constants.FIRST_LEVELS)).params
+            start = Candidate(fronts[middle], constants.FIRST_LEVELS)
+            if self._is_late():
+                # There may be time for one only, which should then be of a usual size.
+                return [start, *candidates]
+            levels = self.evidence.tuned(start).params
             fronts = [each for each in fronts if items.size(each) <= sizes[0]] or fronts[-1:]
             candidates += [Candidate(front, levels) for front in fronts]
         narrow = constants.FIRST_LEVELS | {"gamma": constants.NARROW_GAMMA}

@@ -1,5 +1,7 @@
 """Orders of the items, by methods that fail in different ways. Their fronts start the ants."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from antlearn._colony.candidate import Candidate
@@ -13,17 +15,22 @@ from antlearn._selection.robust.prior import Prior, joined, rank
 
 
 class Starts:
-    """Computes `orders`, and the `pool` of items that is worth the ants' attention."""
+    """Computes `orders`, and the `pool` of items that is worth the ants' attention.
 
-    def __init__(self, evidence: ItemEvidence, items: Items, prior: Prior) -> None:
-        self._evidence, self._items, self._prior = evidence, items, prior
+    Once `is_late` says so, each method gives the order that it has reached.
+    """
+
+    def __init__(
+        self, evidence: ItemEvidence, items: Items, prior: Prior, is_late: Callable[[], bool]
+    ) -> None:
+        self._evidence, self._items, self._prior, self._is_late = evidence, items, prior, is_late
         self._partition = evidence.table.partition
         n_steps = min(items.largest, constants.SMALL_PANEL)
         linear, kept = self._least_squares(n_steps), np.array(items.keep, dtype=np.intp)
         best = (rank(prior.belief / units)[: constants.POOL_SIZE] for units in prior.units)
         pool = np.unique(np.concatenate([kept, *best, linear]))
         self.pool: Indices = np.compress(prior.is_offered[pool], pool)
-        by_gradient = eliminate_by_gradient(evidence, items, prior, self.pool)
+        by_gradient = eliminate_by_gradient(evidence, items, prior, self.pool, is_late)
         fronts = {"gradient": by_gradient, "linear": linear}
         fronts |= {f"forward {at}": self._forward(n_steps, u) for at, u in enumerate(prior.units)}
         #: Each has every item, best first.
@@ -46,7 +53,7 @@ class Starts:
         chosen, levels = list(self._items.keep), constants.FIRST_LEVELS
         for step in range(n_steps):
             subset = Candidate(tuple(sorted(chosen)), levels)
-            if not (offered := prior.addable(subset.items, self.pool)).size:
+            if not (offered := prior.addable(subset.items, self.pool)).size or self._is_late():
                 break
             [gains] = evidence.gains([subset], offered)
             tried = offered[rank(gains / units[offered])[: constants.FORWARD_TRIES]]
@@ -61,7 +68,7 @@ class Starts:
 
 
 def eliminate_by_gradient(
-    evidence: ItemEvidence, items: Items, prior: Prior, pool: Indices
+    evidence: ItemEvidence, items: Items, prior: Prior, pool: Indices, is_late: Callable[[], bool]
 ) -> Indices:
     """Give each item a weight in one kernel. Follow the gradient, and drop the lightest."""
     table, partition = evidence.table, evidence.table.partition
@@ -70,6 +77,9 @@ def eliminate_by_gradient(
     left, dropped = pool, []
     weights = prior.belief[left] + 1e-3
     while len(left) > 2:
+        if is_late():
+            left = left[rank(weights)]
+            break
         weights /= weights.sum()
         columns = list(partition.columns(left.tolist()))
         owners, gammas = partition.owners[columns], np.zeros(len(variances))

@@ -1,11 +1,10 @@
 """The steps of a robust fit, for any task and family."""
 
-from functools import partial
-
 import numpy as np
 
 from antlearn._colony.candidate import Candidate
 from antlearn._data.seeds import stream
+from antlearn._data.types import Split
 from antlearn._evaluation.workers import count_threads, map_on_threads
 from antlearn._search.context import ALL_ROWS
 from antlearn._search.loop import run_search
@@ -31,8 +30,9 @@ def select(problem: Problem, search: Search) -> Selection:
     whole.advisers = folds
     importances = np.mean([each.preference() for each in searches], axis=0)
     trials = Trials(problem, search, loss, whole, folds)
-    with search.budget.up_to(constants.HELD_OUT_TIME):
-        trials.run()
+    if len(folds) == len(problem.splits):
+        with search.budget.up_to(constants.HELD_OUT_TIME):
+            trials.run()
     if trials.allowed:
         chosen, curve = (points := Points(problem, trials)).measure(), points.curve
         context = problem.context(problem.splits, stage="final", method=constants.METHOD)
@@ -45,15 +45,22 @@ def select(problem: Problem, search: Search) -> Selection:
 
 
 def _search(problem: Problem, search: Search, loss: Loss) -> list[FoldSearch]:
-    """Run a colony on all rows, which comes first in the result, and one for each fold."""
+    """Run a colony on all rows, which comes first in the result, and one for each fold.
+
+    Folds get none once there is no time left to score them.
+    """
     settings = search.settings
     nested = inner_splits(problem.splits, problem.target, stream(settings.seed, "inner folds"))
-    start, n_threads = partial(FoldSearch, problem, search, loss), count_threads(settings.n_jobs)
+    n_threads = count_threads(settings.n_jobs)
+
+    def start(splits: list[Split], fold: int) -> FoldSearch | None:
+        is_in_time = fold == ALL_ROWS or not search.budget.is_late(constants.HELD_OUT_TIME)
+        return FoldSearch(problem, search, loss, splits, fold) if is_in_time else None
+
     asked = [problem.splits, *nested], [ALL_ROWS, *range(len(nested))]
     with search.budget.up_to(constants.ANT_TIME):
-        searches = map_on_threads(
-            start, n_threads if problem.family.starts_on_threads else 1, *asked
-        )
+        at_once = n_threads if problem.family.starts_on_threads else 1
+        searches = list(filter(None, map_on_threads(start, at_once, *asked)))
     if problem.family.is_slow:
         # An ant takes two fits, and about three sources are tried at each size.
         n_sizes = len(compared_sizes(problem.items, is_slow=True))

@@ -22,6 +22,8 @@ from antlearn._tasks.target import Target
 _CHUNK = 128
 #: The other columns that are encoded at once.
 _BLOCK = 4096
+#: With more encoded columns than this, the evidence would take longer than the search.
+_MOST_NUMBERS = 400
 
 
 def find_substitutes(X: Table, target: Target, chosen: list[int], seed: int) -> dict[int, Indices]:
@@ -60,7 +62,7 @@ def _evaluate(table: EncodedTable, target: Target, n_chosen: int) -> dict[int, I
     found, chosen = {}, range(n_chosen)
     others = np.arange(n_chosen, len(table.variances))
     similar = _most_correlated(table, n_chosen)
-    if n_chosen > constants.REACH:
+    if n_chosen > constants.REACH or table.partition.widths[:n_chosen].sum() > _MOST_NUMBERS:
         return {c: near[r >= constants.NEAR_COPY] for c, (near, r) in similar.items()}
 
     engine, order = _native.EvidenceEngine(1), np.arange(len(target.y))
