@@ -18,7 +18,7 @@ DEPENDENCIES := $(BIN)/python -c 'import tomllib; \
 .PHONY: lint lint-rust lint-bindings lint-types lint-python
 
 run: build
-	$(BIN)/antlearn select
+	$(BIN)/antlearn panel
 	$(BIN)/antlearn stack
 
 # The release build often leaves a core idle, so the checks that do not need it go beside it.

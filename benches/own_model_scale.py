@@ -35,7 +35,7 @@ def threads(data: Path) -> pd.DataFrame:
 
 
 def rare_events(n_rows: int, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Five of 50 columns matter, and about 0.5% of the rows are positive. It also gives the risks."""
+    """Five of 50 columns matter, and about 0.5% of the rows are positive. Gives the risks too."""
     random = np.random.default_rng(seed)
     X = random.standard_normal((n_rows, 50))
     risks = expit(X[:, 0] + 0.7 * X[:, 1] + 0.6 * X[:, 2] * X[:, 3] + (X[:, 4] > 1) - 6.55)

@@ -58,11 +58,12 @@ def test_links(page):
 
 def test_the_reference_has_every_public_name_and_option():
     names = [name for module in (antlearn, evaluators, learners, plots) for name in module.__all__]
-    names += [*antlearn.AntSVC().get_params(), *antlearn.AntStackingClassifier().get_params()]
+    kinds = antlearn.AntPanelClassifier, antlearn.AntSVC, antlearn.AntStackingClassifier
+    names += [name for kind in kinds for name in kind().get_params()]
     assert [name for name in names if f"`{name}`" not in PAGES["docs/reference.md"]] == []
 
 
-@pytest.mark.parametrize("command", ["select", "stack", "predict", "evaluate"])
+@pytest.mark.parametrize("command", ["panel", "select", "stack", "predict", "evaluate"])
 def test_the_command_line_page_has_every_flag(command, capsys):
     with pytest.raises(SystemExit):
         main([command, "--help"])

@@ -98,6 +98,14 @@ def test_every_vector_path_and_any_threads_give_the_same_bits(path, monkeypatch)
     assert_array_equal(native("softmax", *rows, VALID, share=0.7, n_threads=2)[1], usual[1])
 
 
+def test_drawn_rows_find_the_same_columns_with_other_splits():
+    bins, targets, weights = table("squared", 1)
+    whole, drawn = (native("squared", bins, targets, weights, share=s) for s in (1.0, 0.5))
+    assert set(np.argsort(drawn[2])[-2:]) == {0, 3}
+    assert not np.array_equal(whole[0], drawn[0])
+    assert drawn[5] == pytest.approx(whole[5], rel=0.25)
+
+
 def test_bad_input_is_an_error_and_no_panic():
     bins, targets, weights = table("squared", 1)
     with pytest.raises(ValueError, match="a bin is out of range"):

@@ -1,14 +1,13 @@
 """Each family wins where it should, on data as it comes."""
 
-import time
-
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import balanced_accuracy_score, f1_score, log_loss, roc_auc_score
 
-from antlearn import AntPanelClassifier, AntPanelRegressor, load_model, save_model
+from antlearn import AntPanelClassifier, AntPanelRegressor, load_model, plots, save_model
 from problems import additive, raw_frame
 
 QUICK = {"max_iter": 2, "cv": 3, "random_state": 0}
@@ -140,11 +139,26 @@ def test_a_skewed_target_is_fitted_on_its_logarithm_and_the_mean_is_predicted():
     assert model.predict(X).mean() == pytest.approx(y.mean(), rel=0.07)
 
 
-def test_max_time_bounds_a_search_among_many_categories():
-    random = np.random.default_rng(0)
-    X = pd.DataFrame({f"c{at}": pd.Categorical(random.integers(0, 100, 1500)) for at in range(40)})
-    started = time.process_time()
-    with pytest.warns(UserWarning, match="max_time ran out"):
-        model = AntPanelClassifier(max_time=0.05).fit(X, X["c0"].astype(int) > 50)
-    assert time.process_time() - started < 3
-    assert model.stop_reason_ == "max_time"
+def test_under_groups_a_column_that_only_names_the_group_is_not_chosen():
+    random, groups = np.random.default_rng(0), np.arange(600) // 30
+    X = np.c_[random.normal(size=(20, 3))[groups], random.normal(size=600)]
+    y = random.normal(size=20)[groups] + 0.5 * X[:, 3]
+    model = AntPanelRegressor(max_features=1, **QUICK).fit(X, y, groups=groups)
+    assert model.get_support(indices=True).tolist() == [3]
+
+
+def test_trees_see_a_rare_class_that_lies_in_the_end_of_a_long_tail():
+    def rows(seed):
+        X = np.exp(2 * np.random.default_rng(seed).normal(size=(1500, 2)))
+        return X, X[:, 0] > np.exp(4)
+
+    model = AntPanelClassifier(model="trees", **QUICK).fit(*rows(0))
+    assert f1_score(rows(1)[1], model.predict(rows(1)[0])) > 0.85
+
+
+def test_every_plot_of_a_selector_draws_a_panel():
+    X, y = raw_frame(150)
+    model = AntPanelClassifier(**QUICK).fit(X, y)
+    for name in set(plots.__all__) - {"plot_stack", "plot_residuals", "plot_param_trails"}:
+        further = (X, y) if name == "plot_importances" else ()
+        assert getattr(plots, name)(model, *further, ax=Figure().add_subplot()).has_data()

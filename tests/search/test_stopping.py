@@ -5,11 +5,19 @@ import time
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
-from antlearn import AntFeatureSelector, AntStackingClassifier, AntSVC, Candidate
+from antlearn import (
+    AntFeatureSelector,
+    AntPanelClassifier,
+    AntStackingClassifier,
+    AntSVC,
+    Candidate,
+)
+from antlearn._evaluation.evidence import Evidence
 from antlearn._search import budget
 from antlearn.evaluators import SVCEvaluator
 
@@ -111,3 +119,15 @@ def test_ctrl_c_is_answered_inside_a_solve(work):
         signal.signal(signal.SIGINT, previous)
     # A loose bound, for busy machines: benches/resilience.py measures the delay.
     assert time.monotonic() - sent[0] < 3
+
+
+@pytest.mark.filterwarnings("ignore:There is no estimate")
+@pytest.mark.parametrize("kind", [AntSVC, AntPanelClassifier])
+def test_no_starts_and_no_substitutes_are_sought_without_time_for_them(kind, monkeypatch):
+    kernels, evaluate = [], Evidence.evaluate
+    monkeypatch.setattr(Evidence, "evaluate", lambda *a: kernels.extend(a[1]) or evaluate(*a))
+    codes = np.random.default_rng(0).integers(0, 100, (300, 14))
+    X, y = pd.DataFrame(codes).add_prefix("c").astype("category"), codes[:, 0] > 50
+    model = kind(max_time=0).fit(X, y)
+    assert len(kernels) <= 1
+    assert model.support_.sum() == 10

@@ -65,12 +65,15 @@ def map_on_threads(
     """For work that is mostly native. After Ctrl-C, only the running calls go on to their end."""
     if n_threads <= 1:
         return list(map(function, *arguments))
+
+    def work(*each: Any) -> T:
+        with one_openmp_thread():
+            return function(*each)
+
     threads = ThreadPoolExecutor(n_threads)
     try:
         calls = zip(*arguments, strict=True)
-        futures = [
-            threads.submit(contextvars.copy_context().run, function, *each) for each in calls
-        ]
+        futures = [threads.submit(contextvars.copy_context().run, work, *each) for each in calls]
         return [each.result() for each in futures]
     finally:
         threads.shutdown(wait=False, cancel_futures=True)

@@ -47,7 +47,7 @@ def weights_in(params: Mapping[str, Any]) -> dict[str, float]:
 
 
 class PanelModel(BaseEstimator):
-    """It takes the terms that a panel's `preprocessor_` gives.
+    """It takes the terms that a `TermEncoder` gives.
 
     Attributes
     ----------
@@ -70,7 +70,7 @@ class PanelModel(BaseEstimator):
         weights: dict[str, float],
         calibration: tuple[float, Floats, Floats | None],
     ) -> Self:
-        model: Self = _MODELS[task.name]()  # type: ignore[assignment]
+        model: Self = _MODELS[task.name]()
         task.set_attributes(model)
         model.likelihood_, model.parts_, model.weights_ = likelihood, parts, weights
         model.scale_, model.offsets_, model.factors_ = calibration

@@ -38,7 +38,8 @@ def calibrate(
         scores = np.array([metric.score(decided(pooled, factors**power)) for power in _POWERS])
         # A metric of labels moves in steps, so each power is judged with its neighbours.
         near = np.exp(-np.square(_POWERS[:, None] - _POWERS) / 0.1)
-        return factors ** _POWERS[(near @ np.nan_to_num(scores) / near.sum(axis=1)).argmax()]
+        smoothed = near @ np.nan_to_num(scores) / near.sum(axis=1)
+        return np.asarray(factors ** _POWERS[smoothed.argmax()])
 
     rescaled = []
     for at, fold in enumerate(folds):

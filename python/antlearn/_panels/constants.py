@@ -1,7 +1,5 @@
 """The tuning constants of panels. They were set on benches/own_model.py, with other seeds."""
 
-import json
-import os
 from typing import NamedTuple
 
 # Terms (terms.py)
@@ -20,6 +18,8 @@ TAILS = (0.01, 0.05)
 #: The nats that a variance of 2 in the margins within the classes costs. Where the classes can be
 #: separated, it makes a logistic model as steady as a linear discriminant.
 WITHIN_PENALTY = 0.3
+#: The nats by which the evidence must prefer Zellner's prior to an even penalty.
+ZELLNER_HANDICAP = 3.0
 #: How often the penalty of a classifier is moved towards the highest evidence.
 PENALTY_UPDATES = 2
 #: The least noise of a kernel, where its signal is 1. With less, it can fit every row exactly.
@@ -72,7 +72,3 @@ EVIDENCE_ROWS = 780
 TREES_KEPT = 0.6
 #: A colony's pool has an item for every two rows, within these limits. Among more, luck wins.
 POOL_SIZES = 128, 1000
-ZELLNER = 3.0
-globals().update(
-    {k: Pace(*v) if "PACE" in k else v for k, v in json.loads(os.environ.get("K", "{}")).items()}
-)

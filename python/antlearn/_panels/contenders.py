@@ -58,7 +58,7 @@ class Ground(NamedTuple):
         return np.array(self.partition.columns(subset), dtype=np.intp)
 
     def by_item(self, terms: Indices, values: Floats) -> Floats:
-        return np.bincount(self.partition.owners[terms], values, len(self.items))
+        return np.bincount(self.partition.owners[terms], values, len(self.items)).astype(float)
 
 
 class Measured(NamedTuple):
@@ -114,7 +114,7 @@ class Contender(ABC):
         training, terms, found = self._training, self.ground.terms(subset), []
         for train, test in enough_folds(self.ground.splits):
             model = fit(training, terms, self.ground.outcome, level, train)
-            found.append(model.margins(training.terms[:, terms][test]))
+            found.append(model.margins(training.terms(terms)[test]))
         return np.concatenate(found)
 
 
@@ -144,7 +144,7 @@ class Linear(Contender):
 
     def _lasso(self) -> Indices:
         """The terms as they enter the path of an elastic net."""
-        terms = self.ground.terms(self.ground.pool)
+        terms = self.ground.terms(self.ground.pool.tolist())
         features, targets = self._features(terms), self._targets
         features /= np.maximum(np.sqrt(np.square(features).mean(axis=0)), 1e-12)
         targets = targets / (np.sqrt(np.square(targets).mean()) or 1.0)
@@ -174,19 +174,20 @@ class Linear(Contender):
         return found
 
     def gains(self, partial: Subset) -> Floats:
-        terms, offered = self._pool
-        ridge, rotated = self._ridge(partial)
-        errors, shared = self._targets - rotated @ ridge.slopes, offered.T @ rotated
-        left = np.einsum("ij,ij->j", offered, offered) + (least := ridge.penalties.min())
-        left -= np.square(shared) @ (1 / (ridge.squares + ridge.penalties))
-        gains = np.square(offered.T @ errors).sum(axis=1) / np.maximum(left, least)
-        return self.ground.by_item(terms, gains)
+        # One product with every term costs little, and spectra hide their best columns anywhere.
+        numbers, (ridge, rotated) = self._training.numbers, self._ridge(partial)
+        errors, least = self._targets - rotated @ ridge.slopes, ridge.penalties.min()
+        shared = np.square(numbers.T @ (rotated * self._roots))
+        left = self._squares - shared @ (1 / (ridge.squares + ridge.penalties))
+        gains = np.square(numbers.T @ (errors * self._roots)).sum(axis=1)
+        return self.ground.partition.total(gains / (np.maximum(left, 0) + least))
 
     @cached_property
-    def _pool(self) -> tuple[Indices, Floats]:
-        # One product with every term costs little, and spectra hide their best columns anywhere.
-        terms = np.arange(len(self.ground.partition.owners))
-        return terms, self._features(terms)
+    def _squares(self) -> Floats:
+        """Each term's weighted sum of squares about its mean."""
+        numbers, weights = self._training.numbers, self._training.weights
+        squares = np.einsum("ij,ij,i->j", numbers, numbers, weights)
+        return np.asarray(squares - np.square(weights @ numbers) / weights.sum())
 
     def _features(self, terms: Indices) -> Floats:
         features, weights = self._training.numbers[:, terms], self._training.weights
@@ -215,7 +216,7 @@ class Trees(Contender):
     def orders(self) -> dict[str, Indices]:
         """Boost, drop the items that gained least, and repeat."""
         ground, pace = self.ground, constants.ELIMINATION_PACE
-        left, orders = ground.pool, []
+        left, orders = ground.pool, list[Indices]()
         while len(left) > max(2, len(ground.items.keep)) and not (orders and ground.is_late()):
             terms = ground.terms(left.tolist())
             rounds = pace.rounds // (2 if len(left) > constants.MOST_TREE_TERMS else 1)

@@ -32,7 +32,7 @@ class BasePanel(BaseSelector):
         feature_groups: Any = None,
         feature_costs: Any = None,
         max_cost: float | None = None,
-        max_samples: int | None = 2000,
+        max_samples: int | None = 5000,
         n_ants: int | None = None,
         max_iter: int | None = None,
         evaporation: float = 0.1,
@@ -71,21 +71,20 @@ class BasePanel(BaseSelector):
         self.verbose = verbose
 
     def _set_panel(self, panel: FittedPanel) -> None:
-        super()._set_panel(panel)
-        self.preprocessor_, model = panel.encoder, panel.model
-        self.calibration_ = {"scale": model.scale_, "factors": model.factors_}
+        self.support_ = np.isin(np.arange(self.n_features_in_), panel.columns)
+        self._encoder_, self._model_ = panel.encoder, panel.model
+        self.calibration_ = {"scale": panel.model.scale_, "factors": panel.model.factors_}
         names, curve = check_model(self.model), SizeCurve.from_plain(self._curve_)
+        weights = {name: float(panel.model.weights_.get(name, 0)) for name in names}
         scores = curve.chosen().get("variants", {}) if curve.points else {}
-        self.model_weights_ = {name: float(panel.model.weights_.get(name, 0)) for name in names}
-        self.model_scores_ = {name: scores.get(name, np.nan) for name in names}
         # A family that is the whole model has its estimate, which also allows for the choice of it.
-        self.model_scores_ |= {
-            n: self.estimated_score_ for n in names if self.model_weights_[n] == 1
-        }
+        scores = scores | {name: self.estimated_score_ for name in names if weights[name] == 1}
+        self.model_weights_ = weights
+        self.model_scores_ = {name: float(scores.get(name, np.nan)) for name in names}
 
     def _panel(self) -> FittedPanel:
-        columns, calibration = np.flatnonzero(self.support_), self.calibration_
-        return FittedPanel(columns, self.estimator_, self.preprocessor_, calibration=calibration)
+        columns = np.flatnonzero(self.support_)
+        return FittedPanel(columns, self._model_, self._encoder_, calibration=self.calibration_)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -140,7 +139,7 @@ class AntPanelClassifier(ClassifierMixin, BasePanel):
         feature_groups: Any = None,
         feature_costs: Any = None,
         max_cost: float | None = None,
-        max_samples: int | None = 2000,
+        max_samples: int | None = 5000,
         n_ants: int | None = None,
         max_iter: int | None = None,
         evaporation: float = 0.1,

@@ -13,7 +13,7 @@ from antlearn._data.schema import Categories
 from antlearn._data.types import Floats, Indices, Split
 from antlearn._evaluation.failures import failure
 from antlearn._evaluation.metrics import Metric
-from antlearn._evaluation.workers import Workers, cluster, count_threads, map_on_threads
+from antlearn._evaluation.workers import Workers, cluster
 from antlearn._panels.blend import FAMILIES, PanelModel, Part, blended, weights_in
 from antlearn._panels.training import Training
 from antlearn._tasks.target import Target
@@ -71,7 +71,7 @@ class Fold:
             test = part.margins(self._test_terms[:, terms])
             # Otherwise the mean prediction is right already.
             is_shifted = key.is_log or self._is_reweighted
-            train = part.margins(training.terms[:, terms]) if is_shifted else test[:0]
+            train = part.margins(training.terms(terms)) if is_shifted else test[:0]
         except Exception as error:
             return error
         return _Fitted(part if self._table.metric.needs_model else None, test, train)
@@ -122,7 +122,7 @@ class PanelEvaluator:
     is_native = True
 
     def __init__(self, table: Table, n_jobs: int | None) -> None:
-        self._table, self._n_jobs, self._workers = table, n_jobs, Workers(n_jobs)
+        self._table, self._workers = table, Workers(n_jobs)
         self.splits: list[Split] = []
         self._trainings: dict[bytes, Training] = {}
         self._folds: dict[tuple[bytes, bytes], Fold] = {}
@@ -156,8 +156,7 @@ class PanelEvaluator:
         if cluster() is not None:
             remote = [(self.splits[at], key) for at, key in jobs]
             return list(self._workers.map(_on_a_worker, (self._table,), remote))
-        n_threads = min(count_threads(self._n_jobs), len(jobs))
-        return map_on_threads(lambda job: folds[job[0]].fit(job[1]), n_threads, jobs)
+        return [folds[at].fit(key) for at, key in jobs]
 
     def _evaluation(self, folds: list[Fold], candidate: Candidate) -> Evaluation:
         try:

@@ -16,9 +16,9 @@ from antlearn._data.schema import find_categories, to_codes
 from antlearn._data.seeds import stream
 from antlearn._data.types import Estimator, Floats, Indices, Table
 from antlearn._evaluation.metrics import METHODS, Metric
-from antlearn._evaluation.workers import count_threads
+from antlearn._evaluation.workers import count_threads, map_on_threads
 from antlearn._panels import constants, evaluator
-from antlearn._panels.blend import FAMILIES, PanelModel, weights_in
+from antlearn._panels.blend import FAMILIES, Kind, PanelModel, Part, weights_in
 from antlearn._panels.calibration import calibrate
 from antlearn._panels.fitness import PanelFitness
 from antlearn._panels.training import Training
@@ -38,7 +38,7 @@ from antlearn._tasks.target import Target
 
 class PanelFamily(Family):
     is_slow = tunes_baseline = False
-    starts_on_threads = favours_rare_rows = True
+    works_on_threads = favours_rare_rows = True
 
     def __init__(self, options: Estimator, target: Target, seed: int) -> None:
         if target.params:
@@ -113,6 +113,9 @@ class PanelFamily(Family):
             params[self.names[0]] = total = 1
         return params | {name: params[name] / total for name in self.names}
 
+    def leading_scorer(self) -> str | None:
+        return None if self.options.scoring else self.target.task.scorer_for_rare(self.target.y)
+
     def variants(self, levels: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
         """Each family alone that has a weight, and a formula in any case."""
         alone = {**levels, **dict.fromkeys(self.names, 0)}
@@ -138,31 +141,23 @@ class PanelFamily(Family):
         calibration: dict[str, Any] | None = None,
     ) -> FittedPanel:
         is_final, rows = rows is None, self.target.rows_that_count() if rows is None else rows
-        part = take_columns(X, columns)
-        categories, target = find_categories(part), self.target.take(rows)
-        training = Training(
-            to_codes(take_rows(part, rows), categories),
-            categories,
-            target,
-            stream(self.seed, "panel"),
-            is_final=is_final,
-            n_threads=count_threads(self.options.n_jobs),
-        )
-        terms, weights = np.arange(training.terms.shape[1]), weights_in(params)
+        table, n_threads = take_columns(X, columns), count_threads(self.options.n_jobs)
+        categories, seed = find_categories(table), stream(self.seed, "panel")
+        codes, target = to_codes(take_rows(table, rows), categories), self.target.take(rows)
+        training = Training(codes, categories, target, seed, is_final=is_final, n_threads=n_threads)
+        terms, weights = np.arange(training.numbers.shape[1]), weights_in(params)
         likelihood, targets = outcome = training.outcome(is_log=params.get("log_target", False))
-        parts = {
-            name: kind.fit(training, terms, outcome, params.get(kind.parameter))
-            for name, kind in FAMILIES.items()
-            if name in weights
-        }
-        learned = {"scale": 1.0, "factors": self._factors} | (calibration or {})
-        scale, zeros = learned["scale"], np.zeros(targets.shape[1])
-        model = PanelModel.of(
-            target.task, likelihood, parts, weights, (scale, zeros, learned["factors"])
-        )
-        model.offsets_ = likelihood.offsets(
-            model.margins(training.terms), targets, training.weights
-        )
+
+        def fit(kind: Kind) -> Part:
+            return kind.fit(training, terms, outcome, params.get(kind.parameter))
+
+        fitted = map_on_threads(fit, n_threads, [FAMILIES[name] for name in weights])
+        parts = dict(zip(weights, fitted, strict=True))
+        learned: dict[str, Any] = {"scale": 1.0, "factors": self._factors} | (calibration or {})
+        unshifted = learned["scale"], np.zeros(targets.shape[1]), learned["factors"]
+        model = PanelModel.of(target.task, likelihood, parts, weights, unshifted)
+        margins = model.margins(training.terms(terms))
+        model.offsets_ = likelihood.offsets(margins, targets, training.weights)
         return FittedPanel(columns, model, training.encoder)
 
 

@@ -20,7 +20,6 @@ from antlearn._search.context import EvaluationContext, LossEvaluation
 from antlearn._selection.items import Partition
 from antlearn._selection.robust import constants as robust
 from antlearn._selection.robust.fitness import Fitness, FoldData, Source, Subsets, Tried
-from antlearn._selection.robust.prior import rank
 from antlearn._selection.robust.sizes import searched_sizes
 from antlearn._splitting.splits import treats_rows_alike
 
@@ -63,7 +62,8 @@ class PanelFitness(Fitness):
         for partial in partials:
             gains = self._leader.gains(partial.items)
             offered = prior.addable(partial.items, everything)
-            offered = offered[rank(gains[offered])[: robust.POOL_SIZE]]
+            if len(offered) > (most := robust.POOL_SIZE):
+                offered = np.sort(offered[np.argpartition(-gains[offered], most)[:most]])
             found.append(prior.best_first(offered, gains[offered]))
         return found
 

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from antlearn._data.types import Floats, Indices
 from antlearn._panels.ridge import fit_ridge
 from antlearn._panels.terms import within

@@ -21,8 +21,8 @@ class Race:
 
     def __init__(self, ground: Ground, names: Sequence[str]) -> None:
         self._ground, self._tested = ground, ground.tested
-        self._margins = cache(lambda name, subset: contenders[name].margins(subset))
         contenders: dict[str, Contender] = {}
+        self._margins = cache(lambda name, subset: contenders[name].margins(subset))
         #: Each has every item, best first.
         self.orders: dict[str, Indices] = {"ranking": ground.prior.ranking}
         # A linear model's orders cost little, and serve every family.
@@ -45,6 +45,9 @@ class Race:
         self.levels: dict[str, Any] = dict(blend)
         for name in names:
             self.levels |= contenders[name].levels
+        # The others may each hold a copy of the table.
+        for name in set(contenders) - {self.leader_name}:
+            del contenders[name]
 
     def loss(self) -> float:
         """The leader's, to compare with a race on another form of y."""

@@ -11,6 +11,7 @@ from antlearn._panels.training import Outcome
 
 #: As shares of the features' mean sum of squares. Spectra need the lowest, and noise the highest.
 _PENALTIES = np.geomspace(1e-9, 30, 36)[:, None]
+_ZELLNER_PENALTIES = _PENALTIES[18:]
 #: A direction with so small a share of the penalty as its sum of squares gets no slope.
 _NEGLIGIBLE = 0.01
 #: The rows whose features are rotated at once.
@@ -38,17 +39,15 @@ class Ridge:
         self.squares, self.products = np.maximum(squares, 0), self.directions.T @ products
         mean = self.squares.mean() or 1.0
         options = _PENALTIES * np.full(len(squares), mean) + is_kernel * constants.LEAST_NOISE
-        if not is_kernel and constants.ZELLNER:
-            options = np.r_[
-                options, _PENALTIES[_PENALTIES[:, 0] > 1e-4] * self.squares + options[0]
-            ]
+        if not is_kernel:
+            options = np.r_[options, _ZELLNER_PENALTIES * self.squares + options[0]]
         explained = (np.square(self.products).sum(axis=1) / (self.squares + options)).sum(axis=1)
         left = np.maximum(total - explained, 1e-12 * total + 1e-300)
         # The outputs of several classes sum to 1, so one of them says nothing new.
         n_outputs = max(products.shape[1] - 1, 1)
         sizes = np.log1p(self.squares / options).sum(axis=1)
         nats = n_outputs / 2 * ((n_rows - 1) * np.log(left) + sizes)
-        nats[len(_PENALTIES) :] += constants.ZELLNER
+        nats[len(_PENALTIES) :] += constants.ZELLNER_HANDICAP
         best = int(nats.argmin())
         #: The negated log of the evidence, up to a constant.
         self.nats = float(nats[best])
@@ -66,9 +65,11 @@ def fit_ridge(
     features -= mean
     if features.shape[1] > n_rows:
         # The slopes lie in the span of the rows.
-        span, in_span = np.linalg.qr(features.T)
-        model = fit_ridge(in_span.T, outcome, weights)
-        return Line(slopes := span @ model.slopes, model.intercepts - mean @ slopes)
+        squares, of_rows = np.linalg.eigh(features @ features.T)
+        lengths = np.sqrt(np.maximum(squares, 1e-12 * squares[-1] + 1e-300))
+        in_span = fit_ridge(of_rows * lengths, outcome, weights)
+        slopes = features.T @ (of_rows / lengths @ in_span.slopes)
+        return Line(slopes, in_span.intercepts - mean @ slopes)
     shares = weights @ targets / weights.sum()
     weighted = (centred := targets - shares) * weights[:, None]
     rooted = features if (weights == 1).all() else features * np.sqrt(weights)[:, None]

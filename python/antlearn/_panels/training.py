@@ -1,25 +1,17 @@
 """Some rows, encoded once for all the models that are fitted on them."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from antlearn._data.schema import Categories
 from antlearn._data.types import Floats, Indices, Split
 from antlearn._panels import constants
+from antlearn._panels.bins import Bins
 from antlearn._panels.terms import TermEncoder, within
 from antlearn._splitting.splits import shuffled_folds
 from antlearn._tasks.likelihoods import Likelihood
 from antlearn._tasks.target import Target
-
-
-class Bins(NamedTuple):
-    #: The number of a term's `edges` that lie below each value. That is 0 for a missing one.
-    values: NDArray[np.uint8]
-    #: A row for each bin. The first is minus infinity, and the last infinity.
-    edges: Floats
 
 
 class Outcome(NamedTuple):
@@ -50,8 +42,12 @@ class Training:
         self.weights = target.with_unit_weights().weights_or_ones(rows)
         self.folds: list[Split] = shuffled_folds(rows, target, 5, seed) or [(rows, rows)]
         self.encoder = TermEncoder()
-        self.terms = self.encoder.learn(codes, categories, target, self.folds)
-        self.numbers = within(self.terms, self.encoder.limits_)
+        terms = self.encoder.learn(codes, categories, target, self.folds)
+        #: The terms as a formula takes them. Only those that differ are also kept as they are.
+        self.numbers = within(terms, self.encoder.limits_)
+        self._differs = (terms != self.numbers).any(axis=0)
+        self._different, self._places = terms[:, self._differs], np.cumsum(self._differs) - 1
+        self._bins = Bins(terms.shape, constants.FINAL_BINS if is_final else constants.SEARCH_BINS)
         #: The first is y as it is. A second is its logarithm.
         self.outcomes = [
             Outcome(each, each.targets(target.y)) for each in target.task.likelihoods(target.y)
@@ -65,25 +61,16 @@ class Training:
     def outcome(self, *, is_log: bool) -> Outcome:
         return self.outcomes[-1 if is_log else 0]
 
-    @cached_property
-    def bins(self) -> Bins:
-        """They hold about equally many rows, and end half-way between two values."""
-        most = constants.FINAL_BINS if self.is_final else constants.SEARCH_BINS
-        count = min(most, max(len(self.rows) // 8, 12))
-        ordered, known = np.sort(self.terms, axis=0), (~np.isnan(self.terms)).sum(axis=0)
-        shares = np.arange(1, count - 1)[:, None] / (count - 1)
-        places = np.maximum((shares * known).astype(np.intp), 1).clip(max=len(ordered) - 1)
-        below, above = (np.take_along_axis(ordered, at, axis=0) for at in (places - 1, places))
-        inner = below / 2 + above / 2
-        # A rare value at either end, as of an indicator, must not share its bin with a common one.
-        lowest, highest = ordered[0], np.fmax.reduce(ordered, axis=0)
-        next_highest = np.where(ordered < highest, ordered, lowest).max(axis=0)
-        inner = np.where(inner >= highest, highest / 2 + next_highest / 2, inner)
-        edges = np.pad(inner, ((1, 1), (0, 0)), constant_values=((-np.inf, np.inf), (0, 0)))
-        values = np.zeros(self.terms.shape, dtype=np.uint8, order="F")
-        for edge in edges[:-1]:
-            values += self.terms > edge
-        return Bins(values, edges)
+    def terms(self, which: Indices) -> Floats:
+        terms, differs = self.numbers[:, which], self._differs[which]
+        terms[:, differs] = self._different[:, self._places[which[differs]]]
+        return terms
+
+    def bins(self, which: Indices) -> Bins:
+        """Those of other terms may be missing. In a wide table, most are never needed."""
+        if (new := which[~self._bins.is_known[which]]).size:
+            self._bins.add(new, self.terms(new))
+        return self._bins
 
 
 def enough_folds(folds: list[Split]) -> list[Split]:

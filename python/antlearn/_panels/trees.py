@@ -12,6 +12,8 @@ from antlearn._data.types import Floats, Indices, Split
 from antlearn._panels import constants
 from antlearn._panels.constants import Pace
 from antlearn._panels.training import Outcome, Training, enough_folds
+from antlearn._selection.heuristics import f_score
+from antlearn._selection.robust.prior import rank
 
 #: With this many rows, one model is as good as the mean of several.
 _MANY_ROWS = 100_000
@@ -61,8 +63,11 @@ class Booster:
     ) -> list[Boosted]:
         """A job is some terms, the rows to learn from, and any rows that say when to stop."""
         training, start = self._training, self._start if start is None else np.asfortranarray(start)
+        if not jobs:
+            return []
+        bins = training.bins(np.unique(np.concatenate([terms for terms, _ in jobs])))
         found = _native.boost(
-            (training.bins.values, len(training.bins.edges)),
+            (bins.values, len(bins.edges)),
             (self._likelihood.name, self._targets, start, training.weights),
             (*pace, constants.LEAF_PENALTY),
             [(terms.tolist(), *rows, training.seed + at) for at, (terms, rows) in enumerate(jobs)],
@@ -84,8 +89,10 @@ def fit_trees(training: Training, terms: Indices, outcome: Outcome, depth: int) 
     """The mean of a few models, each of which is stopped by a fold that it does not learn from."""
     booster, used = Booster(training, outcome), np.arange(len(terms))
     if len(terms) > constants.MOST_TREE_TERMS and not training.is_final:
-        potentials = booster.on_all_rows(terms, constants.ANT_PACE._replace(rounds=6)).potentials
-        used = np.sort(np.argsort(-potentials)[: constants.MOST_TREE_TERMS])
+        alone = f_score(training.numbers[:, terms], training.target)
+        used = rank(alone)[: max(constants.POOL_SIZES)]
+        glance = booster.on_all_rows(terms[used], constants.ANT_PACE._replace(rounds=6))
+        used = np.sort(used[rank(glance.potentials)[: constants.MOST_TREE_TERMS]])
     folds, pace = enough_folds(training.folds), constants.SEARCH_PACE
     if training.is_final:
         folds = training.folds[: max(2, 2 * _MANY_ROWS // len(training.rows))]
@@ -96,7 +103,7 @@ def fit_trees(training: Training, terms: Indices, outcome: Outcome, depth: int) 
     places = used[splits[..., 0]]
     return TreeModel(
         places,
-        training.bins.edges[splits[..., 1], terms[places]],
+        training.bins(terms[used]).edges[splits[..., 1], terms[places]],
         leaves.reshape(len(splits), len(booster.intercepts), 2**depth),
         booster.intercepts,
     )

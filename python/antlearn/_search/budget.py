@@ -29,7 +29,7 @@ class TimeBudget:
         return time.monotonic() - self._started
 
     def is_late(self, share: float | None = None) -> bool:
-        """Whether the limit, or a share of `max_time`, has passed, even with nothing to show yet."""
+        """Whether the limit, or a share of `max_time`, has passed, even with nothing to show."""
         limit = self._limit if share is None else share * self._max_time
         late = not self.replaying and self.elapsed >= limit
         self.ran_out |= late

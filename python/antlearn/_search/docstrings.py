@@ -65,7 +65,7 @@ _SECTIONS = {
     "panel_options": """
     model : {"auto", "linear", "trees", "kernel"} or a list of the last three, default="auto"
         The families of models to try. Those that earn a weight are blended on one panel.
-    max_samples : int or None, default=2000
+    max_samples : int or None, default=5000
         The most rows of the search, as a sample that keeps rare classes. The final fit has all.
     """,
     "panel_attributes": """
@@ -74,10 +74,6 @@ _SECTIONS = {
     model_scores_ : dict
         The estimated score of each family alone, on the same columns. It is NaN for one that was
         dropped early.
-    estimator_ : estimator
-        The blend, fitted on all rows.
-    preprocessor_ : transformer
-        Turns the chosen columns into what `estimator_` takes.
     calibration_ : dict
         What the held-out rows taught: the ``scale`` of the margins, and any ``factors`` on the
         classes that `predict` uses.
@@ -104,9 +100,9 @@ _SECTIONS = {
     """,
     "subset_options": """
     heuristic : {"auto", "f_score", "relief"}, callable, array-like or None, default="auto"
-        The prior importance of each column. "auto" averages the F-score and ReliefF. A callable
-        ``heuristic(X, y)`` sees training rows only. An array that was computed from y makes
-        `estimated_score_` optimistic.
+        The prior importance of each column. "auto" averages the F-score and ReliefF, and for a
+        panel is the F-score. A callable ``heuristic(X, y)`` sees training rows only. An array that
+        was computed from y makes `estimated_score_` optimistic.
     min_features, max_features : int, optional
         Bounds on the number of input columns. Every candidate obeys them.
     keep : list of int or str, optional

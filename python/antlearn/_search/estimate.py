@@ -44,9 +44,17 @@ def warn_of_no_estimate(cause: str) -> None:
 
 
 def warn_of_a_poor_estimate(
-    estimate: Estimate, held_out: HeldOut, metric: Metric, *, ran_out: bool = False
+    estimate: Estimate,
+    held_out: HeldOut,
+    metric: Metric,
+    *,
+    ran_out: bool = False,
+    or_by: str | None = None,
 ) -> None:
-    """Warn if there is none, or if its interval reaches down to a model that knows nothing."""
+    """Warn if there is none, or if its interval reaches down to a model that knows nothing.
+
+    `or_by` names another scorer by which it is enough to beat that model.
+    """
     if math.isnan(estimate.score):
         if held_out.folds:
             warn_of_no_estimate("no fold holds out every class that the scorer needs")
@@ -74,6 +82,9 @@ def warn_of_a_poor_estimate(
         guess = float(np.mean([metric.score(said._replace(rows=at)) for at in shuffles]))
         trivial, rival = max((trivial, rival), (guess, f"guessing, or than {rival}"))
     if estimate.low <= trivial:
+        other = or_by and held_out.metric(or_by)
+        if other and Estimate.of(held_out, other).low > held_out.trivial(other):
+            return
         warnings.warn(
             f"The model may be no better than {rival}: that trivial baseline scores {trivial:.3g}, "
             f"and the model's 95% interval is {estimate.low:.3g} to {estimate.high:.3g}",

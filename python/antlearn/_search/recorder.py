@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, islice, repeat
+from itertools import chain, islice, repeat, takewhile
 
 from antlearn._colony.candidate import Candidate, Evaluation
 from antlearn._evaluation.workers import count_workers
@@ -34,7 +34,8 @@ class Recorder:
     def evaluate_ahead(self, candidates: Sequence[Candidate]) -> None:
         """Do the work of the next `evaluate` now. It records nothing, so any thread may call it."""
         _, stored = self._look_up(candidates)
-        self._ahead = list(self._evaluate_new(candidates, stored))
+        results, is_spent = self._evaluate_new(candidates, stored), self._search.budget.is_spent
+        self._ahead = [] if is_spent() else list(takewhile(lambda _: not is_spent(), results))
 
     def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
         """For a colony: each candidate's fitness and weights, without its predictions."""

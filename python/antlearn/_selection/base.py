@@ -297,7 +297,8 @@ class BaseSelector(SelectorMixin, BaseEstimator):
             has_all = bool(curve.points) and len(curve.chosen()["columns"]) == self.n_features_in_
             self.baseline_score_ = float(estimate.score if has_all else curve.baseline_score)
             ran_out = self.stop_reason_ == "max_time"
-            warn_of_a_poor_estimate(estimate, held_out, metric, ran_out=ran_out)
+            or_by = family.leading_scorer()
+            warn_of_a_poor_estimate(estimate, held_out, metric, ran_out=ran_out, or_by=or_by)
         return calibration
 
     def _set_substitutes(self, X: Table, target: Target, columns: Indices) -> None:

@@ -39,12 +39,10 @@ class Family(ABC):
     is_slow: ClassVar[bool]
     #: Our scorers round the last digit otherwise, and a classic history must not change.
     classic_scores_by_sklearn: ClassVar[bool] = True
-    #: Whether some of its subsets come from measures that may not suit it.
-    borrows_subsets: ClassVar[bool] = True
     #: Whether the model of all columns needs its parameters tuned, to be a fair baseline.
     tunes_baseline: ClassVar[bool] = True
-    #: Whether `fitness` does much work, which several colonies may do side by side.
-    starts_on_threads: ClassVar[bool] = False
+    #: Whether several folds may start their colonies, and be scored, side by side on threads.
+    works_on_threads: ClassVar[bool] = False
     #: Whether its models can learn from a sample in which a rare class is nearly a common one.
     favours_rare_rows: ClassVar[bool] = False
     #: The levels of its parameters.
@@ -99,6 +97,10 @@ class Family(ABC):
     def params(self, candidate: Candidate, problem: "Problem") -> Mapping[str, Any]:
         """The model's parameters at a candidate's levels."""
         return candidate.params
+
+    def leading_scorer(self) -> str | None:
+        """One that says more of the model than `scoring` does, if there is any."""
+        return None
 
     def variants(self, levels: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
         """Other levels, by name, whose scores a user would compare with that of these."""

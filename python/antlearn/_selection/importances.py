@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
+from sklearn.dummy import DummyRegressor
 from sklearn.inspection import permutation_importance
 
 from antlearn._data.inputs import is_frame, is_sparse, take_columns, take_rows
@@ -25,9 +26,10 @@ def shuffled_losses(
     for panel, test in folds:
         part = take_rows(take_columns(X, panel.columns), test)
         part = as_pandas(part) if is_frame(part) else part.toarray() if is_sparse(part) else part
-        # The rows stand in for y, since the metric knows their labels and weights.
+        # The rows stand in for y, since the metric knows their labels and weights. The scorer knows
+        # the panel, whose model need not be a whole estimator.
         losses[panel.columns] += permutation_importance(
-            panel.model,
+            DummyRegressor(),
             part,
             test,
             scoring=partial(_score, panel, metric),
@@ -38,7 +40,8 @@ def shuffled_losses(
     return losses / n_folds
 
 
-def _score(panel: FittedPanel, metric: Metric, model: Estimator, X: Table, rows: Indices) -> float:
+def _score(panel: FittedPanel, metric: Metric, _: Estimator, X: Table, rows: Indices) -> float:
+    model = panel.model
     if metric.needs_model or (method := metric.method(list(filter(panel.has, METHODS)))) is None:
         return metric.predict_and_score(model, panel.encode(X), rows)[1]
     classes = getattr(model, "classes_", None)

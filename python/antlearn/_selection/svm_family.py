@@ -37,7 +37,7 @@ _EPSILON_LEVELS = [0.025, 0.05, 0.1, 0.2, 0.4, 0.8]
 
 
 class SVMFamily(Family):
-    is_slow = borrows_subsets = False
+    is_slow = False
 
     def __init__(self, options: Estimator, target: Target, seed: int) -> None:
         if target.params:

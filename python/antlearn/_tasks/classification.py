@@ -20,6 +20,9 @@ from antlearn._tasks.calibration import Calibrator
 from antlearn._tasks.likelihoods import Likelihood, Logistic, Softmax
 from antlearn._tasks.task import Task
 
+#: Once one class has this share of the rows, a good model's accuracy may be no higher.
+_NEARLY_ALL = 0.75
+
 
 @dataclass(frozen=True, eq=False)
 class Classification(Task):
@@ -87,6 +90,11 @@ class Classification(Task):
         of_one = ["recall", "precision", "f1", "roc_auc", "average_precision"]
         of_all = ["accuracy", "balanced_accuracy", "f1_macro", "matthews_corrcoef"]
         return [*of_all, *(["roc_auc_ovr"] if positive is None else of_one), "neg_log_loss"]
+
+    def scorer_for_rare(self, y: Array) -> str | None:
+        if np.bincount(self.strata(y)).max() < _NEARLY_ALL * len(y):
+            return None
+        return "roc_auc" if len(self.classes) == 2 else "roc_auc_ovr"
 
     def strata(self, y: Array) -> Indices:
         return np.searchsorted(self.classes, y)

@@ -75,6 +75,10 @@ class Task(ABC):
     def reported_scorers(self, positive: int | None) -> list[str]:
         """Those that a summary shows."""
 
+    def scorer_for_rare(self, y: Array) -> str | None:
+        """The scorer to lead with, if y is so uneven that the default says little."""
+        return None
+
     # Splits and samples
 
     @abstractmethod

@@ -221,7 +221,8 @@ def _add_search_options(parser: argparse.ArgumentParser, command: str) -> None:
         "--max-samples",
         type=_integer(lambda n: n >= 10, "a whole number from 10"),
         metavar="N",
-        help="the most rows of the search (default: 2000, or 4000 for a robust stack)",
+        help="the most rows of the search (default: 5000 for panel, 2000 for select, and "
+        "4000 for a robust stack)",
     )
     if command == "panel":
         parser.set_defaults(strategy="robust")

@@ -10,7 +10,7 @@ import numpy as np
 from antlearn import AntSVC
 from antlearn._evaluation.named_scorers import RULES
 from antlearn.cli._labels import class_list
-from antlearn.cli._scores import finite, number
+from antlearn.cli._scores import Scores, finite, number
 from antlearn.cli._search import Result
 
 
@@ -72,7 +72,11 @@ class Summary:
             how = f"From {len(result.scores.rows.folds)}-fold cross-validation"
         if result.data.times is not None:
             how += ", with each period predicted from earlier rows and scored by itself"
-        verdict = {"Score": f"{result.scores.headline()}. {how}."}
+        verdict, rows = {}, result.scores.rows
+        is_default_panel = hasattr(result.model, "model_weights_") and not result.model.scoring
+        if is_default_panel and (name := rows.target.task.scorer_for_rare(rows.truth)):
+            verdict["Ranking"] = f"{Scores.of(rows, name).headline()}. Guessing gives 0.5."
+        verdict["Score"] = f"{result.scores.headline()}. {how}."
         if math.isfinite(result.baseline_score):
             score = number(result.baseline_score)
             verdict["Baseline"] = f"{score} on the same rows, with {result.baseline}"

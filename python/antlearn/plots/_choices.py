@@ -18,7 +18,7 @@ def plot_size_curve(model: Estimator, *, ax: Axes | None = None) -> Axes:
 
     Parameters
     ----------
-    model : AntSVC, AntSVR or AntFeatureSelector, fitted with ``strategy="robust"``
+    model : a panel, or another selector that was fitted with ``strategy="robust"``
     ax : matplotlib Axes, optional
     """
     curve = fitted(model, "size_curve_")
@@ -46,7 +46,7 @@ def plot_selection_frequency(model: Estimator, *, top: int = 20, ax: Axes | None
 
     Parameters
     ----------
-    model : AntSVC, AntSVR or AntFeatureSelector, fitted with ``strategy="robust"``
+    model : a panel, or another selector that was fitted with ``strategy="robust"``
     top : int, default=20
         How many to show.
     ax : matplotlib Axes, optional
@@ -65,7 +65,7 @@ def plot_importances(
 
     Parameters
     ----------
-    model : AntSVC, AntSVR or AntFeatureSelector, fitted with ``strategy="robust"``
+    model : a panel, or another selector that was fitted with ``strategy="robust"``
     X, y : array-like or frame
         What `fit` was given.
     top : int, default=20

@@ -55,7 +55,7 @@ class Guide:
         self.starts = Starts(self.evidence, items, self._prior, self._is_late)
         sizes = searched_sizes(items)[::-1]
         middle = min(range(len(sizes)), key=lambda at: abs(sizes[at] - constants.SMALL_PANEL))
-        candidates = []
+        candidates: list[Candidate] = []
         for order in [ranking, *self.starts.orders.values()]:
             fronts = items.tops(order, sizes)
             start = Candidate(fronts[middle], constants.FIRST_LEVELS)

@@ -32,19 +32,19 @@ class Points:
 
     def measure(self) -> Candidate:
         """Set `curve`, and give the candidate of its chosen point."""
-        trials, metric = self._trials, self._problem.metric
+        trials = self._trials
         for trial in trials.allowed:
             self._by_size[self._problem.items.size(trials.candidate(trial).items)].append(trial)
         points = [self._point(own) for _, own in sorted(self._by_size.items())]
         self.curve = replace(self.curve, points=points)
         is_refitted = self._refit(self.curve.chosen_without_each_fold())
         self.curve = replace(self.curve, is_refitted=is_refitted)
+        own = self._by_size[len((chosen := self.curve.chosen())["columns"])]
+        if is_refitted:
+            chosen["variants"] = self._variants(own)
         if of_all := [each for each in trials.finished if each.offer == trials.everything]:
-            folds = self._fold_points(of_all)
-            # It is a fair baseline only if it learned from as many rows.
-            if not is_refitted or self._refit(dict(enumerate(folds))):
-                self.curve = replace(self.curve, baseline_score=self._record(folds).score(metric))
-        return trials.candidate(trials.best(self._by_size[len(self.curve.chosen()["columns"])])[0])
+            self.curve = replace(self.curve, baseline_score=self._comparable_score(of_all))
+        return trials.candidate(trials.best(own)[0])
 
     def _point(self, own: list[Trial]) -> Point:
         trials, metric = self._trials, self._problem.metric
@@ -56,14 +56,25 @@ class Points:
             params=dict(self._problem.resolve(candidate).params),
             search_score=best.score,
             folds=folds,
-            variants={
-                name: self._record(self._fold_points([each])).score(metric)
-                for name, setting in trials.variants(best).items()
-                for each in own
-                if (each.offer, each.setting) == (best.offer, setting)
-            },
+            variants=self._variants(own),
             estimate=[*Estimate.of(held_out, metric), float(np.std(scores or math.nan))],
         )
+
+    def _variants(self, own: list[Trial]) -> dict[str, float]:
+        best, _ = self._trials.best(own)
+        return {
+            name: self._comparable_score([each])
+            for name, setting in self._trials.variants(best).items()
+            for each in own
+            if (each.offer, each.setting) == (best.offer, setting)
+        }
+
+    def _comparable_score(self, own: list[Trial]) -> float:
+        """Of a model that learned from as many rows as that of the estimate, or else NaN."""
+        folds = self._fold_points(own)
+        if self.curve.is_refitted and not self._refit(dict(enumerate(folds))):
+            return math.nan
+        return self._record(folds).score(self._problem.metric)
 
     def _fold_points(self, own: list[Trial]) -> list[FoldPoint]:
         """Choosing among trials is a search too, so each fold gets what the others choose."""

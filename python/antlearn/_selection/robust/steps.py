@@ -59,7 +59,7 @@ def _search(problem: Problem, search: Search, loss: Loss) -> list[FoldSearch]:
 
     asked = [problem.splits, *nested], [ALL_ROWS, *range(len(nested))]
     with search.budget.up_to(constants.ANT_TIME):
-        at_once = n_threads if problem.family.starts_on_threads else 1
+        at_once = n_threads if problem.family.works_on_threads else 1
         searches = list(filter(None, map_on_threads(start, at_once, *asked)))
     if problem.family.is_slow:
         # An ant takes two fits, and about three sources are tried at each size.

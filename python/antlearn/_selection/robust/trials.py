@@ -12,6 +12,7 @@ import numpy as np
 
 from antlearn._colony.candidate import Candidate, Evaluation
 from antlearn._data.types import Floats, Indices
+from antlearn._evaluation.workers import cluster, count_threads, map_on_threads
 from antlearn._search.recorder import Recorder
 from antlearn._search.search import Search
 from antlearn._selection.problem import Problem
@@ -136,9 +137,12 @@ class Trials:
         return tuned if has_gained else first, loss_of(first)
 
     def _doubt(self, trial: Trial, fold: int | None) -> float:
-        """A loss says little of a subset that lacks an item which all the scored ones had."""
+        """A loss says little of a subset that lacks an item which all the scored ones had.
+
+        That is a risk with a slow model, whose subsets come from measures that may not suit it.
+        """
         others = [set(each) for at, each in enumerate(trial.subsets) if at != fold]
-        if not (self._problem.family.borrows_subsets and others):
+        if not (self._problem.family.is_slow and others):
             return 0.0
         own = self.subset(self._whole, trial.offer) if fold is None else trial.subsets[fold]
         return constants.CLEAR_GAIN * len(set.intersection(*others).difference(own))
@@ -230,23 +234,37 @@ class Trials:
             # out, no more work is lost than was finished.
             count = len(self.finished) + 1
             batch, pairs = pairs[:count], pairs[count:]
-            for fold in range(len(self._folds)):
-                batch = self._score(batch, fold)
+            folds = range(len(self._folds))
+            for some in [folds] if self._problem.family.works_on_threads else zip(folds):
+                batch = self._score(batch, some)
             self.finished += [self._trial(*pair) for pair in batch]
 
     def _score(
-        self, batch: Sequence[tuple[Offer, Setting]], fold: int
+        self, batch: Sequence[tuple[Offer, Setting]], folds: Sequence[int]
     ) -> list[tuple[Offer, Setting]]:
-        """Score on one fold, and give those that did not fail."""
+        """Score on some folds side by side, and give those that failed on none."""
         is_candidate = all(self._is_allowed(offer) for offer, _ in batch)
-        recorder = (self._recorders if is_candidate else self._baseline_recorders)[fold]
-        keys = [(fold, self.subset(self._folds[fold], offer), at) for offer, at in batch]
-        new = [key for key in dict.fromkeys(keys) if key not in self._known]
-        candidates = [Candidate(items, self._problem.space.values(at)) for _, items, at in new]
-        for key, result in zip(new, recorder.evaluate_in_full(candidates), strict=True):
-            is_scored = math.isfinite(result.score)
-            self._known[key] = result, self.loss.terms(result) if is_scored else np.zeros(0)
-        return [pair for pair, key in zip(batch, keys, strict=True) if self._known[key][1].size]
+        recorders = self._recorders if is_candidate else self._baseline_recorders
+        keys = {f: [(f, self.subset(self._folds[f], o), at) for o, at in batch] for f in folds}
+        new = {f: [key for key in dict.fromkeys(keys[f]) if key not in self._known] for f in folds}
+        values = self._problem.space.values
+        asked = {
+            f: [Candidate(items, values(at)) for _, items, at in new[f]] for f in folds if new[f]
+        }
+        if (
+            n_threads := min(count_threads(self._problem.n_jobs), len(asked))
+        ) > 1 and not cluster():
+            map_on_threads(lambda f: recorders[f].evaluate_ahead(asked[f]), n_threads, asked)
+        for fold, candidates in asked.items():
+            results = recorders[fold].evaluate_in_full(candidates)
+            for key, result in zip(new[fold], results, strict=True):
+                is_scored = math.isfinite(result.score)
+                self._known[key] = result, self.loss.terms(result) if is_scored else np.zeros(0)
+        return [
+            pair
+            for at, pair in enumerate(batch)
+            if all(self._known[keys[fold][at]][1].size for fold in folds)
+        ]
 
     def _trial(self, offer: Offer, setting: Setting) -> Trial:
         subsets = [self.subset(each, offer) for each in self._folds]

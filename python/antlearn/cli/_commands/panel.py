@@ -24,9 +24,8 @@ def run(args: Namespace) -> int:
 def _describe(model: Estimator) -> tuple[dict[str, Any], dict[str, str]]:
     weights, scores = model.model_weights_, {n: finite(s) for n, s in model.model_scores_.items()}
     blend = ", ".join(f"{weight:.0%} {name}" for name, weight in weights.items() if weight)
-    facts = {
-        "Model": blend + ", on the log of the target" * model.best_params_.get("log_target", 0)
-    }
+    is_log = model.best_params_.get("log_target", False)
+    facts = {"Model": f"{blend}, on the log of the target" if is_log else blend}
     if len(scores) > 1 and any(score is not None for score in scores.values()):
         alone = (f"{name} {number(score)}" for name, score in scores.items() if score is not None)
         facts["Each alone"] = ", ".join(alone)
@@ -34,4 +33,4 @@ def _describe(model: Estimator) -> tuple[dict[str, Any], dict[str, str]]:
 
 
 def _all_features(model: Estimator, data: Dataset) -> tuple[str, Estimator]:
-    return "such a model of all features", None
+    return "the same families on all features", None
