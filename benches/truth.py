@@ -65,11 +65,13 @@ def measure(case: str, estimator: str, seed: int, **options: Any) -> dict[str, A
     return {"scorer": scorer, "claimed": claimed, "low": low, "high": high, "true": float(true)}
 
 
-def cells(cases: Iterable[str], estimators: list[str], first_seed: int) -> list[dict[str, Any]]:
+def cells(
+    cases: Iterable[str], estimators: list[str], first_seed: int, most: int = 300
+) -> list[dict[str, Any]]:
     found = []
     for case in cases:
         suited = [each for each in estimators if suits(CASES[case], each)]
-        for seed in range(math.ceil(CASES[case].n_fits / len(suited)) if suited else 0):
+        for seed in range(math.ceil(min(CASES[case].n_fits, most) / len(suited)) if suited else 0):
             found += [{"case": case, "estimator": e, "seed": first_seed + seed} for e in suited]
     return found
 
@@ -94,9 +96,10 @@ def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("--cases", nargs="+", default=list(CASES), choices=CASES)
     options.add_argument("--first-seed", type=int, default=0)
+    options.add_argument("--most-fits", type=int, default=300, help="of each case")
     runner.add_options(options, ESTIMATORS)
     args = options.parse_args()
-    asked = cells(args.cases, args.methods, args.first_seed)
+    asked = cells(args.cases, args.methods, args.first_seed, args.most_fits)
     results = pd.DataFrame(runner.remembered(args, "truth", measure, asked))
     for by in ("case", "estimator", "scorer", ["case", "estimator"]):
         print_table(summary(results, by), digits=1)

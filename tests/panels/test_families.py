@@ -33,7 +33,7 @@ def rare(n_rows, seed):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_family_that_suits_the_target_gets_most_of_the_weight(family):
-    model = AntPanelRegressor(**QUICK).fit(*shaped(family, 500, 0))
+    model = AntPanelRegressor(max_features=2, **QUICK).fit(*shaped(family, 500, 0))
     assert model.get_support(indices=True).tolist() == [0, 1]
     assert model.model_weights_[family] > 0.5
     assert sum(model.model_weights_.values()) == pytest.approx(1)

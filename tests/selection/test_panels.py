@@ -36,7 +36,7 @@ def make(request):
     if request.param == "svc":
         return lambda **options: AntSVC(**QUICK | options)
     if request.param == "panel":
-        return lambda **options: AntPanelClassifier(**QUICK | options)
+        return lambda **options: AntPanelClassifier(**QUICK | {"cv": 5} | options)
     return lambda **options: AntFeatureSelector(LogisticRegression(), **QUICK | options)
 
 

@@ -151,7 +151,7 @@ class Linear(Contender):
         largest = np.linalg.norm(features.T @ targets, axis=1).max() / len(targets)
         steps = np.geomspace(0.9, 0.03, 12) * (largest or 1.0)
         targets = targets[:, 0] if targets.shape[1] == 1 else targets
-        path = enet_path(features, targets, l1_ratio=0.9, alphas=steps, tol=1e-2)[1]
+        path = enet_path(features, targets, l1_ratio=0.9, alphas=steps, tol=1e-2, random_state=0)[1]
         sizes = np.linalg.norm(path.reshape(-1, *path.shape[-2:]), axis=0)
         entries = np.where(sizes.any(axis=1), (sizes > 0).argmax(axis=1), len(steps))
         first_sizes = sizes[np.arange(len(sizes)), np.minimum(entries, len(steps) - 1)]

@@ -50,10 +50,13 @@ class PanelFitness(Fitness):
         )
 
     def first_candidates(self) -> list[Candidate]:
-        """Every order at the size of the race, and the leader's own at every size."""
+        """The leader's order at every size, and the others up to the size of the race."""
         items, levels = self._data.problem.items, self.space.values([0] * len(self.space.levels))
-        fronts = [items.tops(o, [self._leader.ground.size])[0] for o in self._race.orders.values()]
-        fronts += items.tops(self._race.order, searched_sizes(items)[::-1])
+        sizes = searched_sizes(items)[::-1]
+        small = [size for size in sizes if size <= self._leader.ground.size]
+        orders = [self._race.order, *self._race.orders.values()]
+        fronts = [front for order in orders for front in items.tops(order, small)]
+        fronts += items.tops(self._race.order, sizes)
         return [Candidate(front, levels) for front in dict.fromkeys(fronts)]
 
     def suited(self, partials: Sequence[Candidate]) -> list[Indices]:
@@ -71,7 +74,8 @@ class PanelFitness(Fitness):
         # With many rows, the ants' fitness has judged those orders well enough.
         is_sure = len(self._data.rows) > constants.ENOUGH_ROWS
         tried = Tried.AT_THE_BEST_SIZE if is_sure else Tried.IF_IT_WINS_A_PROBE
-        others = [Source(name, order, tried=tried) for name, order in self._race.orders.items()]
+        orders = self._race.orders.items()
+        others = [Source(name, order, (), tried, robust.CLEAR_GAIN) for name, order in orders]
         return [ants._replace(order=self._race.order), *others]
 
     def best_first(self, own: list[Candidate], offered: list[Candidate]) -> Subsets:

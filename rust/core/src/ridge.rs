@@ -141,7 +141,11 @@ impl<'a> Objective<'a> {
 }
 
 #[inline(always)]
-fn minimise(mut objective: Objective, mut point: Vec<f64>, stop: &Interrupt) -> Result<Solution> {
+fn minimise(
+    mut objective: Objective,
+    mut point: Vec<f64>,
+    interrupt: &Interrupt,
+) -> Result<Solution> {
     let (mut value, mut gradient) = objective.at(&point);
     let penalties = objective.problem.penalties.iter().cycle();
     let scales: Vec<_> =
@@ -150,7 +154,7 @@ fn minimise(mut objective: Objective, mut point: Vec<f64>, stop: &Interrupt) -> 
     'steps: for _ in 0..MOST_STEPS {
         let mut step = direction(&gradient, &scales, &memory);
         let (next, next_value, next_gradient) = loop {
-            stop.check()?;
+            interrupt.check()?;
             let promised = -dot(&step, &gradient);
             if promised.is_nan() || promised <= LEAST_GAIN * point.len() as f64 {
                 break 'steps;

@@ -57,6 +57,8 @@ class Source(NamedTuple):
     order: Indices
     subsets: Subsets = ()
     tried: Tried = Tried.AT_EVERY_SIZE
+    #: The nats by which it must beat the others.
+    handicap: float = 0.0
 
 
 class Fitness(ABC):

@@ -108,7 +108,7 @@ class FoldSearch:
     def subset(self, source: str, size: int) -> tuple[int, ...]:
         """A size that a source lacks takes the next smaller one's items, and then its order's."""
         # A colony that ran out of time may lack a source.
-        _, order, subsets, _ = self.sources.get(source) or self.sources["ranking"]
+        _, order, subsets, *_ = self.sources.get(source) or self.sources["ranking"]
         within = [each for each in subsets if self._items.size(each) <= size]
         front = max(within, key=self._items.size, default=())
         if self._items.size(front) == size:

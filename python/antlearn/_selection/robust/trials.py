@@ -114,9 +114,7 @@ class Trials:
             self._try_as_suggested([everything])
             if self._problem.family.tunes_baseline:
                 self._tune(everything, constants.BASELINE_SETTINGS)
-            by_size = groupby(sorted(self.allowed, key=_size), _size)
-            bests = [self.best(list(own))[0] for _, own in by_size]
-            self._try((t.offer, at) for t in bests for at in self.variants(t).values())
+            self._try((t.offer, at) for t, _ in self._bests() for at in self.variants(t).values())
 
     def variants(self, trial: Trial) -> dict[str, Setting]:
         space = self._problem.space
@@ -131,7 +129,12 @@ class Trials:
         """
         loss_of = partial(self.loss_of, without=without)
         firsts = [t for t in trials if t.setting == self._suggested(t.offer.size)] or trials
-        first = min(firsts, key=lambda each: loss_of(each) + self._doubt(each, without))
+        # The other folds cannot tell apart offers that gave them the same subsets.
+        distinct: dict[object, Trial] = {}
+        for each in firsts:
+            others = [subset for at, subset in enumerate(each.subsets) if at != without]
+            distinct.setdefault(each if without is None or not others else tuple(others), each)
+        first = min(distinct.values(), key=lambda t: loss_of(t) + self._doubt(t, without))
         tuned = min((t for t in trials if t.offer == first.offer), key=loss_of)
         has_gained = loss_of(tuned) < loss_of(first) - constants.CLEAR_GAIN
         return tuned if has_gained else first, loss_of(first)
@@ -140,10 +143,11 @@ class Trials:
         """A loss says little of a subset that lacks an item which all the scored ones had.
 
         That is a risk with a slow model, whose subsets come from measures that may not suit it.
+        Otherwise it is the handicap of the source.
         """
         others = [set(each) for at, each in enumerate(trial.subsets) if at != fold]
         if not (self._problem.family.is_slow and others):
-            return 0.0
+            return self._whole.sources[trial.offer.source].handicap
         own = self.subset(self._whole, trial.offer) if fold is None else trial.subsets[fold]
         return constants.CLEAR_GAIN * len(set.intersection(*others).difference(own))
 
@@ -172,11 +176,14 @@ class Trials:
         subset = self.subset(self._whole, trial.offer)
         return Candidate(subset, self._problem.space.values(trial.setting))
 
+    def _bests(self) -> list[tuple[Trial, float]]:
+        return [self.best(list(own)) for _, own in groupby(sorted(self.allowed, key=_size), _size)]
+
     def _winner(self) -> Trial:
-        trials = self.allowed
-        options = [self.option(self.subset(self._whole, t.offer), self.loss_of(t)) for t in trials]
+        bests = self._bests()
+        options = [self.option(self.subset(self._whole, t.offer), loss) for t, loss in bests]
         chosen = self.rule.choose(options)
-        return next(trial for trial, each in zip(trials, options, strict=True) if each is chosen)
+        return next(t for (t, _), each in zip(bests, options, strict=True) if each is chosen)
 
     def _subset(self, search: FoldSearch, offer: Offer) -> tuple[int, ...]:
         is_all = offer == self.everything
