@@ -162,3 +162,24 @@ def test_every_plot_of_a_selector_draws_a_panel():
     for name in set(plots.__all__) - {"plot_stack", "plot_residuals", "plot_param_trails"}:
         further = (X, y) if name == "plot_importances" else ()
         assert getattr(plots, name)(model, *further, ax=Figure().add_subplot()).has_data()
+
+
+@pytest.mark.parametrize("scoring", ["neg_mean_poisson_deviance", "neg_mean_squared_log_error"])
+def test_a_metric_that_needs_positive_predictions_gets_them(scoring):
+    X = np.random.default_rng(0).normal(size=(200, 3))
+    y = np.random.default_rng(1).poisson(np.exp(X[:, 0] + 1))
+    model = AntPanelRegressor(model="linear", scoring=scoring, error_score="raise", **QUICK)
+    assert model.fit(X, y).predict(3 * X).min() > 0
+    assert model.support_[0]
+
+
+def test_a_mistyped_target_in_single_precision_does_not_spoil_the_model():
+    X, y = (each.astype(np.float32) for each in shaped("linear", 200, 0))
+    y[3] = 1e7
+    assert AntPanelRegressor(**QUICK).fit(X, y).score(*shaped("linear", 1000, 1)) > 0.85
+
+
+def test_a_scorer_that_checks_the_probabilities_fails_no_candidate():
+    X, y = shaped("linear", 90, 0)
+    model = AntPanelClassifier(scoring="roc_auc_ovo", error_score="raise", **QUICK)
+    assert model.fit(X, np.digitize(y, [-1, 1])).estimated_score_ > 0.9

@@ -8,6 +8,8 @@ from antlearn._data.types import Array, Floats
 _TAIL = 0.01
 #: With fewer values than this, nothing can be called unusual.
 _FEWEST = 10
+#: A slip lies at least so many times further from the median than the next value.
+_GAP = 10
 #: The columns that are sorted at once.
 _BLOCK = 1024
 
@@ -26,6 +28,15 @@ def without_outliers(values: Array) -> Floats:
     """One column, clipped to its usual range."""
     low, high = usual_range(values.astype(float)[:, None])
     return np.asarray(np.clip(values, low, high), dtype=float)
+
+
+def without_slips(values: Array) -> Floats:
+    """The same, but only for outliers that a wide gap cuts off from the rest, as no tail is."""
+    values, usual = values.astype(float), without_outliers(values)
+    distances = np.abs(values / 2 - np.median(values) / 2)
+    ordered = np.sort(distances)[-1 - np.count_nonzero(usual != values) :]
+    beyond_a_gap = ordered[1:][ordered[1:] / _GAP > ordered[:-1]]
+    return np.where(distances >= beyond_a_gap.min(initial=np.inf), usual, values)
 
 
 def _usual_range(ordered: Floats) -> Floats:

@@ -116,6 +116,16 @@ class Metric:
         mean = np.average(values, axis=0, weights=self.target.weights_of(rows))
         return self._try(rows, self._task.outputs(np.broadcast_to(mean, values.shape)))
 
+    @cached_property
+    def least_prediction(self) -> float:
+        """Minus infinity, unless the scorer refuses negative ones, as the Poisson deviance does."""
+        rows, values = np.arange(len(self.target.y)), self._task.as_numbers(self.target.y)
+        if "numbers" not in self._task.predicts or math.isnan(self.trivial) or values.max() <= 0:
+            return -math.inf
+        if math.isnan(self._try(rows, self._task.outputs(np.full_like(values, -2)))):
+            return float(min(values[values > 0].min() / 2, values.mean() / 10))
+        return -math.inf
+
     def accepts_weights(self) -> bool:
         if self.named or self.target.weights is not None:
             return True

@@ -46,6 +46,15 @@ def weights_in(params: Mapping[str, Any]) -> dict[str, float]:
     return {name: params[name] for name in FAMILIES if params.get(name)}
 
 
+class Finish(NamedTuple):
+    """The last attributes of a `PanelModel`."""
+
+    scale: float
+    offsets: Floats
+    factors: Floats | None
+    least: float
+
+
 class PanelModel(BaseEstimator):
     """It takes the terms that a `TermEncoder` gives.
 
@@ -59,6 +68,8 @@ class PanelModel(BaseEstimator):
         Turns margins into predictions.
     factors_ : ndarray or None
         What the classes' probabilities are multiplied by before `predict` takes the largest.
+    least_ : float
+        The lowest number that a regressor predicts.
     """
 
     @classmethod
@@ -68,12 +79,12 @@ class PanelModel(BaseEstimator):
         likelihood: Likelihood,
         parts: dict[str, Part],
         weights: dict[str, float],
-        calibration: tuple[float, Floats, Floats | None],
+        finish: Finish,
     ) -> Self:
         model: Self = _MODELS[task.name]()
         task.set_attributes(model)
         model.likelihood_, model.parts_, model.weights_ = likelihood, parts, weights
-        model.scale_, model.offsets_, model.factors_ = calibration
+        model.scale_, model.offsets_, model.factors_, model.least_ = finish
         return model
 
     def margins(self, terms: Floats) -> Floats:
@@ -100,7 +111,7 @@ class PanelClassifier(ClassifierMixin, PanelModel):
 
 class PanelRegressor(RegressorMixin, PanelModel):
     def predict(self, X: Floats) -> Floats:
-        return np.asarray(self.likelihood_.expected(self.margins(X))[:, 0])
+        return np.asarray(self.likelihood_.expected(self.margins(X))[:, 0].clip(self.least_))
 
 
 _MODELS = {Classification.name: PanelClassifier, Regression.name: PanelRegressor}

@@ -14,7 +14,7 @@ from antlearn._data.types import Floats, Indices, Split
 from antlearn._evaluation.failures import failure
 from antlearn._evaluation.metrics import Metric
 from antlearn._evaluation.workers import Workers, cluster
-from antlearn._panels.blend import FAMILIES, PanelModel, Part, blended, weights_in
+from antlearn._panels.blend import FAMILIES, Finish, PanelModel, Part, blended, weights_in
 from antlearn._panels.training import Training
 from antlearn._tasks.target import Target
 
@@ -90,7 +90,7 @@ class Fold:
         offsets = np.zeros(targets.shape[1])
         if len(train):
             offsets = likelihood.offsets(train, targets, self._weights)
-        expected = likelihood.expected(test + offsets)
+        expected = np.maximum(likelihood.expected(test + offsets), least := metric.least_prediction)
         outputs = task.outputs(expected)
         outputs.pop("decision_function", None)
         if factors is not None:
@@ -100,7 +100,9 @@ class Fold:
         if not metric.needs_model:
             return fold, metric.score(fold)
         parts = {name: each.part for name, each in found.items() if each.part}
-        model = PanelModel.of(task, likelihood, parts, weights, (1.0, offsets, factors))
+        model = PanelModel.of(
+            task, likelihood, parts, weights, Finish(1.0, offsets, factors, least)
+        )
         terms = self._test_terms[:, self._training.terms_of(candidate.items)]
         return fold, metric.predict_and_score(model, terms, self._test)[1]
 

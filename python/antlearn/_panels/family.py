@@ -18,7 +18,7 @@ from antlearn._data.types import Estimator, Floats, Indices, Table
 from antlearn._evaluation.metrics import METHODS, Metric
 from antlearn._evaluation.workers import count_threads, map_on_threads
 from antlearn._panels import constants, evaluator
-from antlearn._panels.blend import FAMILIES, Kind, PanelModel, Part, weights_in
+from antlearn._panels.blend import FAMILIES, Finish, Kind, PanelModel, Part, weights_in
 from antlearn._panels.calibration import calibrate
 from antlearn._panels.fitness import PanelFitness
 from antlearn._panels.training import Training
@@ -154,7 +154,8 @@ class PanelFamily(Family):
         fitted = map_on_threads(fit, n_threads, [FAMILIES[name] for name in weights])
         parts = dict(zip(weights, fitted, strict=True))
         learned: dict[str, Any] = {"scale": 1.0, "factors": self._factors} | (calibration or {})
-        unshifted = learned["scale"], np.zeros(targets.shape[1]), learned["factors"]
+        zeros, least = np.zeros(targets.shape[1]), self._metric.least_prediction
+        unshifted = Finish(learned["scale"], zeros, learned["factors"], least)
         model = PanelModel.of(target.task, likelihood, parts, weights, unshifted)
         margins = model.margins(training.terms(terms))
         model.offsets_ = likelihood.offsets(margins, targets, training.weights)

@@ -115,7 +115,8 @@ class _AntEvaluator:
         task, results = self.metric.target.task, list[Evaluation]()
         for nats, rows, expected in self.contender.measure([each.items for each in candidates]):
             try:
-                fold = FoldPredictions(self.rows[rows], task.classes, task.outputs(expected))
+                outputs = task.outputs(np.maximum(expected, self.metric.least_prediction))
+                fold = FoldPredictions(self.rows[rows], task.classes, outputs)
                 score = self.metric.mean([self.metric.score(fold)], [fold])
                 results.append(LossEvaluation(score if math.isfinite(nats) else nats, loss=nats))
             except Exception as error:

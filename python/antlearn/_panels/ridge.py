@@ -100,14 +100,10 @@ def _fit_likelihood(
     for at in range(0, len(features), _CHUNK):
         rotated[:-1, at : at + _CHUNK] = directions.T @ features[at : at + _CHUNK].T
     # The margins' sum of squares within the classes is their total less that between them.
-    within, counts = (
-        constants.WITHIN_PENALTY / total,
-        total * shares * (1 - shares * (n_outputs == 1)),
-    )
-    squares, between = (
-        within * ridge.squares[is_used],
-        np.zeros((len(rotated), n_outputs), order="F"),
-    )
+    within = constants.WITHIN_PENALTY / total
+    counts = total * shares * (1 - shares if n_outputs == 1 else 1)
+    squares = within * ridge.squares[is_used]
+    between = np.zeros((len(rotated), n_outputs), order="F")
     between[:-1] = ridge.products[is_used] * np.sqrt(within / np.maximum(counts, 1e-12))
 
     prior = ridge.penalties[is_used] * max(ridge.noise, 0.02 * np.mean(shares * (1 - shares)))

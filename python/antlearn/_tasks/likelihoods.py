@@ -74,7 +74,7 @@ class Squared(Likelihood):
         return cls(centre, scale, is_log, (values.max() - centre) / scale + 1)
 
     def targets(self, y: Array) -> Floats:
-        values = np.log(y.astype(float)) if self.is_log else y
+        values = np.log(y.astype(float)) if self.is_log else y.astype(float)
         return np.asarray((values[:, None] - self.centre) / self.scale)
 
     def loss(self, margins: Floats, targets: Floats, weights: Floats) -> tuple[float, Floats]:

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.model_selection import GroupKFold, KFold
 
-from antlearn._data.outliers import without_outliers
+from antlearn._data.outliers import without_outliers, without_slips
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array, Estimator, Floats, Indices, Table
 from antlearn._tasks.likelihoods import Likelihood, Squared
@@ -78,6 +78,9 @@ class Regression(Task):
 
     def without_outliers(self, y: Array) -> Floats:
         return without_outliers(y)
+
+    def without_slips(self, y: Array) -> Floats:
+        return without_slips(y)
 
     def spread(self, y: Array) -> float:
         """The standard deviation, or else 1."""

@@ -117,6 +117,10 @@ class Task(ABC):
     def without_outliers(self, y: Array) -> Array:
         return y
 
+    def without_slips(self, y: Array) -> Array:
+        """Less strict than that, for a model that must predict the mean of a long tail."""
+        return y
+
     def spread(self, y: Array) -> float:
         """The unit of y."""
         return 1.0
