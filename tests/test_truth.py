@@ -8,10 +8,14 @@ from sklearn.neighbors import KNeighborsRegressor
 
 import truth
 
-#: The default pools take seconds for each fit.
-POOLS = {
-    "AntStackingClassifier": [("line", LogisticRegression()), ("bayes", GaussianNB())],
-    "AntStackingRegressor": [("line", Ridge()), ("near", KNeighborsRegressor(15))],
+#: The default pools, and a kernel on twelve classes, take seconds for each fit.
+QUICK = {
+    "AntPanelClassifier": {"model": ["linear", "trees"], "max_features": 6, "n_ants": 1},
+    "AntPanelRegressor": {"max_features": 6, "n_ants": 1},
+    "AntStackingClassifier": {
+        "estimators": [("line", LogisticRegression()), ("bayes", GaussianNB())]
+    },
+    "AntStackingRegressor": {"estimators": [("line", Ridge()), ("near", KNeighborsRegressor(15))]},
 }
 CASES = ["40 rows", "5 positives", "12 classes", "skewed target", "groups", "time", "weights"]
 
@@ -19,7 +23,7 @@ CASES = ["40 rows", "5 positives", "12 classes", "skewed target", "groups", "tim
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("estimator", truth.ESTIMATORS)
 def test_the_interval_holds_and_the_estimate_is_not_optimistic(estimator):
-    options = {"max_iter": 1} | ({"estimators": POOLS[estimator]} if estimator in POOLS else {})
+    options = {"max_iter": 1} | QUICK.get(estimator, {})
     results = pd.DataFrame(
         truth.measure(case, estimator, seed, **options)
         for case in [*CASES, "other metrics", "narrow"]

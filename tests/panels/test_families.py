@@ -181,5 +181,7 @@ def test_a_mistyped_target_in_single_precision_does_not_spoil_the_model():
 
 def test_a_scorer_that_checks_the_probabilities_fails_no_candidate():
     X, y = shaped("linear", 90, 0)
-    model = AntPanelClassifier(scoring="roc_auc_ovo", error_score="raise", **QUICK)
+    model = AntPanelClassifier(
+        model="linear", max_features=2, scoring="roc_auc_ovo", error_score="raise", **QUICK
+    )
     assert model.fit(X, np.digitize(y, [-1, 1])).estimated_score_ > 0.9
