@@ -286,8 +286,9 @@ class Kernel(Contender):
 
     def _measure(self, subsets: Sequence[Subset]) -> list[Measured]:
         items, evidence, found = self._evidence, self._evidence.evidence, []
+        task = self._training.target.task
         for fit in evidence.evaluate([items.kernel(Candidate(s, self.levels)) for s in subsets]):
-            fold = evidence.held_out(fit, probabilities=self._training.target.task.n_strata > 1)
+            fold = evidence.held_out(fit, probabilities="probabilities" in task.predicts)
             expected = fold.outputs.get("predict_proba", fold.outputs["predict"][:, None])
             found.append(Measured(fit.loss * evidence.n_values, fold.rows, expected))
         return found

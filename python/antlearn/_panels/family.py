@@ -66,7 +66,8 @@ class PanelFamily(Family):
         if metric.named:
             is_of_labels = metric.named.rule.needs == "labels"
             return metric.class_factors if is_of_labels else None, metric.named.rule.balance < 1
-        if target.task.n_strata == 1 or metric.needs_model or metric.method(METHODS) != "predict":
+        reads_labels = not metric.needs_model and metric.method(METHODS) == "predict"
+        if not (reads_labels and "labels" in target.task.predicts):
             return None, False
         totals = np.bincount(target.strata, target.weights, target.task.n_strata)
         return np.maximum(totals / totals.max(), 1e-6) ** -0.5, True

@@ -131,7 +131,7 @@ class Trials:
         firsts = [t for t in trials if t.setting == self._suggested(t.offer.size)] or trials
         # The other folds cannot tell apart offers that gave them the same subsets.
         distinct: dict[object, Trial] = {}
-        for each in firsts:
+        for each in sorted(firsts, key=partial(self._doubt, fold=without)):
             others = [subset for at, subset in enumerate(each.subsets) if at != without]
             distinct.setdefault(each if without is None or not others else tuple(others), each)
         first = min(distinct.values(), key=lambda t: loss_of(t) + self._doubt(t, without))
@@ -258,9 +258,8 @@ class Trials:
         asked = {
             f: [Candidate(items, values(at)) for _, items, at in new[f]] for f in folds if new[f]
         }
-        if (
-            n_threads := min(count_threads(self._problem.n_jobs), len(asked))
-        ) > 1 and not cluster():
+        n_threads = min(count_threads(self._problem.n_jobs), len(asked))
+        if n_threads > 1 and cluster() is None:
             map_on_threads(lambda f: recorders[f].evaluate_ahead(asked[f]), n_threads, asked)
         for fold, candidates in asked.items():
             results = recorders[fold].evaluate_in_full(candidates)
