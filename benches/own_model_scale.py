@@ -21,7 +21,7 @@ from own_model import panel, split
 def threads(data: Path) -> pd.DataFrame:
     """One and two threads take turns three times, and the fastest of each counts."""
     rows = {}
-    for task in ("sonar", "telco-churn", "ames", "spambase", "madelon", "letter"):
+    for task in ("sonar", "telco-churn", "ames", "spambase", "madelon"):
         X, X_test, y, _ = split(*load(data, task), seed=0)
         seconds, answers = np.zeros((3, 2)), set()
         for turn, more in np.ndindex(3, 2):

@@ -47,9 +47,9 @@ def timed_fit(model: Any, X: np.ndarray, y: np.ndarray) -> tuple[Any, float]:
     return outcome(model.fit(X, y), X), time.perf_counter() - started
 
 
-def robust_fits() -> list[tuple[Any, np.ndarray, np.ndarray]]:
+def robust_fits(prefix: str) -> list[tuple[Any, np.ndarray, np.ndarray]]:
     X, y = make_classification(600, 30, n_informative=6, shuffle=False, random_state=0)
-    return [
+    fits = [
         (AntPanelClassifier(random_state=0), X, y),
         (AntPanelRegressor(random_state=0), X, X[:, 0] * X[:, 1] + y),
         (AntSVC(random_state=0), X, y),
@@ -57,12 +57,13 @@ def robust_fits() -> list[tuple[Any, np.ndarray, np.ndarray]]:
         (AntFeatureSelector(RandomForestClassifier(20), random_state=0), X, y),
         (AntStackingClassifier(random_state=0), X, y),
     ]
+    return [fit for fit in fits if type(fit[0]).__name__.startswith(prefix)]
 
 
-def kills() -> pd.DataFrame:
+def kills(prefix: str) -> pd.DataFrame:
     """Each process is killed at a random moment, soon after it has caught up with the last."""
     random, rows = np.random.default_rng(0), {}
-    for model, X, y in robust_fits():
+    for model, X, y in robust_fits(prefix):
         expected, seconds = timed_fit(model, X, y)
         with tempfile.TemporaryDirectory() as folder:
             path, killed, stored = Path(folder, "run"), 0, set()
@@ -86,7 +87,7 @@ def kills() -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("estimator")
 
 
-def interrupts() -> pd.DataFrame:
+def interrupts(prefix: str) -> pd.DataFrame:
     """Ctrl-C after a second, on overlapping unscaled classes."""
     random = np.random.default_rng(0)
     X, y = 100 * random.normal(size=(6000, 2)), random.integers(2, size=6000)
@@ -100,7 +101,7 @@ def interrupts() -> pd.DataFrame:
     }
     signal.signal(signal.SIGINT, signal.default_int_handler)
     delays = {}
-    for name, model in models.items():
+    for name, model in (each for each in models.items() if each[0].startswith(prefix)):
         due = time.perf_counter() + 1
         threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
         try:
@@ -114,7 +115,7 @@ def two_dask_workers() -> LocalCluster:
     return LocalCluster(2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
 
 
-def workers() -> pd.DataFrame:
+def workers(prefix: str) -> pd.DataFrame:
     """A slow estimator on a large table. The bytes are all that cross the loopback interface."""
     X, y = make_classification(4000, 500, n_informative=6, random_state=0)
     forest = RandomForestClassifier(10, max_depth=8)
@@ -143,21 +144,23 @@ def workers() -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis("workers")
 
 
-def dask() -> pd.DataFrame:
+def dask(prefix: str) -> pd.DataFrame:
     """Default fits on two Dask workers, against the same fits in one process."""
-    fits = {type(fit[0]).__name__: fit for fit in robust_fits()}
+    fits = {type(fit[0]).__name__: fit for fit in robust_fits(prefix)}
     expected = {name: timed_fit(*fit)[0] for name, fit in fits.items()}
     with two_dask_workers() as local, local.get_client(), joblib.parallel_config("dask"):
         same = {name: timed_fit(*fit)[0] == expected[name] for name, fit in fits.items()}
     return pd.Series(same, name="same result").rename_axis("estimator").to_frame()
 
 
-def memory() -> pd.DataFrame:
+def memory(prefix: str) -> pd.DataFrame:
     """Resident megabytes after so many fits in one process."""
     X, y = make_classification(200, 20, random_state=0)
     pool, rows = [("bayes", GaussianNB()), ("logistic", LogisticRegression())], {}
     kinds = AntPanelClassifier, AntPanelRegressor, AntSVC, partial(AntStackingClassifier, pool)
     for model in (kind(max_iter=2) for kind in kinds):
+        if not type(model).__name__.startswith(prefix):
+            continue
         row = rows[type(model).__name__] = {}
         for count in range(1, 201):
             model.fit(X, y)
@@ -172,9 +175,11 @@ def main() -> None:
     parts = {part.__name__: part for part in (memory, kills, workers, dask, interrupts)}
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("--parts", nargs="+", default=list(parts), choices=parts)
+    options.add_argument("--prefix", default="", help="of the estimators' names, except in workers")
     warnings.simplefilter("ignore", UserWarning)
-    for name in options.parse_args().parts:
-        print_table(parts[name]())
+    args = options.parse_args()
+    for name in args.parts:
+        print_table(parts[name](args.prefix))
 
 
 if __name__ == "__main__":

@@ -34,6 +34,13 @@ def test_a_rare_class_leads_with_its_auc_and_gets_no_false_warning(run, save):
     assert not done.err
 
 
+def test_the_threshold_that_a_metric_sets_is_shown(run, save):
+    y = np.arange(200) % 5 == 0
+    table = pd.DataFrame({"a": np.random.default_rng(0).normal(size=200) + y, "y": y.astype(int)})
+    done = run("panel", save(table), "--model", "linear", "--scoring", "balanced_accuracy")
+    assert "it predicts '1' above a probability of 0.200" in done.out
+
+
 def test_a_regression_by_time_says_that_it_took_the_logarithm(run, save, tmp_path):
     a, b, noise = np.random.default_rng(0).normal(size=(3, 240))
     table = pd.DataFrame({"day": range(240), "a": a, "b": b, "price": np.exp(a + noise / 9)})

@@ -10,6 +10,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from antlearn._data.types import Floats, Table
 from antlearn._panels.family import PanelFamily, check_model
 from antlearn._search.docstrings import with_shared_docs
+from antlearn._search.held_out import HeldOut
 from antlearn._search.settings import ColonySize, Progress
 from antlearn._selection.base import BaseSelector
 from antlearn._selection.panel import FittedPanel
@@ -75,12 +76,13 @@ class BasePanel(BaseSelector):
         self._encoder_, self._model_ = panel.encoder, panel.model
         self.calibration_ = {"scale": panel.model.scale_, "factors": panel.model.factors_}
         names, curve = check_model(self.model), SizeCurve.from_plain(self._curve_)
-        weights = {name: float(panel.model.weights_.get(name, 0)) for name in names}
-        scores = curve.chosen().get("variants", {}) if curve.points else {}
-        # A family that is the whole model has its estimate, which also allows for the choice of it.
-        scores = scores | {name: self.estimated_score_ for name in names if weights[name] == 1}
-        self.model_weights_ = weights
-        self.model_scores_ = {name: float(scores.get(name, np.nan)) for name in names}
+        self.model_weights_ = {name: float(panel.model.weights_.get(name, 0)) for name in names}
+        self.model_scores_ = dict.fromkeys(names, np.nan)
+        if held_out := HeldOut.of_fit(self):
+            perfect = held_out.metric(self.scoring).perfect
+            for name, gain in curve.chosen()["variants"].items():
+                score = float(self.estimated_score_ + gain)
+                self.model_scores_[name] = perfect if score > perfect and gain > 0 else score
 
     def _panel(self) -> FittedPanel:
         columns = np.flatnonzero(self.support_)

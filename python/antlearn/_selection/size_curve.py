@@ -47,7 +47,7 @@ class Point(Option):
     folds: list[FoldPoint]
     #: From `folds`: the score, its interval, and its spread over them.
     estimate: list[float]
-    #: The scores of the same columns with the family's `variants`.
+    #: How much higher the same columns score with each of the family's `variants`.
     variants: NotRequired[dict[str, float]]
 
 

@@ -67,8 +67,9 @@ def _families(model: Estimator) -> Iterator[str]:
         rows.append([name, weight, *(["dropped early", "-"] if np.isnan(score) else alone)])
     yield html.heading("What a plain formula would lose")
     yield html.paragraph(
-        "Each family of models by itself, on the same columns. The linear one is a formula: for "
-        "that alone, pass --model linear."
+        "Each family of models by itself, on the same columns. A change that is small beside the "
+        "score's interval may be noise. The linear family is a formula: for that alone, pass "
+        "--model linear."
     )
     yield html.table(rows)
 

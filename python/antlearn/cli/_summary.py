@@ -70,6 +70,8 @@ class Summary:
         how = "A second search never saw them"
         if result.is_robust:
             how = f"From {len(result.scores.rows.folds)}-fold cross-validation"
+        if result.data.groups is not None:
+            how += ", with each group kept whole"
         if result.data.times is not None:
             how += ", with each period predicted from earlier rows and scored by itself"
         verdict, rows = {}, result.scores.rows

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -61,10 +62,12 @@ class Points:
         )
 
     def _variants(self, own: list[Trial]) -> dict[str, float]:
+        """Differences, since a single trial's score does not allow for the choice of it."""
         best, _ = self._trials.best(own)
+        settings, score = self._trials.variants(best), cache(lambda t: self._comparable_score([t]))
         return {
-            name: self._comparable_score([each])
-            for name, setting in self._trials.variants(best).items()
+            name: score(each) - score(best)
+            for name, setting in settings.items()
             for each in own
             if (each.offer, each.setting) == (best.offer, setting)
         }
