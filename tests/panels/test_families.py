@@ -185,3 +185,11 @@ def test_a_scorer_that_checks_the_probabilities_fails_no_candidate():
         model="linear", max_features=2, scoring="roc_auc_ovo", error_score="raise", **QUICK
     )
     assert model.fit(X, np.digitize(y, [-1, 1])).estimated_score_ > 0.9
+
+
+def test_with_no_bound_a_faint_product_does_not_bring_every_column_along():
+    X = np.random.default_rng(0).normal(size=(1200, 12))
+    y = X[:, 0] + 0.7 * X[:, 1] + 0.6 * X[:, 2] * X[:, 3] + np.sin(2 * X[:, 4])
+    model = AntPanelRegressor(**QUICK).fit(X, y + np.random.default_rng(1).normal(size=1200) / 2)
+    assert model.support_[:5].all()
+    assert model.support_.sum() <= 7

@@ -55,6 +55,12 @@ SEARCH_BINS, FINAL_BINS = 32, 64
 #: Among more terms than this, a few trees first pick so many.
 MOST_TREE_TERMS = 64
 
+# The estimate (family.py)
+
+#: The delivered trees and kernel take more time than those of the search, and err about 6% less.
+#: An interval reaches as much higher as for so many doublings of the rows. See benches/truth.py.
+FINAL_DOUBLINGS = 3.0
+
 # The race and the starts (race.py and contenders.py)
 
 #: The race, and the trees of the search, validate on folds until they have had so many rows.

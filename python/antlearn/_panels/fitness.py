@@ -71,8 +71,11 @@ class PanelFitness(Fitness):
         return found
 
     def sources(self, ants: Source, ranking: Source) -> list[Source]:
-        # With many rows, the ants' fitness has judged those orders well enough.
-        is_sure = len(self._data.rows) > constants.ENOUGH_ROWS
+        # With many rows and a bound, the best size is hardly in doubt. With no bound, a start may
+        # hold an interaction that the ants' fitness missed, and so allow a far smaller panel.
+        is_sure = (
+            self._data.problem.items.is_bounded and len(self._data.rows) > constants.ENOUGH_ROWS
+        )
         tried = Tried.AT_THE_BEST_SIZE if is_sure else Tried.IF_IT_WINS_A_PROBE
         orders = self._race.orders.items()
         others = [Source(name, order, (), tried, robust.CLEAR_GAIN) for name, order in orders]

@@ -31,7 +31,7 @@ class HeldOut:
     are_periods: bool = False
     #: The class that metrics of one class are about, if there is one.
     pos_label: Any = None
-    #: After a sample, the delivered model learned from 2 to this power times the usual rows.
+    #: The delivered model learned from 2 to this power times the usual rows, or is as much better.
     doublings: float = 0.0
 
     @classmethod

@@ -49,6 +49,8 @@ class Family(ABC):
     space: Space
     #: How much a row of each class counts in the search, unless all count alike.
     class_factors: Floats | None = None
+    #: How much better its final fit is than those of the search, in doublings of the rows.
+    final_doublings = 0.0
     #: Whether `calibrated` may change a score that reads no probabilities.
     calibrates_scores = False
 

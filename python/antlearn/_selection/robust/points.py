@@ -81,7 +81,10 @@ class Points:
 
     def _fold_points(self, own: list[Trial]) -> list[FoldPoint]:
         """Choosing among trials is a search too, so each fold gets what the others choose."""
-        found, doublings = [], self._problem.folds.doublings()
+        found, doublings = (
+            [],
+            self._problem.folds.doublings() + self._problem.family.final_doublings,
+        )
         for fold in self._folds:
             best, loss = self._trials.best(own, without=fold)
             option = self._trials.option(best.subsets[fold], loss)
@@ -112,7 +115,7 @@ class Points:
             return False
         for point, result in zip(points.values(), results, strict=True):
             _set_result(point, result)
-            point["doublings"] = problem.folds.doublings(rows)
+            point["doublings"] = problem.folds.doublings(rows) + problem.family.final_doublings
         return True
 
 
