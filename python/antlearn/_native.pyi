@@ -23,6 +23,7 @@ __all__ = [
     "predict_trees",
     "relief",
     "run_colonies",
+    "solve_ridge",
     "vector_paths",
 ]
 
