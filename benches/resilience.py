@@ -93,8 +93,8 @@ def interrupts(prefix: str) -> pd.DataFrame:
     X, y = 100 * random.normal(size=(6000, 2)), random.integers(2, size=6000)
     slow = SVC(C=1e4, gamma=1e-3, max_iter=100_000)
     models = {
-        "AntPanelClassifier": AntPanelClassifier(max_samples=None),
-        "AntPanelRegressor": AntPanelRegressor(max_samples=None),
+        "AntPanelClassifier": AntPanelClassifier(max_samples=None, cv=100),
+        "AntPanelRegressor": AntPanelRegressor(max_samples=None, cv=100),
         "AntSVC": AntSVC(preprocess=False, max_samples=None, heuristic=None),
         "AntFeatureSelector": AntFeatureSelector(slow, heuristic=None),
         "AntStackingClassifier": AntStackingClassifier([("svc", slow)]),
