@@ -125,7 +125,7 @@ class PanelFamily(Family):
         return {name: alone | {name: constants.WEIGHT_STEPS} for name in names}
 
     def fitness(self, fold: FoldData) -> Fitness:
-        return PanelFitness(fold, self._evaluator.training(fold.rows), fold.rows, self.names)
+        return PanelFitness(fold, self._evaluator.training(fold.rows), self.names)
 
     def rows_of(self, problem: Problem, fold: int, splits: Any) -> Indices:
         return rows_of(problem.splits) if fold == ALL_ROWS else problem.splits[fold][0]

@@ -20,17 +20,16 @@ from antlearn._search.context import EvaluationContext, LossEvaluation
 from antlearn._selection.items import Partition
 from antlearn._selection.robust import constants as robust
 from antlearn._selection.robust.fitness import Fitness, FoldData, Source, Subsets, Tried
-from antlearn._selection.robust.sizes import searched_sizes
+from antlearn._selection.robust.sizes import searched_sizes, starting_size
 from antlearn._splitting.splits import treats_rows_alike
 
 
 class PanelFitness(Fitness):
     runs_on_threads = True
 
-    def __init__(self, data: FoldData, training: Training, rows: Indices, names: list[str]) -> None:
-        """`rows` are the positions in X of the training rows."""
+    def __init__(self, data: FoldData, training: Training, names: list[str]) -> None:
         self._data, problem = data, data.problem
-        self._race, is_log = _race(data, training, rows, names)
+        self._race, is_log = _race(data, training, names)
         self._leader = self._race.leader
         space, found = problem.space, self._race.levels | {"log_target": is_log}
         usual = space.values(space.central_and_spread(1)[0]) | dict.fromkeys(names, 0)
@@ -41,7 +40,7 @@ class PanelFitness(Fitness):
         # A race that `max_time` cut short may end otherwise, and a checkpoint must tell them apart.
         fitness = [self._race.leader_name, is_log, *self._leader.levels.values()]
         self.context = EvaluationContext(
-            _AntEvaluator(self._leader, rows, metric),
+            _AntEvaluator(self._leader, data.rows, metric),
             fold=data.fold,
             fitness=self._fitness,
             describe=problem.resolve,
@@ -90,14 +89,14 @@ class PanelFitness(Fitness):
         return -(result.loss + self._data.prior.price(candidate.items)) / len(self._data.rows)
 
 
-def _race(data: FoldData, training: Training, rows: Indices, names: list[str]) -> tuple[Race, bool]:
+def _race(data: FoldData, training: Training, names: list[str]) -> tuple[Race, bool]:
     """The better of a race on y, and of any on its logarithm."""
-    items, prior, sizes = data.problem.items, data.prior, searched_sizes(data.problem.items)
+    items, prior, rows = data.problem.items, data.prior, data.rows
     places = np.zeros(len(data.problem.target.y), dtype=np.intp)
     places[rows] = training.rows
     pool = prior.ranking[: int(np.clip(len(rows) // 2, *constants.POOL_SIZES))]
     pool = np.union1d(pool[prior.is_offered[pool]], np.array(items.keep, dtype=np.intp))
-    size = sizes[-1] if items.is_bounded else min(sizes, key=lambda s: abs(s - robust.SMALL_PANEL))
+    size = starting_size(items)
     splits = [(np.sort(places[train]), places[test]) for train, test in data.splits]
     partition = Partition(items.partition.owners[training.encoder.sources_], len(items))
     outcomes = training.outcomes[: len(data.problem.space.levels.get("log_target", [False]))]

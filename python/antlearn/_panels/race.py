@@ -5,10 +5,9 @@ from functools import cache
 from itertools import product
 from typing import Any
 
-import numpy as np
-
-from antlearn._data.types import Floats, Indices
+from antlearn._data.types import Indices
 from antlearn._panels import constants
+from antlearn._panels.blend import blended
 from antlearn._panels.contenders import CONTENDERS, Contender, Ground, Subset
 from antlearn._selection.robust.prior import joined
 
@@ -71,7 +70,7 @@ class Race:
     def _loss(self, weights: dict[str, float], subset: Subset) -> float:
         """With few rows, the handicap leaves the lead to a linear model."""
         training, rows = self._ground.training, self._tested
-        margins: Floats = np.sum([w * self._margins(n, subset) for n, w in weights.items()], axis=0)
+        margins = blended(weights, {name: self._margins(name, subset) for name in weights})
         likelihood, targets = self._ground.outcome
         margins += likelihood.offsets(margins, targets[rows], training.weights[rows])
         nats = likelihood.nats(margins, training.target.y[rows], training.weights[rows])

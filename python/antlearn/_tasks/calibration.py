@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from scipy.special import softmax
 
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array, Floats, Indices
@@ -46,7 +47,7 @@ class MarginCalibration:
         terms = np.stack([margins, log_shares, with_bonus * np.maximum(margins, 0)])
         factors = start = np.array([1.0, 0.0, 0.0])
         for _ in range(30):
-            said = _softmax(np.tensordot(factors, terms, 1))
+            said = softmax(np.tensordot(factors, terms, 1), axis=1)
             slope = (terms * (said - truth)).sum(axis=2) @ weights + _PULL * (factors - start)
             centred = (terms - (terms * said).sum(axis=2, keepdims=True)).reshape(3, -1)
             curvature = centred * (said * weights[:, None]).ravel() @ centred.T + np.diag(_PULL)
@@ -61,18 +62,14 @@ class MarginCalibration:
 
     def __call__(self, margins: Floats, predicted: Indices) -> Floats:
         """The largest probability of a row is that of its `predicted` class."""
-        said = _softmax(self.scale * margins + self.bonus * np.maximum(margins, 0) + self.offsets)
+        logits = self.scale * margins + self.bonus * np.maximum(margins, 0) + self.offsets
+        said = softmax(logits, axis=1)
         is_predicted = predicted[:, None] == np.arange(margins.shape[1])
         # Classes that would beat the predicted one share their probability evenly with it.
         is_tied = said >= said[is_predicted][:, None]
         even = (said * is_tied).sum(axis=1, keepdims=True) / is_tied.sum(axis=1, keepdims=True)
-        nudge = (_softmax(np.arcsinh(margins)) + is_predicted) / 2
+        nudge = (softmax(np.arcsinh(margins), axis=1) + is_predicted) / 2
         return np.asarray((1 - _TIE_BREAK) * np.where(is_tied, even, said) + _TIE_BREAK * nudge)
-
-
-def _softmax(values: Floats) -> Floats:
-    powers = np.exp(values - values.max(axis=1, keepdims=True))
-    return np.asarray(powers / powers.sum(axis=1, keepdims=True))
 
 
 @dataclass(frozen=True)

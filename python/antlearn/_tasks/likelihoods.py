@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from antlearn._data.types import Array, Floats, Indices
 
@@ -174,8 +174,7 @@ class Softmax(_OfClasses):
         return float(weights @ losses), (powers / totals - targets) * weights[:, None]
 
     def expected(self, margins: Floats) -> Floats:
-        powers = np.exp(margins - margins.max(axis=1, keepdims=True))
-        return np.asarray(powers / powers.sum(axis=1, keepdims=True))
+        return np.asarray(softmax(margins, axis=1))
 
     def class_margins(self, margins: Floats) -> Floats:
         return margins

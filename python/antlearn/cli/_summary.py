@@ -9,6 +9,7 @@ import numpy as np
 
 from antlearn import AntSVC
 from antlearn._evaluation.named_scorers import RULES
+from antlearn._search.estimate import Estimate
 from antlearn.cli._labels import class_list
 from antlearn.cli._scores import Scores, finite, number
 from antlearn.cli._search import Result
@@ -77,7 +78,8 @@ class Summary:
         verdict, rows = {}, result.scores.rows
         is_default_panel = hasattr(result.model, "model_weights_") and not result.model.scoring
         if is_default_panel and (name := rows.target.task.scorer_for_rare(rows.truth)):
-            verdict["Ranking"] = f"{Scores.of(rows, name).headline()}. Guessing gives 0.5."
+            ranking = Scores(rows, name, Estimate.of(rows, rows.metric(name)), {})
+            verdict["Ranking"] = f"{ranking.headline()}. Guessing gives 0.5."
         verdict["Score"] = f"{result.scores.headline()}. {how}."
         if math.isfinite(result.baseline_score):
             score = number(result.baseline_score)

@@ -21,7 +21,7 @@ from antlearn._selection.robust.guide import Guide
 from antlearn._selection.robust.item_evidence import KERNEL_LEVELS, EvidenceEvaluator
 from antlearn._selection.robust.loss import Loss
 from antlearn._selection.robust.prior import Prior, joined, rank
-from antlearn._selection.robust.sizes import searched_sizes
+from antlearn._selection.robust.sizes import searched_sizes, starting_size
 from antlearn._splitting.splits import in_two
 
 Subsets = Sequence[tuple[int, ...]]
@@ -155,9 +155,7 @@ class ModelFitness(Fitness):
 
     def first_candidates(self) -> list[Candidate]:
         problem, guide, items = self._data.problem, self._data.guide, self._data.problem.items
-        sizes = searched_sizes(items)
-        size = min(sizes, key=lambda each: abs(each - constants.SMALL_PANEL))
-        size = sizes[-1] if items.is_bounded else size
+        sizes, size = searched_sizes(items), starting_size(items)
         # A heuristic of the user's own may know what none of our measures can see.
         ranked_at = sizes[::-1] if problem.heuristic.is_given else [size]
         subsets = items.tops(self._data.prior.ranking, ranked_at)

@@ -22,3 +22,11 @@ def compared_sizes(items: Items, *, is_slow: bool = False) -> list[int]:
 def searched_sizes(items: Items) -> list[int]:
     """Those of them that are small enough for the ants."""
     return [size for size in compared_sizes(items) if size <= items.smallest + constants.REACH]
+
+
+def starting_size(items: Items) -> int:
+    """Where starts are compared: the largest size within a bound, or else that of a small panel."""
+    sizes = searched_sizes(items)
+    if items.is_bounded:
+        return sizes[-1]
+    return min(sizes, key=lambda each: abs(each - constants.SMALL_PANEL))
