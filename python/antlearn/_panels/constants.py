@@ -46,8 +46,9 @@ class Pace(NamedTuple):
 DEPTHS = [2, 4, 6]
 #: For held-out rows, and for the delivered model.
 SEARCH_PACE, FINAL_PACE = Pace(4, 0.2, 200, 8, 0.33), Pace(4, 0.05, 800, 40, 0.33)
-#: For an ant, and for each step of an elimination.
-ANT_PACE, ELIMINATION_PACE = Pace(3, 0.25, 20, 20, 1.0), Pace(4, 0.2, 24, 24, 0.5)
+#: For an ant, and for each step of an elimination. Trees find a product of two columns only once
+#: they have fitted the main effects, so a few trees must take long steps.
+ANT_PACE, ELIMINATION_PACE = Pace(4, 0.5, 16, 16, 1.0), Pace(4, 0.4, 24, 24, 0.5)
 #: The curvature that is added to each leaf.
 LEAF_PENALTY = 0.5
 #: The most bins in the search and in the delivered model.
@@ -57,9 +58,12 @@ MOST_TREE_TERMS = 64
 
 # The estimate (family.py)
 
-#: The delivered trees and kernel take more time than those of the search, and err about 6% less.
+#: The delivered trees and kernel take more time than those of the search, and err up to 10% less.
 #: An interval reaches as much higher as for so many doublings of the rows. See benches/truth.py.
-FINAL_DOUBLINGS = 3.0
+FINAL_DOUBLINGS = 5.0
+#: Each fold's evidence sets its penalty from the other folds' test rows, so a panel's folds share
+#: more luck than an SVM's. At 1, a classifier claims 2 points too much on pure noise.
+LUCK_FACTOR = 2.5
 
 # The race and the starts (race.py and contenders.py)
 

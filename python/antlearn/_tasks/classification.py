@@ -18,7 +18,7 @@ from antlearn._data.types import Array, Estimator, Floats, Indices, Table
 from antlearn._tasks import margins
 from antlearn._tasks.calibration import Calibrator
 from antlearn._tasks.likelihoods import Likelihood, Logistic, Softmax
-from antlearn._tasks.task import Task
+from antlearn._tasks.task import LEAST_SCALE, Task
 
 #: Once one class has this share of the rows, a good model's accuracy may be no higher.
 _NEARLY_ALL = 0.75
@@ -192,7 +192,8 @@ class Classification(Task):
         self, fold: FoldPredictions, by: Sequence[FoldPredictions], y: Array, weights: Floats
     ) -> tuple[float, Floats]:
         found = Calibrator(self, y, weights).fit(by, may_bend=False)
-        return found.scale, softmax(found.scale * np.asarray(fold.margins) + found.offsets, axis=1)
+        scale = max(found.scale, LEAST_SCALE)
+        return scale, softmax(scale * np.asarray(fold.margins) + found.offsets, axis=1)
 
     def row_losses(self, fold: FoldPredictions, y: Array) -> Floats:
         return margins.log_losses(fold, y)

@@ -8,6 +8,10 @@ from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array, Estimator, Floats, Indices, Table
 from antlearn._tasks.likelihoods import Likelihood
 
+#: However poor the held-out rows find some margins, calibration keeps their order. A factor of 0
+#: would lose a weak signal, and would hide bad luck from the estimate while it keeps the good.
+LEAST_SCALE = 0.02
+
 
 class Task(ABC):
     """A kind of target. An instance also knows what was learned of one y, such as its classes."""

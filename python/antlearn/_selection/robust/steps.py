@@ -25,7 +25,8 @@ def select(problem: Problem, search: Search) -> Selection:
         search.checkpoint.warn_if_not_of(constants.METHOD)
     held_out = np.unique(np.concatenate([test for _, test in problem.splits]))
     n_rows = len(problem.target.without_copies(held_out))
-    loss = Loss(problem.metric, n_rows, problem.family.class_factors, follows_time(problem.splits))
+    family, are_periods = problem.family, follows_time(problem.splits)
+    loss = Loss(problem.metric, n_rows, family.class_factors, are_periods, family.luck_factor)
     whole, *folds = searches = _search(problem, search, loss)
     whole.advisers = folds
     importances = np.mean([each.preference() for each in searches], axis=0)
