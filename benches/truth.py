@@ -17,11 +17,13 @@ from antlearn import (
     AntFeatureSelector,
     AntPanelClassifier,
     AntPanelRegressor,
+    AntPanelSurvival,
     AntStackingClassifier,
     AntStackingRegressor,
     AntSVC,
     AntSVR,
 )
+from antlearn._search.held_out import HeldOut
 from datasets import print_table
 from truth_cases import CASES, Case
 
@@ -29,6 +31,7 @@ from truth_cases import CASES, Case
 ESTIMATORS: dict[str, tuple[str, Callable[..., Any]]] = {
     "AntPanelClassifier": ("classification", AntPanelClassifier),
     "AntPanelRegressor": ("regression", AntPanelRegressor),
+    "AntPanelSurvival": ("survival", AntPanelSurvival),
     "AntSVC": ("classification", AntSVC),
     "AntSVR": ("regression", AntSVR),
     "selector-logistic": ("classification", partial(AntFeatureSelector, LogisticRegression())),
@@ -36,7 +39,7 @@ ESTIMATORS: dict[str, tuple[str, Callable[..., Any]]] = {
     "AntStackingClassifier": ("classification", AntStackingClassifier),
     "AntStackingRegressor": ("regression", AntStackingRegressor),
 }
-_DEFAULT_SCORERS = {"classification": ["accuracy"], "regression": ["r2"]}
+_DEFAULT_SCORERS = {"classification": ["accuracy"], "regression": ["r2"], "survival": ["harrell_c"]}
 
 
 def suits(case: Case, estimator: str) -> bool:
@@ -45,6 +48,18 @@ def suits(case: Case, estimator: str) -> bool:
     return (
         task in case.tasks and has_options and (not case.narrowed_to or hasattr(make(), "narrow"))
     )
+
+
+def _survival_scorer(name: str) -> Callable[..., float]:
+    """scikit-survival's would take minutes on so many rows. The tests hold ours to them."""
+
+    def score(model: Any, X: np.ndarray, y: np.ndarray, **weights: Any) -> float:
+        if name == "harrell_c":
+            return model.score(X, y, **weights)
+        rows = HeldOut.of_new_rows(model, X, y)
+        return rows.score(rows.metric(name))
+
+    return score
 
 
 def measure(case: str, estimator: str, seed: int, **options: Any) -> dict[str, Any]:
@@ -60,7 +75,9 @@ def measure(case: str, estimator: str, seed: int, **options: Any) -> dict[str, A
         model = model.narrow(X, y, max_features=own.narrowed_to)
     weights = {name: values for name, values in fresh.extras.items() if name == "sample_weight"}
     low, high = model.estimated_interval_
-    true = get_scorer(scorer)(model, fresh.X, fresh.y, **weights)
+    true = (_survival_scorer if task == "survival" else get_scorer)(scorer)(
+        model, fresh.X, fresh.y, **weights
+    )
     claimed = model.estimated_score_
     return {"scorer": scorer, "claimed": claimed, "low": low, "high": high, "true": float(true)}
 

@@ -9,8 +9,11 @@ import numpy as np
 from numpy.random import Generator
 from sklearn.model_selection import TimeSeriesSplit
 
+from antlearn._tasks.events import survival_array
+
 FRESH_ROWS = 20_000
 BOTH = ("classification", "regression")
+EVERY_TASK = (*BOTH, "survival")
 
 
 class Rows(NamedTuple):
@@ -24,14 +27,23 @@ class Rows(NamedTuple):
 Population = Callable[[Generator, str, int], tuple[Rows, Rows]]
 
 
-def _signal(X: np.ndarray) -> np.ndarray:
+def effects(X: np.ndarray) -> np.ndarray:
     """Two main effects, a product and a curve, with a variance of about 1."""
     return (X[:, 0] + 0.7 * X[:, 1] + 0.6 * X[:, 2] * X[:, 3] + np.sin(2 * X[:, 4])) / 1.5
 
 
 def _target(random: Generator, task: str, expected: np.ndarray) -> np.ndarray:
+    if task == "survival":
+        return _times(random, expected / 1.5, 0.4)
     values = expected + random.normal(size=len(expected))
     return values / 2 if task == "regression" else (values > 0).astype(int)
+
+
+def _times(random: Generator, log_hazards: np.ndarray, censored: float) -> np.ndarray:
+    """Follow-up ends at random, and for the given share of the rows before their event."""
+    times, ends = random.exponential(np.exp(-log_hazards)), random.random(len(log_hazards))
+    ends *= np.quantile(times / ends, 1 - censored)
+    return survival_array(times < ends, np.minimum(times, ends))
 
 
 def _split(X: np.ndarray, y: np.ndarray, n_rows: int, **extras: np.ndarray) -> tuple[Rows, Rows]:
@@ -45,7 +57,7 @@ def _split(X: np.ndarray, y: np.ndarray, n_rows: int, **extras: np.ndarray) -> t
 def _draw(random: Generator, n_rows: int, n_columns: int = 12) -> tuple[np.ndarray, np.ndarray]:
     """X, and a signal that is weak for some seeds and strong for others."""
     X = random.normal(size=(n_rows + FRESH_ROWS, n_columns))
-    return X, random.uniform(0.8, 3) * _signal(X)
+    return X, random.uniform(0.8, 3) * effects(X)
 
 
 def plain(random: Generator, task: str, n_rows: int) -> tuple[Rows, Rows]:
@@ -61,6 +73,11 @@ def rare(positives: int, random: Generator, task: str, n_rows: int) -> tuple[Row
     X = random.normal(size=(len(y), 12))
     X[:, :2] += random.uniform(0.8, 2.5) * y[:, None]
     return _split(X, y, n_rows)
+
+
+def censored(share: float, random: Generator, task: str, n_rows: int) -> tuple[Rows, Rows]:
+    X, signal = _draw(random, n_rows)
+    return _split(X, _times(random, signal / 1.5, share), n_rows)
 
 
 def many_classes(random: Generator, task: str, n_rows: int) -> tuple[Rows, Rows]:
@@ -85,7 +102,7 @@ def grouped(random: Generator, task: str, n_rows: int) -> tuple[Rows, Rows]:
     groups = np.arange(len(X)) // 10
     X = (X + random.normal(size=X.shape)[groups]) / np.sqrt(2)
     own = 0.7 * random.normal(size=len(X))[groups]
-    return _split(X, _target(random, task, strength * _signal(X) + own), n_rows, groups=groups)
+    return _split(X, _target(random, task, strength * effects(X) + own), n_rows, groups=groups)
 
 
 def drifting(random: Generator, task: str, n_rows: int) -> tuple[Rows, Rows]:
@@ -108,6 +125,7 @@ def noise(random: Generator, task: str, n_rows: int) -> tuple[Rows, Rows]:
     """There is nothing to learn, and many columns to be lucky in. The classes are even."""
     X = random.normal(size=(n_rows + FRESH_ROWS // 4, random.choice([10, 40, 200])))
     y = np.arange(len(X)) % 2 if task == "classification" else random.normal(size=len(X))
+    y = _times(random, np.zeros(len(X)), 0.4) if task == "survival" else y
     return _split(X, y, n_rows)
 
 
@@ -115,7 +133,7 @@ def noise(random: Generator, task: str, n_rows: int) -> tuple[Rows, Rows]:
 class Case:
     population: Population
     n_rows: int = 400
-    tasks: tuple[str, ...] = BOTH
+    tasks: tuple[str, ...] = EVERY_TASK
     #: For each task, the scorers that the seeds take in turn.
     scorers: dict[str, list[str]] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
@@ -130,6 +148,7 @@ _RARE = {"tasks": BOTH[:1], "scorers": {"classification": _OF_A_RARE_CLASS}}
 _COMMON = {
     "classification": [*_OF_A_RARE_CLASS[:-1], "neg_log_loss", "neg_brier_score", "recall"],
     "regression": [f"neg_{name}_error" for name in ("mean_absolute", "root_mean_squared")],
+    "survival": ["uno_c", "neg_integrated_brier_score"],
 }
 
 CASES = {
@@ -141,6 +160,8 @@ CASES = {
     "50 positives": Case(partial(rare, 50), 600, **_RARE),
     "12 classes": Case(many_classes, tasks=BOTH[:1]),
     "skewed target": Case(skewed, tasks=BOTH[1:]),
+    "20 events": Case(partial(censored, 0.8), 100, tasks=EVERY_TASK[2:]),
+    "80% censored": Case(partial(censored, 0.8), tasks=EVERY_TASK[2:]),
     "groups": Case(grouped),
     "time": Case(drifting, 600, options={"cv": TimeSeriesSplit(5)}),
     "weights": Case(weighted),

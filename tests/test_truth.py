@@ -12,6 +12,7 @@ import truth
 QUICK = {
     "AntPanelClassifier": {"model": ["linear", "trees"], "max_features": 6, "n_ants": 1},
     "AntPanelRegressor": {"max_features": 6, "n_ants": 1},
+    "AntPanelSurvival": {"model": ["linear", "trees"], "max_features": 6, "n_ants": 1},
     "AntStackingClassifier": {
         "estimators": [("line", LogisticRegression()), ("bayes", GaussianNB())]
     },

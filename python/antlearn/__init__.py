@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from antlearn._colony.candidate import Candidate, Evaluation
     from antlearn._colony.colonies import ClassifierColony, FeatureColony
-    from antlearn._panels.estimators import AntPanelClassifier, AntPanelRegressor
+    from antlearn._panels.estimators import AntPanelClassifier, AntPanelRegressor, AntPanelSurvival
     from antlearn._saving import load_model, save_model
     from antlearn._selection.selector import AntFeatureSelector
     from antlearn._selection.svc import AntSVC
@@ -19,6 +19,7 @@ __all__ = [
     "AntFeatureSelector",
     "AntPanelClassifier",
     "AntPanelRegressor",
+    "AntPanelSurvival",
     "AntSVC",
     "AntSVR",
     "AntStackingClassifier",
@@ -37,6 +38,7 @@ _HOMES = {
     "AntFeatureSelector": "_selection.selector",
     "AntPanelClassifier": "_panels.estimators",
     "AntPanelRegressor": "_panels.estimators",
+    "AntPanelSurvival": "_panels.estimators",
     "AntSVC": "_selection.svc",
     "AntSVR": "_selection.svr",
     "AntStackingClassifier": "_stacking.estimators",

@@ -12,6 +12,7 @@ __all__ = [
     "EvidenceRows",
     "Plan",
     "boost",
+    "concordance",
     "fit_c45",
     "fit_model_tree",
     "fit_one_r",
@@ -176,7 +177,11 @@ def solve_ridge(
     rows: tuple[str, _Floats, _Floats],
     penalty: tuple[_Floats, _Floats],
     start: _Floats,
+    least_gain: float,
 ) -> list[_Floats]: ...
+def concordance(
+    ranks: _Floats, risks: _Floats, event_weights: _Floats, weights: _Floats
+) -> float: ...
 def relief(
     x: _Floats,
     scales: _Floats,

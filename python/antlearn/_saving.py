@@ -37,9 +37,18 @@ _TRUSTED = frozenset(
     [
         "antlearn._data.encoder.TableEncoder",
         "antlearn._evaluation.boosters.Adapter",
-        *(f"antlearn._panels.estimators.AntPanel{kind}" for kind in ("Classifier", "Regressor")),
-        *(f"antlearn._panels.blend.Panel{kind}" for kind in ("Classifier", "Regressor")),
-        *(f"antlearn._tasks.likelihoods.{name}" for name in ("Squared", "Logistic", "Softmax")),
+        *(
+            f"antlearn._panels.estimators.AntPanel{kind}"
+            for kind in ("Classifier", "Regressor", "Survival")
+        ),
+        *(
+            f"antlearn._panels.blend.Panel{kind}"
+            for kind in ("Classifier", "Regressor", "Survival")
+        ),
+        *(
+            f"antlearn._tasks.likelihoods.{name}"
+            for name in ("Squared", "Logistic", "Softmax", "Cox")
+        ),
         "antlearn._panels.kernel.KernelModel",
         "antlearn._panels.linear.LinearModel",
         "antlearn._panels.terms.TermEncoder",

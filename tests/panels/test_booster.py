@@ -53,7 +53,8 @@ def reference(loss, bins, targets, weights, rounds=6):
                 for o in options
             ]
             leaves = options[np.argmax(merits)]
-        margins -= RATE * (sums(leaves, gradients) / (sums(leaves, curvatures) + PENALTY)).T[leaves]
+        steps = RATE * sums(leaves, gradients) / (sums(leaves, curvatures) + PENALTY)
+        margins -= steps.clip(-2, 2).T[leaves]
     return margins
 
 

@@ -22,7 +22,7 @@ def problem(n_classes):
 
 def solved(X, rows, penalty):
     start = np.zeros(6 * rows[1].shape[1])
-    return _native.solve_ridge(X.T.astype(np.float32).ravel(), rows, penalty, start)
+    return _native.solve_ridge(X.T.astype(np.float32).ravel(), rows, penalty, start, 1e-9)
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
@@ -35,7 +35,7 @@ def test_the_solver_finds_the_least_penalised_loss(n_classes):
         return likelihood.loss(X @ slopes, *rows[1:])[0] + np.vdot(slopes, matrix @ slopes) / 2
 
     slopes, curvatures = solved(X, rows, (diagonal, discount))
-    assert_allclose(slopes, minimize(loss, 0 * slopes).x, atol=0.02)
+    assert_allclose(slopes, minimize(loss, 0 * slopes).x, atol=1e-4)
     said = likelihood.expected(X @ slopes.reshape(-1, 6).T)[:, -rows[1].shape[1] :]
     assert_allclose(curvatures, ((said * (1 - said)).T * rows[2] @ X**2).ravel(), rtol=1e-3)
 

@@ -166,7 +166,7 @@ def _with_details(task: Task, fold: FoldPredictions, model: Estimator, X: Table)
     outputs = dict(fold.outputs)
     for method in ("predict", "predict_proba"):
         if method not in outputs and hasattr(model, method):
-            outputs[method] = np.asarray(getattr(model, method)(X))
+            outputs[method] = task.output_of(model, method, X)
     return fold._replace(outputs=outputs, margins=task.margins(model, X, outputs))
 
 

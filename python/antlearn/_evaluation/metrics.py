@@ -13,7 +13,7 @@ from sklearn.metrics import get_scorer
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array, Estimator, Indices, Table
 from antlearn._evaluation.fitting import hide_warnings, make_scorer, score_weighted
-from antlearn._evaluation.named_scorers import NamedScorer, Rows
+from antlearn._evaluation.named_scorers import SURVIVAL_RULES, NamedScorer, Rows
 from antlearn._tasks import Task
 from antlearn._tasks.target import Target
 
@@ -24,6 +24,8 @@ _GIVEN_BY = {
     "labels": METHODS[:1],
     "ranking": METHODS[1:],
     "probabilities": METHODS[2:],
+    "risks": METHODS[:1],
+    "survival": ("predict_survival", "predict"),
 }
 
 
@@ -39,15 +41,22 @@ class Metric:
         self.named = scoring if isinstance(scoring, NamedScorer) else None
         name = self.named.name if self.named else scoring
         name = self._task.default_scoring if name is None else name
-        self._scorer = make_scorer(name)
+        is_ours = isinstance(name, str) and name in SURVIVAL_RULES
+        self.named = NamedScorer(name) if is_ours else self.named
+        self._scorer: Any = OutputScorer() if is_ours else make_scorer(name)
         #: A plain callable may look inside the fitted model, so predictions cannot stand in for it.
         self.needs_model = not isinstance(self._scorer, type(get_scorer("r2")) | OutputScorer)
         self.is_accuracy = name == "accuracy"
         needs = self.named and self.named.rule.needs
         #: Whether it moves in steps, so that a search does better by the task's row loss.
-        self.needs_smoothing = self.is_accuracy or needs in ("labels", "ranking")
+        self.needs_smoothing = self.is_accuracy or needs in (
+            "labels",
+            "ranking",
+            "risks",
+            "survival",
+        )
         #: Whether only the order of the rows counts, and no threshold.
-        self.is_ranking = needs == "ranking"
+        self.is_ranking = needs in ("ranking", "risks")
         #: How much a row of each class should count in that loss, unless all count alike.
         self.class_factors = self.named.class_factors(target) if self.named else None
         self._methods: dict[tuple[str, ...], str | None] = {}
@@ -77,7 +86,7 @@ class Metric:
         if self.needs_model or (method := self.method(available)) is None:
             score = self._call(model, X, rows) if self._can_score(rows) else math.nan
             return FoldPredictions(rows, classes, {}), score
-        fold = FoldPredictions(rows, classes, {method: getattr(model, method)(X)})
+        fold = FoldPredictions(rows, classes, {method: self._task.output_of(model, method, X)})
         return fold, self.score(fold)
 
     def mean(self, scores: Sequence[float], folds: Sequence[FoldPredictions]) -> float:
@@ -142,21 +151,22 @@ class Metric:
         if self.named and (method := self.method(fold.outputs)):
             truth, output = task.scored(target.y, fold, method)
             weights, positive = target.weights_or_ones(fold.rows), self.named.positive or 0
-            return self.named.rule.compute(Rows(truth, output, weights, task.n_strata, positive))
+            return self.named.rule.compute(Rows(truth, output, weights, task, positive))
         return self._call(_stand_in(task, fold.classes, fold.outputs), fold.rows, fold.rows)
 
     def _lacks_a_class(self, rows: Indices) -> bool:
-        return len(np.unique(self.target.strata[rows])) < self._task.n_strata
+        return len(self._task.strata_to_score(self.target.y[rows])) < self._task.n_strata
 
     def _can_score(self, rows: Indices) -> bool:
         """False if these rows have no score whatever is predicted, as by AUC with no positive."""
-        if (key := np.unique(self.target.strata[rows]).tobytes()) not in self._scorable:
+        key = self._task.strata_to_score(self.target.y[rows]).tobytes()
+        if key not in self._scorable:
             fails = self._lacks_a_class(rows) and math.isnan(self._flawless(rows))
             self._scorable[key] = not (fails and math.isfinite(self.perfect))
         return self._scorable[key]
 
     def _flawless(self, rows: Indices) -> float:
-        return self._try(rows, self._task.outputs(self._task.as_numbers(self.target.y[rows])))
+        return self._try(rows, self._task.flawless_outputs(self.target.y[rows]))
 
     def _wrong(self, rows: Indices) -> float:
         outputs = self._task.wrong_outputs(self.target.y[rows])

@@ -8,7 +8,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from antlearn._data.types import Array, Floats
-from antlearn._evaluation import formulas
+from antlearn._evaluation import formulas, survival_formulas
+from antlearn._tasks import Task
 from antlearn._tasks.target import Target
 
 
@@ -20,14 +21,14 @@ class Rows(NamedTuple):
     #: The same as predicted, or else a value for each row and class.
     output: Array
     weights: Floats
-    n_classes: int
+    task: Task
     positive: int
 
 
 class Rule(NamedTuple):
     compute: Callable[[Rows], float]
     #: A ranking is decision values, or else probabilities.
-    needs: Literal["numbers", "labels", "ranking", "probabilities"]
+    needs: Literal["numbers", "labels", "ranking", "probabilities", "risks", "survival"]
     #: A row counts in the search as its class's share to the minus this power. At 1 all classes
     #: count alike. The best threshold for F1 and its kin lies between that and accuracy's.
     balance: float = 0.0
@@ -38,7 +39,7 @@ class Rule(NamedTuple):
 
 
 def _counts(rows: Rows) -> Floats:
-    return formulas.confusion(rows.truth, rows.output, rows.weights, rows.n_classes)
+    return formulas.confusion(rows.truth, rows.output, rows.weights, rows.task.n_strata)
 
 
 def _of_counts(formula: Callable[[Floats], float], rows: Rows) -> float:
@@ -67,6 +68,18 @@ def _of_values(formula: Callable[..., float], sign: int, rows: Rows) -> float:
     return sign * formula(rows.truth, rows.output, rows.weights)
 
 
+def _of_times(formula: Callable[..., float], rows: Rows) -> float:
+    return formula(rows.task, rows.truth, rows.output, rows.weights)
+
+
+#: scikit-learn has none of these. The risks of two models have no common scale.
+SURVIVAL_RULES = {
+    "harrell_c": Rule(partial(_of_times, survival_formulas.harrell_c), "risks", is_by_fold=True),
+    "uno_c": Rule(partial(_of_times, survival_formulas.uno_c), "risks", is_by_fold=True),
+    "neg_integrated_brier_score": Rule(
+        partial(_of_times, survival_formulas.neg_integrated_brier_score), "survival"
+    ),
+}
 _BY_CLASS = {
     "f1": (formulas.f1, 0.5),
     "jaccard": (formulas.jaccard, 0.5),
@@ -105,6 +118,7 @@ RULES = {
     "neg_root_mean_squared_error": Rule(
         partial(_of_values, formulas.root_squared_error, -1), "numbers"
     ),
+    **SURVIVAL_RULES,
 }
 #: With more than two classes and no positive one, scikit-learn averages this over the classes.
 _MACRO_PRECISION = Rule(partial(_of_each_class, formulas.average_precision), "ranking", 0.5)
@@ -147,8 +161,15 @@ def resolve_scoring(scoring: Any, pos_label: Any, target: Target, *, prefer_skle
     """
     task, positive = target.task, target.task.positive(pos_label)
     scoring = task.default_scoring if scoring is None else scoring
+    if isinstance(scoring, str) and (scoring in SURVIVAL_RULES) != ("risks" in task.predicts):
+        raise ValueError(
+            f"scoring={scoring!r} does not suit {task.name}. Times to an event have scorers of "
+            f"their own: {', '.join(SURVIVAL_RULES)}"
+        )
     if not isinstance(scoring, str) or scoring not in RULES:
         return scoring
+    if scoring in SURVIVAL_RULES:
+        return NamedScorer(scoring)
     if (prefer_sklearn and positive is None) or RULES[scoring].needs not in task.predicts:
         return scoring
     if not RULES[scoring].is_binary:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from antlearn._data.types import Array, Floats, Indices
@@ -13,8 +14,9 @@ from antlearn._panels.linear import fit_linear
 from antlearn._panels.training import Outcome, Training
 from antlearn._panels.trees import fit_trees
 from antlearn._selection.robust.item_evidence import KERNEL_LEVELS
-from antlearn._tasks import Classification, Regression, Task
+from antlearn._tasks import Classification, Regression, Survival, Task, hazards
 from antlearn._tasks.likelihoods import Likelihood
+from antlearn._tasks.survival import SurvivalMixin
 
 
 class Part(Protocol):
@@ -53,6 +55,7 @@ class Finish(NamedTuple):
     offsets: Floats
     factors: Floats | None
     least: float
+    baseline: Floats | None
 
 
 class PanelModel(BaseEstimator):
@@ -70,6 +73,8 @@ class PanelModel(BaseEstimator):
         What the classes' probabilities are multiplied by before `predict` takes the largest.
     least_ : float
         The lowest number that a regressor predicts.
+    baseline_ : ndarray of shape (2, n_times) or None
+        For survival: the times at which the cumulative baseline hazard rises, and its values.
     """
 
     @classmethod
@@ -84,7 +89,7 @@ class PanelModel(BaseEstimator):
         model: Self = _MODELS[task.name]()
         task.set_attributes(model)
         model.likelihood_, model.parts_, model.weights_ = likelihood, parts, weights
-        model.scale_, model.offsets_, model.factors_, model.least_ = finish
+        model.scale_, model.offsets_, model.factors_, model.least_, model.baseline_ = finish
         return model
 
     def margins(self, terms: Floats) -> Floats:
@@ -114,4 +119,25 @@ class PanelRegressor(RegressorMixin, PanelModel):
         return np.asarray(self.likelihood_.expected(self.margins(X))[:, 0].clip(self.least_))
 
 
-_MODELS = {Classification.name: PanelClassifier, Regression.name: PanelRegressor}
+class PanelSurvival(SurvivalMixin, PanelModel):
+    def predict(self, X: Floats) -> Floats:
+        return self.margins(X)[:, 0]
+
+    def predict_survival(self, X: Floats, times: ArrayLike) -> Floats:
+        asked = np.atleast_1d(times)
+        if asked.ndim != 1 or asked.dtype.kind not in "iuf" or not (asked >= 0).all():
+            raise ValueError(f"times={times!r} must be a number from 0, or a list of such")
+        if (asked > self.follow_up_).any():
+            raise ValueError(
+                f"The time {asked.max():g} is past the follow-up of the training rows, which ends "
+                f"at {self.follow_up_:g}: nothing is known of later times"
+            )
+        steps, values = np.asarray(self.baseline_)
+        return hazards.survival(hazards.Steps(steps, values, 0.0), self.predict(X), asked)
+
+
+_MODELS = {
+    Classification.name: PanelClassifier,
+    Regression.name: PanelRegressor,
+    Survival.name: PanelSurvival,
+}

@@ -8,7 +8,7 @@ import numpy as np
 
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Floats
-from antlearn._evaluation.metrics import METHODS, Metric
+from antlearn._evaluation.metrics import Metric
 from antlearn._search.held_out import HeldOut, joined
 
 #: The powers of a metric's factors on the classes that are tried.
@@ -43,9 +43,8 @@ def calibrate(
 
     rescaled = []
     for at, fold in enumerate(folds):
-        _, expected = task.rescaled(fold, others(folds, at), target.y, weights)
-        outputs = {m: v for m, v in task.outputs(expected).items() if m != METHODS[1]}
+        _, outputs = task.rescaled(fold, others(folds, at), target.y, weights)
         rescaled.append(fold._replace(outputs=outputs))
     final = [decided(f, best_factors(others(rescaled, at))) for at, f in enumerate(rescaled)]
-    scale, _ = task.rescaled(folds[0], folds, target.y, weights)
-    return replace(held_out, folds=final), {"scale": scale, "factors": best_factors(rescaled)}
+    learned, _ = task.rescaled(folds[0], folds, target.y, weights)
+    return replace(held_out, folds=final), learned | {"factors": best_factors(rescaled)}

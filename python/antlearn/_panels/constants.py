@@ -71,6 +71,9 @@ LUCK_FACTOR = 2.5
 ENOUGH_ROWS = 600
 #: The nats by which trees or a kernel must beat a linear model, in the race.
 HANDICAP = 4.0
+#: With few rows of a noisy task, the nats by which any search must beat the plain ranking. On the
+#: two gene tables of benches/survival.py, that gains 0.8 of C.
+SEARCH_HANDICAP = 3.0
 #: The nats that a blend pays for the sum of its squared weights, and the rows beyond which it pays
 #: ever less. A few rows cannot tell which family is best, and an even blend is then safer.
 SPREAD, SPREAD_ROWS = 8.0, 200

@@ -123,7 +123,7 @@ class Linear(Contender):
 
     def __init__(self, ground: Ground) -> None:
         super().__init__(ground)
-        weights, targets = self._training.weights, ground.outcome.targets
+        targets = ground.outcome.for_least_squares(weights := self._training.weights)
         self._mean = weights @ targets / weights.sum()
         self._roots = np.sqrt(weights)[:, None]
         self._targets = (targets - self._mean) * self._roots

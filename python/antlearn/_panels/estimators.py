@@ -1,10 +1,11 @@
-"""AntPanelClassifier and AntPanelRegressor."""
+"""AntPanelClassifier, AntPanelRegressor and AntPanelSurvival."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin
 
 from antlearn._data.types import Floats, Table
@@ -15,6 +16,7 @@ from antlearn._search.settings import ColonySize, Progress
 from antlearn._selection.base import BaseSelector
 from antlearn._selection.panel import FittedPanel
 from antlearn._selection.size_curve import SizeCurve
+from antlearn._tasks.survival import SurvivalMixin
 
 
 class BasePanel(BaseSelector):
@@ -221,3 +223,61 @@ class AntPanelRegressor(RegressorMixin, BasePanel):
     >>> AntPanelRegressor(max_features=5, random_state=0).fit(X, y).get_support(indices=True)
     array([0, 1, 2, 3, 4])
     """
+
+
+@with_shared_docs
+class AntPanelSurvival(SurvivalMixin, BasePanel):
+    """A few columns, and the best model of a time to an event: a Cox formula, trees or a blend.
+
+    y is a structured array of (event, time), as in scikit-survival, or a frame with the columns
+    ``event`` and ``time``. The event is False where follow-up ended first. `predict` gives a risk:
+    the log of a row's hazard over that of an average row.
+
+    Parameters
+    ----------
+    $panel_options
+    scoring : {"harrell_c", "uno_c", "neg_integrated_brier_score"} or callable, optional
+        What is estimated, by default Harrell's C. Under any of these names, the panel is chosen by
+        the Cox loss.
+    $subset_options
+    $search_options
+
+    Attributes
+    ----------
+    follow_up_ : float
+        The longest time in training, and the last for which `predict_survival` has an answer.
+    $panel_attributes
+    $subset_attributes
+    $search_attributes
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> random = np.random.default_rng(0)
+    >>> X = random.normal(size=(300, 8))
+    >>> time = random.exponential(np.exp(X[:, 2] - X[:, 5]))
+    >>> y = pd.DataFrame({"event": time < 2, "time": time.clip(max=2)})
+    >>> model = AntPanelSurvival(max_features=2, random_state=0).fit(X, y)
+    >>> model.get_support(indices=True)
+    array([2, 5])
+    >>> model.predict_survival(X, [0.5, 1]).shape
+    (300, 2)
+    """
+
+    def predict_survival(self, X: Table, times: ArrayLike) -> Floats:
+        """Give the chance of no event by each time, calibrated on held-out rows.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (n_samples, n_features)
+            The rows.
+        times : float or array-like of shape (n_times,)
+            In the unit of y. One that is past `follow_up_` is refused.
+
+        Returns
+        -------
+        chances : ndarray of shape (n_samples, n_times)
+        """
+        X = self._chosen_columns(X)
+        return np.asarray(self._model_.predict_survival(self._panel().encode(X), times))

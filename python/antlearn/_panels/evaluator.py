@@ -70,7 +70,7 @@ class Fold:
             part = FAMILIES[key.family].fit(training, terms, outcome, key.level)
             test = part.margins(self._test_terms[:, terms])
             # Otherwise the mean prediction is right already.
-            is_shifted = key.is_log or self._is_reweighted
+            is_shifted = outcome.likelihood.needs_offsets or self._is_reweighted
             train = part.margins(training.terms(terms)) if is_shifted else test[:0]
         except Exception as error:
             return error
@@ -100,9 +100,10 @@ class Fold:
         if not metric.needs_model:
             return fold, metric.score(fold)
         parts = {name: each.part for name, each in found.items() if each.part}
-        model = PanelModel.of(
-            task, likelihood, parts, weights, Finish(1.0, offsets, factors, least)
-        )
+        y = self._training.target.y
+        baseline = likelihood.baseline(train + offsets, y, self._weights)
+        finish = Finish(1.0, offsets, factors, least, baseline)
+        model = PanelModel.of(task, likelihood, parts, weights, finish)
         terms = self._test_terms[:, self._training.terms_of(candidate.items)]
         return fold, metric.predict_and_score(model, terms, self._test)[1]
 

@@ -99,13 +99,15 @@ class PanelFamily(Family):
     def evaluator(self, problem: Problem) -> evaluator.PanelEvaluator:
         check_cells(*problem.X.shape)
         categories, seed = find_categories(problem.X), stream(self.seed, "panel")
-        own = replace(problem.target, weights=problem.folds.given_weights)
+        own, is_as_sampled = problem.target, problem.target.task.offsets_undo_sampling
+        if is_as_sampled:
+            own = replace(own, weights=problem.folds.given_weights)
         codes = to_codes(problem.X, categories)
         table = evaluator.Table(codes, categories, own, problem.metric, self._factors, seed)
         self._evaluator = evaluator.PanelEvaluator(table, problem.n_jobs)
         if self._metric.is_ranking:
             self.class_factors = self._metric.class_factors
-        elif problem.folds.class_factors is not None:
+        elif is_as_sampled and problem.folds.class_factors is not None:
             # The models are compared on the sample as it is, where a rare class counts for more.
             self.class_factors = 1 / np.maximum(problem.folds.class_factors, 1e-12)
         return self._evaluator
@@ -158,10 +160,16 @@ class PanelFamily(Family):
         parts = dict(zip(weights, fitted, strict=True))
         learned: dict[str, Any] = {"scale": 1.0, "factors": self._factors} | (calibration or {})
         zeros, least = np.zeros(targets.shape[1]), self._metric.least_prediction
-        unshifted = Finish(learned["scale"], zeros, learned["factors"], least)
+        unshifted = Finish(
+            learned["scale"], zeros, learned["factors"], least, learned.get("baseline")
+        )
         model = PanelModel.of(target.task, likelihood, parts, weights, unshifted)
         margins = model.margins(training.terms(terms))
         model.offsets_ = likelihood.offsets(margins, targets, training.weights)
+        if model.baseline_ is None:
+            model.baseline_ = likelihood.baseline(
+                margins + model.offsets_, target.y, training.weights
+            )
         return FittedPanel(columns, model, training.encoder)
 
 

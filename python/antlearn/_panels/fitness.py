@@ -72,13 +72,16 @@ class PanelFitness(Fitness):
     def sources(self, ants: Source, ranking: Source) -> list[Source]:
         # With many rows and a bound, the best size is hardly in doubt. With no bound, a start may
         # hold an interaction that the ants' fitness missed, and so allow a far smaller panel.
-        is_sure = (
-            self._data.problem.items.is_bounded and len(self._data.rows) > constants.ENOUGH_ROWS
-        )
+        problem, has_few_rows = self._data.problem, len(self._data.rows) <= constants.ENOUGH_ROWS
+        is_sure = problem.items.is_bounded and not has_few_rows
         tried = Tried.AT_THE_BEST_SIZE if is_sure else Tried.IF_IT_WINS_A_PROBE
-        orders = self._race.orders.items()
-        others = [Source(name, order, (), tried, robust.CLEAR_GAIN) for name, order in orders]
-        return [ants._replace(order=self._race.order), *others]
+        doubt = constants.SEARCH_HANDICAP * (has_few_rows and problem.target.task.is_noisy)
+        found = {
+            name: Source(name, order, (), tried, doubt + robust.CLEAR_GAIN)
+            for name, order in self._race.orders.items()
+        }
+        found |= {"ranking": ranking} if doubt else {}
+        return [ants._replace(order=self._race.order, handicap=doubt), *found.values()]
 
     def best_first(self, own: list[Candidate], offered: list[Candidate]) -> Subsets:
         subsets = list(dict.fromkeys(each.items for each in [*own, *offered]))

@@ -25,5 +25,7 @@ def fit_linear(
 ) -> LinearModel:
     rows = training.rows if rows is None else rows
     features = training.numbers[:, terms][rows]
-    line = fit_ridge(features, outcome.take(rows), training.weights[rows])
+    line = fit_ridge(
+        features, outcome.take(rows), training.weights[rows], is_exact=training.is_final
+    )
     return LinearModel(training.encoder.limits_[:, terms], *line)

@@ -16,6 +16,8 @@ _ZELLNER_PENALTIES = _PENALTIES[18:]
 _NEGLIGIBLE = 0.01
 #: The rows whose features are rotated at once.
 _CHUNK = 16_384
+#: The solver ends once a step promises fewer nats than this for each slope: usually, and if exact.
+_LEAST_GAIN, _EXACT_GAIN = 2e-4, 1e-9
 
 
 class Line(NamedTuple):
@@ -53,21 +55,27 @@ class Ridge:
         self.nats = float(nats[best])
         self.penalties: Floats = options[best]
         self.noise = float(left[best]) / n_rows / n_outputs
+        self.variance = total / n_rows / products.shape[1]
         self.slopes: Floats = self.products / (self.squares + self.penalties)[:, None]
 
 
 def fit_ridge(
-    features: Floats, outcome: Outcome, weights: Floats, basis: Floats | None = None
+    features: Floats,
+    outcome: Outcome,
+    weights: Floats,
+    basis: Floats | None = None,
+    *,
+    is_exact: bool = False,
 ) -> Line:
     """It overwrites `features`, which may be large. The slopes are penalised in `basis`."""
-    likelihood, targets = outcome
+    likelihood, targets = outcome.likelihood, outcome.for_least_squares(weights)
     n_rows, mean = len(features), weights @ features / weights.sum()
     features -= mean
     if features.shape[1] > n_rows:
         # The slopes lie in the span of the rows.
         squares, of_rows = np.linalg.eigh(features @ features.T)
         lengths = np.sqrt(np.maximum(squares, 1e-12 * squares[-1] + 1e-300))
-        in_span = fit_ridge(of_rows * lengths, outcome, weights)
+        in_span = fit_ridge(of_rows * lengths, outcome, weights, is_exact=is_exact)
         slopes = features.T @ (of_rows / lengths @ in_span.slopes)
         return Line(slopes, in_span.intercepts - mean @ slopes)
     shares = weights @ targets / weights.sum()
@@ -81,12 +89,18 @@ def fit_ridge(
     directions = ridge.directions if basis is None else basis @ ridge.directions
     slopes, intercepts = directions @ ridge.slopes, shares
     if not likelihood.is_quadratic:
-        slopes, intercepts = _fit_likelihood(features, directions, outcome, weights, ridge)
+        gain = _EXACT_GAIN if is_exact else _LEAST_GAIN
+        slopes, intercepts = _fit_likelihood(features, directions, outcome, weights, ridge, gain)
     return Line(slopes, intercepts - mean @ slopes)
 
 
 def _fit_likelihood(
-    features: Floats, directions: Floats, outcome: Outcome, weights: Floats, ridge: Ridge
+    features: Floats,
+    directions: Floats,
+    outcome: Outcome,
+    weights: Floats,
+    ridge: Ridge,
+    least_gain: float,
 ) -> tuple[Floats, Floats]:
     """A discriminant's slopes are those of least squares over its noise, which gives a first prior.
 
@@ -100,20 +114,21 @@ def _fit_likelihood(
     for at in range(0, len(features), _CHUNK):
         rotated[:-1, at : at + _CHUNK] = directions.T @ features[at : at + _CHUNK].T
     # The margins' sum of squares within the classes is their total less that between them.
-    within = constants.WITHIN_PENALTY / total
+    within = likelihood.is_of_classes * constants.WITHIN_PENALTY / total
     counts = total * shares * (1 - shares if n_outputs == 1 else 1)
     squares = within * ridge.squares[is_used]
     between = np.zeros((len(rotated), n_outputs), order="F")
     between[:-1] = ridge.products[is_used] * np.sqrt(within / np.maximum(counts, 1e-12))
 
-    prior = ridge.penalties[is_used] * max(ridge.noise, 0.02 * np.mean(shares * (1 - shares)))
+    prior = ridge.penalties[is_used] * max(ridge.noise, 0.02 * ridge.variance)
     rows, point = (likelihood.name, np.asfortranarray(targets), weights), np.zeros(between.T.shape)
     point[:, -1] = likelihood.intercepts(targets, weights)
     for _ in range(constants.PENALTY_UPDATES + 1):
         penalties = np.append(squares + prior, 0.0)
-        found = _native.solve_ridge(rotated.ravel(), rows, (penalties, between), point.ravel())
+        penalty = penalties, between
+        found = _native.solve_ridge(rotated.ravel(), rows, penalty, point.ravel(), least_gain)
         point, curvatures = (each.reshape(point.shape) for each in found)
-        freedom = (curvatures[:, :-1] / (curvatures + penalties)[:, :-1]).sum()
+        freedom = (curvatures[:, :-1] / (curvatures + penalties + 1e-300)[:, :-1]).sum()
         freedom *= max(n_outputs - 1, 1) / n_outputs
         prior *= (freedom + 1e-3) / ((np.square(point[:, :-1]) @ prior).sum() + 1e-3)
     return directions @ point[:, :-1].T, point[:, -1]

@@ -24,6 +24,9 @@ class Outcome(NamedTuple):
     def take(self, rows: Indices) -> "Outcome":
         return Outcome(self.likelihood, self.targets[rows])
 
+    def for_least_squares(self, weights: Floats) -> Floats:
+        return self.likelihood.for_least_squares(self.targets, weights)
+
 
 class Training:
     """Rows are numbered from 0 here. `is_final` asks for the models that take more time."""

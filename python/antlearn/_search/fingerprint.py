@@ -69,6 +69,8 @@ def _table(X: Table) -> Any:
 
 
 def _column(values: Any) -> Any:
+    if isinstance(values, np.ndarray) and values.dtype.names:
+        return [_column(values[name]) for name in values.dtype.names]
     if values is None or (isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf"):
         return values if values is None else np.asarray(values, dtype=float)
     codes, seen = pd.factorize(values)

@@ -44,7 +44,9 @@ class HeldOut:
     def stored_in(cls, model: Estimator) -> Self:
         """What a robust fit kept, which may have no folds."""
         stored = vars(model)["_held_out_"]
-        target = Target(stored["y"], task_of(model), stored["groups"], stored["weights"])
+        target = Target(
+            stored["y"], task_of(model).widened(stored["y"]), stored["groups"], stored["weights"]
+        )
         folds = [FoldPredictions(**fold) for fold in stored["folds"]]
         rest = stored["scores"], stored["are_periods"], _pos_label(model), stored["doublings"]
         return cls(target, folds, *rest)
@@ -55,10 +57,10 @@ class HeldOut:
         known = task_of(model)
         target = check_target(X.shape[0], y, task_type(model), groups=groups, for_training=False)
         target = replace(target, task=known.widened(target.y))
-        methods = [name for name in METHODS if hasattr(model, name)]
+        methods = [name for name in (*METHODS, "predict_survival") if hasattr(model, name)]
         # Probabilities rank the rows too, and a user who sets a threshold sets it on them.
         methods = [m for m in methods if m != "decision_function" or "predict_proba" not in methods]
-        outputs = {name: np.asarray(getattr(model, name)(X)) for name in methods}
+        outputs = {name: target.task.output_of(model, name, X) for name in methods}
         fold = FoldPredictions(np.arange(len(target.y)), known.classes, outputs)
         return cls(target, [fold], [math.nan], pos_label=_pos_label(model))
 

@@ -44,5 +44,7 @@ def _score(panel: FittedPanel, metric: Metric, _: Estimator, X: Table, rows: Ind
     model = panel.model
     if metric.needs_model or (method := metric.method(list(filter(panel.has, METHODS)))) is None:
         return metric.predict_and_score(model, panel.encode(X), rows)[1]
-    classes = getattr(model, "classes_", None)
-    return metric.score(FoldPredictions(rows, classes, {method: panel.output(method, X)}))
+    classes, task = getattr(model, "classes_", None), metric.target.task
+    is_own = hasattr(model, method)
+    output = task.output_of(model, method, panel.encode(X)) if is_own else panel.output(method, X)
+    return metric.score(FoldPredictions(rows, classes, {method: output}))

@@ -12,17 +12,15 @@ from sklearn.utils import assert_all_finite, get_tags
 from sklearn.utils.metaestimators import available_if
 
 from antlearn._data.inputs import is_sparse
-from antlearn._data.types import Estimator, Floats, Table
-from antlearn._evaluation.fitting import (
-    holds_pipeline,
-    make_scorer,
-    score_weighted,
-)
+from antlearn._data.types import Array, Estimator, Floats, Table
+from antlearn._evaluation.fitting import holds_pipeline
 from antlearn._search.docstrings import with_shared_docs
 from antlearn._search.settings import ColonySize, Progress
 from antlearn._selection.base import BaseSelector
 from antlearn._selection.estimator_family import EstimatorFamily
-from antlearn._tasks import task_type
+from antlearn._tasks import Survival, task_type
+from antlearn._tasks.events import is_survival
+from antlearn._tasks.target import Target
 
 
 def _estimator_has(method: str) -> Callable[[Estimator], bool]:
@@ -39,8 +37,8 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
     Parameters
     ----------
     estimator : estimator
-        A classifier, a regressor or a pipeline. Its settings that name columns, such as those of a
-        `ColumnTransformer`, refer to X, and follow their columns into each subset.
+        A classifier, a regressor, a scikit-survival model or a pipeline. Its settings that name
+        columns, such as a `ColumnTransformer`'s, refer to X, and follow them into each subset.
     param_space : dict, optional
         For each parameter, a list of levels or a scipy distribution. Numbers in order count as
         ordered levels, and anything else as categories. A distribution becomes 16 quantiles.
@@ -48,7 +46,7 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
         "robust" runs a colony for each fold, and lets rows that it never saw decide how far to
         trust it. "classic" runs one colony, whose best ant wins.
     scoring : str or callable, optional
-        Any scorer. Accuracy or R^2 by default.
+        Any scorer. Accuracy, R^2 or Harrell's C by default.
     $pos_label
     max_samples : int or None, default=None
         The most rows of the search, as a stratified sample. The final fit has all rows.
@@ -142,11 +140,21 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
         """Give the estimator's decision values, from the chosen columns of X."""
         return self._output("decision_function", X)
 
+    @available_if(_estimator_has("predict_survival_function"))
+    def predict_survival_function(self, X: Table, **options: Any) -> Array:
+        """Give a scikit-survival estimator's curves, from the chosen columns of X."""
+        X = self._chosen_columns(X)
+        return np.asarray(self.estimator_.predict_survival_function(X, **options))
+
     def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """Give accuracy or R^2, whatever `scoring` is, as other estimators do."""
-        scorer = make_scorer(task_type(self).default_scoring)
-        weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
-        return score_weighted(scorer, self, X, np.asarray(y), weights)
+        """Give accuracy, R^2 or Harrell's C, whatever `scoring` is, as other estimators do."""
+        mixin: Any = task_type(self).mixin
+        return float(mixin.score(self, X, y, sample_weight))
+
+    def _check_target(self, X: Table, y: ArrayLike, *rest: Any) -> Target:
+        # A survival model's tags do not say what it is.
+        self._estimator_type_ = Survival.estimator_type if is_survival(y) else None
+        return super()._check_target(X, y, *rest)
 
     def _check(self, X: Table, *, reset: bool) -> Table:
         X = super()._check(X, reset=reset)
@@ -163,7 +171,7 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
         if not hasattr(self.estimator, "__sklearn_tags__"):
             return tags
         inner = get_tags(self.estimator)
-        tags.estimator_type = inner.estimator_type
+        tags.estimator_type = inner.estimator_type or getattr(self, "_estimator_type_", None)
         tags.classifier_tags = deepcopy(inner.classifier_tags)
         tags.regressor_tags = deepcopy(inner.regressor_tags)
         if tags.classifier_tags:

@@ -47,7 +47,7 @@ def find_originals(X: Table, y: Array) -> Indices | None:
 
 def _with_equal_y(originals: Indices, y: Array) -> Indices:
     """From the first row with the same X, the first of which each row is a copy in y too."""
-    rows, values = np.arange(len(y)), pd.factorize(y)[0]
+    rows, values = np.arange(len(y)), np.unique(y, return_inverse=True)[1]
     _, firsts, pairs = np.unique(originals * len(y) + values, True, True)
     differs = values != values[originals]
     is_natural = np.isin(originals, originals[differs])

@@ -33,7 +33,7 @@ def make_splits(cv: Any, X: Table, target: Target, seed: int) -> list[Split]:
         n_folds = 5 if cv is None else check_integer("cv", cv, 2)
         splits = shuffled_folds(np.arange(n_rows), target, n_folds, seed)
     else:
-        given = check_cv(cv).split(X, target.y, target.groups)
+        given = check_cv(cv).split(X, target.task.for_splitters(target.y), target.groups)
         splits = [
             (_as_row_numbers(train, n_rows), _as_row_numbers(test, n_rows)) for train, test in given
         ]

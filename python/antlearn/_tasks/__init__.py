@@ -5,11 +5,14 @@ from sklearn.utils import get_tags
 from antlearn._data.types import Estimator
 from antlearn._tasks.classification import Classification
 from antlearn._tasks.regression import Regression
+from antlearn._tasks.survival import Survival
 from antlearn._tasks.task import Task
 
-__all__ = ["Classification", "Regression", "Task", "task_of", "task_type"]
+__all__ = ["Classification", "Regression", "Survival", "Task", "task_of", "task_type"]
 
-_TASKS: dict[str, type[Task]] = {each.estimator_type: each for each in (Classification, Regression)}
+_TASKS: dict[str, type[Task]] = {
+    each.estimator_type: each for each in (Classification, Regression, Survival)
+}
 
 
 def task_type(estimator: Estimator, default: type[Task] = Regression) -> type[Task]:

@@ -190,10 +190,14 @@ class Classification(Task):
 
     def rescaled(
         self, fold: FoldPredictions, by: Sequence[FoldPredictions], y: Array, weights: Floats
-    ) -> tuple[float, Floats]:
+    ) -> tuple[dict[str, Any], dict[str, Array]]:
         found = Calibrator(self, y, weights).fit(by, may_bend=False)
         scale = max(found.scale, LEAST_SCALE)
-        return scale, softmax(scale * np.asarray(fold.margins) + found.offsets, axis=1)
+        said = softmax(scale * np.asarray(fold.margins) + found.offsets, axis=1)
+        return {"scale": scale}, {
+            "predict": self.classes[said.argmax(axis=1)],
+            "predict_proba": said,
+        }
 
     def row_losses(self, fold: FoldPredictions, y: Array) -> Floats:
         return margins.log_losses(fold, y)

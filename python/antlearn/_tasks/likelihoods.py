@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from antlearn._data.types import Array, Floats, Indices
+from antlearn._tasks import hazards
 
 #: Iterative scaling ends once no output moves by more than this.
 _CLOSE = 1e-3
@@ -20,6 +21,8 @@ class Likelihood(ABC):
     name: ClassVar[str]
     #: Whether least squares gives the exact fit.
     is_quadratic: ClassVar[bool] = False
+    #: Whether the targets are classes.
+    is_of_classes: ClassVar[bool] = False
 
     @abstractmethod
     def targets(self, y: Array) -> Floats: ...
@@ -43,6 +46,19 @@ class Likelihood(ABC):
     @abstractmethod
     def nats(self, margins: Floats, y: Array, weights: Floats) -> float:
         """The loss of all rows, on a scale that the likelihoods of one task share."""
+
+    @property
+    def needs_offsets(self) -> bool:
+        """Whether a model's margins need `offsets`, even on the rows that it learned from."""
+        return False
+
+    def baseline(self, margins: Floats, y: Array, weights: Floats) -> Floats | None:
+        """Any curve over time that goes with the margins: a row of times, and a row of values."""
+        return None
+
+    def for_least_squares(self, targets: Floats, weights: Floats) -> Floats:
+        """Numbers whose fit by least squares is close to the fit of the targets."""
+        return targets
 
     def of_least_squares(self, values: Floats) -> Floats:
         """What `expected` gives, from a fit of the targets by least squares."""
@@ -92,6 +108,10 @@ class Squared(Likelihood):
             return np.asarray(np.log(ratio) / self.scale)
         return np.asarray(weights @ (targets - margins) / weights.sum())
 
+    @property
+    def needs_offsets(self) -> bool:
+        return self.is_log
+
     def nats(self, margins: Floats, y: Array, weights: Floats) -> float:
         unit = float(np.abs(y).max()) or 1.0
         errors = np.square((self.expected(margins)[:, 0] - y) / unit)
@@ -100,6 +120,8 @@ class Squared(Likelihood):
 
 @dataclass(frozen=True)
 class _OfClasses(Likelihood):
+    is_of_classes = True
+
     classes: Array
 
     def intercepts(self, targets: Floats, weights: Floats) -> Floats:
@@ -175,6 +197,46 @@ class Softmax(_OfClasses):
 
     def expected(self, margins: Floats) -> Floats:
         return np.asarray(softmax(margins, axis=1))
+
+    def class_margins(self, margins: Floats) -> Floats:
+        return margins
+
+
+class Cox(Likelihood):
+    """One margin: the log of the hazard, over that of an average row. The targets are ranks."""
+
+    name = "cox"
+
+    def targets(self, y: Array) -> Floats:
+        return hazards.ranks_of(y)[:, None]
+
+    def loss(self, margins: Floats, targets: Floats, weights: Floats) -> tuple[float, Floats]:
+        rows = targets[:, 0], margins[:, 0], weights
+        gradient = -weights * hazards.residuals(*rows)
+        return float(weights @ hazards.partial_losses(*rows)), gradient[:, None]
+
+    def expected(self, margins: Floats) -> Floats:
+        return margins
+
+    def intercepts(self, targets: Floats, weights: Floats) -> Floats:
+        return np.zeros(1)
+
+    def offsets(self, margins: Floats, targets: Floats, weights: Floats) -> Floats:
+        return np.asarray(-weights @ margins / weights.sum())
+
+    @property
+    def needs_offsets(self) -> bool:
+        return True
+
+    def baseline(self, margins: Floats, y: Array, weights: Floats) -> Floats:
+        return np.array(hazards.baseline_hazard(y, margins[:, 0], weights)[:2])
+
+    def nats(self, margins: Floats, y: Array, weights: Floats) -> float:
+        weights = weights / weights.mean()
+        return float(weights @ hazards.partial_losses(hazards.ranks_of(y), margins[:, 0], weights))
+
+    def for_least_squares(self, targets: Floats, weights: Floats) -> Floats:
+        return hazards.residuals(targets[:, 0], np.zeros(len(targets)), weights)[:, None]
 
     def class_margins(self, margins: Floats) -> Floats:
         return margins

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
@@ -116,7 +116,7 @@ class Regression(Task):
 
     def rescaled(
         self, fold: FoldPredictions, by: Sequence[FoldPredictions], y: Array, weights: Floats
-    ) -> tuple[float, Floats]:
+    ) -> tuple[dict[str, Any], dict[str, Array]]:
         """Predictions only ever shrink, and only as far as the rows prove that they should."""
         rows, unit = np.concatenate([each.rows for each in by]), self.spread(y)
         mean, own = np.average(y[rows], weights=weights[rows]), weights[rows] / weights[rows].mean()
@@ -125,7 +125,7 @@ class Regression(Task):
         said = said.clip(truth.min(), truth.max())
         pull = _PULL * np.average(np.square(truth - said), weights=own) + 1e-300
         scale = float(np.clip((own @ (said * truth) + pull) / (own @ said**2 + pull), 0, 1))
-        return scale, mean + scale * (fold.outputs["predict"][:, None] - mean)
+        return {"scale": scale}, {"predict": mean + scale * (fold.outputs["predict"] - mean)}
 
     def row_losses(self, fold: FoldPredictions, y: Array) -> Floats:
         return np.square(np.subtract(*self.scored(y, fold, "predict")))[None]

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import column_or_1d
 
 from antlearn._data.inputs import take_rows
 from antlearn._data.types import Array, Floats, Indices
@@ -95,15 +94,7 @@ def check_target(
 ) -> Target:
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None")
-    labels = _one_for_each_row("y", column_or_1d(y, warn=True), n_rows)
-    if (missing := np.flatnonzero(pd.isna(labels))).size:
-        raise ValueError(f"y is missing (NaN) in {missing.size} rows, first row {missing[0]}")
-    if labels.dtype == object and not all(isinstance(label, str) for label in labels):
-        if any(isinstance(label, str) for label in labels):
-            raise ValueError("y mixes text and numbers: make all labels one kind")
-        labels = np.array(labels.tolist())
-    if labels.dtype.kind == "f" and np.isinf(labels).any():
-        raise ValueError("y contains infinity")
+    labels = _one_for_each_row("y", kind.as_array(y), n_rows)
     weights = None if sample_weight is None else _check_weights(sample_weight, n_rows)
     task = kind.of(labels, weights, for_training=for_training)
     if groups is not None:

@@ -4,8 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import column_or_1d
+
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array, Estimator, Floats, Indices, Table
+from antlearn._tasks.events import is_survival
 from antlearn._tasks.likelihoods import Likelihood
 
 #: However poor the held-out rows find some margins, calibration keeps their order. A factor of 0
@@ -37,11 +42,34 @@ class Task(ABC):
     #: them. A choice without the fold therefore takes away the difference that it makes, and then
     #: this share of it again. benches/truth.py measures the optimism that is left.
     shared_luck: ClassVar[float]
+    #: Whether even the best model leaves most of y to chance, so that a search soon overfits.
+    is_noisy: ClassVar[bool] = False
+    #: Whether a model of a sample that favours a stratum needs only other intercepts, or weights.
+    offsets_undo_sampling: ClassVar[bool] = True
 
     #: The sorted labels, as `FoldPredictions` and `classes_` hold them, if y has labels.
     classes: Array | None = None
 
     # Checking y
+
+    @classmethod
+    def as_array(cls, y: Any) -> Array:
+        """y with one dimension, and no value missing."""
+        if is_survival(y):
+            raise ValueError(
+                f"y holds times to an event, which a {cls.estimator_type} cannot learn: use "
+                "AntPanelSurvival"
+            )
+        labels: Array = column_or_1d(y, warn=True)
+        if (missing := np.flatnonzero(pd.isna(labels))).size:
+            raise ValueError(f"y is missing (NaN) in {missing.size} rows, first row {missing[0]}")
+        if labels.dtype == object and not all(isinstance(label, str) for label in labels):
+            if any(isinstance(label, str) for label in labels):
+                raise ValueError("y mixes text and numbers: make all labels one kind")
+            labels = np.array(labels.tolist())
+        if labels.dtype.kind == "f" and np.isinf(labels).any():
+            raise ValueError("y contains infinity")
+        return labels
 
     @classmethod
     @abstractmethod
@@ -93,6 +121,14 @@ class Task(ABC):
     def n_strata(self) -> int:
         return 1
 
+    def for_splitters(self, y: Array) -> Array:
+        """What a user's splitter gets as y."""
+        return y
+
+    def strata_to_score(self, y: Array) -> Indices:
+        """Those that these rows have. If any is lacking, the rows may have no score."""
+        return np.unique(self.strata(y))
+
     # Measures of the columns
 
     @abstractmethod
@@ -131,6 +167,10 @@ class Task(ABC):
 
     # Predictions
 
+    def output_of(self, model: Estimator, method: str, X: Table) -> Array:
+        """What one of a model's methods gives, as `FoldPredictions` holds it."""
+        return np.asarray(getattr(model, method)(X))
+
     @abstractmethod
     def scored(self, y: Array, fold: FoldPredictions, method: str) -> tuple[Array, Array]:
         """The truth of a fold's rows and one of its outputs, as the named scorers take them."""
@@ -167,8 +207,8 @@ class Task(ABC):
     @abstractmethod
     def rescaled(
         self, fold: FoldPredictions, by: Sequence[FoldPredictions], y: Array, weights: Floats
-    ) -> tuple[float, Floats]:
-        """The best factor on the margins of some folds, and what one fold expects with it."""
+    ) -> tuple[dict[str, Any], dict[str, Array]]:
+        """What some folds teach, such as the "scale" of the margins, and one's outputs by that."""
 
     # Losses and intervals
 
@@ -195,6 +235,9 @@ class Task(ABC):
         An interval counts them as further observations, so that it is never certain for want of an
         error. The fold has about `unit_size` rows for each independent one.
         """
+
+    def flawless_outputs(self, y: Array) -> dict[str, Array]:
+        return self.outputs(self.as_numbers(y))
 
     def wrong_outputs(self, y: Array) -> dict[str, Array] | None:
         """The worst predictions that there can be, unless there is no worst."""

@@ -25,7 +25,7 @@ mod _native {
         predict_model_tree, predict_part,
     };
     #[pymodule_export]
-    use crate::panels::{boost, predict_trees, solve_ridge};
+    use crate::panels::{boost, concordance, predict_trees, solve_ridge};
     #[pymodule_export]
     use crate::relief::relief;
     #[pymodule_export]

@@ -1,8 +1,8 @@
-//! The models of a panel: the gradient booster, and the ridge solver.
+//! The models of a panel: the gradient booster and the ridge solver, and the concordance of risks.
 
 use antlearn_core::booster::{self, Data, Job, Model, Settings};
 use antlearn_core::likelihood::Loss;
-use antlearn_core::{Error, ridge};
+use antlearn_core::{Error, ridge, survival};
 use numpy::{Element, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -31,6 +31,7 @@ fn loss_named(name: &str) -> Result<Loss> {
         "squared" => Ok(Loss::Squared),
         "logistic" => Ok(Loss::Logistic),
         "softmax" => Ok(Loss::Softmax),
+        "cox" => Ok(Loss::Cox),
         _ => Err(invalid("the loss is unknown").into()),
     }
 }
@@ -42,6 +43,7 @@ pub fn solve_ridge<'py>(
     rows: (String, Table<'py>, Numbers<'py>),
     penalty: (Numbers<'py>, Table<'py>),
     start: Numbers<'py>,
+    least_gain: f64,
 ) -> Result<[Bound<'py, PyArray1<f64>>; 2]> {
     let problem = ridge::Problem {
         features: flat(&features)?,
@@ -50,6 +52,7 @@ pub fn solve_ridge<'py>(
         weights: flat(&rows.2)?,
         penalties: flat(&penalty.0)?,
         discount: columns(&penalty.1)?,
+        least_gain,
     };
     let (py, level, start) = (features.py(), level()?, flat(&start)?);
     let found = interruptible(py, |poll| ridge::solve(level, problem, start, poll))?;
@@ -113,4 +116,17 @@ pub fn predict_trees<'py>(
     let leaves = flat(&leaves)?;
     let (py, table) = (x.py(), columns(&x)?);
     Ok(PyArray1::from_vec(py, py.detach(|| booster::predict(table, &splits, leaves, shape))?))
+}
+
+/// The weighted share of comparable pairs of rows that the risks put in the right order.
+#[pyfunction]
+pub fn concordance(
+    ranks: Numbers,
+    risks: Numbers,
+    event_weights: Numbers,
+    weights: Numbers,
+) -> Result<f64> {
+    let (py, firsts, seconds) = (ranks.py(), flat(&event_weights)?, flat(&weights)?);
+    let (ranks, risks) = (flat(&ranks)?, flat(&risks)?);
+    Ok(py.detach(|| survival::concordance(ranks, risks, firsts, seconds))?)
 }

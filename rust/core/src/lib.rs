@@ -19,6 +19,7 @@ pub mod relief;
 pub mod ridge;
 mod roulette;
 pub mod simd;
+pub mod survival;
 pub mod svm;
 
 pub use error::{Error, Result};

@@ -8,7 +8,10 @@
 
 use std::f32::consts::{LN_2, LOG2_E};
 
+use crate::error::ensure;
+use crate::matrix::Columns;
 use crate::simd::sum_over_rows;
+use crate::{Result, survival};
 
 /// What the margins mean.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,6 +22,8 @@ pub enum Loss {
     Logistic,
     /// They are the logs of the classes' probabilities, up to a constant. The targets are one-hot.
     Softmax,
+    /// They are log hazards, up to a constant. The targets are ranks, as [`survival`] has them.
+    Cox,
 }
 
 /// The weighted gradient and curvature of each row, output by output.
@@ -28,12 +33,14 @@ pub(crate) struct Slopes {
     curvatures: Vec<f32>,
     losses: Vec<f32>,
     totals: Vec<f32>,
+    by_rank: Vec<[f64; 2]>,
 }
 
 impl Slopes {
     pub(crate) fn new(n_rows: usize, n_outputs: usize) -> Self {
         let (all, one) = (vec![0.0; n_rows * n_outputs], vec![0.0; n_rows]);
-        Self { n_rows, gradients: all.clone(), curvatures: all, losses: one.clone(), totals: one }
+        let (gradients, losses) = (all.clone(), one.clone());
+        Self { n_rows, gradients, curvatures: all, losses, totals: one, by_rank: Vec::new() }
     }
 
     pub(crate) fn n_outputs(&self) -> usize {
@@ -48,6 +55,14 @@ impl Slopes {
 }
 
 impl Loss {
+    pub(crate) fn check(self, targets: Columns) -> Result<()> {
+        if self != Self::Cox {
+            return Ok(());
+        }
+        ensure!(targets.n_columns() == 1, "the Cox loss has one output");
+        survival::check_ranks(targets.column(0))
+    }
+
     /// Sets the slopes, and gives the loss of the rows from `first_scored` on.
     #[inline(always)]
     pub(crate) fn update(
@@ -58,6 +73,17 @@ impl Loss {
         weights: &[f32],
         first_scored: usize,
     ) -> f64 {
+        if self == Self::Cox {
+            // The scored rows are at risk only beside one another.
+            let mut loss = 0.0;
+            for rows in [0..first_scored, first_scored..slopes.n_rows] {
+                let (a, b) = (rows.start, rows.end);
+                let own = (&mut slopes.gradients[a..b], &mut slopes.curvatures[a..b]);
+                let [margins, ranks, weights] = [margins, targets, weights].map(|all| &all[a..b]);
+                loss = survival::cox(own, &mut slopes.by_rank, margins, ranks, weights);
+            }
+            return loss;
+        }
         slopes.losses.fill(0.0);
         if self == Self::Softmax {
             softmax(slopes, margins, targets);
@@ -94,6 +120,7 @@ impl Loss {
                         curvatures[i] = weights[i] * p * (1.0 - p);
                     }
                 }
+                Self::Cox => {}
             }
         }
         sum_over_rows(&losses[first_scored..], &weights[first_scored..], |loss, each| loss * each)
@@ -128,7 +155,7 @@ fn softmax(slopes: &mut Slopes, margins: &[f32], targets: &[f32]) {
 
 /// For x <= 0, to about six digits.
 #[inline(always)]
-fn exp(x: f32) -> f32 {
+pub(crate) fn exp(x: f32) -> f32 {
     /// Adding 1.5 * 2^23 rounds to an integer, and leaves that integer in the low bits.
     const ROUND: f32 = 12_582_912.0;
     let x = x.max(-80.0);
@@ -139,15 +166,16 @@ fn exp(x: f32) -> f32 {
     (1.0 + r * (1.0 + r * (0.5 + r * series))) * power
 }
 
-/// For x >= 1, to about six decimals.
+/// For x > 0, to about six decimals.
 #[inline(always)]
 #[allow(clippy::cast_possible_wrap)] // An exponent has eight bits.
-fn ln(x: f32) -> f32 {
-    let exponent = x.to_bits().wrapping_sub(std::f32::consts::FRAC_1_SQRT_2.to_bits()) >> 23;
-    let rest = f32::from_bits(x.to_bits().wrapping_sub(exponent << 23));
+pub(crate) fn ln(x: f32) -> f32 {
+    let above = x.to_bits().wrapping_sub(std::f32::consts::FRAC_1_SQRT_2.to_bits());
+    let (exponent, rest) =
+        (above as i32 >> 23, f32::from_bits(x.to_bits().wrapping_sub(above & 0xFF80_0000)));
     let z = (rest - 1.0) / (rest + 1.0);
     let square = z * z;
-    exponent as i32 as f32 * LN_2
+    exponent as f32 * LN_2
         + z * (2.0 + square * (2.0 / 3.0 + square * (0.4 + square * (2.0 / 7.0))))
 }
 
@@ -161,6 +189,7 @@ mod tests {
             let x = step as f32 / 10.0;
             assert!((exp(-x) / (-x).exp() - 1.0).abs() < 5e-6, "exp at {x}");
             assert!((ln(1.0 + x) - x.ln_1p()).abs() < 1e-6, "ln at {x}");
+            assert!((ln((-x).exp()) + x).abs() < 1e-5, "ln below 1 at {x}");
         }
     }
 }

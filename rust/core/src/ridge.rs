@@ -15,8 +15,6 @@ use crate::matrix::Columns;
 use crate::parallel::{self, Interrupt, Poll};
 use crate::simd::{Level, sum_over_rows};
 
-/// It ends once a step promises fewer nats than this for each slope, or after so many steps.
-const LEAST_GAIN: f64 = 2e-4;
 const MOST_STEPS: usize = 100;
 /// The steps that L-BFGS remembers.
 const MEMORY: usize = 8;
@@ -36,6 +34,8 @@ pub struct Problem<'a> {
     pub penalties: &'a [f64],
     /// `R`, with a row for each feature. It must leave the penalty convex.
     pub discount: Columns<'a>,
+    /// It ends once a step promises fewer nats than this for each slope.
+    pub least_gain: f64,
 }
 
 /// Both have a number for each feature, output by output.
@@ -63,6 +63,7 @@ pub fn solve(level: Level, problem: Problem, start: &[f64], poll: Poll) -> Resul
             && problem.discount.n_rows() == m,
         "each feature needs a penalty, a row of discount, and a slope for each output"
     );
+    problem.loss.check(problem.targets)?;
     let mut found = parallel::map(
         1,
         &mut [()],
@@ -156,13 +157,15 @@ fn minimise(
         let (next, next_value, next_gradient) = loop {
             interrupt.check()?;
             let promised = -dot(&step, &gradient);
-            if promised.is_nan() || promised <= LEAST_GAIN * point.len() as f64 {
+            if promised.is_nan() || promised <= objective.problem.least_gain * point.len() as f64 {
                 break 'steps;
             }
             let mut next = point.clone();
             add(&mut next, 1.0, &step);
             let (next_value, next_gradient) = objective.at(&next);
-            if next_value < value - 1e-3 * promised {
+            // Near the end the value is too coarse to tell. But the loss is convex, so it has
+            // fallen if it still falls there.
+            if next_value < value - 1e-3 * promised || dot(&step, &next_gradient) < 0.0 {
                 break (next, next_value, next_gradient);
             }
             for each in &mut step {

@@ -22,6 +22,9 @@ use crate::{Generator, Result};
 
 const MOST_DEPTH: usize = 7;
 const LEAVES: usize = 1 << MOST_DEPTH;
+/// The most that one tree moves a margin. In a leaf of a rare class the curvature is tiny, and
+/// Newton's step would overshoot so far that the next trees swing back and forth.
+const LONGEST_STEP: f32 = 2.0;
 
 /// The rows that the jobs of one call share.
 #[derive(Debug, Clone, Copy)]
@@ -120,6 +123,7 @@ fn check(data: Data, settings: Settings, jobs: &[Job]) -> Result<()> {
             && n_outputs > 0,
         "each row needs a weight, and a target and a start for each output"
     );
+    data.loss.check(data.targets)?;
     ensure!((1..=MOST_DEPTH).contains(&settings.depth), "depth must be from 1 to {MOST_DEPTH}");
     ensure!(settings.penalty > 0.0, "penalty must be above 0");
     ensure!(settings.row_share > 0.0, "row_share must be above 0");
@@ -207,7 +211,8 @@ fn leaf_values(leaves: &[u8], slopes: (&[f32], &[f32]), settings: Settings) -> [
     for (value, parts) in values.iter_mut().zip(&sums[..1 << settings.depth]) {
         let [gradient, curvature] =
             [0, 1].map(|at| parts.iter().map(|p| p[at]).sum::<f64>() as f32);
-        *value = -settings.rate * gradient / (curvature + settings.penalty);
+        let step = -settings.rate * gradient / (curvature + settings.penalty);
+        *value = step.clamp(-LONGEST_STEP, LONGEST_STEP);
     }
     values
 }
