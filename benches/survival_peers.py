@@ -31,7 +31,9 @@ def _ridge_cox(X: np.ndarray, y: np.ndarray, seed: int) -> Callable[[np.ndarray]
     losses = np.zeros(len(_PENALTIES))
     for train, test in _folds(y, seed):
         ranks, ones = hazards.ranks_of(y[test]), np.ones(len(test))
-        losses += [hazards.partial_losses(ranks, m, ones).sum() for m in (X[test] @ slopes(train)).T]
+        losses += [
+            hazards.partial_losses(ranks, m, ones).sum() for m in (X[test] @ slopes(train)).T
+        ]
     best = slopes(slice(None))[:, losses.argmin()]
     return lambda new: new @ best
 

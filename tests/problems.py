@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from antlearn._tasks.events import survival_array
+
 
 def additive(n_rows=120, n_columns=10, seed=0):
     """The label is the sign of the sum of columns 1 and 4."""
@@ -31,3 +33,11 @@ def raw_frame(n_rows=90, seed=0):
     X.loc[::11, "noise"] = np.nan
     X.loc[::13, "town"] = None
     return X, y
+
+
+def times_to_event(n_rows=200, seed=0):
+    """Columns 1 and 4 set the hazard. The times are rounded, so that many are tied or 0."""
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(n_rows, 8))
+    times, ends = 5 * random.exponential(np.exp(X[:, 4] - X[:, 1])), random.uniform(0, 20, n_rows)
+    return X, survival_array(times < ends, np.minimum(times, ends).round())

@@ -150,7 +150,9 @@ def _metadata_of(model: Estimator) -> dict[str, Any]:
     layout: Layout = vars(model)["_layout_"]
     names = column_names(model)
     columns = {names[each["position"]]: each for each in layout["columns"]}
+    event = {"column": "event", "coding": {}}
     return {
+        **({"event": event} if hasattr(model, "follow_up_") else {}),
         "target": layout["target"],
         "categorical": [name for name, each in columns.items() if each["kind"] != "date"],
         "dates": [name for name, each in columns.items() if each["kind"] == "date"],

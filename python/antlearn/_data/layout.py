@@ -27,7 +27,9 @@ class Layout(TypedDict):
 
 
 def describe_table(X: Table, y: Any) -> Layout:
-    name = getattr(y, "name", None)
+    # Only a survival y has a time.
+    fields = list(y.columns) if is_frame(y) else getattr(getattr(y, "dtype", None), "names", None)
+    name = "time" if len(fields or ()) > 1 else getattr(y, "name", None)
     is_numeric = is_sparse(X) or (not is_frame(X) and X.dtype.kind in "iuf")
     return Layout(
         target=name if isinstance(name, str) and name else "prediction",

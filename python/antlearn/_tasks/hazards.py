@@ -11,6 +11,9 @@ import numpy as np
 
 from antlearn._data.types import Array, Floats, Mask
 
+#: So many events at one time, if they are also this share of the rows at risk, are heavily tied.
+_MANY_TIED, _TIED_SHARE = 5, 0.02
+
 
 class Steps(NamedTuple):
     """A function of time that has the value `first`, and each of `values` from its time on."""
@@ -65,6 +68,25 @@ def baseline_hazard(y: Array, margins: Floats, weights: Floats) -> Steps:
     """Breslow's cumulative hazard of a row whose margin is 0."""
     found = _hazard_by_rank(ranks_of(y), np.exp(margins.clip(-300, 300)), weights)
     return Steps(np.unique(y["time"][y["event"]]), found[1:], 0.0)
+
+
+def with_true_shares(baseline: Steps, y: Array, margins: Floats, weights: Floats) -> Steps:
+    """The baseline with higher steps where times are heavily tied, as whole years are.
+
+    Breslow's hazard lets a row have several events at once, and so foresees too few rows with one.
+    Each such step is moved, by Newton's method, until it foresees as many as there were.
+    """
+    ranks, steps = ranks_of(y), np.diff(baseline.values, prepend=0.0)
+    counts = np.bincount(ranks[y["event"]].astype(np.intp))
+    is_tied = counts >= np.maximum(_MANY_TIED, _TIED_SHARE * at_risk(ranks, np.ones(len(y))))
+    for rank in np.flatnonzero(is_tied):
+        rows = np.abs(ranks) >= rank
+        own, hazards = weights[rows], np.exp(margins[rows].clip(-300, 300))
+        for _ in range(6):
+            spared = own * np.exp(-steps[rank - 1] * hazards)
+            excess = spared.sum() - own[ranks[rows] != rank].sum()
+            steps[rank - 1] += excess / (spared @ hazards + 1e-300)
+    return baseline._replace(values=np.cumsum(steps))
 
 
 def survival(baseline: Steps, margins: Floats, times: Floats) -> Floats:

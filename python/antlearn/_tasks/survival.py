@@ -223,7 +223,8 @@ def calibration(parts: Sequence[tuple[Array, Floats, Floats]]) -> tuple[float, h
         last, scale = scale, max(scale - float(np.clip(slope / curvature, -0.5, 0.5)), LEAST_SCALE)
         if abs(scale - last) < 1e-3:
             break
-    return scale, hazards.baseline_hazard(y, scale * risks, weights)
+    rows = y, scale * risks, weights
+    return scale, hazards.with_true_shares(hazards.baseline_hazard(*rows), *rows)
 
 
 def _has_a_pair(y: Array) -> bool:

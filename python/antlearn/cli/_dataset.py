@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sklearn.datasets import load_breast_cancer
 
 from antlearn._data.schema import days_since_1970
-from antlearn._tasks import Classification, Regression, Task
+from antlearn._tasks import Classification, Regression, Survival, Task
 from antlearn.cli._checks import (
     check_classes,
     looks_continuous,
@@ -20,6 +20,7 @@ from antlearn.cli._checks import (
     warn_of_identifiers,
 )
 from antlearn.cli._columns import default_target, quote_names, require_columns
+from antlearn.cli._events import event_coding, survival_target
 from antlearn.cli._files import ReadOptions, Table, TableError, open_table
 
 _EXAMPLE = "scikit-learn's breast-cancer data"
@@ -43,6 +44,8 @@ class Dataset:
     groups: NDArray[Any] | None
     times: NDArray[Any] | None
     ids: NDArray[Any] | None
+    #: With --event: its "column", and the "coding" of that.
+    event: dict[str, Any] | None = None
 
     def take(self, rows: NDArray[np.bool_]) -> "Dataset":
         columns: dict[str, Any] = {
@@ -70,9 +73,14 @@ def load_dataset(args: Namespace) -> Dataset:
         advice = "" if args.file else " (to use your own data, put FILE before the options)"
         raise TableError(f"{source}: {error}{advice}") from error
 
-    frame = labelled_rows(frame, target)
+    frame, event = frame if args.event else labelled_rows(frame, target), None
     task: Task
-    if labels is None:
+    if args.event:
+        coding = event_coding(events := table.labels(args.event), args.positive, {})
+        y = survival_target(events, frame[target], coding)
+        task = Survival.of(y, None, for_training=True)
+        event = {"column": args.event, "coding": coding}
+    elif labels is None:
         y, task = numeric_target(frame[target]), Regression()
     else:
         check_classes(texts := frame[target].astype(str), target)
@@ -81,12 +89,14 @@ def load_dataset(args: Namespace) -> Dataset:
     groups = None if args.groups is None else filled(frame[args.groups], "--groups")
     times = None if args.time is None else _times(frame[args.time])
     ids = None if args.id is None else frame[args.id].to_numpy(dtype=object, na_value="")
-    X = frame.drop(columns=[*{target, args.groups, args.time, args.id} - {None}])
+    X = frame.drop(columns=[*{target, args.groups, args.time, args.id, args.event} - {None}])
     dates = date_columns(X)
     X = as_features(X)
     warn_of_identifiers(X)
     names = list(table.names)
-    return Dataset(source, target, X, y, task, dates, table.decimal, names, groups, times, ids)
+    return Dataset(
+        source, target, X, y, task, dates, table.decimal, names, groups, times, ids, event
+    )
 
 
 def labelled_rows(frame: pd.DataFrame, target: str) -> pd.DataFrame:
@@ -127,6 +137,10 @@ def _times(column: "pd.Series[Any]") -> NDArray[Any]:
 
 
 def _is_regression(table: Table, target: str, args: Namespace) -> bool:
+    if args.event:
+        if args.regression:
+            raise ValueError("--event predicts a risk, so it cannot be combined with --regression")
+        return True
     if args.regression and target in args.categorical:
         raise ValueError(f"the target {target!r} cannot be both --categorical and --regression")
     if args.regression or table.is_nominal(target):
@@ -159,7 +173,7 @@ def _open(args: Namespace) -> Table:
 def _choose_target(table: Table, args: Namespace) -> str:
     require_columns("--drop", args.drop, table.names)
     require_columns("--categorical", args.categorical, table.names)
-    roles = {"--groups": args.groups, "--time": args.time, "--id": args.id}
+    roles = {"--groups": args.groups, "--time": args.time, "--id": args.id, "--event": args.event}
     for option, name in roles.items():
         require_columns(option, filter(None, [name]), table.names)
         if name is not None and name in (args.target, *args.drop):
@@ -171,6 +185,8 @@ def _choose_target(table: Table, args: Namespace) -> str:
             f"a target and at least one feature are needed, but the columns to use are "
             f"{quote_names(kept) or 'none'}; check the file and --drop"
         )
+    if args.target is None and args.event:
+        raise ValueError("--event needs --target, to name the column of the time to the event")
     if args.target is None:
         return default_target(kept)
     require_columns("--target", [args.target], table.names)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from antlearn._data.types import Split
-from antlearn._tasks import Classification, Regression
+from antlearn._tasks import Classification, Regression, Survival
 from antlearn.cli._columns import quote_names
 from antlearn.cli._dataset import Dataset
 
@@ -17,6 +17,7 @@ _MIN_ROWS = 3
 _NEEDS = {
     Classification.name: (_MIN_ROWS, f"at least two classes need {_MIN_ROWS} rows or more"),
     Regression.name: (8, "regression needs 8"),
+    Survival.name: (5, "survival needs 5 events"),
 }
 #: With --time, the rows are cut into this many periods. All but the first are held out in turn.
 _PERIODS = 6

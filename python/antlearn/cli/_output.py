@@ -94,6 +94,7 @@ class Output:
             "decimal": data.decimal,
             "dates": data.dates,
             "missing": self._args.missing,
+            **({"event": data.event} if data.event else {}),
         }
         return dump_model(result.model, metadata)
 
@@ -101,17 +102,21 @@ class Output:
         """A row for each that was scored, named by --id or by its number among labelled rows."""
         table: dict[str, Any] = {"target": result.data.target, "id": self._args.id or "row"}
         table |= {"ids": [], "actual": [], "predictions": []}
+        more = {}
         if result.scores and result.scored:
             rows, ids = result.scores.rows, result.data.ids
             places = [result.scored[at] for at in rows.rows]
             table["ids"] = [at + 1 if ids is None else ids[at] for at in places]
             table |= {"actual": rows.truth.tolist(), "predictions": rows.predicted.tolist()}
+            if result.data.event:
+                table["actual"] = rows.truth["time"].tolist()
+                more = {result.data.event["column"]: rows.truth["event"].astype(int).tolist()}
             if rows.probabilities is not None:
                 table |= {
                     "classes": rows.target.task.classes,
                     "probabilities": rows.probabilities.tolist(),
                 }
-        return prediction_table(table)
+        return prediction_table(table, more)
 
 
 def _report(summary: Summary) -> bytes:

@@ -37,7 +37,7 @@ def build_parser() -> argparse.ArgumentParser:
             description=f"{purpose[0].upper()}{purpose[1:]}.",
             allow_abbrev=False,
         )
-        _add_data_options(command)
+        _add_data_options(command, name)
         _add_search_options(command, name)
         _add_file_options(command)
     _add_predict(commands.add_parser)
@@ -63,6 +63,14 @@ def _add_predict(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
         metavar="P",
         help="predict the positive class when its probability is at least P",
     )
+    parser.add_argument(
+        "--horizon",
+        action="append",
+        default=[],
+        type=_horizon,
+        metavar="T",
+        help="for survival: add the chance of an event by the time T; may be repeated",
+    )
     parser.add_argument("--out", type=Path, metavar="FILE", help="write here instead of printing")
     _add_file_options(parser)
 
@@ -76,6 +84,7 @@ def _add_evaluate(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     )
     _add_model_options(parser)
     parser.add_argument("--target", metavar="COLUMN", help="the labels (default: as in training)")
+    parser.add_argument("--event", metavar="COLUMN", help="for survival (default: as in training)")
     parser.add_argument(
         "--scoring", metavar="NAME", help="the metric that gets the interval (default: the model's)"
     )
@@ -105,7 +114,7 @@ def _version() -> str:
         return "(not installed)"
 
 
-def _add_data_options(parser: argparse.ArgumentParser) -> None:
+def _add_data_options(parser: argparse.ArgumentParser, command: str) -> None:
     parser.add_argument(
         "file",
         nargs="?",
@@ -118,6 +127,13 @@ def _add_data_options(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN",
         help="the column to predict (default: the one named class, target or label, else the last)",
     )
+    parser.set_defaults(event=None)
+    if command == "panel":
+        parser.add_argument(
+            "--event",
+            metavar="COLUMN",
+            help="for survival: whether the event was seen; --target is then the time to it",
+        )
     parser.add_argument(
         "--drop", action="extend", nargs="+", default=[], metavar="COLUMN", help="columns to ignore"
     )
@@ -133,7 +149,10 @@ def _add_data_options(parser: argparse.ArgumentParser) -> None:
         "--groups", metavar="COLUMN", help="rows that share its value are never split apart"
     )
     parser.add_argument(
-        "--time", metavar="COLUMN", help="dates or numbers: validate only on later rows"
+        "--time",
+        metavar="COLUMN",
+        help="when each row was recorded, to validate only on later rows; it is not the time to "
+        "an event, for which see panel --event",
     )
     parser.add_argument("--id", metavar="COLUMN", help="names the rows, and is not a feature")
     parser.add_argument(
@@ -144,7 +163,8 @@ def _add_data_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--positive",
         metavar="LABEL",
-        help="the class that f1, the ROC curve and thresholds are about (default: second of two)",
+        help="the class that f1, the ROC curve and thresholds are about (default: second of two), "
+        "or the label of --event that means an event",
     )
     group = parser.add_argument_group("results")
     group.add_argument("--json", action="store_true", help="print the result as one JSON object")
@@ -193,7 +213,9 @@ def _add_search_options(parser: argparse.ArgumentParser, command: str) -> None:
             "--max-estimators", type=count, metavar="N", help="the most members (robust default: 6)"
         )
     group.add_argument(
-        "--scoring", metavar="NAME", help="such as f1 or roc_auc (default: accuracy, or r2)"
+        "--scoring",
+        metavar="NAME",
+        help="such as f1 or roc_auc (default: accuracy, r2 or harrell_c)",
     )
     group.add_argument(
         "--max-time",
@@ -278,6 +300,12 @@ def _number(is_valid: Callable[[float], bool], expected: str) -> Callable[[str],
         raise argparse.ArgumentTypeError(f"{text!r} is not {expected}")
 
     return convert
+
+
+def _horizon(text: str) -> str:
+    """It stays as typed, since it names a column."""
+    _number(lambda time: time >= 0, "a time from 0")(text)
+    return text
 
 
 def _delimiter(text: str) -> str:

@@ -11,7 +11,7 @@ from antlearn import plots
 from antlearn._data.types import Estimator
 from antlearn._evaluation import formulas
 from antlearn._search.held_out import HeldOut
-from antlearn._tasks import Classification, Regression, task_type
+from antlearn._tasks import Classification, Regression, Survival, task_type
 from antlearn.cli import _page as html
 from antlearn.cli._columns import quote_names
 from antlearn.cli._scores import number
@@ -23,6 +23,13 @@ from antlearn.plots._errors import (
     draw_confusion_matrix,
     draw_residuals,
     draw_roc,
+)
+from antlearn.plots._survival import (
+    curve_of,
+    draw_risk_groups,
+    draw_survival_calibration,
+    horizons_of,
+    risk_groups,
 )
 
 #: In a model of more columns no single one matters much, and measuring each would take long.
@@ -101,7 +108,11 @@ def _smaller_panels(model: Estimator) -> Iterator[str]:
 
 def _errors(rows: HeldOut) -> Iterator[str]:
     yield html.heading("Where it goes wrong")
-    sections = {Classification.name: _confusions, Regression.name: _residuals}
+    sections = {
+        Classification.name: _confusions,
+        Regression.name: _residuals,
+        Survival.name: _risks,
+    }
     yield from sections[rows.target.task.name](rows)
 
 
@@ -110,6 +121,25 @@ def _residuals(rows: HeldOut) -> Iterator[str]:
     yield html.paragraph(f"Half of the errors are within {half}, and nine in ten within {most}.")
     caption = "The residuals of held-out rows. A slope or a funnel shows where not to trust it."
     yield html.figures({caption: partial(draw_residuals, rows)})
+
+
+def _risks(rows: HeldOut) -> Iterator[str]:
+    horizons, y = horizons_of(rows), rows.target.y
+    times = np.unique(horizons[[0, len(horizons) // 2, -1]])
+    table = [["Third", "Rows", "Events", *(f"Event by {time:g}" for time in times)]]
+    for name, own in risk_groups(rows).items():
+        shares = (f"{1 - each:.1%}" for each in curve_of(rows, own).at(times))
+        table.append([name, str(len(own)), str(y["event"][own].sum()), *shares])
+    yield html.table(table)
+    drawn: Plots = {
+        "Kaplan-Meier curves of unseen rows, in thirds by their predicted risk.": partial(
+            draw_risk_groups, rows
+        ),
+        "Calibration. Chances that can be taken at face value follow the diagonal.": partial(
+            draw_survival_calibration, rows
+        ),
+    }
+    yield html.figures(drawn)
 
 
 def _confusions(rows: HeldOut) -> Iterator[str]:

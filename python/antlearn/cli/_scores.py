@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.metrics import get_scorer_names
 
-from antlearn._evaluation.named_scorers import RULES
+from antlearn._evaluation.named_scorers import RULES, SURVIVAL_RULES
 from antlearn._search.estimate import Estimate
 from antlearn._search.held_out import HeldOut
 from antlearn._tasks import Task
@@ -17,7 +17,9 @@ def check_scoring(name: str | None, task: Task, positive: Any) -> str:
     """The scorer to report."""
     if name is None:
         return task.default_scoring
-    if name not in get_scorer_names():
+    if "risks" in task.predicts and name not in SURVIVAL_RULES:
+        raise ValueError(f"--scoring {name} cannot score survival; use {', '.join(SURVIVAL_RULES)}")
+    if name not in (*get_scorer_names(), *RULES):
         raise ValueError(
             f"--scoring {name!r} is not one of scikit-learn's scorers, "
             "such as balanced_accuracy, f1, roc_auc or neg_mean_absolute_error"

@@ -49,7 +49,7 @@ def fit_model(model: Estimator, data: Dataset, args: Namespace) -> Result:
     """Search on all rows. Ctrl-C gives the best model so far."""
     is_robust = args.strategy == "robust"
     held_out_rows(data, args.seed, cross_fitted=is_robust)
-    if args.positive is not None or class_list(data.task) == ["0", "1"]:
+    if not data.event and (args.positive is not None or class_list(data.task) == ["0", "1"]):
         positive = positive_class(args.positive or "1", data.task)
         # A classic search stays as it is unless its scorer could not do without the label.
         if args.positive is not None or args.scoring not in (None, "roc_auc"):

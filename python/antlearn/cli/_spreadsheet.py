@@ -34,7 +34,7 @@ def as_csv(rows: Iterable[Iterable[object]]) -> str:
     return text.getvalue()
 
 
-def prediction_table(result: Mapping[str, Any]) -> str:
+def prediction_table(result: Mapping[str, Any], more: Mapping[str, Iterable[float]]) -> str:
     """The CSV form of what ``predict --json`` gives, with any ``actual`` values too."""
     columns = [[result["target"], *result["predictions"]]]
     if "actual" in result:
@@ -44,4 +44,5 @@ def prediction_table(result: Mapping[str, Any]) -> str:
     _warn_of_formulas(cell for column in columns for cell in column[1:])
     for at, label in enumerate(result.get("classes", ())):
         columns.append([f"probability_{label}", *(row[at] for row in result["probabilities"])])
+    columns += [[name, *values] for name, values in more.items()]
     return as_csv(zip(*columns, strict=True))

@@ -10,6 +10,7 @@ import numpy as np
 from antlearn import AntSVC
 from antlearn._evaluation.named_scorers import RULES
 from antlearn._search.estimate import Estimate
+from antlearn.cli._events import describe_event
 from antlearn.cli._labels import class_list
 from antlearn.cli._scores import Scores, finite, number
 from antlearn.cli._search import Result
@@ -59,6 +60,7 @@ class Summary:
         return {
             "Data": f"{data.source}: {len(data.y)} rows, {data.X.shape[1]} features",
             "Target": f"{data.target} ({data.task.describe()})",
+            **({"Event": describe_event(data.event)} if data.event else {}),
             **self.extra_text,
             "Search": f"{model.n_evaluations_} evaluations, seed {result.seed}, {stop}",
         }

@@ -13,6 +13,7 @@ from antlearn.plots._errors import (
     plot_roc,
 )
 from antlearn.plots._search import plot_convergence, plot_param_trails, plot_trails
+from antlearn.plots._survival import plot_risk_groups, plot_survival_calibration
 
 __all__ = [
     "plot_calibration",
@@ -21,9 +22,11 @@ __all__ = [
     "plot_importances",
     "plot_param_trails",
     "plot_residuals",
+    "plot_risk_groups",
     "plot_roc",
     "plot_selection_frequency",
     "plot_size_curve",
     "plot_stack",
+    "plot_survival_calibration",
     "plot_trails",
 ]

@@ -32,7 +32,7 @@ def plot_confusion_matrix(
         Rows that the model never saw. By default its held-out predictions are used.
     ax : matplotlib Axes, optional
     """
-    return draw_confusion_matrix(_rows(model, X, y, kind=Classification), axes(ax))
+    return draw_confusion_matrix(rows_to_draw(model, X, y, kind=Classification), axes(ax))
 
 
 def plot_roc(
@@ -54,7 +54,7 @@ def plot_roc(
         By default the model's, or the second of two classes. Of more, each gets a curve.
     ax : matplotlib Axes, optional
     """
-    return draw_roc(_rows(model, X, y, kind=Classification, pos_label=pos_label), axes(ax))
+    return draw_roc(rows_to_draw(model, X, y, kind=Classification, pos_label=pos_label), axes(ax))
 
 
 def plot_calibration(
@@ -76,7 +76,9 @@ def plot_calibration(
         By default the model's, or the second of two classes. Of more, the one that is predicted.
     ax : matplotlib Axes, optional
     """
-    return draw_calibration(_rows(model, X, y, kind=Classification, pos_label=pos_label), axes(ax))
+    return draw_calibration(
+        rows_to_draw(model, X, y, kind=Classification, pos_label=pos_label), axes(ax)
+    )
 
 
 def plot_residuals(
@@ -91,7 +93,7 @@ def plot_residuals(
         Rows that the model never saw. By default its held-out predictions are used.
     ax : matplotlib Axes, optional
     """
-    return draw_residuals(_rows(model, X, y, kind=Regression), axes(ax))
+    return draw_residuals(rows_to_draw(model, X, y, kind=Regression), axes(ax))
 
 
 def draw_confusion_matrix(rows: HeldOut, ax: Axes) -> Axes:
@@ -155,7 +157,7 @@ def draw_residuals(rows: HeldOut, ax: Axes) -> Axes:
     return ax
 
 
-def _rows(
+def rows_to_draw(
     model: Estimator, X: Table, y: ArrayLike | None, *, kind: type[Task], pos_label: Any = None
 ) -> HeldOut:
     check_is_fitted(model)

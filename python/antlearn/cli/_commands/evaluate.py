@@ -15,6 +15,7 @@ from antlearn._search.held_out import HeldOut
 from antlearn._tasks import task_of
 from antlearn.cli._columns import quote_names
 from antlearn.cli._dataset import filled, labelled_rows, numeric_target
+from antlearn.cli._events import event_coding, survival_target
 from antlearn.cli._labels import class_list, match_values, positive_class
 from antlearn.cli._new_rows import NewRows
 from antlearn.cli._scores import Scores, check_scoring
@@ -25,16 +26,27 @@ def run(args: Namespace) -> int:
     model, metadata = read_model(args.model)
     target = args.target or metadata["target"]
     classes = class_list(task := task_of(model))
-    positive = model.pos_label if args.positive is None else positive_class(args.positive, task)
+    event, positive = metadata.get("event"), model.pos_label
+    if args.event and not event:
+        raise ValueError(f"--event needs a survival model, and this is a {task.name}")
+    if args.positive is not None and not event:
+        positive = positive_class(args.positive, task)
     own = model.scoring if isinstance(model.scoring, str) else None
     scoring = check_scoring(args.scoring or own, task, positive)
 
-    rows = NewRows(model, metadata, args, {"--groups": args.groups}, target)
-    frame = labelled_rows(rows.frame, target)
+    texts = {"--groups": args.groups, "--event": event and (args.event or event["column"])}
+    rows = NewRows(model, metadata, args, texts, target)
+    frame = rows.frame if event else labelled_rows(rows.frame, target)
     if frame.empty:
         raise ValueError(f"{args.file}: no row has a label in {target!r}")
     is_kept = rows.frame[target].notna().to_numpy()
-    y = numeric_target(frame[target]) if classes is None else _labels(frame[target], classes)
+    if event:
+        coding = event_coding(events := frame[texts["--event"]], args.positive, event["coding"])
+        y = survival_target(events, frame[target], coding)
+        if not y["event"].any():
+            raise ValueError(f"{args.file}: no row has an event, so there is nothing to score")
+    else:
+        y = numeric_target(frame[target]) if classes is None else _labels(frame[target], classes)
     groups = None if args.groups is None else filled(frame[args.groups], "--groups")
     scored = HeldOut.of_new_rows(model, rows.X[is_kept], y, groups)
     scores = Scores.of(scored if positive is None else replace(scored, pos_label=positive), scoring)

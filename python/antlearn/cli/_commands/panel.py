@@ -3,14 +3,18 @@
 from argparse import Namespace
 from typing import Any
 
-from antlearn import AntPanelClassifier, AntPanelRegressor
+from antlearn import AntPanelClassifier, AntPanelRegressor, AntPanelSurvival
 from antlearn._data.types import Estimator
-from antlearn._tasks import Classification, Regression
+from antlearn._tasks import Classification, Regression, Survival
 from antlearn.cli._dataset import Dataset, load_dataset
 from antlearn.cli._scores import finite, number
 from antlearn.cli._subsets import choose_columns
 
-_ESTIMATORS = {Classification.name: AntPanelClassifier, Regression.name: AntPanelRegressor}
+_ESTIMATORS = {
+    Classification.name: AntPanelClassifier,
+    Regression.name: AntPanelRegressor,
+    Survival.name: AntPanelSurvival,
+}
 
 
 def run(args: Namespace) -> int:

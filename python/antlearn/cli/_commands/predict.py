@@ -23,6 +23,8 @@ def run(args: Namespace) -> int:
     if needs_probabilities:
         _require_probabilities(model)
     positive = None if args.threshold is None else _positive(model, args)
+    if args.horizon and "event" not in metadata:
+        raise ValueError("--horizon needs a survival model, which panel --event makes")
     rows = NewRows(model, metadata, args, {"--id": args.id})
     if rows.skipped_line and args.id is None:
         warnings.warn(
@@ -30,7 +32,7 @@ def run(args: Namespace) -> int:
             "do not line up with the file's lines; pass --id to tell the rows apart",
             stacklevel=2,
         )
-    result: dict[str, Any] = {"target": metadata["target"]}
+    result: dict[str, Any] = {"target": "risk" if "event" in metadata else metadata["target"]}
     if args.id is not None:
         result |= {"id": args.id, "ids": rows.frame[args.id].to_numpy(object, na_value="").tolist()}
     probabilities = model.predict_proba(rows.X) if needs_probabilities else None
@@ -41,7 +43,11 @@ def run(args: Namespace) -> int:
         result["predictions"] = model.classes_[chosen].tolist()
     if args.probabilities and probabilities is not None:
         result |= {"classes": model.classes_.tolist(), "probabilities": probabilities.tolist()}
-    text = f"{json.dumps(result)}\n" if args.json else prediction_table(result)
+    more = {
+        f"risk_by_{text}": (1 - model.predict_survival(rows.X, float(text))[:, 0]).tolist()
+        for text in args.horizon
+    }
+    text = f"{json.dumps(result | more)}\n" if args.json else prediction_table(result, more)
     if args.out is None:
         print(text, end="", flush=True)
     else:
@@ -63,7 +69,9 @@ def _check_out(args: Namespace) -> None:
 
 def _require_probabilities(model: Estimator) -> None:
     if not hasattr(model, "classes_"):
-        raise ValueError("--probabilities and --threshold need classes, and this is a regression")
+        raise ValueError(
+            "--probabilities and --threshold need classes, and this model predicts a number"
+        )
     try:
         _ = model.predict_proba
     except AttributeError as error:

@@ -1,0 +1,90 @@
+"""The arithmetic of survival, against scikit-survival's. The times have ties and zeros."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sksurv import metrics, nonparametric
+from sksurv.linear_model import CoxPHSurvivalAnalysis
+
+from antlearn import _native
+from antlearn._data.predictions import FoldPredictions
+from antlearn._evaluation.metrics import Metric
+from antlearn._tasks import Survival, hazards
+from antlearn._tasks.likelihoods import Cox
+from antlearn._tasks.target import check_target
+from problems import times_to_event
+
+X, Y = times_to_event(300)
+ONES, TARGET = np.ones(300), check_target(300, Y, Survival)
+REFERENCE = CoxPHSurvivalAnalysis(alpha=3.0, tol=1e-12).fit(X, Y)
+
+
+def fitted(X, y, weights):
+    rows, width = ("cox", np.asfortranarray(Cox().targets(y)), weights), X.shape[1]
+    penalty, features = (np.full(width, 3.0), np.zeros((width, 1))), X.T.astype(np.float32).ravel()
+    return _native.solve_ridge(features, rows, penalty, np.zeros(width), 1e-9)[0]
+
+
+def score(name, outputs, target=TARGET):
+    return Metric(name, target).score(FoldPredictions(np.arange(len(target.y)), None, outputs))
+
+
+def test_the_cox_fit_and_its_baseline_hazard():
+    assert (Y["time"] == 0).any()
+    assert len(np.unique(Y["time"])) < 30
+    slopes = fitted(X, Y, ONES)
+    assert_allclose(slopes, REFERENCE.coef_, atol=1e-4)
+    theirs = REFERENCE.cum_baseline_hazard_
+    assert_allclose(hazards.baseline_hazard(Y, X @ slopes, ONES).at(theirs.x), theirs.y, rtol=1e-4)
+    assert_allclose(
+        hazards.kaplan_meier(Y, ONES)[:2],
+        nonparametric.kaplan_meier_estimator(Y["event"], Y["time"]),
+    )
+
+
+def test_the_three_metrics():
+    risks, horizons = REFERENCE.predict(X).round(1), TARGET.task.horizons
+    chances = np.array([curve(horizons) for curve in REFERENCE.predict_survival_function(X)])
+    outputs = {"predict": risks, "predict_survival": chances}
+    theirs = {
+        "harrell_c": metrics.concordance_index_censored(Y["event"], Y["time"], risks)[0],
+        "uno_c": metrics.concordance_index_ipcw(Y, Y, risks, horizons[-1] + 1e-9)[0],
+        "neg_integrated_brier_score": -metrics.integrated_brier_score(Y, Y, chances, horizons),
+    }
+    assert {name: score(name, outputs) for name in theirs} == pytest.approx(theirs, abs=1e-9)
+
+
+def test_a_whole_weight_counts_as_so_many_rows():
+    counts = np.random.default_rng(0).integers(1, 4, 300)
+    rows, weights, risks = np.repeat(np.arange(300), counts), counts.astype(float), X[:, 1]
+    assert_allclose(fitted(X, Y, weights), fitted(X[rows], Y[rows], np.ones(len(rows))), atol=1e-4)
+    weighted = hazards.baseline_hazard(Y, risks, weights)
+    assert_allclose(weighted[1], hazards.baseline_hazard(Y[rows], risks[rows], 0 * rows + 1)[1])
+    target = check_target(300, Y, Survival, sample_weight=weights)
+    assert score("harrell_c", {"predict": risks}, target) == pytest.approx(
+        metrics.concordance_index_censored(Y["event"][rows], Y["time"][rows], risks[rows])[0]
+    )
+
+
+def test_the_booster_takes_newton_steps_and_scores_its_validation_rows_apart():
+    bins = np.asfortranarray(X[:, 1:2] > 0, dtype=np.uint8)
+    train, valid, ranks = np.arange(200), np.arange(200, 300), np.asfortranarray(Cox().targets(Y))
+    rows, job = ("cox", ranks, np.zeros((300, 1)), ONES), ([0], train, valid, 0)
+    [(_, leaves, _, _, margins, loss)] = _native.boost(
+        (bins, 2), rows, (1, 0.5, 1, 1, 1, 2), [job], 1
+    )
+
+    def gradient(margins):
+        return Cox().loss(margins[:, None], ranks[train], ONES[train])[1][:, 0]
+
+    curvatures = [
+        (gradient(1e-6 * step) - gradient(0 * step)) @ step / 1e-6 for step in np.eye(200)
+    ]
+    sums = [np.bincount(bins[train, 0], each) for each in (gradient(0.0 * train), curvatures)]
+    assert_allclose(leaves, -0.5 * sums[0] / (sums[1] + 2), rtol=1e-4)
+    assert loss == pytest.approx(Cox().nats(margins[:, None].astype(float), Y[valid], ONES[valid]))
+
+
+def test_ranks_out_of_range_are_an_error_and_no_panic():
+    with pytest.raises(ValueError, match="out of range"):
+        _native.concordance(np.array([1e30]), *[np.ones(1)] * 3)
