@@ -58,9 +58,10 @@ MOST_TREE_TERMS = 64
 
 # The estimate (family.py)
 
-#: The delivered trees and kernel take more time than those of the search, and err up to 10% less.
-#: An interval reaches as much higher as for so many doublings of the rows. See benches/truth.py.
-FINAL_DOUBLINGS = 5.0
+#: The delivered trees and kernel take more time than those of the search, and err less: by up to a
+#: tenth in squared error, and by far less in accuracy or C. For each task, an interval reaches as
+#: much higher as for so many doublings of the rows. See benches/truth.py.
+FINAL_DOUBLINGS = {"regression": 5.0, "classification": 2.0, "survival": 1.0}
 #: Each fold's evidence sets its penalty from the other folds' test rows, so a panel's folds share
 #: more luck than an SVM's. At 1, a classifier claims 2 points too much on pure noise.
 LUCK_FACTOR = 2.5

@@ -55,7 +55,8 @@ class PanelFamily(Family):
         if len(target.task.likelihoods(target.y[target.rows_that_count()])) > 1:
             levels["log_target"] = [False, True]
         self.space = Space(levels)
-        self.final_doublings = 0.0 if self.names == ["linear"] else constants.FINAL_DOUBLINGS
+        if self.names != ["linear"]:
+            self.final_doublings = constants.FINAL_DOUBLINGS[target.task.name]
         self._factors, self._tunes_factors = self._decision_factors()
         self.calibrates_scores = self._factors is not None or not self._metric.is_accuracy
 
