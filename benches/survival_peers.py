@@ -11,7 +11,7 @@ from sksurv.linear_model import CoxnetSurvivalAnalysis
 from xgboost import XGBRegressor
 
 from antlearn._data.encoder import TableEncoder
-from antlearn._tasks import hazards
+from antlearn._models import hazards
 
 _PENALTIES = np.geomspace(3, 0.001, 8)
 

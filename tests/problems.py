@@ -41,3 +41,33 @@ def times_to_event(n_rows=200, seed=0):
     X = random.normal(size=(n_rows, 8))
     times, ends = 5 * random.exponential(np.exp(X[:, 4] - X[:, 1])), random.uniform(0, 20, n_rows)
     return X, survival_array(times < ends, np.minimum(times, ends).round())
+
+
+def untidy(task, n_rows=400, seed=0):
+    """Every kind of column, each with missing values and a bearing on y. Its names are awkward."""
+    random = np.random.default_rng(seed)
+    dose, level, days = random.lognormal(size=n_rows), *random.normal(size=(2, n_rows))
+    kind, town = random.integers(3, size=n_rows), random.integers(25, size=n_rows)
+    X = pd.DataFrame(
+        {
+            'dose "mg"; <b>': np.where(random.random(n_rows) < 0.2, np.nan, dose),
+            "t0": 1e4 + 50 * level,
+            "kind = a": np.array(["a", "=b]", "ü\n"])[kind],
+            "town": [f"town {each}" for each in town],
+            "grade": pd.Categorical(random.integers(1, 4, n_rows)),
+            "seen": pd.Timestamp("2020-01-01") + pd.to_timedelta((200 * days).round(), "D"),
+            "ticked": random.random(n_rows) < 0.3,
+        }
+    )
+    signal = np.log(dose) + level + kind + town % 2 + days / 2 + X["ticked"].to_numpy() - 2
+    signal += random.normal(size=n_rows) / 2
+    for at, name in enumerate(X.columns[1:-1]):
+        X.loc[at :: 150 if name == "t0" else 17, name] = None
+    times = random.exponential(np.exp(-signal))
+    return X, {
+        "two classes": np.where(signal > 0, "yes", "no"),
+        "three classes": np.digitize(signal, [-1, 1]),
+        "numbers": 100 * signal,
+        "prices": np.exp(signal / 2),
+        "survival": survival_array(times < 3, times.clip(max=3)),
+    }[task]

@@ -126,7 +126,7 @@ def test_a_model_that_names_a_foreign_function_is_refused(model, tmp_path):
 
 def test_a_later_version_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "model.skops", "w") as archive:
-        archive.writestr("antlearn.json", json.dumps({"version": 3}))
+        archive.writestr("antlearn.json", json.dumps({"version": 4}))
     with pytest.raises(ValueError, match="upgrade antlearn"):
         load_model(tmp_path)
 

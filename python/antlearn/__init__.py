@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from antlearn._colony.candidate import Candidate, Evaluation
     from antlearn._colony.colonies import ClassifierColony, FeatureColony
+    from antlearn._export import export_onnx
     from antlearn._panels.estimators import AntPanelClassifier, AntPanelRegressor, AntPanelSurvival
     from antlearn._saving import load_model, save_model
     from antlearn._selection.selector import AntFeatureSelector
@@ -28,6 +29,7 @@ __all__ = [
     "ClassifierColony",
     "Evaluation",
     "FeatureColony",
+    "export_onnx",
     "load_model",
     "save_model",
 ]
@@ -47,6 +49,7 @@ _HOMES = {
     "ClassifierColony": "_colony.colonies",
     "Evaluation": "_colony.candidate",
     "FeatureColony": "_colony.colonies",
+    "export_onnx": "_export",
     "load_model": "_saving",
     "save_model": "_saving",
 }

@@ -1,4 +1,4 @@
-"""Saved models: a skops archive plus a JSON file of metadata. docs/formats.md describes them."""
+"""Saved models: a panel as plain data, and any other in skops. docs/formats.md describes them."""
 
 import copy
 import json
@@ -8,7 +8,6 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-import skops.io
 from sklearn.utils.validation import check_is_fitted
 
 import antlearn
@@ -16,12 +15,13 @@ from antlearn._data.layout import Layout
 from antlearn._data.types import Estimator
 from antlearn._data.writing import write_whole
 from antlearn._migration import from_version_1
+from antlearn._models import archive
+from antlearn._panels.estimators import BasePanel
+from antlearn._panels.saving import panel_files, read_estimator
 from antlearn._selection.base import BaseSelector
 from antlearn._stacking.base import BaseStack
 
-_FORMAT, _VERSION = "antlearn model", 2
-_METADATA_FILE = "antlearn.json"
-#: Where a loaded model keeps the content of that file, so that saving it again loses nothing.
+#: Where a loaded model keeps its file's metadata, so that saving it again loses nothing.
 _METADATA = "_file_metadata_"
 
 _SPLITTERS = [
@@ -37,22 +37,6 @@ _TRUSTED = frozenset(
     [
         "antlearn._data.encoder.TableEncoder",
         "antlearn._evaluation.boosters.Adapter",
-        *(
-            f"antlearn._panels.estimators.AntPanel{kind}"
-            for kind in ("Classifier", "Regressor", "Survival")
-        ),
-        *(
-            f"antlearn._panels.blend.Panel{kind}"
-            for kind in ("Classifier", "Regressor", "Survival")
-        ),
-        *(
-            f"antlearn._tasks.likelihoods.{name}"
-            for name in ("Squared", "Logistic", "Softmax", "Cox")
-        ),
-        "antlearn._panels.kernel.KernelModel",
-        "antlearn._panels.linear.LinearModel",
-        "antlearn._panels.terms.TermEncoder",
-        "antlearn._panels.trees.TreeModel",
         "antlearn._selection.chooser.ColumnChooser",
         "antlearn._stacking.reshaping.SoftClipper",
         "antlearn._stacking.reshaping.UnitScaler",
@@ -91,9 +75,9 @@ _TRUSTED = frozenset(
 def save_model(model: Estimator, path: str | os.PathLike[str]) -> None:
     """Save a fitted model for `load_model`, ``antlearn predict`` and ``antlearn evaluate``.
 
-    A model with a part that could not be loaded without running foreign code is refused, and the
-    error names the part. Use pickle for such a model. An earlier file is replaced only by a whole
-    new one.
+    A panel is saved as plain data, without any splitter, scorer or heuristic of your own. Another
+    model with a part that could not be loaded without running foreign code is refused, and the
+    error names the part. Use pickle for that. An earlier file is replaced only by a whole new one.
 
     Parameters
     ----------
@@ -105,7 +89,7 @@ def save_model(model: Estimator, path: str | os.PathLike[str]) -> None:
         raise TypeError(f"save_model saves antlearn's estimators, and not a {type(model).__name__}")
     check_is_fitted(model)
     metadata = getattr(model, _METADATA, None) or _metadata_of(model)
-    write_whole(_file(Path(path)), dump_model(model, metadata))
+    write_whole(archive.model_file(Path(path)), dump_model(model, metadata))
 
 
 def dump_model(model: Estimator, metadata: dict[str, Any]) -> bytes:
@@ -113,18 +97,31 @@ def dump_model(model: Estimator, metadata: dict[str, Any]) -> bytes:
     model = copy.copy(model).set_params(checkpoint=None, callback=None, verbose=0)
     for name in ("history_", "trails_", _METADATA):
         model.__dict__.pop(name, None)
+    files, content = dict[str, bytes](), BytesIO()
     try:
-        content = BytesIO(_serialised(model))
+        if isinstance(model, BasePanel):
+            files, metadata = panel_files(model, metadata)
+        else:
+            content = BytesIO(_serialised(model))
     except Exception as error:
         raise ValueError(_refusal(model, error)) from error
-    header = {"format": _FORMAT, "version": _VERSION, "antlearn": antlearn.__version__}
-    with zipfile.ZipFile(content, "a") as archive:
-        archive.writestr(_METADATA_FILE, json.dumps(metadata | header))
+    header = {
+        "format": archive.FORMAT,
+        "version": archive.VERSION,
+        "antlearn": antlearn.__version__,
+    }
+    files[archive.METADATA_FILE] = json.dumps(metadata | header).encode()
+    with zipfile.ZipFile(content, "a", zipfile.ZIP_DEFLATED) as file:
+        for name, data in files.items():
+            file.writestr(name, data)
     return content.getvalue()
 
 
 def _serialised(value: Any) -> bytes:
     """Raise unless it can be loaded again."""
+    # Imported only now, since it takes a second, and a panel does not need it.
+    import skops.io
+
     content: bytes = skops.io.dumps(value, compression=zipfile.ZIP_DEFLATED)
     if untrusted := set(skops.io.get_untrusted_types(data=content)) - _TRUSTED:
         raise TypeError(f"it holds {', '.join(sorted(untrusted))}, which load_model does not trust")
@@ -134,7 +131,7 @@ def _serialised(value: Any) -> bytes:
 
 def _refusal(model: Estimator, error: Exception) -> str:
     """Find the option or attribute that is to blame."""
-    for name, value in vars(model).items():
+    for name, value in () if isinstance(model, BasePanel) else vars(model).items():
         try:
             _serialised(value)
         except Exception as own:
@@ -167,10 +164,6 @@ def column_names(model: Estimator) -> list[str]:
     return list(getattr(model, "feature_names_in_", unnamed))
 
 
-def _file(path: Path) -> Path:
-    return path / "model.skops" if path.is_dir() else path
-
-
 def load_model(path: str | os.PathLike[str]) -> Estimator:
     """Load a model that `save_model` or the option ``--out`` saved.
 
@@ -191,25 +184,20 @@ def load_model(path: str | os.PathLike[str]) -> Estimator:
 
 def read_model(path: Path) -> tuple[Estimator, dict[str, Any]]:
     """The model and its metadata, which is the content of antlearn.json."""
-    path = _file(path)
-    content = path.read_bytes()
-    try:
-        with zipfile.ZipFile(BytesIO(content)) as archive:
-            metadata = json.loads(archive.read(_METADATA_FILE))
-        if metadata["version"] not in (1, _VERSION):
-            problem = f"has version {metadata['version']}, from a later release: upgrade antlearn"
-        elif untrusted := set(skops.io.get_untrusted_types(data=content)) - _TRUSTED:
-            problem = (
-                f"was not loaded, because it holds {min(untrusted)}, which antlearn never saves"
-            )
-        else:
-            model = skops.io.loads(content, trusted=list(_TRUSTED))
-            if metadata["version"] == 1:
-                from_version_1(model)
-            setattr(model, _METADATA, metadata)
-            return model, metadata
-    except Exception as error:
-        raise ValueError(
-            f"{path} is damaged, or is not a model that --out saved, or save_model ({error})"
-        ) from error
-    raise ValueError(f"{path} {problem}")
+    with archive.opened(path) as (file, metadata):
+        model = read_estimator(file) if archive.holds_panel(file) else _from_skops(file)
+        if metadata["version"] == 1:
+            from_version_1(model)
+    setattr(model, _METADATA, metadata)
+    return model, metadata
+
+
+def _from_skops(file: zipfile.ZipFile) -> Estimator:
+    import skops.io
+
+    assert isinstance(file.fp, BytesIO)
+    if untrusted := set(skops.io.get_untrusted_types(data=file.fp.getvalue())) - _TRUSTED:
+        raise archive.Refusal(
+            f"was not loaded, because it holds {min(untrusted)}, which antlearn never saves"
+        )
+    return skops.io.loads(file.fp.getvalue(), trusted=list(_TRUSTED))

@@ -42,7 +42,7 @@ def test_users_text_stays_text(run, save, frame, tmp_path):
     assert SCRIPT in page.texts
     pictures = [re.fullmatch(r"data:image/svg\+xml;base64,(.*)", link)[1] for link in page.links]
     drawn = {t for each in pictures for t in ElementTree.XML(base64.b64decode(each)).itertext()}
-    assert len(pictures) == 10
+    assert len(pictures) == 11
     assert {SCRIPT, "$a^$"} <= drawn
 
     with (tmp_path / "history.csv").open(encoding="utf-8-sig") as file:

@@ -38,7 +38,7 @@ def test_the_threshold_that_a_metric_sets_is_shown(run, save):
     y = np.arange(200) % 5 == 0
     table = pd.DataFrame({"a": np.random.default_rng(0).normal(size=200) + y, "y": y.astype(int)})
     done = run("panel", save(table), "--model", "linear", "--scoring", "balanced_accuracy")
-    assert "it predicts '1' above a probability of 0.200" in done.out
+    assert "it predicts '1' from a probability of 0.2 on" in done.out
 
 
 def test_a_regression_by_time_says_that_it_took_the_logarithm(run, save, tmp_path):

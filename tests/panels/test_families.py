@@ -159,8 +159,10 @@ def test_trees_see_a_rare_class_that_lies_in_the_end_of_a_long_tail():
 def test_every_plot_of_a_selector_draws_a_panel():
     X, y = raw_frame(150)
     model = AntPanelClassifier(**QUICK).fit(X, y)
-    for name in set(plots.__all__) - {"plot_stack", "plot_residuals", "plot_param_trails"}:
-        further = (X, y) if name == "plot_importances" else ()
+    others = "stack", "residuals", "param_trails", "risk_groups", "survival_calibration"
+    given = {"plot_importances": (X, y), "plot_effect": (X, model.get_feature_names_out()[0])}
+    for name in set(plots.__all__) - {f"plot_{each}" for each in others}:
+        further = given.get(name, ())
         assert getattr(plots, name)(model, *further, ax=Figure().add_subplot()).has_data()
 
 

@@ -13,7 +13,7 @@ from sksurv.svm import FastSurvivalSVM
 
 import antlearn
 from antlearn import AntFeatureSelector, AntPanelSurvival, load_model, plots, save_model
-from antlearn._tasks import hazards
+from antlearn._models import hazards
 from problems import times_to_event
 
 QUICK = {"max_features": 2, "n_ants": 3, "max_iter": 2, "cv": 3, "random_state": 0}

@@ -9,8 +9,9 @@ from sksurv.linear_model import CoxPHSurvivalAnalysis
 from antlearn import _native
 from antlearn._data.predictions import FoldPredictions
 from antlearn._evaluation.metrics import Metric
-from antlearn._tasks import Survival, hazards
-from antlearn._tasks.likelihoods import Cox
+from antlearn._models import hazards
+from antlearn._models.likelihoods import Cox
+from antlearn._tasks import Survival
 from antlearn._tasks.target import check_target
 from problems import times_to_event
 

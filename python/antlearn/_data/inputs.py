@@ -1,6 +1,5 @@
 """Checks of X, made once, where it enters the package."""
 
-import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
@@ -8,11 +7,8 @@ from sklearn.utils import _safe_indexing, check_array
 from sklearn.utils.validation import validate_data
 
 from antlearn._data.limits import check_columns
+from antlearn._data.schema import is_frame
 from antlearn._data.types import Estimator, Indices, Table
-
-
-def is_frame(X: Table) -> bool:
-    return bool(nw.dependencies.is_into_dataframe(X))
 
 
 def is_sparse(X: Table) -> bool:

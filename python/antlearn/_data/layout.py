@@ -4,8 +4,8 @@ from typing import Any, Literal, TypedDict
 
 import pandas as pd
 
-from antlearn._data.inputs import is_frame, is_sparse
-from antlearn._data.schema import as_pandas
+from antlearn._data.inputs import is_sparse
+from antlearn._data.schema import DATES, as_pandas, is_frame
 from antlearn._data.types import Table
 
 #: The values of a text column are not kept if there are more than this.
@@ -51,6 +51,6 @@ def _other_columns(frame: pd.DataFrame) -> list[Column]:
             found.append(Column(position=at, kind="text", values=few))
         elif kind == "boolean":
             found.append(Column(position=at, kind="boolean", values=[False, True]))
-        elif kind in ("datetime64", "datetime", "date"):
+        elif kind in DATES:
             found.append(Column(position=at, kind="date", values=None))
     return found

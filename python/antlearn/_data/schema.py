@@ -1,5 +1,6 @@
 """Which columns of a table are numbers and which are categories."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -8,13 +9,18 @@ import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 
-from antlearn._data.inputs import is_frame
 from antlearn._data.types import Floats, Table
 
 #: Maps the position of each categorical column to its categories.
 Categories = dict[int, list[Any]]
 
+#: What pandas calls a column of dates.
+DATES = ("datetime64", "datetime", "date")
 _BOOLEAN_WORDS = ("true", "false")
+
+
+def is_frame(X: Table) -> bool:
+    return bool(nw.dependencies.is_into_dataframe(X))
 
 
 def find_categories(X: Table) -> Categories:
@@ -47,16 +53,19 @@ def to_codes(X: Table, categories: Categories) -> Floats:
         codes[:, is_number] = numbers.to_numpy(dtype=float, na_value=np.nan)
         for at, (_, column) in enumerate(() if all(is_number) else frame.items()):
             if at in categories:
-                codes[:, at] = _positions(column, categories[at])
+                codes[:, at] = category_codes(column, categories[at])
             elif not is_number[at]:
-                codes[:, at] = _numbers(column)
+                codes[:, at] = as_numbers(column)
+    refuse_infinity(codes, X.columns if is_frame(X) else range(codes.shape[1]))
+    return codes
+
+
+def refuse_infinity(codes: Floats, names: Sequence[Any]) -> None:
     if (infinite := np.isinf(codes)).any():
         row, at = np.argwhere(infinite)[0].tolist()
-        name = X.columns[at] if is_frame(X) else at
         raise ValueError(
-            f"X holds infinity in row {row} of column {name!r}: use NaN for a missing value"
+            f"X holds infinity in row {row} of column {names[at]!r}: use NaN for a missing value"
         )
-    return codes
 
 
 def without_infinity(X: Table) -> Table:
@@ -118,7 +127,7 @@ def _holds_text(column: "pd.Series[Any]") -> bool:
     return False
 
 
-def _positions(column: "pd.Series[Any]", categories: list[Any]) -> Floats:
+def category_codes(column: "pd.Series[Any]", categories: list[Any]) -> Floats:
     found, values = column.array.factorize()
     position = {category: at for at, category in enumerate(categories)}
     # pandas, Excel and JSON spell booleans differently (True, TRUE, true), so ignore their case.
@@ -137,8 +146,8 @@ def _positions(column: "pd.Series[Any]", categories: list[Any]) -> Floats:
     return np.asarray(np.take([*known, np.nan], found))
 
 
-def _numbers(column: "pd.Series[Any]") -> Floats:
-    if pd.api.types.infer_dtype(column) in ("datetime64", "datetime", "date"):
+def as_numbers(column: "pd.Series[Any]") -> Floats:
+    if pd.api.types.infer_dtype(column) in DATES:
         return days_since_1970(column)
     if column.dtype.kind == "m":
         column = column.dt.total_seconds() / 86_400

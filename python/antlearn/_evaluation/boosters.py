@@ -11,8 +11,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from antlearn._data.inputs import is_frame
-from antlearn._data.schema import as_pandas, find_categories
+from antlearn._data.schema import as_pandas, find_categories, is_frame
 from antlearn._data.types import Array, Estimator, Table
 from antlearn._evaluation.column_settings import TABLES, map_tables
 

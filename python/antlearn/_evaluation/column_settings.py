@@ -11,7 +11,8 @@ from sklearn.compose import ColumnTransformer
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.pipeline import FeatureUnion, Pipeline
 
-from antlearn._data.inputs import as_table, is_frame, take_columns
+from antlearn._data.inputs import as_table, take_columns
+from antlearn._data.schema import is_frame
 from antlearn._data.types import Estimator, Table
 
 #: The names that scikit-learn, LightGBM, XGBoost and CatBoost give to a list of columns, to a

@@ -4,7 +4,8 @@ import numpy as np
 
 from antlearn import _native
 from antlearn._data.types import Array, Floats
-from antlearn._tasks import Survival, hazards
+from antlearn._models import hazards
+from antlearn._tasks import Survival
 from antlearn._tasks.survival import calibration, standardised
 
 

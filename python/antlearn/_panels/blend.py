@@ -1,26 +1,22 @@
-"""The model of a panel: the weighted mean of its families' margins."""
+"""The families of a panel, and a blend of them as a scorer takes it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from antlearn._data.types import Array, Floats, Indices
+from antlearn._models.blend import Blend
+from antlearn._models.parts import Part
 from antlearn._panels import constants
 from antlearn._panels.kernel import fit_kernel
 from antlearn._panels.linear import fit_linear
 from antlearn._panels.training import Outcome, Training
 from antlearn._panels.trees import fit_trees
 from antlearn._selection.robust.item_evidence import KERNEL_LEVELS
-from antlearn._tasks import Classification, Regression, Survival, Task, hazards
-from antlearn._tasks.likelihoods import Likelihood
+from antlearn._tasks import Classification, Regression, Survival, Task
 from antlearn._tasks.survival import SurvivalMixin
-
-
-class Part(Protocol):
-    def margins(self, terms: Floats) -> Floats: ...
 
 
 class Kind(NamedTuple):
@@ -39,101 +35,36 @@ FAMILIES = {
 }
 
 
-def blended(weights: Mapping[str, float], margins: Mapping[str, Floats]) -> Floats:
-    return np.asarray(sum(weight * margins[name] for name, weight in weights.items()))
-
-
 def weights_in(params: Mapping[str, Any]) -> dict[str, float]:
     """The families that have a weight."""
     return {name: params[name] for name in FAMILIES if params.get(name)}
 
 
-class Finish(NamedTuple):
-    """The last attributes of a `PanelModel`."""
-
-    scale: float
-    offsets: Floats
-    factors: Floats | None
-    least: float
-    baseline: Floats | None
-
-
 class PanelModel(BaseEstimator):
-    """It takes the terms that a `TermEncoder` gives.
+    """A blend as a fitted estimator. It takes terms."""
 
-    Attributes
-    ----------
-    parts_, weights_ : dict
-        Each family's model, as plain arrays, and its weight.
-    scale_, offsets_ : float, ndarray
-        The calibration: the margins are the parts' weighted mean times the one, plus the other.
-    likelihood_ : object
-        Turns margins into predictions.
-    factors_ : ndarray or None
-        What the classes' probabilities are multiplied by before `predict` takes the largest.
-    least_ : float
-        The lowest number that a regressor predicts.
-    baseline_ : ndarray of shape (2, n_times) or None
-        For survival: the times at which the cumulative baseline hazard rises, and its values.
-    """
+    def __init__(self, blend: Blend) -> None:
+        self.blend = blend
 
-    @classmethod
-    def of(
-        cls,
-        task: Task,
-        likelihood: Likelihood,
-        parts: dict[str, Part],
-        weights: dict[str, float],
-        finish: Finish,
-    ) -> Self:
-        model: Self = _MODELS[task.name]()
-        task.set_attributes(model)
-        model.likelihood_, model.parts_, model.weights_ = likelihood, parts, weights
-        model.scale_, model.offsets_, model.factors_, model.least_, model.baseline_ = finish
-        return model
-
-    def margins(self, terms: Floats) -> Floats:
-        terms = np.asarray(terms, dtype=float)
-        mean = blended(self.weights_, {n: part.margins(terms) for n, part in self.parts_.items()})
-        return np.asarray(self.scale_ * mean + self.offsets_)
+    def predict(self, X: Floats) -> Array:
+        return self.blend.predict(X)
 
 
 class PanelClassifier(ClassifierMixin, PanelModel):
     def predict_proba(self, X: Floats) -> Floats:
-        return np.asarray(self.likelihood_.expected(self.margins(X)))
+        return self.blend.expected(X)
 
     def decision_function(self, X: Floats) -> Floats:
-        values = self._decisions(X)
-        return values[:, 1] - values[:, 0] if values.shape[1] == 2 else values
-
-    def predict(self, X: Floats) -> Array:
-        return np.asarray(self.classes_[self._decisions(X).argmax(axis=1)])
-
-    def _decisions(self, X: Floats) -> Floats:
-        margins = self.likelihood_.class_margins(self.margins(X))
-        return np.asarray(margins + (0 if self.factors_ is None else np.log(self.factors_)))
+        return self.blend.decision_function(X)
 
 
 class PanelRegressor(RegressorMixin, PanelModel):
-    def predict(self, X: Floats) -> Floats:
-        return np.asarray(self.likelihood_.expected(self.margins(X))[:, 0].clip(self.least_))
+    pass
 
 
 class PanelSurvival(SurvivalMixin, PanelModel):
-    def predict(self, X: Floats) -> Floats:
-        return self.margins(X)[:, 0]
-
     def predict_survival(self, X: Floats, times: ArrayLike) -> Floats:
-        asked = np.atleast_1d(times)
-        if asked.ndim != 1 or asked.dtype.kind not in "iuf" or not (asked >= 0).all():
-            raise ValueError(f"times={times!r} must be a number from 0, or a list of such")
-        if (asked > self.follow_up_).any():
-            raise ValueError(
-                f"The time {asked.max():g} is past the follow-up of the training rows, which ends "
-                f"at {self.follow_up_:g}: nothing is known of later times"
-            )
-        steps, values = np.asarray(self.baseline_)
-        return hazards.survival(hazards.Steps(steps, values, 0.0), self.predict(X), asked)
+        return self.blend.predict_survival(X, times)
 
 
 _MODELS = {
@@ -141,3 +72,8 @@ _MODELS = {
     Regression.name: PanelRegressor,
     Survival.name: PanelSurvival,
 }
+
+
+def as_estimator(blend: Blend, task: Task) -> PanelModel:
+    task.set_attributes(model := _MODELS[task.name](blend))
+    return model

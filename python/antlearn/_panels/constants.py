@@ -27,6 +27,8 @@ LEAST_NOISE = 0.005
 #: The centres of a kernel in the search, at a gamma of 1. The delivered model has so many times
 #: more, unless their features would take more cells than the last number.
 CENTRES, FINAL_CENTRES, MOST_FEATURE_CELLS = 128, 3, 30_000_000
+#: On a table of up to so many rows, a delivered kernel's centres may be training rows.
+SMALL_TABLE = 2000
 #: A kernel takes no term to be further from its mean than so many standard deviations.
 KERNEL_LIMIT = 4.0
 
@@ -48,7 +50,9 @@ DEPTHS = [2, 4, 6]
 SEARCH_PACE, FINAL_PACE = Pace(4, 0.2, 200, 8, 0.33), Pace(4, 0.05, 800, 40, 0.33)
 #: For an ant, and for each step of an elimination. Trees find a product of two columns only once
 #: they have fitted the main effects, so a few trees must take long steps.
-ANT_PACE, ELIMINATION_PACE = Pace(4, 0.5, 16, 16, 1.0), Pace(4, 0.4, 24, 24, 0.5)
+QUICK_PACES = Pace(4, 0.5, 16, 16, 1.0), Pace(4, 0.4, 24, 24, 0.5)
+#: The same for classes, where Newton's steps are long already. Longer ones lose on spambase.
+CLASS_PACES = Pace(3, 0.25, 20, 20, 1.0), Pace(4, 0.2, 24, 24, 0.5)
 #: The curvature that is added to each leaf.
 LEAF_PENALTY = 0.5
 #: The most bins in the search and in the delivered model.
@@ -63,7 +67,7 @@ MOST_TREE_TERMS = 64
 #: much higher as for so many doublings of the rows. See benches/truth.py.
 FINAL_DOUBLINGS = {"regression": 5.0, "classification": 2.0, "survival": 1.0}
 #: Each fold's evidence sets its penalty from the other folds' test rows, so a panel's folds share
-#: more luck than an SVM's. At 1, a classifier claims 2 points too much on pure noise.
+#: more luck than an SVM's. At 1, a classifier with no bound claims 2 points too much on pure noise.
 LUCK_FACTOR = 2.5
 
 # The race and the starts (race.py and contenders.py)

@@ -10,8 +10,8 @@ from sklearn.linear_model import enet_path
 
 from antlearn._colony.candidate import Candidate
 from antlearn._data.types import Floats, Indices, Split
+from antlearn._models.parts import Part
 from antlearn._panels import constants
-from antlearn._panels.blend import Part
 from antlearn._panels.kernel import fit_kernel
 from antlearn._panels.linear import fit_linear
 from antlearn._panels.ridge import Ridge
@@ -215,7 +215,7 @@ class Trees(Contender):
 
     def orders(self) -> dict[str, Indices]:
         """Boost, drop the items that gained least, and repeat."""
-        ground, pace = self.ground, constants.ELIMINATION_PACE
+        ground, pace = self.ground, self._booster.elimination_pace
         left, orders = ground.pool, list[Indices]()
         while len(left) > max(2, len(ground.items.keep)) and not (orders and ground.is_late()):
             terms = ground.terms(left.tolist())
@@ -238,13 +238,15 @@ class Trees(Contender):
     def gains(self, partial: Subset) -> Floats:
         start = self._fitted([partial])[0] if partial else None
         terms = self.ground.terms(self.ground.pool.tolist())
-        found = self._booster.on_all_rows(terms, constants.ANT_PACE._replace(rounds=2), start)
+        found = self._booster.on_all_rows(terms, self._booster.ant_pace._replace(rounds=2), start)
         return self.ground.by_item(terms, found.potentials)
 
     def _fitted(self, subsets: Sequence[Subset]) -> list[Floats]:
         rows = self._training.rows
         jobs = [(self.ground.terms(each), (rows, rows[:0])) for each in subsets]
-        return [self._booster.margins([f]) for f in self._booster.boost(jobs, constants.ANT_PACE)]
+        return [
+            self._booster.margins([f]) for f in self._booster.boost(jobs, self._booster.ant_pace)
+        ]
 
 
 class Kernel(Contender):

@@ -1,21 +1,30 @@
 """AntPanelClassifier, AntPanelRegressor and AntPanelSurvival."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, RegressorMixin, is_regressor
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
 
-from antlearn._data.types import Floats, Table
+from antlearn._data.inputs import take_columns
+from antlearn._data.types import Array, Floats, Table
+from antlearn._models.formula import coefficients, formula_text
+from antlearn._models.panel import Panel
+from antlearn._models.terms import Terms
+from antlearn._panels.blend import as_estimator
 from antlearn._panels.family import PanelFamily, check_model
 from antlearn._search.docstrings import with_shared_docs
 from antlearn._search.held_out import HeldOut
 from antlearn._search.settings import ColonySize, Progress
+from antlearn._search.thresholds import Threshold
 from antlearn._selection.base import BaseSelector
 from antlearn._selection.panel import FittedPanel
 from antlearn._selection.size_curve import SizeCurve
+from antlearn._tasks import task_of
 from antlearn._tasks.survival import SurvivalMixin
 
 
@@ -73,22 +82,64 @@ class BasePanel(BaseSelector):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _set_panel(self, panel: FittedPanel) -> None:
-        self.support_ = np.isin(np.arange(self.n_features_in_), panel.columns)
-        self._encoder_, self._model_ = panel.encoder, panel.model
-        self.calibration_ = {"scale": panel.model.scale_, "factors": panel.model.factors_}
-        names, curve = check_model(self.model), SizeCurve.from_plain(self._curve_)
-        self.model_weights_ = {name: float(panel.model.weights_.get(name, 0)) for name in names}
-        self.model_scores_ = dict.fromkeys(names, np.nan)
-        if held_out := HeldOut.of_fit(self):
+    def predict(self, X: Table) -> Array:
+        """Predict. A frame needs only the chosen columns, in any order, and may have others."""
+        X = self._rows(X)
+        return self._plain_.predict(X)
+
+    @available_if(lambda self: self.model in ("linear", ["linear"], ("linear",)))
+    def formula(self) -> str:
+        """Give the whole model as text, from which a reader can work out a prediction by hand.
+
+        It needs ``model="linear"``. It has no p-values, which the choice of columns makes false.
+        """
+        check_is_fitted(self)
+        return formula_text(self._plain_)
+
+    def _rows(self, X: Table) -> Table:
+        """scikit-learn's checks take longer than one prediction, so the usual forms skip them."""
+        if (panel := getattr(self, "_plain_", None)) is None:
+            check_is_fitted(self)
+        assert isinstance(panel, Panel)
+        is_plain = type(X) is np.ndarray and X.dtype == float and X.shape[1:] == (panel.n_columns,)
+        is_usual = (is_plain and not panel.has_names) or panel.reads_names_of(X)
+        return X if is_usual and X.shape[0] else self._check(X, reset=False)
+
+    def _chosen_columns(self, X: Table) -> Table:
+        X = self._rows(X)
+        return take_columns(X, self._plain_.places(X))
+
+    def _set_panel(self, fitted: FittedPanel) -> None:
+        self.support_ = np.isin(np.arange(self.n_features_in_), fitted.columns)
+        blend, held_out, names = fitted.model.blend, HeldOut.of_fit(self), self._names()
+        dates = [each["position"] for each in self._layout_["columns"] if each["kind"] == "date"]
+        assert isinstance(fitted.encoder, Terms)
+        self._plain_ = Panel(
+            names=names[fitted.columns].tolist(),
+            columns=np.asarray(fitted.columns),
+            dates=[str(names[at]) for at in dates if self.support_[at]],
+            n_columns=self.n_features_in_,
+            has_names=hasattr(self, "feature_names_in_"),
+            terms=fitted.encoder,
+            blend=blend,
+            errors=held_out.errors if held_out and is_regressor(self) else None,
+        )
+        self.calibration_ = {"scale": blend.scale, "factors": blend.factors}
+        if (families := check_model(self.model)) == ["linear"]:
+            self.coefficients_, self.intercept_ = coefficients(self._plain_)
+        self.model_weights_ = {name: float(blend.weights.get(name, 0)) for name in families}
+        self.model_scores_ = dict.fromkeys(families, np.nan)
+        if held_out:
             perfect = held_out.metric(self.scoring).perfect
-            for name, gain in curve.chosen()["variants"].items():
+            for name, gain in SizeCurve.from_plain(self._curve_).chosen()["variants"].items():
                 score = float(self.estimated_score_ + gain)
                 self.model_scores_[name] = perfect if score > perfect and gain > 0 else score
 
     def _panel(self) -> FittedPanel:
-        columns = np.flatnonzero(self.support_)
-        return FittedPanel(columns, self._model_, self._encoder_, calibration=self.calibration_)
+        panel, blend = self._plain_, self._plain_.blend
+        learned = self.calibration_ | {"threshold": blend.threshold}
+        model = as_estimator(blend, task_of(self))
+        return FittedPanel(panel.columns, model, panel.terms, calibration=learned)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -113,11 +164,13 @@ class AntPanelClassifier(ClassifierMixin, BasePanel):
         Any scorer. By default the panel is chosen by its log loss, and the estimate is of accuracy.
         A metric of labels, such as "f1", moves the threshold of `predict`.
     $pos_label
+    $threshold
     $subset_options
     $search_options
 
     Attributes
     ----------
+    $threshold_attribute
     $panel_attributes
     $subset_attributes
     $search_attributes
@@ -150,6 +203,7 @@ class AntPanelClassifier(ClassifierMixin, BasePanel):
         cv: Any = 5,
         scoring: Any = None,
         pos_label: Any = None,
+        threshold: float | Mapping[str, float] | None = None,
         n_iter_no_change: int | None = None,
         max_time: float | None = None,
         callback: Callable[[Progress], object] | None = None,
@@ -185,14 +239,23 @@ class AntPanelClassifier(ClassifierMixin, BasePanel):
         )
         self.class_weight = class_weight
         self.pos_label = pos_label
+        self.threshold = threshold
+
+    def _set_panel(self, fitted: FittedPanel) -> None:
+        super()._set_panel(fitted)
+        self.threshold_ = self._plain_.blend.cut
+        if threshold := Threshold.of(self, task_of(self)):
+            threshold.warn_if_missed(HeldOut.of_fit(self), self.threshold_ or 0.0)
 
     def predict_proba(self, X: Table) -> Floats:
         """Give the probability of each class, calibrated on held-out rows."""
-        return self._output("predict_proba", X)
+        X = self._rows(X)
+        return self._plain_.predict_proba(X)
 
     def decision_function(self, X: Table) -> Floats:
         """Give the log odds, less those of the threshold. With more classes, a margin for each."""
-        return self._output("decision_function", X)
+        X = self._rows(X)
+        return self._plain_.blend.decision_function(self._plain_.encode(X))
 
 
 @with_shared_docs
@@ -279,5 +342,5 @@ class AntPanelSurvival(SurvivalMixin, BasePanel):
         -------
         chances : ndarray of shape (n_samples, n_times)
         """
-        X = self._chosen_columns(X)
-        return np.asarray(self._model_.predict_survival(self._panel().encode(X), times))
+        X = self._rows(X)
+        return self._plain_.predict_survival(X, times)

@@ -14,7 +14,9 @@ from antlearn._data.types import Floats, Indices, Split
 from antlearn._evaluation.failures import failure
 from antlearn._evaluation.metrics import Metric
 from antlearn._evaluation.workers import Workers, cluster
-from antlearn._panels.blend import FAMILIES, Finish, PanelModel, Part, blended, weights_in
+from antlearn._models.blend import Blend, blended
+from antlearn._models.parts import Part
+from antlearn._panels.blend import FAMILIES, as_estimator, weights_in
 from antlearn._panels.training import Training
 from antlearn._tasks.target import Target
 
@@ -102,10 +104,9 @@ class Fold:
         parts = {name: each.part for name, each in found.items() if each.part}
         y = self._training.target.y
         baseline = likelihood.baseline(train + offsets, y, self._weights)
-        finish = Finish(1.0, offsets, factors, least, baseline)
-        model = PanelModel.of(task, likelihood, parts, weights, finish)
+        blend = Blend(likelihood, parts, weights, offsets, 1.0, least, factors, baseline=baseline)
         terms = self._test_terms[:, self._training.terms_of(candidate.items)]
-        return fold, metric.predict_and_score(model, terms, self._test)[1]
+        return fold, metric.predict_and_score(as_estimator(blend, task), terms, self._test)[1]
 
 
 def _keys(candidate: Candidate) -> list[_Key]:

@@ -17,13 +17,16 @@ from antlearn._data.seeds import stream
 from antlearn._data.types import Estimator, Floats, Indices, Table
 from antlearn._evaluation.metrics import METHODS, Metric
 from antlearn._evaluation.workers import count_threads, map_on_threads
+from antlearn._models.blend import Blend
+from antlearn._models.parts import Part
 from antlearn._panels import constants, evaluator
-from antlearn._panels.blend import FAMILIES, Finish, Kind, PanelModel, Part, weights_in
+from antlearn._panels.blend import FAMILIES, Kind, as_estimator, weights_in
 from antlearn._panels.calibration import calibrate
 from antlearn._panels.fitness import PanelFitness
 from antlearn._panels.training import Training
 from antlearn._search.context import ALL_ROWS
 from antlearn._search.held_out import HeldOut
+from antlearn._search.thresholds import Threshold
 from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.family import Family
 from antlearn._selection.heuristics import f_score
@@ -58,7 +61,9 @@ class PanelFamily(Family):
         if self.names != ["linear"]:
             self.final_doublings = constants.FINAL_DOUBLINGS[target.task.name]
         self._factors, self._tunes_factors = self._decision_factors()
-        self.calibrates_scores = self._factors is not None or not self._metric.is_accuracy
+        self._threshold = Threshold.of(options, target.task)
+        decides = self._factors is not None or self._threshold is not None
+        self.calibrates_scores = decides or not self._metric.is_accuracy
 
     def _decision_factors(self) -> tuple[Floats | None, bool]:
         """On the classes' probabilities, and whether held-out rows should tune their power."""
@@ -86,7 +91,7 @@ class PanelFamily(Family):
         if not self._has_default_heuristic():
             return super().heuristic(problem, rows)
         training, items = self._evaluator.training(rows), problem.items
-        terms = Partition(items.partition.owners[training.encoder.sources_], len(items))
+        terms = Partition(items.partition.owners[training.encoder.sources], len(items))
         scores = terms.total(f_score(training.numbers, training.target.without_outliers()))
         scores *= EncodedTable(training.numbers, terms).is_original | (items.max_cost is not None)
         return np.sqrt(np.maximum(scores / (scores.max() or 1.0), 1e-6))
@@ -120,6 +125,8 @@ class PanelFamily(Family):
         return params | {name: params[name] / total for name in self.names}
 
     def leading_scorer(self) -> str | None:
+        if self._threshold:
+            return "roc_auc"
         return None if self.options.scoring else self.target.task.scorer_for_rare(self.target.y)
 
     def variants(self, levels: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
@@ -136,7 +143,12 @@ class PanelFamily(Family):
 
     def calibrated(self, held_out: HeldOut) -> tuple[HeldOut, dict[str, Any]]:
         metric = Metric(self.scoring, held_out.target)
-        return calibrate(held_out, metric, self._factors, tunes_factors=self._tunes_factors)
+        found, learned = calibrate(
+            held_out, metric, self._factors, tunes_factors=self._tunes_factors
+        )
+        if self._threshold:
+            found, learned["threshold"] = self._threshold.applied(found)
+        return found, learned
 
     def fit(
         self,
@@ -159,19 +171,22 @@ class PanelFamily(Family):
 
         fitted = map_on_threads(fit, n_threads, [FAMILIES[name] for name in weights])
         parts = dict(zip(weights, fitted, strict=True))
-        learned: dict[str, Any] = {"scale": 1.0, "factors": self._factors} | (calibration or {})
-        zeros, least = np.zeros(targets.shape[1]), self._metric.least_prediction
-        unshifted = Finish(
-            learned["scale"], zeros, learned["factors"], least, learned.get("baseline")
+        known: dict[str, Any] = {
+            "least": self._metric.least_prediction,
+            "factors": self._factors,
+            "positive": target.task.positive_or_second(self.options.pos_label),
+            "threshold": self._threshold and self._threshold.without_rows,
+            "follow_up": target.task.follow_up,
+        }
+        blend = Blend(
+            likelihood, parts, weights, np.zeros(targets.shape[1]), **known | (calibration or {})
         )
-        model = PanelModel.of(target.task, likelihood, parts, weights, unshifted)
-        margins = model.margins(training.terms(terms))
-        model.offsets_ = likelihood.offsets(margins, targets, training.weights)
-        if model.baseline_ is None:
-            model.baseline_ = likelihood.baseline(
-                margins + model.offsets_, target.y, training.weights
-            )
-        return FittedPanel(columns, model, training.encoder)
+        margins = blend.margins(training.terms(terms))
+        blend = replace(blend, offsets=likelihood.offsets(margins, targets, training.weights))
+        if blend.baseline is None:
+            found = likelihood.baseline(margins + blend.offsets, target.y, training.weights)
+            blend = replace(blend, baseline=found)
+        return FittedPanel(columns, as_estimator(blend, target.task), training.encoder)
 
 
 def check_model(model: Any) -> list[str]:

@@ -101,7 +101,7 @@ def _race(data: FoldData, training: Training, names: list[str]) -> tuple[Race, b
     pool = np.union1d(pool[prior.is_offered[pool]], np.array(items.keep, dtype=np.intp))
     size = starting_size(items)
     splits = [(np.sort(places[train]), places[test]) for train, test in data.splits]
-    partition = Partition(items.partition.owners[training.encoder.sources_], len(items))
+    partition = Partition(items.partition.owners[training.encoder.sources], len(items))
     outcomes = training.outcomes[: len(data.problem.space.levels.get("log_target", [False]))]
     are_alike = training.target.groups is None and treats_rows_alike(data.problem.family.options.cv)
     shared = splits, items, prior, partition, pool, size, are_alike, data.search.budget.is_late

@@ -1,41 +1,20 @@
 """A penalised linear model of RBF features. Its cost is linear in the rows."""
 
 import warnings
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import solve_triangular
 from sklearn.cluster import KMeans
 
 from antlearn._data.types import Floats, Indices
+from antlearn._models.parts import KernelModel, rbf_features
 from antlearn._panels import constants
 from antlearn._panels.ridge import fit_ridge
-from antlearn._panels.terms import within
 from antlearn._panels.training import Outcome, Training
 from antlearn._splitting.samples import sample_rows
 
 #: Added to the kernel of each centre with itself, since two centres may be nearly the same.
 _JITTER = 1e-6
-#: The rows whose features are in memory at once, in a prediction.
-_CHUNK = 4096
-
-
-@dataclass(frozen=True)
-class KernelModel:
-    """Its features are ``exp(-gamma * |terms - centre|^2)``, one for each centre."""
-
-    centres: Floats
-    gamma: float
-    #: The lowest and the highest value of each term.
-    limits: Floats
-    slopes: Floats
-    intercepts: Floats
-
-    def margins(self, terms: Floats) -> Floats:
-        points = within(terms, self.limits)
-        chunks = (points[at : at + _CHUNK] for at in range(0, len(points), _CHUNK))
-        sums = [_features(each, self.centres, self.gamma) @ self.slopes for each in chunks]
-        return np.concatenate(sums) + self.intercepts
 
 
 def fit_kernel(
@@ -43,14 +22,16 @@ def fit_kernel(
 ) -> KernelModel:
     """`level` is gamma times the total variance of the terms."""
     rows, limit = training.rows if rows is None else rows, constants.KERNEL_LIMIT
-    limits = training.encoder.limits_[:, terms].clip(-limit, limit)
+    limits = training.encoder.limits[:, terms].clip(-limit, limit)
     points = training.numbers[:, terms][rows].clip(*limits)
     gamma = level / (points.var(axis=0).sum() or 1.0)
     centres = _centres(training, points, rows, level)
     # In this basis, a plain penalty on the slopes is that of a Gaussian process.
-    factor = np.linalg.cholesky(_features(centres, centres, gamma) + _JITTER * np.eye(len(centres)))
+    factor = np.linalg.cholesky(
+        rbf_features(centres, centres, gamma) + _JITTER * np.eye(len(centres))
+    )
     basis = solve_triangular(factor, np.eye(len(centres)), lower=True, check_finite=False).T
-    features = _features(points, centres, gamma)
+    features = rbf_features(points, centres, gamma)
     line = fit_ridge(features, outcome.take(rows), training.weights[rows], basis)
     return KernelModel(centres, gamma, limits, *line)
 
@@ -74,12 +55,9 @@ def _centres(training: Training, points: Floats, rows: Indices, level: float) ->
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Number of distinct clusters")
         means = KMeans(count, init=sample(count), max_iter=5).fit(sample(20 * count))
-    return np.asarray(means.cluster_centers_)
-
-
-def _features(points: Floats, centres: Floats, gamma: float) -> Floats:
-    values = points @ (2 * gamma * centres.T)
-    values -= gamma * np.square(centres).sum(axis=1)
-    values -= gamma * np.square(points).sum(axis=1, keepdims=True)
-    # Far smaller numbers are subnormal once multiplied, which makes arithmetic slow.
-    return np.asarray(np.exp(values.clip(-60, 0, out=values), out=values))
+    centres: Floats = means.cluster_centers_
+    if len(rows) <= constants.SMALL_TABLE:
+        return centres
+    # The mean of a single row is that row, and would put it into a saved model.
+    is_shared = np.bincount(means.labels_, minlength=count) > 2
+    return centres[is_shared]

@@ -6,8 +6,8 @@ from itertools import product
 from typing import Any
 
 from antlearn._data.types import Indices
+from antlearn._models.blend import blended
 from antlearn._panels import constants
-from antlearn._panels.blend import blended
 from antlearn._panels.contenders import CONTENDERS, Contender, Ground, Subset
 from antlearn._selection.robust.prior import joined
 

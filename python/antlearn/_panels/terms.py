@@ -1,125 +1,68 @@
-"""From a table's columns to the numbers that the models of a panel take."""
+"""Learning the terms of a table: their kinds, scales and limits."""
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
 
 from antlearn._data.encoder import mean_and_std
-from antlearn._data.inputs import as_table
-from antlearn._data.schema import Categories, to_codes
-from antlearn._data.types import Floats, Indices, Split, Table
+from antlearn._data.schema import Categories
+from antlearn._data.types import Floats, Split
+from antlearn._models.terms import CATEGORY, MEAN, MISSING, NUMBER, Terms, positions
 from antlearn._panels import constants
 from antlearn._tasks.target import Target
 
-#: What a term is: a number; whether that is missing; one category; a category's mean target.
-NUMBER, MISSING, CATEGORY, MEAN = range(4)
 #: The scale of a term that is 0 or 1. With it, an even one has a variance of 1.
 _INDICATOR_SCALE = 0.5
 
 
-class TermEncoder(TransformerMixin, BaseEstimator):
-    """Gives each column one or more terms, centred and scaled.
+def learn_terms(
+    codes: Floats, categories: Categories, target: Target, folds: list[Split]
+) -> tuple[Terms, Floats]:
+    """With the terms of these rows, whose mean targets come from the other `folds`."""
+    is_number = ~np.isin(np.arange(codes.shape[1]), list(categories))
+    n_missing = np.isnan(codes).sum(axis=0)
+    is_marked = is_number & (n_missing >= constants.FEWEST_MISSING) & (n_missing < len(codes))
+    found = {at: _of_categories(codes[:, at], len(c), target) for at, c in categories.items()}
+    widths = 1 + is_marked.astype(np.intp)
+    widths[list(found)] = [own.shape[1] for _, own in found.values()]
+    sources, firsts = np.repeat(np.arange(len(widths)), widths), np.cumsum(widths) - widths
+    kinds, tables = np.full(len(sources), NUMBER), dict[int, Floats]()
+    kinds[firsts[is_marked] + 1] = MISSING
+    for at, (kind, own) in found.items():
+        kinds[sources == at] = kind
+        tables |= {int(firsts[at]) + place: table for place, table in enumerate(own.T)}
+    limits = np.repeat([[-np.inf], [np.inf]], len(sources), axis=1)
+    limits[:, firsts[is_number]] = _limits(codes[:, is_number], target)
+    commonest = {at: _commonest(codes[:, at]) for at in categories}
+    zeros = np.zeros(len(sources))
+    plain = Terms(categories, commonest, sources, kinds, tables, zeros, zeros + 1, limits)
 
-    A missing number becomes the mean. If that was common in training, it stays NaN for the trees,
-    and a further term marks it. An unseen category counts as missing.
-
-    Attributes
-    ----------
-    sources_, kinds_ : ndarray
-        The input column of each term, ascending, and its kind.
-    limits_ : ndarray of shape (2, n_terms)
-        Where a formula and a kernel clip each term. They are infinite for a long tail that follows
-        y. Trees need no such guard, and a rare class often lies in a tail.
-    centres_, scales_ : ndarray
-        What is subtracted from each term, and what it is then divided by.
-    tables_ : dict
-        For each term of a categorical column, its value for each of `categories_`, and last for a
-        missing one.
-    """
-
-    def learn(
-        self, codes: Floats, categories: Categories, target: Target, folds: list[Split]
-    ) -> Floats:
-        """Give the terms of these rows. Their mean targets come from the other `folds`."""
-        self.categories_, self.n_features_in_ = categories, codes.shape[1]
-        is_number = ~np.isin(np.arange(codes.shape[1]), list(categories))
-        n_missing = np.isnan(codes).sum(axis=0)
-        is_marked = is_number & (n_missing >= constants.FEWEST_MISSING) & (n_missing < len(codes))
-        found = {at: _of_categories(codes[:, at], len(c), target) for at, c in categories.items()}
-        widths = 1 + is_marked.astype(np.intp)
-        widths[list(found)] = [tables.shape[1] for _, tables in found.values()]
-        self.sources_: Indices = np.repeat(np.arange(len(widths)), widths)
-        firsts = np.cumsum(widths) - widths
-        self.kinds_ = np.full(len(self.sources_), NUMBER)
-        self.kinds_[firsts[is_marked] + 1] = MISSING
-        self.tables_: dict[int, Floats] = {}
-        for at, (kind, tables) in found.items():
-            self.kinds_[self.sources_ == at] = kind
-            self.tables_ |= {int(firsts[at]) + i: table for i, table in enumerate(tables.T)}
-        limits = np.repeat([[-np.inf], [np.inf]], len(self.sources_), axis=1)
-        limits[:, firsts[is_number]] = _limits(codes[:, is_number], target)
-
-        terms = self._unscaled(codes)
-        for at in (at for at, (kind, _) in found.items() if kind == MEAN):
-            for train, test in folds:
-                means = _mean_targets(codes[train, at], len(categories[at]), target.take(train))
-                terms[np.ix_(test, self.sources_ == at)] = means[_positions(codes[test, at])]
-        self._learn_scales(terms.clip(*limits))
-        self.limits_ = (limits - self.centres_) / self.scales_
-        return self._scaled(terms)
-
-    def transform(self, X: Table) -> Floats:
-        return self.of_codes(to_codes(as_table(X), self.categories_))
-
-    def of_codes(self, codes: Floats) -> Floats:
-        return self._scaled(self._unscaled(codes))
-
-    def _unscaled(self, codes: Floats) -> Floats:
-        terms = np.asfortranarray(codes[:, self.sources_])
-        terms[:, self.kinds_ == MISSING] = np.isnan(terms[:, self.kinds_ == MISSING])
-        for at, table in self.tables_.items():
-            terms[:, at] = table[_positions(terms[:, at])]
-        return terms
-
-    def _learn_scales(self, terms: Floats) -> None:
-        centres, scales = mean_and_std(terms.copy(order="F"))
-        for at in np.unique(self.sources_[self.kinds_ == MEAN]):
-            # One scale for all of a column's terms, which then weigh as much as one number.
-            own = self.sources_ == at
-            scales[own] = np.sqrt(terms[:, own].var(axis=0).sum()) or 1.0
-        is_indicator = np.isin(self.kinds_, [MISSING, CATEGORY])
-        self.centres_, self.scales_ = centres, np.where(is_indicator, _INDICATOR_SCALE, scales)
-
-    def _scaled(self, terms: Floats) -> Floats:
-        with np.errstate(over="ignore"):
-            terms -= self.centres_
-            terms /= self.scales_
-        is_unmarked = np.r_[self.kinds_[1:] != MISSING, True]
-        np.copyto(terms, 0.0, where=np.isnan(terms) & is_unmarked)
-        return terms
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.categorical = True
-        return tags
+    values = plain.unscaled(codes)
+    for at in (at for at, (kind, _) in found.items() if kind == MEAN):
+        for train, test in folds:
+            means = _mean_targets(codes[train, at], len(categories[at]), target.take(train))
+            values[np.ix_(test, sources == at)] = means[positions(codes[test, at])]
+    centres, scales = _centres_and_scales(plain, values.clip(*limits))
+    terms = replace(plain, centres=centres, scales=scales, limits=(limits - centres) / scales)
+    return terms, terms.scaled(values)
 
 
-def within(terms: Floats, limits: Floats) -> Floats:
-    """As a formula or a kernel takes them: clipped, and with the mean in place of NaN."""
-    numbers: Floats = terms.clip(*limits)
-    numbers[np.isnan(numbers)] = 0.0
-    return numbers
+def _commonest(codes: Floats) -> int:
+    return int(np.bincount(codes[codes >= 0].astype(np.intp), minlength=1).argmax())
 
 
-def _positions(codes: Floats) -> Indices:
-    """A missing value gets -1, which picks the end of a table."""
-    return np.fmax(codes, -1).astype(np.intp)
+def _centres_and_scales(terms: Terms, values: Floats) -> tuple[Floats, Floats]:
+    centres, scales = mean_and_std(values.copy(order="F"))
+    for at in np.unique(terms.sources[terms.kinds == MEAN]):
+        # One scale for all of a column's terms, which then weigh as much as one number.
+        own = terms.sources == at
+        scales[own] = np.sqrt(values[:, own].var(axis=0).sum()) or 1.0
+    return centres, np.where(np.isin(terms.kinds, [MISSING, CATEGORY]), _INDICATOR_SCALE, scales)
 
 
 def _of_categories(codes: Floats, n_categories: int, target: Target) -> tuple[int, Floats]:
     """The kind of a column's terms, and their tables side by side."""
-    seen, counts = np.unique(_positions(codes), return_counts=True)
+    seen, counts = np.unique(positions(codes), return_counts=True)
     if len(seen) > max(constants.MOST_ONE_HOT, target.task.n_strata):
         return MEAN, _mean_targets(codes, n_categories, target)
     # One that these rows lack gets the mean of each term. Of two, the rarer says all.
@@ -136,7 +79,7 @@ def _mean_targets(codes: Floats, n_categories: int, target: Target) -> Floats:
     weights = target.weights_or_ones(np.arange(len(codes)))
     weights = weights / weights.mean()
     values = (values - np.average(values, axis=0, weights=weights)) * weights[:, None]
-    places, size = _positions(codes) % (n_categories + 1), n_categories + 1
+    places, size = positions(codes) % (n_categories + 1), n_categories + 1
     sums = np.column_stack([np.bincount(places, each, size) for each in values.T])
     return np.asarray(
         sums / (np.bincount(places, weights, size)[:, None] + constants.CATEGORY_ROWS)

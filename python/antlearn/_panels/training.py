@@ -7,11 +7,12 @@ import numpy as np
 
 from antlearn._data.schema import Categories
 from antlearn._data.types import Floats, Indices, Split
+from antlearn._models.likelihoods import Likelihood
+from antlearn._models.terms import within
 from antlearn._panels import constants
 from antlearn._panels.bins import Bins
-from antlearn._panels.terms import TermEncoder, within
+from antlearn._panels.terms import learn_terms
 from antlearn._splitting.splits import shuffled_folds
-from antlearn._tasks.likelihoods import Likelihood
 from antlearn._tasks.target import Target
 
 
@@ -46,10 +47,9 @@ class Training:
         self.rows = rows = np.arange(len(codes))
         self.weights = target.with_unit_weights().weights_or_ones(rows)
         self.folds: list[Split] = shuffled_folds(rows, target, 5, seed) or [(rows, rows)]
-        self.encoder = TermEncoder()
-        terms = self.encoder.learn(codes, categories, target, self.folds)
+        self.encoder, terms = learn_terms(codes, categories, target, self.folds)
         #: The terms as a formula takes them. Only those that differ are also kept as they are.
-        self.numbers = within(terms, self.encoder.limits_)
+        self.numbers = within(terms, self.encoder.limits)
         self._differs = (terms != self.numbers).any(axis=0)
         self._different, self._places = terms[:, self._differs], np.cumsum(self._differs) - 1
         self._bins = Bins(terms.shape, constants.FINAL_BINS if is_final else constants.SEARCH_BINS)
@@ -59,9 +59,9 @@ class Training:
         ]
 
     def terms_of(self, columns: Indices | tuple[int, ...]) -> Indices:
-        is_chosen = np.zeros(self.encoder.n_features_in_, dtype=bool)
+        is_chosen = np.zeros(self.encoder.sources[-1] + 1, dtype=bool)
         is_chosen[list(columns)] = True
-        return np.flatnonzero(is_chosen[self.encoder.sources_])
+        return np.flatnonzero(is_chosen[self.encoder.sources])
 
     def outcome(self, *, is_log: bool) -> Outcome:
         return self.outcomes[-1 if is_log else 0]

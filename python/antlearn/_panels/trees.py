@@ -1,7 +1,6 @@
 """Boosted trees. rust/core/src/booster grows them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from antlearn import _native
 from antlearn._data.types import Floats, Indices, Split
+from antlearn._models.parts import TreeModel
 from antlearn._panels import constants
 from antlearn._panels.constants import Pace
 from antlearn._panels.training import Outcome, Training, enough_folds
@@ -17,25 +17,6 @@ from antlearn._selection.robust.prior import rank
 
 #: With this many rows, one model is as good as the mean of several.
 _MANY_ROWS = 100_000
-
-
-@dataclass(frozen=True)
-class TreeModel:
-    """A sum of oblivious trees, in which all nodes of one depth make the same split."""
-
-    #: For each tree and depth: the term, and the value above which it goes right. NaN goes left.
-    terms: Indices
-    thresholds: Floats
-    #: By tree, output and leaf. Bit d of a leaf's number says that split d went right.
-    leaves: NDArray[np.float32]
-    intercepts: Floats
-
-    def margins(self, terms: Floats) -> Floats:
-        shape, splits = (self.terms.shape[1], len(self.intercepts)), self.terms.ravel()
-        sums = _native.predict_trees(
-            np.asfortranarray(terms), splits, self.thresholds.ravel(), self.leaves.ravel(), shape
-        )
-        return sums.reshape(-1, len(terms)).T + self.intercepts
 
 
 class Boosted(NamedTuple):
@@ -54,6 +35,10 @@ class Booster:
 
     def __init__(self, training: Training, outcome: Outcome) -> None:
         self._training, (self._likelihood, targets) = training, outcome
+        is_of_classes = self._likelihood.is_of_classes
+        self.ant_pace, self.elimination_pace = (
+            constants.CLASS_PACES if is_of_classes else constants.QUICK_PACES
+        )
         self._targets = np.asfortranarray(targets)
         self.intercepts = self._likelihood.intercepts(targets, training.weights)
         self._start = np.full(targets.shape, self.intercepts, order="F")
@@ -91,7 +76,7 @@ def fit_trees(training: Training, terms: Indices, outcome: Outcome, depth: int) 
     if len(terms) > constants.MOST_TREE_TERMS and not training.is_final:
         alone = f_score(training.numbers[:, terms], training.target)
         used = rank(alone)[: max(constants.POOL_SIZES)]
-        glance = booster.on_all_rows(terms[used], constants.ANT_PACE._replace(rounds=6))
+        glance = booster.on_all_rows(terms[used], booster.ant_pace._replace(rounds=6))
         used = np.sort(used[rank(glance.potentials)[: constants.MOST_TREE_TERMS]])
     folds, pace = enough_folds(training.folds), constants.SEARCH_PACE
     if training.is_final:

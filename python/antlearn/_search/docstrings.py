@@ -12,6 +12,16 @@ _SECTIONS = {
         The positive class of a named scorer that has one, such as "f1". It is judged against all
         other classes. By default it is 1.
     """,
+    "threshold": """
+    threshold : float or dict, optional
+        For two classes: `predict` gives the positive one from this probability on. With
+        ``{"sensitivity": s}``, ``{"precision": p}`` or ``{"share": f}``, it is the probability that
+        meets this aim on the held-out rows.
+    """,
+    "threshold_attribute": """
+    threshold_ : float or None
+        With two classes, the probability of the positive one from which `predict` gives it.
+    """,
     "search_options": """
     n_ants, max_iter : int, optional
         The ants of a colony, and its most iterations. Each strategy has its own defaults.
@@ -77,6 +87,9 @@ _SECTIONS = {
     calibration_ : dict
         What the held-out rows taught: the ``scale`` of the margins, and any ``factors`` on the
         classes that `predict` uses.
+    coefficients_, intercept_ : dict, float
+        Only with ``model="linear"``: each term's coefficient in its column's own unit, as `formula`
+        has them. With more than two classes, each is an array over them.
     """,
     "stack_options": """
     max_estimators : int, optional
@@ -132,7 +145,10 @@ _SECTIONS = {
         from ``low`` to ``high``. `narrow` gives the model of another row.
     substitutes_ : dict
         For each chosen column's name, the names of those that could replace it at no real loss,
-        best first.
+        best first. A column of `keep` has none.
+    added_score_, added_interval_ : float, tuple of float
+        With `keep`: how much `estimated_score_` lies above that of a model of the kept columns
+        alone, on the same held-out rows, and the 95% interval of that gain.
     """,
 }
 

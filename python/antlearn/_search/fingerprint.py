@@ -12,15 +12,15 @@ import pandas as pd
 from scipy import sparse
 
 from antlearn._colony.space import Space
-from antlearn._data.inputs import is_frame, is_sparse, take_columns, take_rows
-from antlearn._data.schema import as_pandas
+from antlearn._data.inputs import is_sparse, take_columns, take_rows
+from antlearn._data.schema import as_pandas, is_frame
 from antlearn._data.types import Estimator, Split, Table
 from antlearn._tasks.target import Target
 
 #: Options that change no score and no draw, or that the digests of the splits and levels cover.
 _FREE = {
     *("max_iter", "max_time", "n_iter_no_change", "callback", "checkpoint", "error_score"),
-    *("n_jobs", "verbose", "cache_size", "random_state", "cv", "param_space"),
+    *("n_jobs", "verbose", "cache_size", "random_state", "cv", "param_space", "threshold"),
 }
 
 

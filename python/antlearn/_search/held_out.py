@@ -16,6 +16,7 @@ from antlearn._data.types import Array, Estimator, Floats, Table
 from antlearn._evaluation import formulas
 from antlearn._evaluation.metrics import METHODS, Metric
 from antlearn._evaluation.named_scorers import resolve_scoring
+from antlearn._models.intervals import Errors
 from antlearn._tasks import task_of, task_type
 from antlearn._tasks.target import Target, check_target
 
@@ -156,6 +157,11 @@ class HeldOut:
         """With a column for each class of `target`."""
         found = self.target.task.by_row(self.folds, len(self.target.y))[1]
         return None if found is None else found[self.rows]
+
+    @property
+    def errors(self) -> Errors:
+        order = np.argsort(predicted := np.ravel(self.predicted).astype(float), kind="stable")
+        return Errors(predicted[order], self.truth[order].astype(float), self.weights[order])
 
     @property
     def positive(self) -> int | None:

@@ -39,7 +39,7 @@ def interval(held_out: HeldOut, metric: Metric, score: float) -> tuple[float, fl
     if math.isnan(count) or held_out.are_periods:
         count = _allowing_for_folds(held_out, scale, count)
     if len(held_out.folds) > 1:
-        n_units = _units(held_out.rows, held_out.target).max() + 1
+        n_units = number_units(held_out.rows, held_out.target).max() + 1
         count /= _SHARED_TRAINING + (0 if metric.is_accuracy else _UNSTEADY_ROWS / n_units)
     low, high = scale.bounds(count)
     if math.isfinite(metric.perfect) and high < metric.perfect:
@@ -87,7 +87,7 @@ def _for_few(n_observations: int) -> float:
     return (float(special.stdtrit(max(n_observations, 2) - 1, 0.975)) / _Z) ** 2
 
 
-def _units(rows: Indices, target: Target) -> Indices:
+def number_units(rows: Indices, target: Target) -> Indices:
     """Number the independent observations that some rows belong to."""
     return np.unique(rows if target.units is None else target.units[rows], return_inverse=True)[1]
 
@@ -96,7 +96,7 @@ def _effective_rows(fold: FoldPredictions, metric: Metric) -> float:
     """The number of independent rows of equal weight that would give as certain an accuracy."""
     target, rows = metric.target, fold.rows
     right, weights = fold.outputs["predict"] == target.y[rows], target.weights_or_ones(rows)
-    weights, units = weights / weights.sum(), _units(rows, target)
+    weights, units = weights / weights.sum(), number_units(rows, target)
     # Between every unit's rows being alike, and their being unrelated.
     least = 1 / np.square(np.bincount(units, weights)).sum()
     most = 1 / np.square(np.bincount(rows, weights)).sum()
@@ -111,7 +111,7 @@ def _effective_rows(fold: FoldPredictions, metric: Metric) -> float:
 def _jackknife(fold: FoldPredictions, scale: _Scale) -> float:
     """The same for any metric, or NaN if the scorer cannot score the rows as one."""
     metric, target = scale.metric, scale.metric.target
-    units, weights = _units(fold.rows, target), target.weights_or_ones(fold.rows)
+    units, weights = number_units(fold.rows, target), target.weights_or_ones(fold.rows)
     if (n_blocks := min(int(units.max()) + 1, _BLOCKS)) < 2:
         return math.nan
     # A surprise takes the place of the first row that suits it, which should have a usual weight.

@@ -15,23 +15,33 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from antlearn._data.checks import check_choice, check_integer, check_number
-from antlearn._data.inputs import as_table, check_table, is_frame, take_columns
+from antlearn._data.inputs import as_table, check_table, take_columns
 from antlearn._data.layout import describe_table
+from antlearn._data.profile import profile_of
+from antlearn._data.schema import is_frame
 from antlearn._data.types import Array, Floats, Indices, Mask, Table
 from antlearn._evaluation.column_settings import NOT_BY_ROW
 from antlearn._evaluation.fitting import forget_fit
 from antlearn._evaluation.metrics import Metric
 from antlearn._evaluation.process import one_thread
 from antlearn._evaluation.workers import interruptibly
-from antlearn._search.estimate import set_estimate, warn_of_a_poor_estimate, warn_of_no_estimate
+from antlearn._search.added import paired_gain
+from antlearn._search.estimate import (
+    Estimate,
+    set_estimate,
+    warn_of_a_poor_estimate,
+    warn_of_no_estimate,
+)
 from antlearn._search.fingerprint import short_digest
 from antlearn._search.held_out import HeldOut
+from antlearn._search.prediction_intervals import IntervalMixin
 from antlearn._search.search import searching
 from antlearn._search.settings import ColonySize, Settings
 from antlearn._selection import classic
 from antlearn._selection.family import Family
 from antlearn._selection.importances import shuffled_losses
 from antlearn._selection.items import Items
+from antlearn._selection.lookup import ColumnLookup
 from antlearn._selection.panel import FittedPanel
 from antlearn._selection.problem import Problem, Selection
 from antlearn._selection.robust import steps as robust
@@ -44,7 +54,7 @@ from antlearn._tasks.target import Target, check_target
 _STRATEGIES = {"robust": robust, "classic": classic}
 
 
-class BaseSelector(SelectorMixin, BaseEstimator):
+class BaseSelector(IntervalMixin, SelectorMixin, BaseEstimator):
     _FAMILY: ClassVar[type[Family]]
     _COLONY_SIZES: ClassVar[dict[str, ColonySize]]
     __metadata_request__fit: ClassVar = {"groups": True, "sample_weight": True}
@@ -90,7 +100,7 @@ class BaseSelector(SelectorMixin, BaseEstimator):
             X = self._check(X, reset=True)
             target = self._check_target(X, y, groups, sample_weight, fit_params)
             target.task.warn_of_rare_values(y, target.y)
-            self._layout_ = describe_table(X, y)
+            self._describe(X, y)
             family, searched, selection = self._search(strategy, X, target)
             columns, calibration = np.array(selection.best.items), None
             if curve := selection.curve:
@@ -191,6 +201,7 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         model: Self = copy.copy(self)
         model.max_features, model.max_cost = curve.rule.max_features, curve.rule.max_cost
         model.best_score_ = point["search_score"]
+        BaseSelector._describe(model, X, y)
         with one_thread():
             family = self._FAMILY(model, target, self._seed_)
             calibration = BaseSelector._set_estimates(model, family, curve, folds, searched)
@@ -269,7 +280,7 @@ class BaseSelector(SelectorMixin, BaseEstimator):
     ) -> None:
         panel = interruptibly(family.fit, X, columns, params, None, calibration)
         task_type(self).of_model(panel.model).set_attributes(self)
-        self.best_params_ = dict(params)
+        self.best_params_, self._profile_ = dict(params), profile_of(take_columns(X, columns))
         self._set_panel(panel)
 
     def _set_estimates(
@@ -293,6 +304,9 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         self._fold_columns_ = [(fold, each["columns"]) for fold, each in folds.items()]
         self.size_curve_ = curve.as_columns(self._names(), estimate)
         self.selection_frequency_ = selection_frequency(folds.values(), self.n_features_in_)
+        if self._kept():
+            added = self._added(family, curve, folds, held_out)
+            self.added_score_, self.added_interval_ = added.score, (added.low, added.high)
         if is_new:
             has_all = bool(curve.points) and len(curve.chosen()["columns"]) == self.n_features_in_
             self.baseline_score_ = float(estimate.score if has_all else curve.baseline_score)
@@ -301,8 +315,27 @@ class BaseSelector(SelectorMixin, BaseEstimator):
             warn_of_a_poor_estimate(estimate, held_out, metric, ran_out=ran_out, or_by=or_by)
         return calibration
 
+    def _added(
+        self, family: Family, curve: SizeCurve, folds: dict[int, FoldPoint], held_out: HeldOut
+    ) -> Estimate:
+        if not (folds and curve.kept):
+            return Estimate()
+        if len(curve.chosen()["columns"]) == len(curve.kept[0]["columns"]):
+            return Estimate(0.0, 0.0, 0.0)
+        alone = curve.held_out([curve.kept[fold] for fold in folds], held_out.target)
+        metric = Metric(family.scoring, held_out.target)
+        return paired_gain(held_out, family.calibrated(alone)[0], metric)
+
+    def _kept(self) -> list[int]:
+        lookup = ColumnLookup(self.n_features_in_, getattr(self, "feature_names_in_", None))
+        return [] if self.keep is None else lookup.positions("keep", self.keep)
+
+    def _describe(self, X: Table, y: ArrayLike) -> None:
+        self._layout_ = describe_table(X, y)
+
     def _set_substitutes(self, X: Table, target: Target, columns: Indices) -> None:
         found, names = find_substitutes(X, target, columns.tolist(), self._seed_), self._names()
+        found |= {at: found[at][:0] for at in self._kept()}
         self.substitutes_ = {str(names[at]): names[others].tolist() for at, others in found.items()}
 
     def _was_fitted_on(self, X: Table, target: Target) -> bool:

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.dummy import DummyRegressor
 from sklearn.inspection import permutation_importance
 
-from antlearn._data.inputs import is_frame, is_sparse, take_columns, take_rows
+from antlearn._data.inputs import is_sparse, take_columns, take_rows
 from antlearn._data.predictions import FoldPredictions
-from antlearn._data.schema import as_pandas
+from antlearn._data.schema import as_pandas, is_frame
 from antlearn._data.types import Estimator, Floats, Indices, Table
 from antlearn._evaluation.metrics import METHODS, Metric
 from antlearn._selection.panel import FittedPanel

@@ -102,6 +102,8 @@ class SizeCurve:
     are_periods: bool
     #: Whether the estimate comes from more rows than the points' own, which stay comparable.
     is_refitted: bool = False
+    #: With `keep`, each fold's model of those columns alone.
+    kept: list[FoldPoint] | None = None
 
     def as_plain(self) -> dict[str, Any]:
         return vars(self) | {"rule": vars(self.rule)}

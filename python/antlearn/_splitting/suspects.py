@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from antlearn._data.encoder import MOST_LEVELS
-from antlearn._data.inputs import is_frame, is_sparse, take_rows
-from antlearn._data.schema import as_pandas, find_categories, to_codes
+from antlearn._data.inputs import is_sparse, take_rows
+from antlearn._data.schema import as_pandas, find_categories, is_frame, to_codes
 from antlearn._data.types import Table
 from antlearn._splitting.samples import mixed_order, sample_rows
 from antlearn._tasks.target import Target

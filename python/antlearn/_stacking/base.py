@@ -17,6 +17,7 @@ from antlearn._colony.space import Space
 from antlearn._data.checks import check_choice, check_integer
 from antlearn._data.inputs import check_table
 from antlearn._data.layout import describe_table
+from antlearn._data.profile import profile_of
 from antlearn._data.seeds import stream
 from antlearn._data.types import Array, Estimator, Floats, Table
 from antlearn._evaluation.column_settings import NOT_BY_ROW
@@ -25,9 +26,13 @@ from antlearn._evaluation.metrics import Metric
 from antlearn._evaluation.named_scorers import resolve_scoring
 from antlearn._evaluation.routing import follows_weights
 from antlearn._evaluation.workers import interruptibly
+from antlearn._models.blend import at_threshold
 from antlearn._search.estimate import set_estimate, warn_of_a_poor_estimate
+from antlearn._search.held_out import HeldOut
+from antlearn._search.prediction_intervals import IntervalMixin
 from antlearn._search.search import searching
 from antlearn._search.settings import Progress, Settings
+from antlearn._search.thresholds import Threshold
 from antlearn._splitting.folds import Folds, classic_folds, robust_folds
 from antlearn._splitting.splits import rows_of
 from antlearn._splitting.suspects import warn_of_leaks, warn_of_text
@@ -42,6 +47,7 @@ from antlearn._stacking.members import (
     check_estimators,
     check_pairs,
     member_predictions,
+    meta_predictions,
 )
 from antlearn._stacking.meta_level import NegatedSquaredError
 from antlearn._stacking.pool import default_pool
@@ -54,11 +60,12 @@ _STRATEGIES = {"robust": robust, "classic": classic}
 _LISTS = {"estimators", "extra_estimators", "final_estimators"}
 
 
-class BaseStack(TransformerMixin, BaseEstimator):
+class BaseStack(IntervalMixin, TransformerMixin, BaseEstimator):
     __metadata_request__fit: ClassVar = {"groups": True, "sample_weight": True}
 
     # A regressor, and a model that was saved before these options existed, find them here.
     pos_label: Any = None
+    threshold: Any = None
     extra_estimators: Any = None
     max_samples: Any = "auto"
 
@@ -144,6 +151,7 @@ class BaseStack(TransformerMixin, BaseEstimator):
             target = check_target(X.shape[0], y, task_type(self), **given)
             target = target.with_params(fit_params, NOT_BY_ROW)
             target.task.warn_of_rare_values(y, target.y)
+            threshold = self._check_threshold(target)
             folds = self._folds(X, target, search.settings.seed)
             if self.estimators is None:
                 warn_of_text(X)
@@ -161,7 +169,7 @@ class BaseStack(TransformerMixin, BaseEstimator):
             chosen = strategy.choose(evaluator, search, self.max_estimators)
             search.save()
             if strategy is robust:
-                self._estimate(problem, chosen.candidate)
+                self._estimate(problem, chosen.candidate, threshold)
             best = chosen.candidate
             names = [list(problem.members)[item] for item in best.items]
             members = dict(zip(names, problem.refit(best.items, search.settings.seed), strict=True))
@@ -171,7 +179,9 @@ class BaseStack(TransformerMixin, BaseEstimator):
             )
 
         target.task.set_attributes(self)
-        self._layout_ = describe_table(X, y)
+        self._layout_, self._profile_ = describe_table(X, y), profile_of(X)
+        if threshold:
+            threshold.warn_if_missed(HeldOut.of_fit(self), self._threshold_[1])
         self.best_params_ = dict(best.params)
         self.best_score_ = chosen.score
         self.pool_ = list(problem.members)
@@ -186,6 +196,9 @@ class BaseStack(TransformerMixin, BaseEstimator):
     def predict(self, X: Table) -> Array:
         """Predict with the chosen members and their meta-learner."""
         inputs = self._meta_inputs(X)
+        if threshold := getattr(self, "_threshold_", None):
+            said = meta_predictions(self.final_estimator_, inputs, task_of(self))
+            return np.asarray(self.classes_[at_threshold(said, *threshold)])
         return np.asarray(self.final_estimator_.predict(inputs))
 
     def transform(self, X: Table) -> Floats:
@@ -250,14 +263,30 @@ class BaseStack(TransformerMixin, BaseEstimator):
             self.cv, X, target, seed, size, accepts_weights=accepts, name_by_all_rows=True
         )
 
-    def _estimate(self, problem: StackingProblem, chosen: Candidate) -> None:
+    def _check_threshold(self, target: Target) -> Threshold | None:
+        if threshold := Threshold.of(self, target.task):
+            if threshold.aim and self.strategy == "classic":
+                raise ValueError(
+                    f"threshold={self.threshold!r} is met on held-out rows, which only "
+                    "strategy='robust' has: give a probability"
+                )
+            self._threshold_ = threshold.positive, threshold.without_rows
+        return threshold
+
+    def _estimate(
+        self, problem: StackingProblem, chosen: Candidate, threshold: Threshold | None
+    ) -> None:
         target = problem.target
         scoring = resolve_scoring(self.scoring, self.pos_label, target, prefer_sklearn=False)
         metric = Metric(scoring, target)
         most = self.max_estimators or robust_constants.DEFAULT_MAX_ESTIMATORS
         stacks, singles = held_out_stacks(problem, chosen, metric, most)
+        if threshold:
+            (stacks, found), (singles, _) = map(threshold.applied, (stacks, singles))
+            self._threshold_ = threshold.positive, found
         self.baseline_score_ = singles.score(metric) if singles.folds else math.nan
-        warn_of_a_poor_estimate(set_estimate(self, stacks, metric), stacks, metric)
+        or_by = "roc_auc" if threshold else None
+        warn_of_a_poor_estimate(set_estimate(self, stacks, metric), stacks, metric, or_by=or_by)
 
     def _evaluator(self, X: Table, folds: Folds, settings: Settings) -> SearchedStackingEvaluator:
         target = folds.target

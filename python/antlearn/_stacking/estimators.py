@@ -1,6 +1,6 @@
 """AntStackingClassifier and AntStackingRegressor."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -38,11 +38,13 @@ class AntStackingClassifier(ClassifierMixin, BaseStack):
     scoring : str or callable, optional
         By default the negated Brier score, summed over classes, or for "classic" accuracy.
     $pos_label
+    $threshold
     $stack_options
     $search_options
 
     Attributes
     ----------
+    $threshold_attribute
     $stack_attributes
     $search_attributes
 
@@ -71,6 +73,7 @@ class AntStackingClassifier(ClassifierMixin, BaseStack):
         cv: Any = 5,
         scoring: Any = None,
         pos_label: Any = None,
+        threshold: float | Mapping[str, float] | None = None,
         n_iter_no_change: int | None = None,
         max_time: float | None = None,
         callback: Callable[[Progress], object] | None = None,
@@ -102,6 +105,11 @@ class AntStackingClassifier(ClassifierMixin, BaseStack):
             verbose=verbose,
         )
         self.pos_label = pos_label
+        self.threshold = threshold
+
+    @property
+    def threshold_(self) -> float | None:
+        return getattr(self, "_threshold_", (1, 0.5))[1] if len(self.classes_) == 2 else None
 
     def predict_proba(self, X: Table) -> Floats:
         """Give the meta-learner's probability of each class."""

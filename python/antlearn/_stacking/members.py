@@ -11,8 +11,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import get_tags
 
 from antlearn._data.encoder import TableEncoder
-from antlearn._data.inputs import is_frame, is_sparse
-from antlearn._data.schema import find_categories, to_codes, without_infinity
+from antlearn._data.inputs import is_sparse
+from antlearn._data.schema import find_categories, is_frame, to_codes, without_infinity
 from antlearn._data.types import Estimator, Floats, Table
 from antlearn._evaluation.boosters import reads_categories
 from antlearn._evaluation.fitting import (

@@ -15,9 +15,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from antlearn._data.limits import check_classes
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array, Estimator, Floats, Indices, Table
+from antlearn._models.likelihoods import Likelihood, Logistic, Softmax
 from antlearn._tasks import margins
 from antlearn._tasks.calibration import Calibrator
-from antlearn._tasks.likelihoods import Likelihood, Logistic, Softmax
 from antlearn._tasks.task import LEAST_SCALE, Task
 
 #: Once one class has this share of the rows, a good model's accuracy may be no higher.

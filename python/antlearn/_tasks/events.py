@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from antlearn._data.inputs import is_frame
-from antlearn._data.schema import as_pandas
+from antlearn._data.schema import as_pandas, is_frame
 from antlearn._data.types import Array, Floats, Mask
 
 _FIELDS = ("event", "time")

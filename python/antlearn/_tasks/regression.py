@@ -12,7 +12,7 @@ from sklearn.model_selection import GroupKFold, KFold
 from antlearn._data.outliers import without_outliers, without_slips
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array, Estimator, Floats, Indices, Table
-from antlearn._tasks.likelihoods import Likelihood, Squared
+from antlearn._models.likelihoods import Likelihood, Squared
 from antlearn._tasks.task import Task
 
 #: The quantiles of y that take the place of classes.

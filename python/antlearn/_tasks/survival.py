@@ -13,9 +13,9 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from antlearn import _native
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array, Estimator, Floats, Indices, Table
-from antlearn._tasks import hazards
+from antlearn._models import hazards
+from antlearn._models.likelihoods import Cox, Likelihood
 from antlearn._tasks.events import as_survival
-from antlearn._tasks.likelihoods import Cox, Likelihood
 from antlearn._tasks.regression import Regression
 from antlearn._tasks.target import check_target
 from antlearn._tasks.task import LEAST_SCALE, Task
@@ -61,7 +61,6 @@ class Survival(Task):
     shared_luck = 0.5
     is_noisy, offsets_undo_sampling = True, False
 
-    #: The longest time in training.
     follow_up: float = math.inf
     #: The rows that are scored, which set `horizons` and `censoring`.
     y: Array = field(default_factory=lambda: np.zeros(0))

@@ -1,5 +1,6 @@
 """What a kind of target must be able to do."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
@@ -10,8 +11,8 @@ from sklearn.utils.validation import column_or_1d
 
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array, Estimator, Floats, Indices, Table
+from antlearn._models.likelihoods import Likelihood
 from antlearn._tasks.events import is_survival
-from antlearn._tasks.likelihoods import Likelihood
 
 #: However poor the held-out rows find some margins, calibration keeps their order. A factor of 0
 #: would lose a weak signal, and would hide bad luck from the estimate while it keeps the good.
@@ -49,6 +50,8 @@ class Task(ABC):
 
     #: The sorted labels, as `FoldPredictions` and `classes_` hold them, if y has labels.
     classes: Array | None = None
+    #: The longest time in training, if y has times.
+    follow_up: float = math.inf
 
     # Checking y
 
@@ -102,6 +105,9 @@ class Task(ABC):
 
     def default_pos_label(self) -> Any:
         return None
+
+    def positive_or_second(self, pos_label: Any) -> int | None:
+        return self.positive(self.default_pos_label() if pos_label is None else pos_label)
 
     @abstractmethod
     def reported_scorers(self, positive: int | None) -> list[str]:

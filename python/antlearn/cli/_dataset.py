@@ -2,7 +2,6 @@
 
 import warnings
 from argparse import Namespace
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,7 +10,6 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.datasets import load_breast_cancer
 
-from antlearn._data.schema import days_since_1970
 from antlearn._tasks import Classification, Regression, Survival, Task
 from antlearn.cli._checks import (
     check_classes,
@@ -21,7 +19,8 @@ from antlearn.cli._checks import (
 )
 from antlearn.cli._columns import default_target, quote_names, require_columns
 from antlearn.cli._events import event_coding, survival_target
-from antlearn.cli._files import ReadOptions, Table, TableError, open_table
+from antlearn.cli._files import Table, TableError, open_table
+from antlearn.cli._reading import as_features, date_columns, read_options
 
 _EXAMPLE = "scikit-learn's breast-cancer data"
 
@@ -148,20 +147,6 @@ def _is_regression(table: Table, target: str, args: Namespace) -> bool:
     return looks_continuous(table.labels(target).dropna().astype(str))
 
 
-def read_options(args: Namespace, categorical: Iterable[str]) -> ReadOptions:
-    return ReadOptions(
-        encoding=args.encoding,
-        delimiter=args.delimiter,
-        decimal=args.decimal,
-        header_line=args.header_line,
-        missing=frozenset(args.missing),
-        categorical=frozenset(categorical),
-        verbatim=frozenset(filter(None, [getattr(args, "id", None)])),
-        date_order=args.date_order,
-        sheet=args.sheet,
-    )
-
-
 def _open(args: Namespace) -> Table:
     options = read_options(args, [*args.categorical, *filter(None, [args.groups])])
     if args.file is not None:
@@ -193,19 +178,3 @@ def _choose_target(table: Table, args: Namespace) -> str:
     if args.target in dropped:
         raise ValueError(f"{args.target!r} is both the --target and in --drop; remove it from one")
     return str(args.target)
-
-
-def date_columns(frame: pd.DataFrame) -> list[str]:
-    return list(frame.select_dtypes("datetime").columns)
-
-
-def as_features(frame: pd.DataFrame) -> pd.DataFrame:
-    """Make every column numeric or categorical: a date becomes its days since 1970."""
-    for name in date_columns(frame):
-        frame[name] = days_since_1970(frame[name])
-    numeric = frame.select_dtypes("number")
-    if infinite := list(numeric.columns[np.isinf(numeric.to_numpy()).any(axis=0)]):
-        raise ValueError(
-            f"there are infinite values in {quote_names(infinite)}; correct them, or use --drop"
-        )
-    return frame

@@ -56,7 +56,7 @@ def survival_target(events: "pd.Series[Any]", times: "pd.Series[Any]", coding: C
             f"--target {times.name!r} holds {str(example)!r}; with --event it must be the time "
             "until the event or the end of follow-up, as a number that is not negative"
         )
-    return survival_array(events.astype(str).map(coding).to_numpy(bool), numbers.to_numpy(np.float64))
+    return survival_array(events.astype(str).map(coding).to_numpy(bool), np.asarray(numbers, float))
 
 
 def describe_event(event: Mapping[str, Any]) -> str:

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from antlearn._tasks import Task
 from antlearn.cli._columns import quote_names
+
+if TYPE_CHECKING:
+    from antlearn._tasks import Task
 
 
 def match_values(texts: Iterable[str], values: Sequence[Any]) -> dict[str, Any]:
@@ -23,15 +25,15 @@ def match_values(texts: Iterable[str], values: Sequence[Any]) -> dict[str, Any]:
     return found
 
 
-def class_list(task: Task) -> list[Any] | None:
+def class_list(task: "Task") -> list[Any] | None:
     """The classes as plain values. A regression has none."""
     return None if task.classes is None else list(task.classes.tolist())
 
 
-def positive_class(text: str, task: Task) -> Any:
+def positive_class(text: str, classes: list[Any] | None) -> Any:
     """The class that ``--positive`` names."""
-    if not (classes := class_list(task)):
-        raise ValueError(f"--positive names a class, and this is a {task.name}")
+    if not classes:
+        raise ValueError("--positive names a class, and this is a regression")
     if not (found := match_values([text], classes)):
         known = quote_names(list(map(str, classes)))
         raise ValueError(f"--positive {text!r} is not one of the classes {known}")

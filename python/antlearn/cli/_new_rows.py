@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from antlearn._data.types import Estimator, Table
-from antlearn._saving import column_names
+from antlearn._data.types import Table
+from antlearn._models.panel import UNSEEN
 from antlearn.cli._columns import quote_names, require_columns
-from antlearn.cli._dataset import as_features, date_columns, read_options
 from antlearn.cli._files import ReadOptions, TableError, open_table
 from antlearn.cli._files.cells import MISSING
 from antlearn.cli._labels import match_values
+from antlearn.cli._reading import as_features, date_columns, read_options
+from antlearn.cli._saved import Saved
 
 
 class NewRows:
@@ -27,13 +28,12 @@ class NewRows:
 
     def __init__(
         self,
-        model: Estimator,
-        metadata: dict[str, Any],
+        saved: Saved,
         args: Namespace,
         as_written: dict[str, str | None],
         target: str | None = None,
     ) -> None:
-        self._model, self._metadata, self._args = model, metadata, args
+        self._saved, self._metadata, self._args = saved, saved.metadata, args
         self._texts = {option: name for option, name in as_written.items() if name is not None}
         self._target = target
         try:
@@ -42,8 +42,7 @@ class NewRows:
             raise TableError(f"{args.file}: {error}") from error
 
     def _read(self) -> None:
-        model, metadata = self._model, self._metadata
-        sources = self._sources()
+        metadata, sources = self._metadata, self._sources()
         nominal = [source for name, source in sources.items() if name in metadata["categorical"]]
         expected = frozenset(sources.values())
         table = open_table(self._args.file, self._options(nominal, expected))
@@ -55,16 +54,16 @@ class NewRows:
             require_columns(option, filter(None, [name]), table.names)
         #: The first line of the table that held no row, if any.
         self.skipped_line = table.skipped_line
-        labels = self._target if hasattr(model, "classes_") else None
+        labels = self._target if self._saved.classes else None
         frame = table.to_frame(target=labels, drop=set(table.names) - expected - {self._target})
         X = frame[list(sources.values())].set_axis(list(sources), axis=1)
         self.frame = frame.drop(columns=list(expected))
         for name in self._texts.values():
             self.frame[name] = table.labels(name, verbatim=name == getattr(self._args, "id", None))
         X = _as_in_training(X, metadata)
-        self.X: Table = X
-        if not hasattr(model, "feature_names_in_"):
-            self.X = X.to_numpy()
+        self.X: Table = X if self._saved.has_names else X.to_numpy()
+        # `_warn_of_unseen` has said so.
+        warnings.filterwarnings("ignore", f"Column .* {UNSEEN}")
 
     def _options(self, categorical: Sequence[str], expected: frozenset[str]) -> ReadOptions:
         return replace(
@@ -77,10 +76,9 @@ class NewRows:
 
     def _sources(self) -> dict[str, str]:
         """For each column that the model needs, its name in the file."""
-        model, names = self._model, column_names(self._model)
-        if hasattr(model, "feature_names_in_"):
-            needed = model.get_feature_names_out() if hasattr(model, "support_") else names
-            return {name: name for name in needed}
+        names = self._saved.columns
+        if self._saved.has_names:
+            return {name: name for name in names}
         found = open_table(self._args.file, self._options([], frozenset())).names
         if set(names) <= set(found):
             return {name: name for name in names}

@@ -2,7 +2,7 @@
 
 import json
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryFile, mkdtemp
 from typing import Any
@@ -11,12 +11,35 @@ import pandas as pd
 
 from antlearn._data.types import Estimator
 from antlearn._data.writing import write_whole
+from antlearn._saving import dump_model
 from antlearn.cli._main import INTERRUPTED
 from antlearn.cli._search import Result
 from antlearn.cli._spreadsheet import as_csv, prediction_table
 from antlearn.cli._summary import Summary
 
 _FILES = ("model.skops", "result.json", "held-out.csv", "history.csv", "report.html")
+
+
+def check_folder(folder: Path, files: Sequence[str], *, overwrite: bool) -> None:
+    """Make the folder of --out, and refuse one that these files could not be written to."""
+    if folder.is_file():
+        raise ValueError(f"--out {folder} is a file; name a folder")
+    if folders := [name for name in files if (folder / name).is_dir()]:
+        raise ValueError(f"--out {folder} holds a folder named {folders[0]}; name another")
+    if not overwrite and (existing := _existing(folder, files)):
+        raise ValueError(
+            f"--out {folder} already holds {existing}; name another folder, or pass --overwrite"
+        )
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryFile(dir=folder, buffering=0) as probe:
+            probe.write(b"antlearn")
+    except OSError as error:
+        raise ValueError(f"--out {folder} cannot be written to ({error.strerror})") from error
+
+
+def _existing(folder: Path, files: Sequence[str]) -> str | None:
+    return next((name for name in files if (folder / name).exists()), None)
 
 
 class Output:
@@ -26,27 +49,13 @@ class Output:
         self._args = args
         self._folder: Path | None = args.out
         self._failures: list[str] = []
-        if (folder := self._folder) is None:
-            return
-        if folder.is_file():
-            raise ValueError(f"--out {folder} is a file; name a folder")
-        if folders := [name for name in _FILES if (folder / name).is_dir()]:
-            raise ValueError(f"--out {folder} holds a folder named {folders[0]}; name another")
-        if existing := self._in_the_way(folder):
-            raise ValueError(
-                f"--out {folder} already holds {existing}; name another folder, or pass --overwrite"
-            )
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            with TemporaryFile(dir=folder, buffering=0) as probe:
-                probe.write(b"antlearn")
-        except OSError as error:
-            raise ValueError(f"--out {folder} cannot be written to ({error.strerror})") from error
+        if args.out is not None:
+            check_folder(args.out, _FILES, overwrite=args.overwrite)
 
     def write_model(self, result: Result) -> None:
         if (folder := self._folder) is None:
             return
-        if existing := self._in_the_way(folder):
+        if not self._args.overwrite and (existing := _existing(folder, _FILES)):
             self._folder = Path(mkdtemp(prefix="run-", dir=folder))
             self._failures.append(f"{existing} appeared in {folder}, so see {self._folder}")
         if not self._write("model.skops", lambda: self._model(result)):
@@ -69,10 +78,6 @@ class Output:
             raise OSError("; ".join(self._failures))
         return INTERRUPTED if result.interrupted else 0
 
-    def _in_the_way(self, folder: Path) -> str | None:
-        existing = (name for name in _FILES if (folder / name).exists())
-        return None if self._args.overwrite else next(existing, None)
-
     def _write(self, name: str, content: Callable[[], bytes]) -> bool:
         try:
             if self._folder is not None:
@@ -83,9 +88,6 @@ class Output:
         return True
 
     def _model(self, result: Result) -> bytes:
-        # Imported only now, since skops takes seconds to import.
-        from antlearn._saving import dump_model
-
         data, nominal = result.data, result.data.X.select_dtypes("category")
         metadata = {
             "target": data.target,

@@ -12,6 +12,9 @@ from matplotlib.figure import Figure
 
 from antlearn._evaluation.fitting import hide_warnings
 
+#: Each draws on the axes that it is given, and comes under its caption.
+Plots = dict[str, Callable[[Axes], object]]
+
 _HEAD = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -22,6 +25,7 @@ _HEAD = """<!doctype html>
 body { font: 16px/1.5 system-ui, sans-serif; color: #1c2529; background: white;
        max-width: 70rem; margin: 2rem auto; padding: 0 1rem; }
 h1, p, li { overflow-wrap: anywhere; }
+pre { background: #f4f7f8; padding: 1rem; overflow: auto; max-height: 60rem; }
 h2 { margin: 2.5rem 0 .5rem; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { text-align: left; vertical-align: top; padding: .25rem 1.5rem .25rem .25rem;
@@ -51,6 +55,10 @@ def paragraph(text: str) -> str:
     return f"<p>{escape(text)}</p>\n"
 
 
+def verbatim(text: str) -> str:
+    return f"<pre>{escape(text)}</pre>\n"
+
+
 def warning_list(texts: Sequence[str]) -> str:
     items = "".join(f"<li>{escape(text)}</li>\n" for text in texts)
     return items and f'<ul class="warnings">\n{items}</ul>\n'
@@ -72,8 +80,8 @@ def table(rows: Iterable[Sequence[str]], chosen: int | None = None) -> str:
     return f'<div class="list"><table>\n{body}</table></div>\n'
 
 
-def figures(plots: Mapping[str, Callable[[Axes], object]]) -> str:
-    """Each plot comes under its caption. One that fails is left out, with a warning."""
+def figures(plots: Plots) -> str:
+    """A plot that fails is left out, with a warning."""
     drawn = []
     for caption, plot in plots.items():
         try:

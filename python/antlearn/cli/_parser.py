@@ -42,6 +42,7 @@ def build_parser() -> argparse.ArgumentParser:
         _add_file_options(command)
     _add_predict(commands.add_parser)
     _add_evaluate(commands.add_parser)
+    _add_export(commands.add_parser)
     return parser
 
 
@@ -58,10 +59,10 @@ def _add_predict(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
         "--probabilities", action="store_true", help="add the probability of each class"
     )
     parser.add_argument(
-        "--threshold",
-        type=_number(lambda p: 0 <= p <= 1, "a probability from 0 to 1"),
-        metavar="P",
-        help="predict the positive class when its probability is at least P",
+        "--interval",
+        type=_number(lambda share: 0 < share < 1, "a share between 0 and 1, such as 0.9"),
+        metavar="COVERAGE",
+        help="for regression: add a range, from low to high, that holds for this share of rows",
     )
     parser.add_argument(
         "--horizon",
@@ -91,19 +92,42 @@ def _add_evaluate(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     parser.add_argument(
         "--groups", metavar="COLUMN", help="rows that share its value count as one in the interval"
     )
+    parser.add_argument("--out", type=Path, metavar="DIR", help="write a validation report here")
+    parser.add_argument("--overwrite", action="store_true", help="replace an earlier report in DIR")
     _add_file_options(parser)
 
 
-def _add_model_options(parser: argparse.ArgumentParser) -> None:
+def _add_export(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
+    parser = add_parser(
+        "export",
+        help="write a saved panel as an ONNX model",
+        description="Write a saved panel, with its preprocessing, for any ONNX runtime.",
+        allow_abbrev=False,
+    )
+    _add_model(parser)
+    parser.add_argument("file", type=Path, metavar="FILE", help="the file to write")
+
+
+def _add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "model", type=Path, metavar="MODEL", help="the folder of --out, or a saved model's file"
     )
+
+
+def _add_model_options(parser: argparse.ArgumentParser) -> None:
+    _add_model(parser)
     parser.add_argument(
         "file", type=Path, metavar="FILE", help=f"{_FORMATS}; columns are matched by name"
     )
     parser.add_argument("--json", action="store_true", help="give one JSON object")
     parser.add_argument(
         "--positive", metavar="LABEL", help="the positive class (default: as in training)"
+    )
+    parser.add_argument(
+        "--threshold",
+        type=_number(lambda p: 0 <= p <= 1, "a probability from 0 to 1"),
+        metavar="P",
+        help="predict the positive class from this probability on (default: the model's own)",
     )
 
 
@@ -217,6 +241,15 @@ def _add_search_options(parser: argparse.ArgumentParser, command: str) -> None:
         metavar="NAME",
         help="such as f1 or roc_auc (default: accuracy, r2 or harrell_c)",
     )
+    parser.set_defaults(threshold=None)
+    if command != "select":
+        group.add_argument(
+            "--threshold",
+            type=_threshold,
+            metavar="P",
+            help="predict the positive class from this probability on; or sensitivity=S, "
+            "precision=P or share=F, which is met on held-out rows",
+        )
     group.add_argument(
         "--max-time",
         type=_number(lambda seconds: seconds >= 0, "a number of seconds"),
@@ -300,6 +333,19 @@ def _number(is_valid: Callable[[float], bool], expected: str) -> Callable[[str],
         raise argparse.ArgumentTypeError(f"{text!r} is not {expected}")
 
     return convert
+
+
+def _threshold(text: str) -> float | dict[str, float]:
+    aim, _, value = text.rpartition("=")
+    with suppress(ValueError):
+        if not aim and 0 <= float(value) <= 1:
+            return float(value)
+        if aim in ("sensitivity", "precision", "share") and 0 < float(value) <= 1:
+            return {aim: float(value)}
+    raise argparse.ArgumentTypeError(
+        f"{text!r} is not a probability, or one of sensitivity=S, precision=P and share=F with a "
+        "number above 0 and at most 1"
+    )
 
 
 def _horizon(text: str) -> str:

@@ -1,42 +1,26 @@
 """The report: first what someone needs who must decide, and last how the search went."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
 
+import antlearn
 from antlearn import plots
 from antlearn._data.types import Estimator
-from antlearn._evaluation import formulas
-from antlearn._search.held_out import HeldOut
-from antlearn._tasks import Classification, Regression, Survival, task_type
+from antlearn._tasks import task_type
 from antlearn.cli import _page as html
 from antlearn.cli._columns import quote_names
+from antlearn.cli._error_report import errors, thresholds
+from antlearn.cli._page import Plots
 from antlearn.cli._scores import number
 from antlearn.cli._search import Result
 from antlearn.cli._summary import Summary
 from antlearn.plots._choices import draw_importances
-from antlearn.plots._errors import (
-    draw_calibration,
-    draw_confusion_matrix,
-    draw_residuals,
-    draw_roc,
-)
-from antlearn.plots._survival import (
-    curve_of,
-    draw_risk_groups,
-    draw_survival_calibration,
-    horizons_of,
-    risk_groups,
-)
 
 #: In a model of more columns no single one matters much, and measuring each would take long.
 _MOST_IMPORTANCES = 60
-_THRESHOLDS = [0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95]
-
-Plots = dict[str, Callable[[Axes], object]]
 
 
 def render_report(summary: Summary) -> str:
@@ -46,13 +30,17 @@ def render_report(summary: Summary) -> str:
     parts = [html.heading("How well it does"), html.facts(summary.verdict())]
     if result.scores:
         parts.append(html.table(result.scores.table()))
+    parts += _formula(model) if hasattr(model, "coefficients_") else []
     if has_curve:
         parts += _families(model) if hasattr(model, "model_scores_") else []
         parts += _smaller_panels(model)
     if result.scores:
-        parts += _errors(result.scores.rows)
+        parts += errors(result.scores.rows)
+        parts += thresholds(result.scores.rows, getattr(model, "threshold_", None))
     parts += _members(model) if is_stack else _columns(result) if has_curve else []
-    parts += [html.heading("The search"), html.facts(summary.facts()), html.figures(_search(model))]
+    parts += _effects(result) if hasattr(model, "model_weights_") else []
+    facts = summary.facts() | {"Version": f"antlearn {antlearn.__version__}"}
+    parts += [html.heading("The search"), html.facts(facts), html.figures(_search(model))]
     # Made last, so that the warnings include those of the plots.
     lead = [
         html.heading("The members" if is_stack else "What to measure"),
@@ -61,6 +49,35 @@ def render_report(summary: Summary) -> str:
         html.warning_list(summary.warnings),
     ]
     return html.page(f"{summary.heading} to predict {result.data.target}", lead + parts)
+
+
+def _formula(model: Estimator) -> Iterator[str]:
+    yield html.heading("The formula")
+    yield html.paragraph(
+        "This is the whole model, with each column in its own unit. It has no p-values, since the "
+        "choice of columns makes them false."
+    )
+    yield html.verbatim(model.formula())
+
+
+def _effects(result: Result) -> Iterator[str]:
+    model, X = result.model, result.data.X
+    chosen = np.flatnonzero(model.support_)
+    best = chosen[np.argsort(-model.feature_importances_[chosen], kind="stable")]
+    names = model.feature_names_in_[np.sort(best[:_MOST_IMPORTANCES])]
+
+    def effect(name: str, ax: Axes) -> Axes:
+        return plots.plot_effect(model, X, name, ax=ax)
+
+    yield html.heading("How the prediction moves with each column")
+    yield html.paragraph(
+        "The mean prediction if every row had that value, and kept its others. This describes the "
+        "model, and not what a change would cause."
+        + f" Only {len(names)} of the columns are drawn."
+        * (len(names) < len(chosen))
+    )
+    days = " (days since 1970)"
+    yield html.figures({n + days * (n in result.data.dates): partial(effect, n) for n in names})
 
 
 def _families(model: Estimator) -> Iterator[str]:
@@ -104,76 +121,6 @@ def _smaller_panels(model: Estimator) -> Iterator[str]:
     yield html.table(rows, chosen)
     caption = "The score of each size, with its 95% interval."
     yield html.figures({caption: lambda ax: plots.plot_size_curve(model, ax=ax)})
-
-
-def _errors(rows: HeldOut) -> Iterator[str]:
-    yield html.heading("Where it goes wrong")
-    sections = {
-        Classification.name: _confusions,
-        Regression.name: _residuals,
-        Survival.name: _risks,
-    }
-    yield from sections[rows.target.task.name](rows)
-
-
-def _residuals(rows: HeldOut) -> Iterator[str]:
-    half, most = map(number, np.quantile(np.abs(rows.truth - rows.predicted), [0.5, 0.9]))
-    yield html.paragraph(f"Half of the errors are within {half}, and nine in ten within {most}.")
-    caption = "The residuals of held-out rows. A slope or a funnel shows where not to trust it."
-    yield html.figures({caption: partial(draw_residuals, rows)})
-
-
-def _risks(rows: HeldOut) -> Iterator[str]:
-    horizons, y = horizons_of(rows), rows.target.y
-    times = np.unique(horizons[[0, len(horizons) // 2, -1]])
-    table = [["Third", "Rows", "Events", *(f"Event by {time:g}" for time in times)]]
-    for name, own in risk_groups(rows).items():
-        shares = (f"{1 - each:.1%}" for each in curve_of(rows, own).at(times))
-        table.append([name, str(len(own)), str(y["event"][own].sum()), *shares])
-    yield html.table(table)
-    drawn: Plots = {
-        "Kaplan-Meier curves of unseen rows, in thirds by their predicted risk.": partial(
-            draw_risk_groups, rows
-        ),
-        "Calibration. Chances that can be taken at face value follow the diagonal.": partial(
-            draw_survival_calibration, rows
-        ),
-    }
-    yield html.figures(drawn)
-
-
-def _confusions(rows: HeldOut) -> Iterator[str]:
-    classes, counts = np.asarray(rows.target.task.classes), rows.confusion()
-    columns = classes, counts.sum(axis=1), formulas.recall(counts), formulas.precision(counts)
-    by_class = [
-        (c, f"{n:.0f}", f"{r:.1%}", f"{p:.1%}") for c, n, r, p in zip(*columns, strict=True)
-    ]
-    yield html.table([("Class", "Rows", "Sensitivity", "Precision"), *by_class])
-    drawn: Plots = {"The confusion matrix of held-out rows.": partial(draw_confusion_matrix, rows)}
-    if rows.probabilities is not None:
-        drawn["The ROC curve. Guessing follows the diagonal."] = partial(draw_roc, rows)
-        caption = "Calibration. Probabilities that can be taken at face value follow the diagonal."
-        drawn[caption] = partial(draw_calibration, rows)
-    yield html.figures(drawn)
-    if rows.probabilities is not None:
-        rarest = classes[counts.sum(axis=1).argmin()]
-        yield from _thresholds(
-            rows if rows.positive is not None else replace(rows, pos_label=rarest)
-        )
-
-
-def _thresholds(rows: HeldOut) -> Iterator[str]:
-    found = [rows.at_threshold(threshold) for threshold in _THRESHOLDS]
-    table = [
-        [f"{threshold:g}", *("-" if np.isnan(share) else f"{share:.1%}" for share in each.values())]
-        for threshold, each in zip(_THRESHOLDS, found, strict=True)
-    ]
-    yield html.heading("Choosing a threshold")
-    yield html.paragraph(
-        f"A row is flagged as {rows.pos_label!r} when its probability reaches the threshold. "
-        "Pass yours to antlearn predict as --threshold, with this class as --positive."
-    )
-    yield html.table([["Threshold", *map(str.capitalize, found[0])], *table])
 
 
 def _columns(result: Result) -> Iterator[str]:

@@ -10,6 +10,7 @@ from sklearn.metrics import get_scorer_names
 from antlearn._evaluation.named_scorers import RULES, SURVIVAL_RULES
 from antlearn._search.estimate import Estimate
 from antlearn._search.held_out import HeldOut
+from antlearn._search.validation import calibration
 from antlearn._tasks import Task
 
 
@@ -84,7 +85,9 @@ class Scores:
 
     def as_json(self) -> dict[str, Any]:
         score, low, high = map(finite, self.estimate)
+        line = {name: finite(each.score) for name, each in (calibration(self.rows) or {}).items()}
         return {
+            **({"calibration": line} if line else {}),
             "task": self.rows.target.task.name,
             "scoring": self.scoring,
             "score": score,

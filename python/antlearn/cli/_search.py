@@ -50,10 +50,16 @@ def fit_model(model: Estimator, data: Dataset, args: Namespace) -> Result:
     is_robust = args.strategy == "robust"
     held_out_rows(data, args.seed, cross_fitted=is_robust)
     if not data.event and (args.positive is not None or class_list(data.task) == ["0", "1"]):
-        positive = positive_class(args.positive or "1", data.task)
+        positive = positive_class(args.positive or "1", class_list(data.task))
         # A classic search stays as it is unless its scorer could not do without the label.
         if args.positive is not None or args.scoring not in (None, "roc_auc"):
             model.set_params(pos_label=positive)
+    if args.threshold is not None:
+        if len(class_list(data.task) or ()) != 2:
+            raise ValueError(
+                f"--threshold needs two classes, and the target holds {data.task.describe()}"
+            )
+        model.set_params(threshold=args.threshold)
     result = Result(data, model, args.seed, check_scoring(args.scoring, data.task, model.pos_label))
     if not is_robust:
         model.set_params(strategy=args.strategy)

@@ -9,6 +9,7 @@ from antlearn.cli._columns import require_columns
 from antlearn.cli._costs import read_costs
 from antlearn.cli._dataset import Dataset
 from antlearn.cli._output import Output
+from antlearn.cli._scores import finite
 from antlearn.cli._search import BaselineFactory, fit_model, score_model
 from antlearn.cli._summary import Summary
 
@@ -40,4 +41,8 @@ def choose_columns(
         facts["Cost"] = f"{cost:g}" + ("" if args.max_cost is None else f" of {args.max_cost:g}")
     substitutes = getattr(model, "substitutes_", None)
     extra = {"params": model.best_params_, "cost": cost, "substitutes": substitutes} | extra
+    if hasattr(model, "added_score_"):
+        low, high = map(finite, model.added_interval_)
+        extra["added_score"] = finite(model.added_score_)
+        extra["added_interval"] = None if low is None else [low, high]
     return output.finish(Summary(result, heading, selected, extra, facts, args.warnings))

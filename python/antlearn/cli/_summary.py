@@ -38,6 +38,7 @@ class Summary:
         report = {
             "selected": self.selected,
             **self.extra_json,
+            "threshold": getattr(model, "threshold_", None),
             **(result.scores.as_json() if result.scores else unmeasured),
             "baseline": result.baseline,
             "baseline_score": finite(result.baseline_score),
@@ -56,12 +57,14 @@ class Summary:
 
     def facts(self) -> dict[str, str]:
         result, data, model = self.result, self.result.data, self.result.model
-        stop = f"stop reason: {self._stop_reason()}"
+        stop, cut = f"stop reason: {self._stop_reason()}", getattr(model, "threshold_", None)
+        positive = data.task.default_pos_label() if model.pos_label is None else model.pos_label
         return {
             "Data": f"{data.source}: {len(data.y)} rows, {data.X.shape[1]} features",
             "Target": f"{data.target} ({data.task.describe()})",
             **({"Event": describe_event(data.event)} if data.event else {}),
             **self.extra_text,
+            **({} if cut in (None, 0.5) else {"Threshold": describe_threshold(positive, cut)}),
             "Search": f"{model.n_evaluations_} evaluations, seed {result.seed}, {stop}",
         }
 
@@ -86,6 +89,12 @@ class Summary:
         if math.isfinite(result.baseline_score):
             score = number(result.baseline_score)
             verdict["Baseline"] = f"{score} on the same rows, with {result.baseline}"
+        if math.isfinite(added := getattr(result.model, "added_score_", math.nan)):
+            low, high = map(number, result.model.added_interval_)
+            verdict["Added"] = (
+                f"{number(added)} {result.scoring} over the kept columns alone, on the same rows "
+                f"(95% interval {low} to {high})"
+            )
         is_balanced = result.scoring in RULES and RULES[result.scoring].balance
         if is_balanced and isinstance(result.model, AntSVC) and result.is_robust:
             verdict["Note"] = (
@@ -97,6 +106,8 @@ class Summary:
     def as_text(self) -> str:
         """The selected names, then the scores, so that a long list cannot scroll those away."""
         lines = [f"{self.heading}:", *(f"  {name}" for name in self.selected), ""]
+        if hasattr(self.result.model, "coefficients_"):
+            lines += [self.result.model.formula(), ""]
         lines += aligned((self.facts() | self.verdict()).items())
         if self.result.scores:
             lines += ["", *aligned(self.result.scores.table())]
@@ -106,6 +117,10 @@ class Summary:
         return "interrupted" if self.result.interrupted else str(self.result.model.stop_reason_)
 
 
+def describe_threshold(positive: object, threshold: float | None) -> str:
+    return f"it predicts {positive!r} from a probability of {threshold:.4g} on"
+
+
 def aligned(rows: Iterable[Sequence[str]]) -> list[str]:
     table = list(rows)
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
@@ -113,4 +128,4 @@ def aligned(rows: Iterable[Sequence[str]]) -> list[str]:
 
 
 def _to_json_value(value: object) -> object:
-    return value.item() if isinstance(value, np.generic) else str(value)
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)

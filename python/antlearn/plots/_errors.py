@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from antlearn._data.types import Estimator, Floats, Table
 from antlearn._evaluation.formulas import ranked_counts, roc_auc
 from antlearn._search.held_out import HeldOut
+from antlearn._search.validation import Chances
 from antlearn._tasks import Classification, Regression, Task, task_type
 from antlearn.plots._style import ACCENT, CHOSEN, OTHER, axes, name_rows, shortened
 
@@ -142,10 +143,27 @@ def draw_calibration(rows: HeldOut, ax: Axes) -> Axes:
         subject = shortened([rows.pos_label])[0]
     bins = np.array_split(np.argsort(said), min(max(len(said) // _ROWS_A_BIN, 2), 10, len(said)))
     x, y = ([np.average(v[at], weights=weights[at]) for at in bins] for v in (said, happened))
+    top = min(1, 1.25 * max(*x, *y, 1e-6))
     ax.plot(x, y, "o-", color=CHOSEN, clip_on=False)
     ax.plot([0, 1], [0, 1], color=OTHER, linestyle="--", zorder=1)
     ax.set_xlabel(f"Probability given to {subject}", parse_math=False)
-    ax.set(ylabel="Share of rows in which it was true", xlim=(0, 1), ylim=(0, 1))
+    ax.set(ylabel="Share of rows in which it was true", xlim=(0, top), ylim=(0, top))
+    return ax
+
+
+def draw_decision_curve(rows: HeldOut, ax: Axes) -> Axes:
+    if (chances := Chances.of(rows)) is None:
+        raise ValueError("this plot needs the probabilities of two classes")
+    # Beyond the highest probabilities nobody is flagged, and a rare class has only low ones.
+    thresholds = np.linspace(0, np.clip(1.2 * np.quantile(chances.said, 0.995), 0.01, 0.95), 100)
+    benefits = chances.net_benefit(thresholds)
+    everyone = chances._replace(said=np.ones(len(chances.said))).net_benefit(thresholds)
+    ax.plot(thresholds, benefits, color=CHOSEN, label="flag by the model")
+    ax.plot(thresholds, everyone, color=ACCENT, linestyle="--", label="flag everyone")
+    ax.axhline(0, color=OTHER, label="flag no one")
+    top = benefits[0] or 1.0
+    ax.set(xlabel="Threshold", ylabel="Net benefit", ylim=(-0.15 * top, 1.08 * top), xlim=(0, None))
+    ax.legend(frameon=False)
     return ax
 
 

@@ -5,8 +5,9 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from antlearn._data.types import Estimator, Floats, Indices, Table
+from antlearn._models import hazards
 from antlearn._search.held_out import HeldOut, joined
-from antlearn._tasks import Survival, hazards
+from antlearn._tasks import Survival
 from antlearn.plots._errors import rows_to_draw
 from antlearn.plots._style import ACCENT, CHOSEN, OTHER, axes
 

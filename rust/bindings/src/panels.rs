@@ -110,9 +110,9 @@ pub fn predict_trees<'py>(
     leaves: PyReadonlyArray1<'py, f32>,
     shape: (usize, usize),
 ) -> Result<Bound<'py, PyArray1<f64>>> {
-    let thresholds = thresholds.as_array();
+    let position = |(&at, &threshold)| (usize::try_from(at).unwrap_or(usize::MAX), threshold);
     let splits: Vec<_> =
-        positions(&split_columns).into_iter().zip(thresholds.iter().copied()).collect();
+        flat(&split_columns)?.iter().zip(flat(&thresholds)?).map(position).collect();
     let leaves = flat(&leaves)?;
     let (py, table) = (x.py(), columns(&x)?);
     Ok(PyArray1::from_vec(py, py.detach(|| booster::predict(table, &splits, leaves, shape))?))

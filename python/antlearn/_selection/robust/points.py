@@ -45,6 +45,8 @@ class Points:
             chosen["variants"] = self._variants(own)
         if of_all := [each for each in trials.finished if each.offer == trials.everything]:
             self.curve = replace(self.curve, baseline_score=self._comparable_score(of_all))
+        if of_kept := [each for each in trials.finished if each.offer == trials.kept]:
+            self.curve = replace(self.curve, kept=self._comparable(of_kept))
         return trials.candidate(trials.best(own)[0])
 
     def _point(self, own: list[Trial]) -> Point:
@@ -73,11 +75,14 @@ class Points:
         }
 
     def _comparable_score(self, own: list[Trial]) -> float:
-        """Of a model that learned from as many rows as that of the estimate, or else NaN."""
+        folds = self._comparable(own)
+        return self._record(folds).score(self._problem.metric) if folds else math.nan
+
+    def _comparable(self, own: list[Trial]) -> list[FoldPoint] | None:
+        """Of a model that learned from as many rows as that of the estimate, if there is one."""
         folds = self._fold_points(own)
-        if self.curve.is_refitted and not self._refit(dict(enumerate(folds))):
-            return math.nan
-        return self._record(folds).score(self._problem.metric)
+        is_alike = not self.curve.is_refitted or self._refit(dict(enumerate(folds)))
+        return folds if is_alike else None
 
     def _fold_points(self, own: list[Trial]) -> list[FoldPoint]:
         """Choosing among trials is a search too, so each fold gets what the others choose."""

@@ -26,7 +26,8 @@ def select(problem: Problem, search: Search) -> Selection:
     held_out = np.unique(np.concatenate([test for _, test in problem.splits]))
     n_rows = len(problem.target.without_copies(held_out))
     family, are_periods = problem.family, follows_time(problem.splits)
-    loss = Loss(problem.metric, n_rows, family.class_factors, are_periods, family.luck_factor)
+    luck_factor = 1.0 if problem.items.is_bounded else family.luck_factor
+    loss = Loss(problem.metric, n_rows, family.class_factors, are_periods, luck_factor)
     whole, *folds = searches = _search(problem, search, loss)
     whole.advisers = folds
     importances = np.mean([each.preference() for each in searches], axis=0)

@@ -70,6 +70,8 @@ class Trials:
         self.rule = SizeRule(loss.n_rows, problem.family.options.max_features, items.max_cost)
         #: The offer of all columns. It is tried for comparison even where the bounds forbid it.
         self.everything = Offer("ranking", sum(items.widths))
+        #: That of the columns of `keep` alone, which is likewise only for comparison.
+        self.kept = Offer("ranking", 0)
         self.finished: list[Trial] = []
         self._started: set[tuple[Offer, Setting]] = set()
         self._suggested, self.subset = cache(self._suggest), cache(self._subset)
@@ -111,6 +113,9 @@ class Trials:
                 self.loss = self.loss.having_seen([each.score for each in self.finished])
         if self.allowed:
             self._tune(self._winner().offer, constants.WINNER_SETTINGS)
+            if items.keep:
+                self._try_as_suggested([self.kept])
+                self._tune(self.kept, constants.BASELINE_SETTINGS)
             self._try_as_suggested([everything])
             if self._problem.family.tunes_baseline:
                 self._tune(everything, constants.BASELINE_SETTINGS)
@@ -186,12 +191,14 @@ class Trials:
         return next(t for (t, _), each in zip(bests, options, strict=True) if each is chosen)
 
     def _subset(self, search: FoldSearch, offer: Offer) -> tuple[int, ...]:
+        if offer == self.kept:
+            return tuple(self._problem.items.keep)
         is_all = offer == self.everything
         return tuple(range(len(self._problem.items))) if is_all else search.subset(*offer)
 
     def _is_allowed(self, offer: Offer) -> bool:
         if offer != self.everything:
-            return True
+            return offer != self.kept
         return self.rule.allows(self.option(self.subset(self._whole, offer), 0.0))
 
     def _wins_a_probe(self, offers: list[Offer]) -> bool:

@@ -1,6 +1,7 @@
 """``antlearn evaluate``: a saved model's score on a labelled file."""
 
 import json
+import math
 import warnings
 from argparse import Namespace
 from dataclasses import replace
@@ -9,58 +10,110 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from antlearn._data.types import Array
-from antlearn._saving import read_model
+from antlearn._data.inputs import take_columns
+from antlearn._data.profile import Shift, shifts
+from antlearn._data.types import Array, Table
+from antlearn._data.writing import write_whole
 from antlearn._search.held_out import HeldOut
+from antlearn._search.thresholds import Threshold
 from antlearn._tasks import task_of
 from antlearn.cli._columns import quote_names
 from antlearn.cli._dataset import filled, labelled_rows, numeric_target
 from antlearn.cli._events import event_coding, survival_target
-from antlearn.cli._labels import class_list, match_values, positive_class
+from antlearn.cli._labels import match_values, positive_class
 from antlearn.cli._new_rows import NewRows
-from antlearn.cli._scores import Scores, check_scoring
-from antlearn.cli._summary import aligned
+from antlearn.cli._output import check_folder
+from antlearn.cli._saved import Saved, positive_position, require_probabilities
+from antlearn.cli._scores import Scores, check_scoring, number
+from antlearn.cli._summary import aligned, describe_threshold
+
+_FILES = ("result.json", "report.html")
 
 
 def run(args: Namespace) -> int:
-    model, metadata = read_model(args.model)
-    target = args.target or metadata["target"]
-    classes = class_list(task := task_of(model))
-    event, positive = metadata.get("event"), model.pos_label
-    if args.event and not event:
-        raise ValueError(f"--event needs a survival model, and this is a {task.name}")
-    if args.positive is not None and not event:
-        positive = positive_class(args.positive, task)
+    saved = Saved.whole(args.model)
+    model, target = saved.model, args.target or saved.metadata["target"]
+    positive = _positive(saved, args)
     own = model.scoring if isinstance(model.scoring, str) else None
-    scoring = check_scoring(args.scoring or own, task, positive)
+    scoring = check_scoring(args.scoring or own, task_of(model), positive)
+    X, y, groups = _labelled(saved, target, args)
+    if args.out is not None:
+        check_folder(args.out, _FILES, overwrite=args.overwrite)
 
+    rows, threshold = HeldOut.of_new_rows(model, X, y, groups), getattr(model, "threshold_", None)
+    if positive is not None and positive != rows.pos_label:
+        rows, threshold = replace(rows, pos_label=positive), threshold and 1 - threshold
+    if args.threshold is not None:
+        rows, threshold = Threshold(None, args.threshold, rows.positive or 0).applied(rows)
+    scores, moved = Scores.of(rows, scoring), _shifts(saved, X)
+    shifted = [name for name, each in (moved or {}).items() if each.has_shifted]
+    facts = {"Data": f"{args.file}: {len(y)} rows", "Target": target, "Score": scores.headline()}
+    claimed = getattr(model, "estimated_score_", math.nan)
+    if math.isfinite(claimed) and not (args.scoring or args.threshold or args.positive):
+        facts["Expected"] = f"{number(claimed)}, by the estimate from training"
+    if threshold not in (None, 0.5):
+        facts["Threshold"] = describe_threshold(rows.pos_label, threshold)
+    if shifted:
+        facts["Shifted"] = f"{quote_names(shifted)}, since training"
+    result = {"target": target, "classes": saved.classes, "n_rows": len(y), **scores.as_json()}
+    result |= {"threshold": threshold, "shifted": moved and shifted, "warnings": args.warnings}
+    try:
+        if args.out is not None:
+            # Imported only now, since matplotlib takes seconds to import.
+            from antlearn.cli._validation_report import render_validation
+
+            page = render_validation(facts, scores, threshold, moved, args.warnings)
+            for name, text in zip(_FILES, [f"{json.dumps(result)}\n", page], strict=True):
+                write_whole(args.out / name, text.encode())
+    finally:
+        lines = [*aligned(facts.items()), "", *aligned(scores.table())]
+        print(json.dumps(result) if args.json else "\n".join(lines), flush=True)
+    return 0
+
+
+def _positive(saved: Saved, args: Namespace) -> Any:
+    """The class that the metrics of one class are about, if the options or the model name one."""
+    if args.threshold is not None:
+        require_probabilities(saved)
+        return (saved.classes or [])[positive_position(saved, args)]
+    if args.positive is None or "event" in saved.metadata:
+        return saved.pos_label
+    return positive_class(args.positive, saved.classes)
+
+
+def _labelled(saved: Saved, target: str, args: Namespace) -> tuple[Table, Array, Array | None]:
+    """X, y and any groups."""
+    event = saved.metadata.get("event")
+    if args.event and not event:
+        raise ValueError("--event needs a survival model, which panel --event makes")
     texts = {"--groups": args.groups, "--event": event and (args.event or event["column"])}
-    rows = NewRows(model, metadata, args, texts, target)
+    rows = NewRows(saved, args, texts, target)
     frame = rows.frame if event else labelled_rows(rows.frame, target)
     if frame.empty:
         raise ValueError(f"{args.file}: no row has a label in {target!r}")
-    is_kept = rows.frame[target].notna().to_numpy()
     if event:
         coding = event_coding(events := frame[texts["--event"]], args.positive, event["coding"])
         y = survival_target(events, frame[target], coding)
         if not y["event"].any():
             raise ValueError(f"{args.file}: no row has an event, so there is nothing to score")
     else:
-        y = numeric_target(frame[target]) if classes is None else _labels(frame[target], classes)
+        y = (
+            _labels(frame[target], saved.classes)
+            if saved.classes
+            else numeric_target(frame[target])
+        )
     groups = None if args.groups is None else filled(frame[args.groups], "--groups")
-    scored = HeldOut.of_new_rows(model, rows.X[is_kept], y, groups)
-    scores = Scores.of(scored if positive is None else replace(scored, pos_label=positive), scoring)
-    if args.json:
-        report = {"target": target, "classes": classes, "n_rows": len(y), **scores.as_json()}
-        print(json.dumps(report | {"warnings": args.warnings}), flush=True)
-    else:
-        facts = {
-            "Data": f"{args.file}: {len(y)} rows",
-            "Target": target,
-            "Score": scores.headline(),
-        }
-        print("\n".join([*aligned(facts.items()), "", *aligned(scores.table())]), flush=True)
-    return 0
+    return rows.X[rows.frame[target].notna().to_numpy()], y, groups
+
+
+def _shifts(saved: Saved, X: Table) -> dict[str, Shift] | None:
+    if (profile := getattr(saved.model, "_profile_", None)) is None:
+        return None
+    used = np.arange(X.shape[1])
+    if not saved.has_names and hasattr(saved.model, "support_"):
+        used = np.flatnonzero(saved.model.support_)
+    found = shifts(profile, take_columns(X, used))
+    return {saved.columns[at]: each for at, each in zip(used, found, strict=True)}
 
 
 def _labels(column: "pd.Series[Any]", classes: list[Any]) -> Array:

@@ -30,13 +30,13 @@ def _describe(model: Estimator) -> tuple[dict[str, Any], dict[str, str]]:
     blend = ", ".join(f"{weight:.0%} {name}" for name, weight in weights.items() if weight)
     is_log = model.best_params_.get("log_target", False)
     facts = {"Model": f"{blend}, on the log of the target" if is_log else blend}
-    if (factors := model.calibration_["factors"]) is not None and len(factors) == 2:
-        label, least = model.classes_.tolist()[1], factors[0] / factors.sum()
-        facts["Threshold"] = f"it predicts {label!r} above a probability of {number(least)}"
     if len(scores) > 1 and any(score is not None for score in scores.values()):
         alone = (f"{name} {number(score)}" for name, score in scores.items() if score is not None)
         facts["Each alone"] = ", ".join(alone)
-    return {"model_weights": weights, "model_scores": scores}, facts
+    found: dict[str, Any] = {"model_weights": weights, "model_scores": scores}
+    if hasattr(model, "coefficients_"):
+        found |= {"coefficients": model.coefficients_, "intercept": model.intercept_}
+    return found, facts
 
 
 def _all_features(model: Estimator, data: Dataset) -> tuple[str, Estimator]:

@@ -7,25 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from antlearn._data.types import Array, Estimator, Floats
+from antlearn._data.types import Table
 from antlearn._data.writing import write_whole
-from antlearn._saving import read_model
-from antlearn._tasks import task_of
-from antlearn.cli._labels import positive_class
+from antlearn._models.blend import at_threshold
 from antlearn.cli._new_rows import NewRows
+from antlearn.cli._saved import Saved, positive_position, require_probabilities
 from antlearn.cli._spreadsheet import prediction_table
 
 
 def run(args: Namespace) -> int:
-    model, metadata = read_model(args.model)
+    saved = Saved.to_predict(args.model)
+    model, metadata = saved.model, saved.metadata
     _check_out(args)
-    needs_probabilities = args.probabilities or args.threshold is not None
-    if needs_probabilities:
-        _require_probabilities(model)
-    positive = None if args.threshold is None else _positive(model, args)
-    if args.horizon and "event" not in metadata:
-        raise ValueError("--horizon needs a survival model, which panel --event makes")
-    rows = NewRows(model, metadata, args, {"--id": args.id})
+    _check_options(saved, args)
+    positive = None if args.threshold is None else positive_position(saved, args)
+    rows = NewRows(saved, args, {"--id": args.id})
     if rows.skipped_line and args.id is None:
         warnings.warn(
             f"line {rows.skipped_line} holds no row and gets no label, so from there on the labels "
@@ -35,24 +31,32 @@ def run(args: Namespace) -> int:
     result: dict[str, Any] = {"target": "risk" if "event" in metadata else metadata["target"]}
     if args.id is not None:
         result |= {"id": args.id, "ids": rows.frame[args.id].to_numpy(object, na_value="").tolist()}
+    needs_probabilities = args.probabilities or positive is not None
     probabilities = model.predict_proba(rows.X) if needs_probabilities else None
     if positive is None or probabilities is None:
         result["predictions"] = model.predict(rows.X).tolist()
     else:
-        chosen = _at_threshold(probabilities, positive, args.threshold)
-        result["predictions"] = model.classes_[chosen].tolist()
+        chosen = at_threshold(probabilities, positive, args.threshold)
+        result["predictions"] = np.array(saved.classes, dtype=object)[chosen].tolist()
     if args.probabilities and probabilities is not None:
-        result |= {"classes": model.classes_.tolist(), "probabilities": probabilities.tolist()}
-    more = {
-        f"risk_by_{text}": (1 - model.predict_survival(rows.X, float(text))[:, 0]).tolist()
-        for text in args.horizon
-    }
+        result |= {"classes": saved.classes, "probabilities": probabilities.tolist()}
+    more = _further_columns(model, rows.X, args)
     text = f"{json.dumps(result | more)}\n" if args.json else prediction_table(result, more)
     if args.out is None:
         print(text, end="", flush=True)
     else:
         write_whole(args.out, text.encode())
     return 0
+
+
+def _further_columns(model: Any, X: Table, args: Namespace) -> dict[str, list[float]]:
+    found = {
+        f"risk_by_{text}": (1 - model.predict_survival(X, float(text))[:, 0]).tolist()
+        for text in args.horizon
+    }
+    if args.interval is not None:
+        found["low"], found["high"] = model.predict_interval(X, args.interval).T.tolist()
+    return found
 
 
 def _check_out(args: Namespace) -> None:
@@ -67,28 +71,12 @@ def _check_out(args: Namespace) -> None:
         raise ValueError(f"--out {args.out} would overwrite the input; name another file")
 
 
-def _require_probabilities(model: Estimator) -> None:
-    if not hasattr(model, "classes_"):
-        raise ValueError(
-            "--probabilities and --threshold need classes, and this model predicts a number"
-        )
-    try:
-        _ = model.predict_proba
-    except AttributeError as error:
-        raise ValueError(f"--probabilities and --threshold cannot be used. {error}") from error
-
-
-def _positive(model: Estimator, args: Namespace) -> int:
-    classes = model.classes_.tolist()
-    label = (
-        model.pos_label if args.positive is None else positive_class(args.positive, task_of(model))
-    )
-    if label is None and len(classes) > 2:
-        raise ValueError(f"--threshold needs --positive, to name one of {len(classes)} classes")
-    return 1 if label is None else int(classes.index(label))
-
-
-def _at_threshold(probabilities: Floats, positive: int, threshold: float) -> Array:
-    """Below the threshold, a row gets the likeliest of the other classes."""
-    others = np.where(np.arange(probabilities.shape[1]) == positive, -1, probabilities)
-    return np.where(probabilities[:, positive] >= threshold, positive, others.argmax(axis=1))
+def _check_options(saved: Saved, args: Namespace) -> None:
+    is_survival = "event" in saved.metadata
+    if args.horizon and not is_survival:
+        raise ValueError("--horizon needs a survival model, which panel --event makes")
+    has_intervals = not (saved.classes or is_survival) and hasattr(saved.model, "predict_interval")
+    if args.interval is not None and not has_intervals:
+        raise ValueError("--interval needs a regression, and one of the robust strategy")
+    if args.probabilities or args.threshold is not None:
+        require_probabilities(saved)

@@ -237,6 +237,9 @@ pub fn predict(
         "the trees' leaves do not match their splits"
     );
     ensure!(splits.iter().all(|&(at, _)| at < x.n_columns()), "a split's column is out of range");
+    if x.n_rows() == 1 {
+        return Ok(predict_one(x, splits, leaves, (depth, n_outputs)));
+    }
     let (n, mut found) = (x.n_rows(), [0_u64; CHUNK]);
     let mut sums = vec![0.0; n * n_outputs];
     for first in (0..n).step_by(CHUNK) {
@@ -256,4 +259,23 @@ pub fn predict(
         }
     }
     Ok(sums)
+}
+
+/// The same sums for a single row, without the cost of starting a loop over the rows at each split.
+fn predict_one(
+    x: Columns,
+    splits: &[(usize, f64)],
+    leaves: &[f32],
+    (depth, n_outputs): (usize, usize),
+) -> Vec<f64> {
+    let row: Vec<_> = (0..x.n_columns()).map(|at| x.column(at)[0]).collect();
+    let mut sums = vec![0.0; n_outputs];
+    for (tree, leaves) in splits.chunks_exact(depth).zip(leaves.chunks_exact(n_outputs << depth)) {
+        let goes_right = tree.iter().rev().map(|&(column, threshold)| row[column] > threshold);
+        let leaf = goes_right.fold(0, |leaf, bit| 2 * leaf + usize::from(bit));
+        for (output, sum) in sums.iter_mut().enumerate() {
+            *sum += f64::from(leaves[(output << depth) + leaf]);
+        }
+    }
+    sums
 }

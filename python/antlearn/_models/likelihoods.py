@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from antlearn._data.types import Array, Floats, Indices
-from antlearn._tasks import hazards
+from antlearn._models import hazards
 
 #: Iterative scaling ends once no output moves by more than this.
 _CLOSE = 1e-3
+_SIGNS = np.array([1.0, -1.0])
 
 
 class Likelihood(ABC):
@@ -119,7 +119,7 @@ class Squared(Likelihood):
 
 
 @dataclass(frozen=True)
-class _OfClasses(Likelihood):
+class OfClasses(Likelihood):
     is_of_classes = True
 
     classes: Array
@@ -160,7 +160,7 @@ class _OfClasses(Likelihood):
         return np.searchsorted(self.classes, y)
 
 
-class Logistic(_OfClasses):
+class Logistic(OfClasses):
     """One margin: the log odds of the second class."""
 
     name = "logistic"
@@ -175,13 +175,13 @@ class Logistic(_OfClasses):
         return float(weights @ losses[:, 0]), (said - targets) * weights[:, None]
 
     def expected(self, margins: Floats) -> Floats:
-        return np.asarray(expit(margins * [-1, 1]))
+        return np.asarray(1 / (1 + np.exp(np.minimum(margins * _SIGNS, 700))))
 
     def class_margins(self, margins: Floats) -> Floats:
         return margins * [-0.5, 0.5]
 
 
-class Softmax(_OfClasses):
+class Softmax(OfClasses):
     """A margin for each class: the log of its probability, up to a constant."""
 
     name = "softmax"
@@ -196,12 +196,14 @@ class Softmax(_OfClasses):
         return float(weights @ losses), (powers / totals - targets) * weights[:, None]
 
     def expected(self, margins: Floats) -> Floats:
-        return np.asarray(softmax(margins, axis=1))
+        powers = np.exp(margins - margins.max(axis=1, keepdims=True))
+        return np.asarray(powers / powers.sum(axis=1, keepdims=True))
 
     def class_margins(self, margins: Floats) -> Floats:
         return margins
 
 
+@dataclass(frozen=True)
 class Cox(Likelihood):
     """One margin: the log of the hazard, over that of an average row. The targets are ranks."""
 

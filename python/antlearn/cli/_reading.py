@@ -1,0 +1,41 @@
+"""From the options and the columns of a file to the table that a model takes."""
+
+from argparse import Namespace
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from antlearn._data.schema import days_since_1970
+from antlearn.cli._columns import quote_names
+from antlearn.cli._files import ReadOptions
+
+
+def read_options(args: Namespace, categorical: Iterable[str]) -> ReadOptions:
+    return ReadOptions(
+        encoding=args.encoding,
+        delimiter=args.delimiter,
+        decimal=args.decimal,
+        header_line=args.header_line,
+        missing=frozenset(args.missing),
+        categorical=frozenset(categorical),
+        verbatim=frozenset(filter(None, [getattr(args, "id", None)])),
+        date_order=args.date_order,
+        sheet=args.sheet,
+    )
+
+
+def date_columns(frame: pd.DataFrame) -> list[str]:
+    return list(frame.select_dtypes("datetime").columns)
+
+
+def as_features(frame: pd.DataFrame) -> pd.DataFrame:
+    """Make every column numeric or categorical: a date becomes its days since 1970."""
+    for name in date_columns(frame):
+        frame[name] = days_since_1970(frame[name])
+    numeric = frame.select_dtypes("number")
+    if infinite := list(numeric.columns[np.isinf(numeric.to_numpy()).any(axis=0)]):
+        raise ValueError(
+            f"there are infinite values in {quote_names(infinite)}; correct them, or use --drop"
+        )
+    return frame

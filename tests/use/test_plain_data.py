@@ -1,0 +1,111 @@
+"""A saved panel, and the rows that a panel takes."""
+
+import json
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal, assert_equal
+from sklearn.model_selection import KFold
+
+from antlearn import AntPanelRegressor, load_model, save_model
+from problems import untidy
+
+FIXTURES = Path(__file__).parents[1] / "fixtures" / "panels-v3"
+QUICK = {"n_ants": 1, "max_iter": 1, "cv": 2, "random_state": 0}
+
+
+def test_it_comes_back_whole(panel, task, rows, tmp_path):
+    save_model(model := panel(task, "auto"), tmp_path)
+    loaded = load_model(tmp_path)
+    assert_array_equal(loaded.predict(rows), model.predict(rows))
+    assert_equal(loaded.get_params(), model.get_params())
+    for name in set(vars(model)) - {"history_", "trails_"}:
+        if not name.startswith("_"):
+            assert_equal(getattr(loaded, name), getattr(model, name))
+    archive = zipfile.ZipFile(tmp_path / "model.skops")
+    assert {Path(name).suffix for name in archive.namelist()} == {".json", ".npy"}
+    assert not any(b"sklearn" in archive.read(name) for name in archive.namelist())
+
+
+def test_the_files_of_version_3_still_give_their_answers(task, rows):
+    answers = json.loads((FIXTURES / "answers.json").read_text())[task]
+    model = load_model(FIXTURES / f"{task.replace(' ', '-')}.skops")
+    assert_allclose(getattr(model, "predict_proba", model.predict)(rows[:9]), answers, rtol=1e-6)
+
+
+def test_it_holds_no_row_and_nothing_that_only_the_search_needed(tmp_path):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.standard_t(3, size=(2100, 5))).add_prefix("x")
+    y, X["who"] = np.sin(X).sum(axis=1), [f"patient {at % 900}" for at in range(2100)]
+    own = {"cv": KFold(2), "scoring": lambda model, X, y: model.score(X, y), "max_samples": 300}
+    model = AntPanelRegressor(model="kernel", keep=X.columns[:5], max_features=5, **QUICK | own)
+    with pytest.warns(UserWarning, match="hardly repeats"):
+        save_model(model.fit(X, y), tmp_path)
+    archive = zipfile.ZipFile(tmp_path / "model.skops")
+    assert not any(b"patient" in archive.read(name) for name in archive.namelist())
+    loaded = load_model(tmp_path)
+    assert (loaded.cv, loaded.scoring, loaded.keep) == (5, None, list(X.columns[:5]))
+    kernel = loaded._plain_.blend.parts["kernel"]
+    points = loaded._plain_.encode(X).clip(*kernel.limits)
+    assert np.abs(points[:, None] - kernel.centres).max(axis=2).min() > 1e-6
+
+
+def test_odd_categories_survive_and_a_loaded_panel_narrows(tmp_path):
+    at = np.arange(60)
+    X = pd.DataFrame({"binned": pd.cut(at, 3), "day": pd.Categorical(pd.to_datetime(at % 2))})
+    X["truth"], y = pd.Categorical(at % 3 == 0), at + 9.0 * (at % 2) + 9 * (at % 3 == 0)
+    save_model(model := AntPanelRegressor(model="linear", **QUICK).fit(X, y), tmp_path)
+    assert_array_equal((loaded := load_model(tmp_path)).predict(X), model.predict(X))
+    assert (
+        loaded.narrow(X, y, max_features=1).formula()
+        == model.narrow(X, y, max_features=1).formula()
+    )
+
+
+def test_predict_imports_only_what_it_needs(panel, rows, tmp_path):
+    save_model(model := panel("prices", "auto"), tmp_path)
+    rows.to_parquet(tmp_path / "rows.parquet")
+    code = (
+        "import sys; from antlearn.cli import main; "
+        "main(['predict', '.', 'rows.parquet', '--json', '--interval', '0.8']); "
+        "assert not {'sklearn', 'skops', 'scipy', 'matplotlib'} & set(sys.modules)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, check=True, capture_output=True
+    )
+    found = json.loads(done.stdout)
+    rows["kind = a"] = rows["kind = a"].str.strip()
+    assert_allclose(np.c_[found["low"], found["high"]], model.predict_interval(rows, 0.8))
+
+
+@pytest.mark.filterwarnings("ignore:Column .* holds only categories")
+def test_any_frame_with_its_columns_will_do(panel, rows):
+    model = panel("numbers", "auto")
+    said, other = model.predict(rows), rows.iloc[:, ::-1].assign(note=[[1]] * 300)
+    assert_array_equal(model.predict(other), said)
+    assert_allclose([model.predict(other[at : at + 1])[0] for at in range(40)], said[:40])
+    assert_array_equal(model.predict(pl.from_pandas(other.astype({"grade": float}))), said)
+    assert list(model.transform(other)) == list(rows)
+    with pytest.raises(ValueError, match="- town"):
+        model.predict(rows.drop(columns="town"))
+
+
+@pytest.mark.parametrize("n_rows", [1, 20])
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("t0", "12"), ("t0", pd.Timestamp("2020")), ("seen", 20200101), ("town", 3), ("t0", np.inf)],
+)
+def test_a_column_of_another_kind_is_named(panel, name, value, n_rows):
+    with pytest.raises(ValueError, match=f"olumn '{name}'"):
+        panel("numbers", "auto").predict(untidy("numbers")[0][-n_rows:].assign(**{name: value}))
+
+
+def test_a_column_of_unseen_categories_is_named(panel, rows):
+    with pytest.warns(UserWarning, match="'town' holds only categories that training never saw"):
+        panel("numbers", "auto").predict(rows.assign(town=rows["town"].str.upper()))
