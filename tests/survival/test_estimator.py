@@ -8,8 +8,6 @@ from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sksurv.linear_model import CoxPHSurvivalAnalysis
-from sksurv.svm import FastSurvivalSVM
 
 import antlearn
 from antlearn import AntFeatureSelector, AntPanelSurvival, load_model, plots, save_model
@@ -152,12 +150,14 @@ def test_the_other_estimators_name_this_one(name):
             getattr(antlearn, name)().fit(X, y)
 
 
+@pytest.mark.filterwarnings("ignore:Optimization did not converge")
 def test_a_selector_around_scikit_survival():
-    cox = make_pipeline(StandardScaler(), CoxPHSurvivalAnalysis(alpha=1.0))
+    linear, svm = (pytest.importorskip(f"sksurv.{name}") for name in ("linear_model", "svm"))
+    cox = make_pipeline(StandardScaler(), linear.CoxPHSurvivalAnalysis(alpha=1.0))
     model = AntFeatureSelector(cox, **QUICK).fit(X[:200], pd.DataFrame(Y[:200]))
     assert is_true(model)
     assert len(model.predict_survival_function(X[:3])) == 3
     # This one predicts a time, and not a risk.
     y = Y.copy()
     y["time"] += 1
-    assert is_true(AntFeatureSelector(FastSurvivalSVM(rank_ratio=0.5), **QUICK).fit(X, y))
+    assert is_true(AntFeatureSelector(svm.FastSurvivalSVM(rank_ratio=0.5), **QUICK).fit(X, y))

@@ -3,8 +3,6 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from sksurv import metrics, nonparametric
-from sksurv.linear_model import CoxPHSurvivalAnalysis
 
 from antlearn import _native
 from antlearn._data.predictions import FoldPredictions
@@ -15,9 +13,10 @@ from antlearn._tasks import Survival
 from antlearn._tasks.target import check_target
 from problems import times_to_event
 
+linear_model, metrics, nonparametric = (pytest.importorskip(f"sksurv.{name}") for name in ("linear_model", "metrics", "nonparametric"))
 X, Y = times_to_event(300)
 ONES, TARGET = np.ones(300), check_target(300, Y, Survival)
-REFERENCE = CoxPHSurvivalAnalysis(alpha=3.0, tol=1e-12).fit(X, Y)
+REFERENCE = linear_model.CoxPHSurvivalAnalysis(alpha=3.0, tol=1e-12).fit(X, Y)
 
 
 def fitted(X, y, weights):

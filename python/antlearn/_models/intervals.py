@@ -1,4 +1,7 @@
-"""A range for each row's y, from the errors on held-out rows with a similar prediction."""
+"""A range for each row's y, from the errors on held-out rows with a similar prediction.
+
+This is conformal prediction within bands of the prediction, on errors in units of their usual size.
+"""
 
 import math
 from dataclasses import dataclass
@@ -8,11 +11,9 @@ import numpy as np
 from antlearn._data.checks import check_number
 from antlearn._data.types import Floats
 
-#: The ends of an interval come from this share of the held-out rows, and from enough of them that
-#: so many lie outside it. benches/use.py measures how often the intervals hold.
-_NEARBY_SHARE, _ROWS_OUTSIDE = 0.125, 15
-#: The predictions at which the ends are computed. Between them, they are interpolated.
-_KNOTS = 33
+#: The held-out rows are cut by their predictions into at most so many bands, each with enough rows
+#: that the second number of them lie outside an interval. benches/use.py measures how they hold.
+_MOST_BANDS, _ROWS_OUTSIDE = 10, 12
 
 
 @dataclass(frozen=True)
@@ -30,19 +31,20 @@ class Errors:
             raise ValueError(
                 f"coverage={coverage!r} needs {needed} held-out rows, and there are {n_rows}"
             )
-        size = min(n_rows, round(max(_NEARBY_SHARE * n_rows, _ROWS_OUTSIDE / (1 - coverage))))
+        n_bands = np.clip(round(n_rows * (1 - coverage) / _ROWS_OUTSIDE), 1, _MOST_BANDS)
+        # Equal predictions share a band.
+        edges = np.unique(self.predicted[np.arange(1, n_bands) * n_rows // n_bands])
+        edges = edges[edges > self.predicted[0]]
         errors = (self.truth - self.predicted) / self._usual_error(self.predicted)
-        firsts = np.unique(np.linspace(0, n_rows - size, _KNOTS).astype(int))
-        windows = [slice(first, first + size) for first in firsts]
-        knots = [np.median(self.predicted[each]) for each in windows]
-        ends = np.array([_ends(errors[each], self.weights[each], coverage) for each in windows])
-        reach = np.column_stack([np.interp(predicted, knots, each) for each in ends.T])
+        bands = np.split(np.arange(n_rows), self.predicted.searchsorted(edges))
+        ends = np.array([_ends(errors[each], self.weights[each], coverage) for each in bands])
+        reach = ends[edges.searchsorted(predicted, "right")]
         bounds = predicted[:, None] + reach * self._usual_error(predicted)[:, None]
         # Such a y is an amount, which cannot be negative.
-        return np.asarray(np.maximum(bounds, 0) if self.truth.min() >= 0 else bounds)
+        return np.asarray(np.maximum(bounds, 0) if self.truth.min() > 0 else bounds)
 
     def _usual_error(self, predicted: Floats) -> Floats:
-        """A line in the prediction, so that the largest ones get wider ranges than their window."""
+        """A line in the prediction, so that the largest ones get wider ranges than their band."""
         sizes = np.abs(self.truth - self.predicted)
         halves = [np.array_split(each, min(2, len(each))) for each in (self.predicted, sizes)]
         (left, right), (low, high) = ([each[0].mean(), each[-1].mean()] for each in halves)

@@ -51,8 +51,9 @@ SEARCH_PACE, FINAL_PACE = Pace(4, 0.2, 200, 8, 0.33), Pace(4, 0.05, 800, 40, 0.3
 #: For an ant, and for each step of an elimination. Trees find a product of two columns only once
 #: they have fitted the main effects, so a few trees must take long steps.
 QUICK_PACES = Pace(4, 0.5, 16, 16, 1.0), Pace(4, 0.4, 24, 24, 0.5)
-#: The same for classes, where Newton's steps are long already. Longer ones lose on spambase.
-CLASS_PACES = Pace(3, 0.25, 20, 20, 1.0), Pace(4, 0.2, 24, 24, 0.5)
+#: The same for classes, where Newton's steps are long already, and for up to so many rows, where
+#: long steps fit noise.
+GENTLE_PACES, GENTLE_ROWS = (Pace(3, 0.25, 20, 20, 1.0), Pace(4, 0.2, 24, 24, 0.5)), 200
 #: The curvature that is added to each leaf.
 LEAF_PENALTY = 0.5
 #: The most bins in the search and in the delivered model.

@@ -35,10 +35,9 @@ class Booster:
 
     def __init__(self, training: Training, outcome: Outcome) -> None:
         self._training, (self._likelihood, targets) = training, outcome
-        is_of_classes = self._likelihood.is_of_classes
-        self.ant_pace, self.elimination_pace = (
-            constants.CLASS_PACES if is_of_classes else constants.QUICK_PACES
-        )
+        is_gentle = self._likelihood.is_of_classes or len(targets) <= constants.GENTLE_ROWS
+        paces = constants.GENTLE_PACES if is_gentle else constants.QUICK_PACES
+        self.ant_pace, self.elimination_pace = paces
         self._targets = np.asfortranarray(targets)
         self.intercepts = self._likelihood.intercepts(targets, training.weights)
         self._start = np.full(targets.shape, self.intercepts, order="F")
