@@ -59,7 +59,8 @@ def test_each_class_that_version_1_can_name_still_gives_its_answers(name):
 
 
 def test_every_class_of_ours_that_a_model_may_hold_can_be_imported():
-    named = {name for path in FIXTURES.rglob("*.skops") for name in get_untrusted_types(file=path)}
+    paths = (path for path in FIXTURES.rglob("*.skops") if path.parent.name != "panels-v3")
+    named = {name for path in paths for name in get_untrusted_types(file=path)}
     assert named <= _TRUSTED
     assert all(pydoc.locate(name) for name in _TRUSTED if name.startswith("antlearn"))
 

@@ -37,6 +37,12 @@ _TRUSTED = frozenset(
     [
         "antlearn._data.encoder.TableEncoder",
         "antlearn._evaluation.boosters.Adapter",
+        *(f"antlearn._stacking.family_members.Family{k}" for k in ("Classifier", "Regressor")),
+        *(f"antlearn._models.likelihoods.{name}" for name in ("Squared", "Logistic", "Softmax")),
+        *(f"antlearn._models.parts.{name}Model" for name in ("Linear", "Tree", "Kernel")),
+        *(f"antlearn._stacking.fold_averages.FoldAverage{k}" for k in ("Classifier", "Regressor")),
+        "antlearn._models.blend.Blend",
+        "antlearn._models.terms.Terms",
         "antlearn._selection.chooser.ColumnChooser",
         "antlearn._stacking.reshaping.SoftClipper",
         "antlearn._stacking.reshaping.UnitScaler",

@@ -55,3 +55,12 @@ def test_a_wrong_family_is_refused(run, save, frame, names):
     done = run("panel", save(frame), "--model", *names)
     assert done.status
     assert "--model" in done.err
+
+
+def test_a_date_keeps_its_unit_and_no_two_columns_share_a_name(run, save, tmp_path):
+    table = pd.DataFrame({"day": pd.date_range("2020", periods=50), "low": np.arange(50) + 0.5})
+    path, out = save(table), tmp_path / "out"
+    assert "in days since 1970" in run("panel", path, "--model", "linear", "--out", out).out
+    header, first, *_ = run("predict", out, path, "--interval", 0.9).out.split()
+    assert header == "low_,low,high"
+    assert float(first.split(",")[0]) == pytest.approx(0.5, abs=0.01)

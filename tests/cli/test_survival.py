@@ -46,15 +46,25 @@ def test_the_ways_to_write_an_event(labels, positive):
     assert event_coding(pd.Series([yes, no]), positive, {}) == {no: False, yes: True}
 
 
+def test_a_column_of_censoring_is_not_read_as_one_of_events_in_another_spelling():
+    with pytest.raises(ValueError, match="pass --positive"):
+        event_coding(pd.Series(["True", "False"]), None, {"0": True, "1": False})
+
+
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
         ({}, [], "in R's coding that is --positive 2"),
         ({}, ["--positive", "dead"], "not among them"),
-        ({"died": np.arange(200) % 3}, [], "more than two kinds"),
+        (
+            {"died": np.arange(200) % 3},
+            [],
+            "--event 'died' holds '0', '1', '2', which is more than two",
+        ),
         ({"died": np.arange(200) < 3}, [], "too few events"),
         ({"days": Y["time"] - 1}, ["--positive", 2], "holds '-1.0'"),
         ({"days": [None, *Y["time"][1:]]}, ["--positive", 2], "'days' is missing in 1 rows"),
+        ({"days": 2}, ["--positive", 2, "--scoring", "uno_c"], "use harrell_c"),
         ({}, ["--regression"], "cannot be combined"),
     ],
 )

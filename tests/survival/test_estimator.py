@@ -49,6 +49,9 @@ def test_each_family_finds_the_columns_and_gives_true_chances(family):
 def test_the_chances_fall_with_time_and_with_risk_until_follow_up_ends(model):
     chances = model.predict_survival(X, [0, 1, 7.5, model.follow_up_])[np.argsort(model.predict(X))]
     assert all((np.diff(chances, axis=axis) <= 0).all() for axis in (0, 1))
+    assert_array_equal(
+        model.predict_survival(X, pd.Timedelta("36h")), model.predict_survival(X, 1.5)
+    )
     with pytest.raises(ValueError, match="21 is past the follow-up"):
         model.predict_survival(X, [1, 21])
     with pytest.raises(ValueError, match="a number from 0"):
@@ -157,7 +160,8 @@ def test_a_selector_around_scikit_survival():
     model = AntFeatureSelector(cox, **QUICK).fit(X[:200], pd.DataFrame(Y[:200]))
     assert is_true(model)
     assert len(model.predict_survival_function(X[:3])) == 3
-    # This one predicts a time, and not a risk.
+    # These predict a time, and not a risk.
     y = Y.copy()
-    y["time"] += 1
+    y["time"] += 1 + y["event"] / 2
+    assert AntFeatureSelector(linear.IPCRidge(), **QUICK).fit(X, y).score(NEW_X, NEW_Y) > 0.7
     assert is_true(AntFeatureSelector(svm.FastSurvivalSVM(rank_ratio=0.5), **QUICK).fit(X, y))

@@ -13,7 +13,9 @@ from antlearn._tasks import Survival
 from antlearn._tasks.target import check_target
 from problems import times_to_event
 
-linear_model, metrics, nonparametric = (pytest.importorskip(f"sksurv.{name}") for name in ("linear_model", "metrics", "nonparametric"))
+linear_model, metrics, nonparametric = (
+    pytest.importorskip(f"sksurv.{name}") for name in ("linear_model", "metrics", "nonparametric")
+)
 X, Y = times_to_event(300)
 ONES, TARGET = np.ones(300), check_target(300, Y, Survival)
 REFERENCE = linear_model.CoxPHSurvivalAnalysis(alpha=3.0, tol=1e-12).fit(X, Y)

@@ -148,7 +148,7 @@ class NamedScorer:
 
 def _against_the_rest(totals: Array, positive: int, *, both: bool) -> Floats:
     """The negative classes count as one. Unless `both`, they are never favoured."""
-    rest = totals.sum() - totals[positive]
+    rest = max(totals.sum() - totals[positive], 1e-300)
     own = totals[positive] if both else min(totals[positive], rest)
     return np.asarray(np.where(np.arange(len(totals)) == positive, own, rest))
 
@@ -169,6 +169,7 @@ def resolve_scoring(scoring: Any, pos_label: Any, target: Target, *, prefer_skle
     if not isinstance(scoring, str) or scoring not in RULES:
         return scoring
     if scoring in SURVIVAL_RULES:
+        task.check_scorer(scoring)
         return NamedScorer(scoring)
     if (prefer_sklearn and positive is None) or RULES[scoring].needs not in task.predicts:
         return scoring

@@ -6,12 +6,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from antlearn._data.types import Array, Floats, Indices
 from antlearn._models import hazards
 from antlearn._models.likelihoods import Likelihood
 from antlearn._models.parts import Part
+
+#: The end of follow-up may be asked for as it was printed.
+_ROUNDING = 1e-8
 
 
 def blended(weights: Mapping[str, float], margins: Mapping[str, Floats]) -> Floats:
@@ -83,12 +87,14 @@ class Blend:
 
     def predict_survival(self, terms: Floats, times: ArrayLike) -> Floats:
         asked = np.atleast_1d(times)
+        if pd.api.types.infer_dtype(asked.ravel()).startswith("timedelta"):
+            asked = np.asarray(pd.to_timedelta(asked) / pd.Timedelta(days=1))
         if asked.ndim != 1 or asked.dtype.kind not in "iuf" or not (asked >= 0).all():
             raise ValueError(f"times={times!r} must be a number from 0, or a list of such")
-        if (asked > self.follow_up).any():
+        if (asked > self.follow_up * (1 + _ROUNDING)).any():
             raise ValueError(
-                f"The time {asked.max():g} is past the follow-up of the training rows, which ends "
-                f"at {self.follow_up:g}: nothing is known of later times"
+                f"The time {asked.max():.9g} is past the follow-up of the training rows, which "
+                f"ends at {self.follow_up:.9g}: nothing is known of later times"
             )
         steps, values = np.asarray(self.baseline)
         return hazards.survival(hazards.Steps(steps, values, 0.0), self.predict(terms), asked)

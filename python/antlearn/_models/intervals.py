@@ -3,12 +3,11 @@
 This is conformal prediction within bands of the prediction, on errors in units of their usual size.
 """
 
-import math
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
-from antlearn._data.checks import check_number
 from antlearn._data.types import Floats
 
 #: The held-out rows are cut by their predictions into at most so many bands, each with enough rows
@@ -25,7 +24,7 @@ class Errors:
     weights: Floats
 
     def interval(self, predicted: Floats, coverage: float) -> Floats:
-        if not 0 < check_number("coverage", coverage, -math.inf) < 1:
+        if not (isinstance(coverage, Real) and 0 < coverage < 1):
             raise ValueError(f"coverage={coverage!r} must lie between 0 and 1, as 0.9 does")
         if (n_rows := len(self.truth)) < (needed := round(1 / (1 - coverage)) - 1):
             raise ValueError(
@@ -41,7 +40,10 @@ class Errors:
         reach = ends[edges.searchsorted(predicted, "right")]
         bounds = predicted[:, None] + reach * self._usual_error(predicted)[:, None]
         # Such a y is an amount, which cannot be negative.
-        return np.asarray(np.maximum(bounds, 0) if self.truth.min() > 0 else bounds)
+        if (least := self.truth.min()) >= 0:
+            # If y is often 0, a range of only 0 in place of one below it would hold too often.
+            bounds = np.where((least > 0) | (bounds[:, 1:] >= 0), np.maximum(bounds, 0), bounds)
+        return np.asarray(bounds)
 
     def _usual_error(self, predicted: Floats) -> Floats:
         """A line in the prediction, so that the largest ones get wider ranges than their band."""

@@ -15,15 +15,15 @@ from antlearn._data.limits import check_cells
 from antlearn._data.schema import find_categories, to_codes
 from antlearn._data.seeds import stream
 from antlearn._data.types import Estimator, Floats, Indices, Table
-from antlearn._evaluation.metrics import METHODS, Metric
+from antlearn._evaluation.metrics import Metric
 from antlearn._evaluation.workers import count_threads, map_on_threads
 from antlearn._models.blend import Blend
 from antlearn._models.parts import Part
 from antlearn._panels import constants, evaluator
 from antlearn._panels.blend import FAMILIES, Kind, as_estimator, weights_in
-from antlearn._panels.calibration import calibrate
 from antlearn._panels.fitness import PanelFitness
 from antlearn._panels.training import Training
+from antlearn._search.class_factors import ClassFactors, others
 from antlearn._search.context import ALL_ROWS
 from antlearn._search.held_out import HeldOut
 from antlearn._search.thresholds import Threshold
@@ -60,25 +60,18 @@ class PanelFamily(Family):
         self.space = Space(levels)
         if self.names != ["linear"]:
             self.final_doublings = constants.FINAL_DOUBLINGS[target.task.name]
-        self._factors, self._tunes_factors = self._decision_factors()
+        self._decision = self._class_factors()
+        self._factors = self._decision.values if self._decision else None
         self._threshold = Threshold.of(options, target.task)
         decides = self._factors is not None or self._threshold is not None
         self.calibrates_scores = decides or not self._metric.is_accuracy
 
-    def _decision_factors(self) -> tuple[Floats | None, bool]:
-        """On the classes' probabilities, and whether held-out rows should tune their power."""
-        metric, target = self._metric, self.target
-        if (given := getattr(self.options, "class_weight", None)) is not None:
-            options = {"classes": target.task.classes, "sample_weight": target.weights}
-            return np.maximum(compute_class_weight(given, y=target.y, **options), 1e-300), False
-        if metric.named:
-            is_of_labels = metric.named.rule.needs == "labels"
-            return metric.class_factors if is_of_labels else None, metric.named.rule.balance < 1
-        reads_labels = not metric.needs_model and metric.method(METHODS) == "predict"
-        if not (reads_labels and "labels" in target.task.predicts):
-            return None, False
-        totals = np.bincount(target.strata, target.weights, target.task.n_strata)
-        return np.maximum(totals / totals.max(), 1e-6) ** -0.5, True
+    def _class_factors(self) -> ClassFactors | None:
+        if (given := getattr(self.options, "class_weight", None)) is None:
+            return ClassFactors.for_metric(self._metric)
+        options = {"classes": self.target.task.classes, "sample_weight": self.target.weights}
+        values = compute_class_weight(given, y=self.target.y, **options)
+        return ClassFactors(np.maximum(values, 1e-300), is_tuned=False)
 
     def accepts_weights(self) -> bool:
         return True
@@ -142,10 +135,17 @@ class PanelFamily(Family):
         return rows_of(problem.splits) if fold == ALL_ROWS else problem.splits[fold][0]
 
     def calibrated(self, held_out: HeldOut) -> tuple[HeldOut, dict[str, Any]]:
-        metric = Metric(self.scoring, held_out.target)
-        found, learned = calibrate(
-            held_out, metric, self._factors, tunes_factors=self._tunes_factors
-        )
+        """Each fold as the others would calibrate it, and what all of them teach."""
+        target, folds = held_out.target, held_out.folds
+        rows = target.y, target.weights_or_ones(np.arange(len(target.y)))
+        learned, _ = target.task.rescaled(folds[0], folds, *rows)
+        rescaled = [
+            fold._replace(outputs=target.task.rescaled(fold, others(folds, at), *rows)[1])
+            for at, fold in enumerate(folds)
+        ]
+        found = replace(held_out, folds=rescaled)
+        if self._decision:
+            found, learned["factors"] = self._decision.applied(found, Metric(self.scoring, target))
         if self._threshold:
             found, learned["threshold"] = self._threshold.applied(found)
         return found, learned

@@ -2,7 +2,6 @@
 
 import zipfile
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -27,8 +26,6 @@ def panel_files(
     """The files, and their metadata. Neither has a value of an unchosen column."""
     results = {name: value for name, value in vars(model).items() if name.endswith("_")}
     panel: Panel = results.pop("_plain_")
-    # The command line gave the fit its dates as numbers.
-    dates = [name for name in panel.names if name in metadata["dates"]]
     columns = [
         each
         if model.support_[each["position"]] or each["kind"] == "boolean"
@@ -41,11 +38,11 @@ def panel_files(
         "categories": {
             names[each["position"]]: each["values"] for each in columns if each["values"]
         },
-        "kinds": metadata.get("kinds", {}) | dict.fromkeys(dates, "date"),
+        "kinds": metadata.get("kinds", {}) | dict.fromkeys(metadata["dates"], "date"),
     }
     kind = next(name for name, each in _ESTIMATORS.items() if isinstance(model, each))
     fit = {"estimator": kind, "options": _plain_options(model), "results": results}
-    return plain_files("panel", replace(panel, dates=dates)) | plain_files("fit", fit), metadata
+    return plain_files("panel", panel) | plain_files("fit", fit), metadata
 
 
 def _plain_options(model: BasePanel) -> dict[str, Any]:

@@ -70,18 +70,29 @@ class Booster:
 
 
 def fit_trees(training: Training, terms: Indices, outcome: Outcome, depth: int) -> TreeModel:
+    if training.is_final:
+        return bag_of_trees(training, terms, outcome, constants.FINAL_PACE._replace(depth=depth))
+    pace, count = constants.SEARCH_PACE._replace(depth=depth), len(enough_folds(training.folds))
+    return bag_of_trees(training, terms, outcome, pace, count, constants.MOST_TREE_TERMS)
+
+
+def bag_of_trees(
+    training: Training,
+    terms: Indices,
+    outcome: Outcome,
+    pace: Pace,
+    most_models: int | None = None,
+    most_terms: int | None = None,
+) -> TreeModel:
     """The mean of a few models, each of which is stopped by a fold that it does not learn from."""
-    booster, used = Booster(training, outcome), np.arange(len(terms))
-    if len(terms) > constants.MOST_TREE_TERMS and not training.is_final:
+    booster, used, depth = Booster(training, outcome), np.arange(len(terms)), pace.depth
+    if most_terms and len(terms) > most_terms:
         alone = f_score(training.numbers[:, terms], training.target)
         used = rank(alone)[: max(constants.POOL_SIZES)]
         glance = booster.on_all_rows(terms[used], booster.ant_pace._replace(rounds=6))
-        used = np.sort(used[rank(glance.potentials)[: constants.MOST_TREE_TERMS]])
-    folds, pace = enough_folds(training.folds), constants.SEARCH_PACE
-    if training.is_final:
-        folds = training.folds[: max(2, 2 * _MANY_ROWS // len(training.rows))]
-        pace = constants.FINAL_PACE
-    found = booster.boost([(terms[used], fold) for fold in folds], pace._replace(depth=depth))
+        used = np.sort(used[rank(glance.potentials)[:most_terms]])
+    folds = training.folds[:most_models][: max(2, 2 * _MANY_ROWS // len(training.rows))]
+    found = booster.boost([(terms[used], fold) for fold in folds], pace)
     splits = np.concatenate([each.splits for each in found]).reshape(-1, depth, 2)
     leaves = np.concatenate([each.leaves for each in found]) / np.float32(len(found))
     places = used[splits[..., 0]]

@@ -152,8 +152,13 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
         return float(mixin.score(self, X, y, sample_weight))
 
     def _check_target(self, X: Table, y: ArrayLike, *rest: Any) -> Target:
-        # A survival model's tags do not say what it is.
-        self._estimator_type_ = Survival.estimator_type if is_survival(y) else None
+        # A survival model's tags say nothing, or call it a regressor.
+        self._estimator_type_ = None
+        if is_survival(y):
+            parts = self.estimator, *self.estimator.get_params().values()
+            is_of_sksurv = any(type(each).__module__.startswith("sksurv.") for each in parts)
+            if is_of_sksurv or get_tags(self).estimator_type is None:
+                self._estimator_type_ = Survival.estimator_type
         return super()._check_target(X, y, *rest)
 
     def _check(self, X: Table, *, reset: bool) -> Table:
@@ -171,7 +176,7 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
         if not hasattr(self.estimator, "__sklearn_tags__"):
             return tags
         inner = get_tags(self.estimator)
-        tags.estimator_type = inner.estimator_type or getattr(self, "_estimator_type_", None)
+        tags.estimator_type = getattr(self, "_estimator_type_", None) or inner.estimator_type
         tags.classifier_tags = deepcopy(inner.classifier_tags)
         tags.regressor_tags = deepcopy(inner.regressor_tags)
         if tags.classifier_tags:

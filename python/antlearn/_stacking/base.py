@@ -22,21 +22,20 @@ from antlearn._data.seeds import stream
 from antlearn._data.types import Array, Estimator, Floats, Table
 from antlearn._evaluation.column_settings import NOT_BY_ROW
 from antlearn._evaluation.fitting import forget_fit, holds_pipeline
-from antlearn._evaluation.metrics import Metric
+from antlearn._evaluation.metrics import METHODS, Metric
 from antlearn._evaluation.named_scorers import resolve_scoring
 from antlearn._evaluation.routing import follows_weights
 from antlearn._evaluation.workers import interruptibly
-from antlearn._models.blend import at_threshold
 from antlearn._search.estimate import set_estimate, warn_of_a_poor_estimate
 from antlearn._search.held_out import HeldOut
 from antlearn._search.prediction_intervals import IntervalMixin
 from antlearn._search.search import searching
 from antlearn._search.settings import Progress, Settings
-from antlearn._search.thresholds import Threshold
 from antlearn._splitting.folds import Folds, classic_folds, robust_folds
 from antlearn._splitting.splits import rows_of
 from antlearn._splitting.suspects import warn_of_leaks, warn_of_text
 from antlearn._stacking import classic, robust, robust_constants
+from antlearn._stacking.decisions import Decision, decide
 from antlearn._stacking.defaults import defaults_for
 from antlearn._stacking.estimates import held_out_stacks
 from antlearn._stacking.evaluator import SearchedStackingEvaluator
@@ -151,12 +150,12 @@ class BaseStack(IntervalMixin, TransformerMixin, BaseEstimator):
             target = check_target(X.shape[0], y, task_type(self), **given)
             target = target.with_params(fit_params, NOT_BY_ROW)
             target.task.warn_of_rare_values(y, target.y)
-            threshold = self._check_threshold(target)
             folds = self._folds(X, target, search.settings.seed)
+            decision = Decision.of(self, self._metric(folds.target))
             if self.estimators is None:
                 warn_of_text(X)
             warn_of_leaks(X, folds.target)
-            evaluator = self._evaluator(X, folds, search.settings)
+            evaluator = self._evaluator(X, folds, search.settings, decision)
             problem, cache = evaluator.problem, evaluator.problem.cache
             space = Space({"final_estimator": list(problem.meta_learners)})
             search.identify(self, X, target, folds.plain, space)
@@ -169,7 +168,9 @@ class BaseStack(IntervalMixin, TransformerMixin, BaseEstimator):
             chosen = strategy.choose(evaluator, search, self.max_estimators)
             search.save()
             if strategy is robust:
-                self._estimate(problem, chosen.candidate, threshold)
+                self._estimate(problem, chosen.candidate, decision)
+            elif decision:
+                _, self._rule_ = decision.applied(HeldOut(target, [], []), self._metric(target))
             best = chosen.candidate
             names = [list(problem.members)[item] for item in best.items]
             members = dict(zip(names, problem.refit(best.items, search.settings.seed), strict=True))
@@ -180,8 +181,8 @@ class BaseStack(IntervalMixin, TransformerMixin, BaseEstimator):
 
         target.task.set_attributes(self)
         self._layout_, self._profile_ = describe_table(X, y), profile_of(X)
-        if threshold:
-            threshold.warn_if_missed(HeldOut.of_fit(self), self._threshold_[1])
+        if decision and decision.threshold:
+            decision.threshold.warn_if_missed(HeldOut.of_fit(self), self._rule_["threshold"])
         self.best_params_ = dict(best.params)
         self.best_score_ = chosen.score
         self.pool_ = list(problem.members)
@@ -196,9 +197,9 @@ class BaseStack(IntervalMixin, TransformerMixin, BaseEstimator):
     def predict(self, X: Table) -> Array:
         """Predict with the chosen members and their meta-learner."""
         inputs = self._meta_inputs(X)
-        if threshold := getattr(self, "_threshold_", None):
+        if rule := getattr(self, "_rule_", None):
             said = meta_predictions(self.final_estimator_, inputs, task_of(self))
-            return np.asarray(self.classes_[at_threshold(said, *threshold)])
+            return np.asarray(self.classes_[decide(rule, said)])
         return np.asarray(self.final_estimator_.predict(inputs))
 
     def transform(self, X: Table) -> Floats:
@@ -263,47 +264,50 @@ class BaseStack(IntervalMixin, TransformerMixin, BaseEstimator):
             self.cv, X, target, seed, size, accepts_weights=accepts, name_by_all_rows=True
         )
 
-    def _check_threshold(self, target: Target) -> Threshold | None:
-        if threshold := Threshold.of(self, target.task):
-            if threshold.aim and self.strategy == "classic":
-                raise ValueError(
-                    f"threshold={self.threshold!r} is met on held-out rows, which only "
-                    "strategy='robust' has: give a probability"
-                )
-            self._threshold_ = threshold.positive, threshold.without_rows
-        return threshold
+    def _metric(self, target: Target) -> Metric:
+        is_classic = self.strategy == "classic"
+        return Metric(
+            resolve_scoring(self.scoring, self.pos_label, target, prefer_sklearn=is_classic), target
+        )
 
     def _estimate(
-        self, problem: StackingProblem, chosen: Candidate, threshold: Threshold | None
+        self, problem: StackingProblem, chosen: Candidate, decision: Decision | None
     ) -> None:
-        target = problem.target
-        scoring = resolve_scoring(self.scoring, self.pos_label, target, prefer_sklearn=False)
-        metric = Metric(scoring, target)
+        metric = self._metric(problem.target)
         most = self.max_estimators or robust_constants.DEFAULT_MAX_ESTIMATORS
         stacks, singles = held_out_stacks(problem, chosen, metric, most)
-        if threshold:
-            (stacks, found), (singles, _) = map(threshold.applied, (stacks, singles))
-            self._threshold_ = threshold.positive, found
+        if decision:
+            stacks, self._rule_ = decision.applied(stacks, metric)
+            singles, _ = decision.applied(singles, metric)
         self.baseline_score_ = singles.score(metric) if singles.folds else math.nan
-        or_by = "roc_auc" if threshold else None
+        or_by = "roc_auc" if self.threshold is not None else None
         warn_of_a_poor_estimate(set_estimate(self, stacks, metric), stacks, metric, or_by=or_by)
 
-    def _evaluator(self, X: Table, folds: Folds, settings: Settings) -> SearchedStackingEvaluator:
+    def _evaluator(
+        self, X: Table, folds: Folds, settings: Settings, decision: Decision | None
+    ) -> SearchedStackingEvaluator:
         target = folds.target
         meta_learners, is_classic = self.final_estimators, self.strategy == "classic"
-        scoring = resolve_scoring(self.scoring, self.pos_label, target, prefer_sklearn=is_classic)
+        scoring = (metric := self._metric(target)).scoring
         if meta_learners is None:
             defaults = defaults_for(target.task)
             meta_learners = defaults.blends(target.task, robust=not is_classic)
+            if not is_classic and math.isfinite(least := metric.least_prediction):
+                meta_learners = [
+                    (name, each.set_params(least=least)) for name, each in meta_learners
+                ]
             if is_classic and defaults.has_classic_meta_learners:
                 meta_learners = defaults.classic_members(X)
         check_estimators("final_estimators", meta_learners, 0, target.task)
-        if self.scoring is None and not is_classic:
+        # Under a rule of its own, a stack serves a metric of labels best by true probabilities.
+        if not is_classic and (
+            self.scoring is None or (decision and metric.method(METHODS) == "predict")
+        ):
             scoring = NegatedSquaredError(target.task)
         options: dict[str, Any] = {
             "scoring": scoring,
             "n_jobs": settings.n_jobs,
-            "keep_categories": not is_classic,
+            "is_robust": not is_classic,
         }
         seed = settings.seed if is_classic else stream(settings.seed, "models")
         pool, traits = pool_of(self, X, target, len(rows_of(folds.splits)), seed)

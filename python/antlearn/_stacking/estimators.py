@@ -11,6 +11,7 @@ from antlearn._data.types import Floats, Table
 from antlearn._search.docstrings import with_shared_docs
 from antlearn._search.settings import Progress
 from antlearn._stacking.base import BaseStack
+from antlearn._stacking.decisions import threshold_of
 from antlearn._stacking.members import NamedEstimators, meta_predictions
 from antlearn._tasks import task_of
 
@@ -36,7 +37,8 @@ class AntStackingClassifier(ClassifierMixin, BaseStack):
         "robust" calibrates the members, finishes only those that promise to help, and favours
         members that make different errors. "classic" is ACO-Stacking (Chen and Wong 2011).
     scoring : str or callable, optional
-        By default the negated Brier score, summed over classes, or for "classic" accuracy.
+        By default the negated Brier score, summed over classes, or for "classic" accuracy. A
+        metric of labels, such as "f1", moves the threshold of a robust stack's `predict`.
     $pos_label
     $threshold
     $stack_options
@@ -109,7 +111,7 @@ class AntStackingClassifier(ClassifierMixin, BaseStack):
 
     @property
     def threshold_(self) -> float | None:
-        return getattr(self, "_threshold_", (1, 0.5))[1] if len(self.classes_) == 2 else None
+        return threshold_of(getattr(self, "_rule_", None)) if len(self.classes_) == 2 else None
 
     def predict_proba(self, X: Table) -> Floats:
         """Give the meta-learner's probability of each class."""

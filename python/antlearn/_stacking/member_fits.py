@@ -1,7 +1,9 @@
 """Fitting the members of a stack: on folds, and at the end on all rows."""
 
 from collections.abc import Generator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +22,7 @@ from antlearn._evaluation.workers import Workers, interruptibly
 from antlearn._splitting.samples import sample_rows
 from antlearn._stacking import robust_constants as constants
 from antlearn._stacking.defaults import defaults_for
+from antlearn._stacking.fold_averages import averaged
 from antlearn._stacking.members import as_default_member, member_predictions, route_params
 from antlearn._stacking.traits import Traits
 from antlearn._tasks.target import Target
@@ -58,18 +61,44 @@ class MemberFits:
         target: Target,
         splits: list[Split],
         workers: Workers,
+        more_rows: Sequence[Indices] = (),
     ) -> None:
+        """`more_rows` are each fold's training rows for the members that can afford them."""
+        self._more_rows = more_rows
         self._members, self._traits = list(members.values()), traits
         self._params = route_params(members, target.params)
         self._X, self._target, self._splits, self._workers = X, target, splits, workers
         self._prepared: dict[tuple[object, ...], _Prepared] = {}
+        self._kept: dict[tuple[int, int], Estimator] = {}
 
     def predict(
         self, asked: Sequence[tuple[int, int]]
     ) -> Generator[Floats | Exception, None, None]:
         """For each pair of an item and a fold, the test rows' predictions, or the error."""
-        jobs = (self._job(item, fold, *self._splits[fold])[0] for item, fold in asked)
-        return self._workers.map(_predict_fold, (self._X, self._target), jobs)
+        heads = []
+
+        def job(item: int, fold: int) -> _Job:
+            train, test = self._splits[fold]
+            if self._more_rows and self._traits[item].takes_more_rows:
+                train = self._more_rows[fold]
+            found, head = self._job(item, fold, train, test)
+            heads.append(head)
+            return found
+
+        shared = self._X, self._target
+        with closing(self._workers.map(_predict_fold, shared, starmap(job, asked))) as results:
+            for at, (predictions, fitted) in enumerate(results):
+                if fitted is not None:
+                    self._kept[asked[at]] = self._whole(asked[at][0], heads[at], fitted)
+                yield predictions
+
+    def average(self, item: int) -> Estimator:
+        """Of a member's fits on the folds. After a resume, they are made again."""
+        asked = [(item, fold) for fold in range(len(self._splits))]
+        for result in self.predict([each for each in asked if each not in self._kept]):
+            if isinstance(result, Exception):
+                raise result
+        return averaged([self._kept[each] for each in asked], self._target.task)
 
     def refit(self, items: Sequence[int], rows: Indices, seed: int) -> list[Estimator]:
         """Fit some members on these rows, or on as many as their traits allow."""
@@ -83,17 +112,19 @@ class MemberFits:
                 kept = np.searchsorted(rows, sample_rows(rows, target, int(most), seed, least=1))
                 table = None if job.table is None else job.table[kept]
                 job = job._replace(train=rows[kept], table=table)
+            if params := self._traits[item].final_params:
+                job = job._replace(member=clone(job.member).set_params(**params))
             jobs.append(job)
             heads.append(head)
         fitted = self._workers.map(_fit, (self._X, target), jobs)
-        return [
-            Pipeline([*head, *self._own_steps(item, each)]) if head else each
-            for item, head, each in zip(items, heads, fitted, strict=True)
-        ]
+        return list(starmap(self._whole, zip(items, heads, fitted, strict=True)))
 
-    def _own_steps(self, item: int, fitted: Estimator) -> Steps:
-        last_name = self._members[item].steps[-1][0]
-        return list(fitted.steps) if isinstance(fitted, Pipeline) else [(last_name, fitted)]
+    def _whole(self, item: int, head: Steps, fitted: Estimator) -> Estimator:
+        """The member, from the shared steps and the rest."""
+        if not head:
+            return fitted
+        last = self._members[item].steps[-1][0], fitted
+        return Pipeline([*head, *(fitted.steps if isinstance(fitted, Pipeline) else [last])])
 
     def _job(self, item: int, fold: int, train: Indices, test: Indices) -> tuple[_Job, Steps]:
         """Also gives the fitted steps that the job leaves out."""
@@ -140,21 +171,23 @@ def _fit(X: Table, target: Target, job: _Job) -> Estimator:
         return fit_estimator(clone(job.member), part, replace(own, params=params))
 
 
-def _predict_fold(X: Table, target: Target, job: _Job) -> Floats | Exception:
+def _predict_fold(X: Table, target: Target, job: _Job) -> tuple[Floats | Exception, Estimator]:
+    """Also gives the fitted model, if it is one to keep."""
     if isinstance(job.table, Exception):
-        return job.table
+        return job.table, None
     try:
         if job.table is None:
             part = take_rows(X, job.test)
         elif isinstance(job.member, SVC | SVR) and job.member.kernel == "rbf":
-            return _predict_natively(job.table, target, job)
+            return _predict_natively(job.table, target, job), None
         else:
             part = job.table[len(job.train) :]
         fitted = _fit(X, target, job)
         with as_default_member(job.traits.is_quiet):
-            return member_predictions(fitted, part, target.task)
+            said = member_predictions(fitted, part, target.task)
+        return said, fitted if job.traits.is_averaged else None
     except Exception as error:
-        return without_frames(error)
+        return without_frames(error), None
 
 
 def _predict_natively(table: Floats, target: Target, job: _Job) -> Floats:

@@ -13,6 +13,7 @@ from antlearn._data.types import Array, Estimator, Floats, Indices, Split
 from antlearn._evaluation.failures import failure
 from antlearn._evaluation.metrics import Metric, OutputScorer
 from antlearn._evaluation.routing import fit_estimator
+from antlearn._search.held_out import HeldOut
 from antlearn._splitting.splits import shuffled_folds, usable
 from antlearn._stacking.blends import Blend
 from antlearn._stacking.members import meta_predictions
@@ -31,6 +32,8 @@ class MetaLevel:
     metric: Metric
     #: The rows of `target` that a choice may go by.
     consulted: Indices
+    #: Whether to score the folds' rows as one where that is sound. R^2 of a small fold is not.
+    may_pool: bool = False
 
     @classmethod
     def from_splits(cls, splits: list[Split], target: Target, scoring: Any, seed: int) -> Self:
@@ -79,7 +82,10 @@ class MetaLevel:
         except Exception as error:
             return failure(error)
         in_x = [fold._replace(rows=self.rows[fold.rows]) for fold in folds]
-        return Evaluation(round(self.metric.mean(scores, folds), 14), predictions=in_x)
+        record = HeldOut(self.target, folds, scores)
+        is_pooled = self.may_pool and self.metric.named and not self.metric.named.rule.is_by_fold
+        score = record.score(self.metric) if is_pooled else self.metric.mean(scores, folds)
+        return Evaluation(round(score, 14), predictions=in_x)
 
     def predict_fold(self, meta: Estimator, inputs: Floats, at: int, metric: Metric) -> Evaluation:
         """All predictions for one fold, and their score by a metric of the whole table."""

@@ -13,6 +13,7 @@ from antlearn._data.inputs import take_rows
 from antlearn._data.types import Estimator, Table
 from antlearn._stacking import robust_constants as constants
 from antlearn._stacking.defaults import Defaults, defaults_for
+from antlearn._stacking.family_members import FamilyMember
 from antlearn._stacking.members import NamedEstimators
 from antlearn._stacking.pool_learners import Learner, Shape, learners
 from antlearn._stacking.reshaping import SoftClipper, UnitScaler, Whitener
@@ -38,9 +39,13 @@ def default_pool(
         classes=target.task.n_strata,
         smallest_class=int(np.bincount(target.strata).min()),
         spread=target.task.spread(target.y),
+        is_skewed=len(target.task.likelihoods(target.y[target.rows_that_count()])) > 1,
+        more_rows=min(len(target.y) / n_rows, constants.MORE_ROWS),
     )
     members = list(_members(shape, defaults_for(target.task)))
     for member in members:
+        if isinstance(member.estimator, FamilyMember):
+            member.estimator.random_state = seed
         for _, step in getattr(member.estimator, "steps", ()):
             if hasattr(inner := getattr(step, "regressor", step), "random_state"):
                 inner.random_state = seed
@@ -71,7 +76,7 @@ def _preprocessing(shape: Shape, defaults: Defaults) -> dict[str, list[tuple[str
 def _members(shape: Shape, defaults: Defaults) -> Iterator[Member]:
     kinds, narrowed = (
         _preprocessing(shape, defaults),
-        shape._replace(columns=constants.CHOSEN_COLUMNS),
+        shape._replace(columns=constants.CHOSEN_COLUMNS, more_rows=1),
     )
     for kind, steps in kinds.items():
         for learner in learners(narrowed if kind == "chosen" else shape, defaults.learners):
@@ -95,7 +100,11 @@ def _traits(learner: Learner, kind: str, shape: Shape) -> Traits:
         refit_cost=learner.milliseconds * learner.refit_factor / forest,
         shared_costs=shared,
         is_first=kind in learner.first_after and is_worthwhile,
+        is_anchor=learner.is_anchor and kind == "raw",
         is_ours=True,
         is_quiet=True,
         most_rows=learner.most_rows or math.inf,
+        takes_more_rows=learner.is_linear and kind == "raw",
+        is_averaged=learner.is_averaged,
+        final_params=learner.final_params,
     )

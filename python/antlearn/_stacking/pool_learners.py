@@ -5,7 +5,7 @@ is read, so that all machines agree, and only the ratios between the costs matte
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,10 +19,10 @@ from sklearn.preprocessing import (
     PolynomialFeatures,
     StandardScaler,
 )
-from sklearn.tree import DecisionTreeRegressor
 
 from antlearn._data.types import Estimator
 from antlearn._stacking import robust_constants as constants
+from antlearn._stacking.family_members import FamilyClassifier, FamilyRegressor
 from antlearn._stacking.splines import quadratic_splines
 from antlearn.learners import classic_pool
 
@@ -39,6 +39,10 @@ class Shape(NamedTuple):
     smallest_class: int
     #: The unit of y in regression.
     spread: float
+    #: Whether the logarithm of y is worth a try.
+    is_skewed: bool = False
+    #: The rows that a member sees whose cost is linear in them, over `rows`.
+    more_rows: float = 1.0
 
     @property
     def outputs(self) -> int:
@@ -65,6 +69,14 @@ class Learner(NamedTuple):
     needs_unit_scale: bool = False
     refit_factor: float = 1.2
     most_rows: int | None = None
+    #: Whether its cost is linear in the rows, so that it can be judged on more than the sample.
+    is_linear: bool = False
+    #: Whether it gets all folds as it comes, however it does on the first.
+    is_anchor: bool = False
+    #: Whether its fits differ so much by luck that the mean of the folds' beats one on all rows.
+    is_averaged: bool = False
+    #: Parameters that differ in the final fit.
+    final_params: Mapping[str, Any] = {}
 
 
 class Versions(NamedTuple):
@@ -73,23 +85,26 @@ class Versions(NamedTuple):
     #: How scikit-learn ends the names of its classes.
     suffix: str
     ridge: Any
+    family: Callable[..., Estimator]
     #: The name of the support vector machines, and one with a C, a unit of y and further options.
     machine_name: str
     machine: Callable[..., Estimator]
+    #: How much longer its solver takes than a classifier's.
+    machine_work: float
     quadratic_C: float
     #: Wraps an estimator whose options assume that y has a unit scale.
     with_unit_y: Callable[[Estimator], Estimator]
     linear: Callable[[Shape], Iterator[Learner]]
-    trees: Callable[[Shape], Iterator[Learner]]
+    classic: Callable[[Shape], Iterator[Learner]]
     #: The learner of these that is tried first.
     first_linear: str
 
 
 def learners(shape: Shape, versions: Versions) -> Iterator[Learner]:
     yield from versions.linear(shape)
-    for kind in (_expansions, _machines, _neighbours, _forests, _boosters, _networks):
+    for kind in (_families, _expansions, _machines, _neighbours, _forests, _networks):
         yield from kind(shape, versions)
-    yield from versions.trees(shape)
+    yield from versions.classic(shape)
 
 
 def _linear_classifiers(shape: Shape) -> Iterator[Learner]:
@@ -123,13 +138,44 @@ def _linear_regressors(shape: Shape) -> Iterator[Learner]:
         yield Learner(name, "linear", [_scaled_y(model)], cost * (1 + 4 * (name == "huber")), after)
 
 
+def _families(shape: Shape, versions: Versions) -> Iterator[Learner]:
+    """Those of a panel, and for a skewed y the same on its logarithm."""
+    n, d, outputs = shape.rows * shape.more_rows, shape.columns, shape.outputs
+    encoding, least = 8 + n * d / 1e4, min(n, d)
+    found: list[tuple[str, str, Any, dict[str, Any], float]] = []
+    found.append(("line", "linear", None, {}, n * least * (least + 300 * outputs) / 5e6))
+    for name, gamma in constants.KERNELS:
+        centres = min(n, 384 * gamma**0.5)
+        work = centres**3 / 7e5 + n * centres * (centres + 2 * d + 100 * outputs) / 4e6
+        found.append((name, "kernel", gamma, {}, work))
+    for name, depth, rate in constants.TREES:
+        terms, lanes = min(d, constants.MOST_TREE_TERMS), min(outputs, 12) ** 0.7
+        a_tree = terms * lanes * (n + 2**depth * min(n / 8, 64)) / 1.2e6 + n * outputs / 5e4
+        options = {"rate": rate, "n_models": constants.FOLD_TREE_MODELS}
+        found.append((name, "trees", depth, options, 25 * options["n_models"] / rate * a_tree))
+    for name, family, level, options, work in found:
+        for is_log in (False, True)[: 1 + shape.is_skewed]:
+            yield Learner(
+                name + "_log" * is_log,
+                {"linear": "linear", "trees": "boosting", "kernel": "kernel"}[family],
+                [versions.family(family, level, is_log=is_log, **options)],
+                encoding + work,
+                after=("raw", "chosen") if name == "trees" and not is_log else ("raw",),
+                first_after=("raw",) * (name in ("line", "trees", "kernel_wide")),
+                is_anchor=name == "trees" and is_log == shape.is_skewed,
+                refit_factor=3 if family == "trees" else 1.2,
+                is_linear=True,
+                final_params={"n_models": 5} if family == "trees" else {},
+            )
+
+
 def _expansions(shape: Shape, versions: Versions) -> Iterator[Learner]:
     """Ridge regression on the columns, and on more columns that are made from them."""
     n, d = shape.rows, shape.columns
     kind = versions.ridge
 
     def cost(width: float) -> float:
-        return 5 + n * width * min(n, width) / 3e6 + n * width * (8 + shape.outputs) / 4e5
+        return 5 + n * width * min(n, width) / 1.2e6 + n * width * (8 + shape.outputs) / 4e5
 
     first = ("",) * (versions.first_linear == "ridge")
     yield Learner("ridge", "linear", [kind(_ALPHAS)], cost(d), first_after=first)
@@ -157,12 +203,19 @@ def _machines(shape: Shape, versions: Versions) -> Iterator[Learner]:
 
     after = ("", "clipped", "ranks", "whitened", "stretched", "chosen")
     for C, gamma in constants.SVM_C_AND_GAMMA:
-        cost = 2 + n * n * (shape.columns + 60 * (1 + (C * gamma) ** 0.5 / 3)) / 4e7
+        cost = (
+            2
+            + versions.machine_work
+            * n
+            * n
+            * (shape.columns + 60 * (1 + (C * gamma) ** 0.5 / 3))
+            / 4e7
+        )
         first = after if (C, gamma) == constants.FIRST_SVM else ()
         steps, name = machine(C, gamma), f"{family}_C{C}_gamma{gamma}"
         yield Learner(name, family, steps, cost, after, first, refit_factor=12, **common)
     quadratic = machine(versions.quadratic_C, 1, kernel="poly", degree=2, coef0=1)
-    cost = 4 + n * n * (shape.columns + 20) / 4e5
+    cost = 4 + n * n * (shape.columns + 20) / 2e5
     yield Learner(f"{family}_quadratic", "quadratic", quadratic, cost, **common)
 
 
@@ -198,38 +251,17 @@ def _forests(shape: Shape, versions: Versions) -> Iterator[Learner]:
         yield Learner(name, "forest", [model], cost, after, first, most_rows=rows)
 
 
-def _boosters(shape: Shape, versions: Versions) -> Iterator[Learner]:
-    n, d = shape.rows, shape.columns
-    kind = getattr(ensemble, f"HistGradientBoosting{versions.suffix}")
-    # On a small table, the default min_samples_leaf of 20 would allow hardly any split.
-    leaf = int(np.clip(n // 50, 2, 20))
-    for name, rounds, rate, leaves in constants.BOOSTERS:
-        model = kind(
-            max_iter=rounds,
-            learning_rate=rate,
-            max_leaf_nodes=leaves,
-            min_samples_leaf=leaf,
-            l2_regularization=1.0,
-            max_features=0.4 if rounds > 100 else 1.0,
-            early_stopping=False,
-        )
-        splits = min(leaves, n / leaf / 3)
-        a_tree = 0.3 + splits * (0.03 + d / 900) + n * d * math.log2(leaves) / 1e6
-        cost, first = 5 + d / 2 + rounds * shape.outputs * a_tree, ("",) * (name == "boosting")
-        yield Learner(name, "boosting", [model], cost, first_after=first)
-
-
 def _networks(shape: Shape, versions: Versions) -> Iterator[Learner]:
     n, d = shape.rows, shape.columns
 
     def network(**options: Any) -> list[Estimator]:
         return [versions.with_unit_y(getattr(neural_network, f"MLP{versions.suffix}")(**options))]
 
-    common: dict[str, Any] = {"most_rows": constants.MOST_NETWORK_ROWS}
+    common: dict[str, Any] = {"most_rows": constants.MOST_NETWORK_ROWS, "is_averaged": True}
     small = network(
         hidden_layer_sizes=(24,), activation="tanh", solver="lbfgs", alpha=0.5, max_iter=100
     )
-    cost = 25 + n * (d + 3 * shape.classes + 100) / 1.5e3
+    cost = 25 + n * (2 * d + 3 * shape.classes + 80) / 1.5e3
     yield Learner("network", "network", small, cost, ("", "clipped", "whitened"), **common)
     if n < constants.FEWEST_NETWORK_ROWS:
         return
@@ -255,19 +287,11 @@ def _networks(shape: Shape, versions: Versions) -> Iterator[Learner]:
     yield Learner("network_deep", "network", deep, cost, ("clipped", "whitened"), **common)
 
 
-def _regression_trees(shape: Shape) -> Iterator[Learner]:
-    cost = 3 + shape.rows * shape.columns / 2e3
-    for name, options in [("tree", {"min_samples_leaf": 5}), ("tree_shallow", {"max_depth": 3})]:
-        yield Learner(name, "tree", [DecisionTreeRegressor(**options)], cost)
-
-
-def _trees_and_rules(shape: Shape) -> Iterator[Learner]:
+def _classic_learners(shape: Shape) -> Iterator[Learner]:
     n, cells = shape.rows, shape.rows * shape.columns
     classic = dict(classic_pool())
     for name, family, cost in [
         ("naive_bayes", "bayes", 8 + cells / 2e4),
-        ("one_r", "tree", 8 + cells / 2e4),
-        ("c45", "tree", 8 + cells / 2e3),
         ("part", "tree", 8 + n * cells / 3e6),
         ("kstar", "nearest", 8 + n * cells / 4e6),
     ]:
@@ -291,22 +315,26 @@ def _svr(C: float, unit: float, **options: Any) -> Estimator:
 CLASSIFIERS = Versions(
     suffix="Classifier",
     ridge=linear_model.RidgeClassifierCV,
+    family=FamilyClassifier,
     machine_name="svc",
     machine=_svc,
+    machine_work=1,
     quadratic_C=100,
     with_unit_y=lambda estimator: estimator,
     linear=_linear_classifiers,
-    trees=_trees_and_rules,
+    classic=_classic_learners,
     first_linear="logistic",
 )
 REGRESSORS = Versions(
     suffix="Regressor",
     ridge=linear_model.RidgeCV,
+    family=FamilyRegressor,
     machine_name="svr",
     machine=_svr,
+    machine_work=8,
     quadratic_C=1,
     with_unit_y=_scaled_y,
     linear=_linear_regressors,
-    trees=_regression_trees,
+    classic=lambda shape: iter(()),
     first_linear="ridge",
 )

@@ -17,6 +17,7 @@ from antlearn._search.held_out import HeldOut
 from antlearn._splitting.folds import Folds
 from antlearn._splitting.samples import like_the_sample
 from antlearn._splitting.splits import follows_time
+from antlearn._stacking import robust_constants as constants
 from antlearn._stacking.member_fits import MemberFits
 from antlearn._stacking.members import NamedEstimators, check_estimators, check_pairs, with_encoders
 from antlearn._stacking.meta_level import MetaLevel
@@ -36,9 +37,9 @@ class StackingProblem:
         n_jobs: int | None,
         seed: int,
         traits: Mapping[str, Traits] | None = None,
-        keep_categories: bool = False,
+        is_robust: bool = False,
     ) -> None:
-        """`traits` has what is known of some members. For the last option, see `with_encoders`."""
+        """`traits` has what is known of some members."""
         self.target = target = folds.target
         self.folds, self.splits = folds, folds.splits
         known, self.members = traits or {}, check_pairs("estimators", estimators)
@@ -47,15 +48,19 @@ class StackingProblem:
             p for p in self.members.items() if not (p[0] in known and known[p[0]].is_ours)
         ]:
             members = check_estimators("estimators", others, seed, target.task)
-            self.members |= with_encoders(X, members, keep_categories=keep_categories)
+            self.members |= with_encoders(X, members, keep_categories=is_robust)
         self.meta_learners = check_estimators(
             "final_estimators", final_estimators, seed, target.task
         )
         self.meta_level = MetaLevel.from_splits(self.splits, target, scoring, seed)
+        if is_robust and not follows_time(self.splits):
+            self.meta_level = replace(self.meta_level, may_pool=True)
         self.traits = [known.get(name) or unknown_traits(m) for name, m in self.members.items()]
         # Members learn from a sample as it is. Their calibration restores the classes' shares.
         own, workers = replace(target, weights=folds.given_weights), Workers(n_jobs)
-        self.fits = MemberFits(self.members, self.traits, X, own, self.splits, workers)
+        wants_more = any(each.takes_more_rows for each in self.traits)
+        more = folds.more_training_rows(stream(seed, "more rows")) if wants_more else []
+        self.fits = MemberFits(self.members, self.traits, X, own, self.splits, workers, more)
         self.cache = OutOfFoldCache(list(self.members), self.fits, target, self.splits)
         stacked = self.meta_level.target
         self._truth = target.task.as_numbers(stacked.y)
@@ -94,7 +99,20 @@ class StackingProblem:
         rows = self.target.rows_that_count()
         if (factors := self.folds.class_factors) is not None:
             rows = like_the_sample(rows, factors, self.target, stream(seed, "final rows"))
-        return self.fits.refit(items, rows, stream(seed, "final sample"))
+        fewest, most = constants.AVERAGED_FOLDS
+        may_average = fewest <= len(self.splits) <= most and not follows_time(self.splits)
+        # Unless the folds are of a sample, and a final fit would see many more rows.
+        may_average &= 2 * min(len(train) for train, _ in self.splits) > len(self.target.y)
+        found = {
+            i: self.fits.average(i)
+            for i in items
+            if may_average and self.traits[i].is_averaged and factors is None
+        }
+        others = [item for item in items if item not in found]
+        found |= zip(
+            others, self.fits.refit(others, rows, stream(seed, "final sample")), strict=True
+        )
+        return [found[item] for item in items]
 
     def member_scores(self) -> dict[str, float]:
         """The out-of-fold accuracy or R^2 of each usable member by itself."""

@@ -43,6 +43,8 @@ class Race:
             self._advance({item: self._cache.n_folds})
             if self._cache.usable():
                 break
+        anchors = [i for i in everyone if self._traits[i].is_anchor and self._affords(i, share=0.5)]
+        self._advance(dict.fromkeys(anchors, self._cache.n_folds))
         self._try(first)
         self._promote(2 * constants.STEPS_A_ROUND)
 
@@ -92,9 +94,9 @@ class Race:
         shared = self._traits[item].shared_costs
         self._paid.update((name, fold) for name in shared for fold in range(n_folds))
 
-    def _affords(self, item: int) -> bool:
+    def _affords(self, item: int, share: float = 1.0) -> bool:
         cost = self._cost(item, self._cache.n_folds)
-        return not cost or self._spent + cost <= self._budget
+        return not cost or self._spent + cost <= share * self._budget
 
     def _worth(self, item: int) -> float:
         """The most that a member could plausibly gain, over what it must gain to be finished."""

@@ -4,7 +4,7 @@ from antlearn._search.settings import ColonySize
 
 #: Marks this method's scores and predictions in a checkpoint. Change it whenever a stored one comes
 #: to mean something else, as it does when a member of the default pool changes.
-METHOD = "race-2"
+METHOD = "race-3"
 
 # The search (robust.py).
 
@@ -29,8 +29,8 @@ HEAPING_PENALTY = 16
 #: Two members count as one in that penalty if their predictions differ by less than about this
 #: share of the best member's loss.
 ALIKE = 0.1
-#: How firmly the power that sharpens an average of probabilities is held to 1, in rows.
-POWER_PULL = 20
+#: How firmly the powers that pool probabilities are held to the weights, in rows.
+POWER_PULL = 40
 
 # The race (race.py). Costs are in fits of a default random forest on one fold.
 
@@ -38,7 +38,7 @@ POWER_PULL = 20
 FEW_MEMBERS = 12
 #: What the default pool may spend for each fold, on a table of these many rows. More rows can tell
 #: more members apart. The user's own members are not counted.
-BUDGET_ROWS, BUDGETS = (500, 2500), (2.2, 4.0)
+BUDGET_ROWS, BUDGETS = (500, 2500), (2.2, 2.8)
 #: How often in a round the best of the running members gets more folds.
 STEPS_A_ROUND = 2
 #: The standard errors of luck that a member is allowed, when its gain is judged from a few folds.
@@ -58,6 +58,9 @@ HOPELESS = 0.2
 #: tree's leaf from counting as certainty. Saved models use it when they predict, so changing it
 #: changes their predictions.
 PROBABILITY_FLOOR = 0.01
+#: A member that never gives less than the second of these gets the first as its floor, which keeps
+#: more of what it knows of a rare class.
+LOW_FLOOR, NEARLY_CERTAIN = 0.001, 1e-7
 
 # The default pool (pool.py, and pool_learners.py, which has each learner's own parameters).
 
@@ -73,13 +76,15 @@ SVM_C_AND_GAMMA = [(1, 0.25), (1, 1), (4, 1), (4, 3), (10, 0.1), (20, 1), (100, 
 FIRST_SVM = (4, 1)
 #: The `max_iter` of the machines. One that needs more has a C that is too large for the data.
 SVM_MAX_ITER = 300_000
-#: The name, rounds, learning rate and leaves of each booster.
-BOOSTERS = [
-    ("boosting", 60, 0.12, 12),
-    ("boosted_stumps", 100, 0.15, 2),
-    ("boosting_slow", 200, 0.04, 8),
-    ("boosting_deep", 150, 0.05, 31),
-]
+#: The name, depth and learning rate of the native trees, and the name and gamma of the kernels.
+TREES = [("trees", 4, 0.05), ("trees_shallow", 2, 0.1), ("trees_deep", 6, 0.1)]
+KERNELS = [("kernel_wide", 0.25), ("kernel", 1.0)]
+#: The trees of a fold are the mean of so many models, and the final ones of five.
+FOLD_TREE_MODELS = 2
+#: On a large table, the families of a panel learn from about so many times the sample's rows.
+MORE_ROWS = 3
+#: Among more terms than this, a few trees first pick so many.
+MOST_TREE_TERMS = 200
 #: With fewer rows, the deep network learns less than the small one, at ten times the cost.
 FEWEST_NETWORK_ROWS = 1000
 #: The most rows of the final fit, for the learners whose time grows much faster than the rows.
@@ -92,5 +97,7 @@ FOREST_BYTES = 300_000_000
 #: The steps of preprocessing that are fitted once for each fold, and the memory for their output.
 SHARED_STEPS = {"encoded", "clipped", "ranks", "whitened", "stretched", "chosen", "unit"}
 SHARED_BYTES = 200_000_000
+#: A member is the mean of its folds' fits only if there are from so many folds to so many.
+AVERAGED_FOLDS = 3, 10
 #: The megabytes of kernel for one machine.
 SVM_CACHE_SIZE = 200

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from antlearn._data.types import Estimator
 from antlearn._evaluation.fitting import last_step
@@ -20,6 +21,8 @@ class Traits:
     shared_costs: Mapping[str, float] = field(default_factory=dict)
     #: Whether it is tried before anything is known of the table.
     is_first: bool = False
+    #: Whether it is finished at the start. One fold often hides that it is the best.
+    is_anchor: bool = False
     #: Whether it is of the robust default pool. There, steps of equal name are equal, and an RBF
     #: machine runs on the native engine.
     is_ours: bool = False
@@ -27,8 +30,14 @@ class Traits:
     is_quiet: bool = False
     #: Its final fit takes a sample if the table has more rows than this.
     most_rows: float = math.inf
+    #: Whether its folds may learn from more rows than the sample's, since its cost is linear.
+    takes_more_rows: bool = False
+    #: Whether the mean of its folds' fits may take the place of a final fit.
+    is_averaged: bool = False
+    #: Parameters of its last step that differ in the final fit.
+    final_params: Mapping[str, Any] = field(default_factory=dict)
 
 
 def unknown_traits(member: Estimator, *, is_extra: bool = False) -> Traits:
-    """For the user's own. Nothing says what it costs, and one that was added is always tried."""
-    return Traits((type(last_step(member)).__name__,), is_first=is_extra)
+    """For the user's own. Nothing says what it costs, and one that was added is always finished."""
+    return Traits((type(last_step(member)).__name__,), is_first=is_extra, is_anchor=is_extra)

@@ -106,11 +106,24 @@ class Survival(Task):
         times = times if len(times) else np.array([min(first, self.follow_up)])
         return np.unique(np.quantile(times, _HORIZONS, method="lower"))
 
+    @property
+    def has_horizons(self) -> bool:
+        """Whether an event lies by the last of them, and a row outlasts it."""
+        last, times = self.horizons[-1], self.y["time"]
+        return bool((times > last).any() and (times[self.y["event"]] <= last).any())
+
+    def check_scorer(self, name: str) -> None:
+        if name != self.default_scoring and not self.has_horizons:
+            raise ValueError(
+                f"{name} needs a time within the follow-up that some events precede and some rows "
+                "outlast, and these rows have none: use harrell_c"
+            )
+
     def describe(self) -> str:
         return f"times to an event, which {self.y['event'].sum()} rows had"
 
     def reported_scorers(self, positive: int | None) -> list[str]:
-        return ["harrell_c", "uno_c", "neg_integrated_brier_score"]
+        return ["harrell_c", *["uno_c", "neg_integrated_brier_score"] * self.has_horizons]
 
     def strata(self, y: Array) -> Indices:
         return np.asarray(y["event"], dtype=np.intp)

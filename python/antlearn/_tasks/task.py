@@ -113,6 +113,9 @@ class Task(ABC):
     def reported_scorers(self, positive: int | None) -> list[str]:
         """Those that a summary shows."""
 
+    def check_scorer(self, name: str) -> None:  # noqa: B027
+        """Refuse one of its own that this y does not allow."""
+
     def scorer_for_rare(self, y: Array) -> str | None:
         """The scorer to lead with, if y is so uneven that the default says little."""
         return None

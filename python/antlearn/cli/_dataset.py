@@ -75,7 +75,9 @@ def load_dataset(args: Namespace) -> Dataset:
     frame, event = frame if args.event else labelled_rows(frame, target), None
     task: Task
     if args.event:
-        coding = event_coding(events := table.labels(args.event), args.positive, {})
+        coding = event_coding(
+            events := table.labels(args.event).rename(args.event), args.positive, {}
+        )
         y = survival_target(events, frame[target], coding)
         task = Survival.of(y, None, for_training=True)
         event = {"column": args.event, "coding": coding}

@@ -25,7 +25,7 @@ def event_coding(column: "pd.Series[Any]", positive: str | None, trained: Coding
     if len(kinds) > 2:
         raise ValueError(
             f"{held}, which is more than two kinds; competing events are not supported, so write "
-            "1 for the one of interest, and 0 for all others"
+            "1 for the one of interest, and 0 for all others. The time is --target"
         )
     if positive is not None:
         if _plain(positive) not in kinds:
@@ -33,9 +33,9 @@ def event_coding(column: "pd.Series[Any]", positive: str | None, trained: Coding
         return {text: kind == _plain(positive) for text, kind in labels.items()}
     known = {_plain(text): is_event for text, is_event in trained.items()}
     usual = [{no: False, yes: True} for no, yes in _USUAL]
-    # A label that meant something else in training is in doubt.
-    usual = [each for each in usual if all(known.get(k, v) == v for k, v in each.items())]
-    for coding in [known, *usual]:
+    # If training read a usual label the other way round, its column was one of censoring.
+    is_reversed = any(known.get(k, v) != v for each in usual for k, v in each.items())
+    for coding in [known, *([] if is_reversed else usual)]:
         if kinds <= coding.keys():
             return {text: coding[kind] for text, kind in labels.items()}
     example = "; in R's coding that is --positive 2" if kinds == {1, 2} else ""

@@ -76,8 +76,7 @@ def _effects(result: Result) -> Iterator[str]:
         + f" Only {len(names)} of the columns are drawn."
         * (len(names) < len(chosen))
     )
-    days = " (days since 1970)"
-    yield html.figures({n + days * (n in result.data.dates): partial(effect, n) for n in names})
+    yield html.figures({name: partial(effect, name) for name in names})
 
 
 def _families(model: Estimator) -> Iterator[str]:

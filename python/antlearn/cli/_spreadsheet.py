@@ -45,4 +45,10 @@ def prediction_table(result: Mapping[str, Any], more: Mapping[str, Iterable[floa
     for at, label in enumerate(result.get("classes", ())):
         columns.append([f"probability_{label}", *(row[at] for row in result["probabilities"])])
     columns += [[name, *values] for name, values in more.items()]
+    # A target may be named "low", and a reader of the file would then lose one of the two.
+    names: set[object] = set()
+    for column in columns[::-1]:
+        while column[0] in names:
+            column[0] = f"{column[0]}_"
+        names.add(column[0])
     return as_csv(zip(*columns, strict=True))

@@ -45,6 +45,11 @@ def run(args: Namespace) -> int:
         rows, threshold = replace(rows, pos_label=positive), threshold and 1 - threshold
     if args.threshold is not None:
         rows, threshold = Threshold(None, args.threshold, rows.positive or 0).applied(rows)
+    if saved.classes and len(np.unique(y)) == 1:
+        warnings.warn(
+            f"every row is of the class {y.tolist()[0]!r}, so there is no AUC or calibration",
+            stacklevel=2,
+        )
     scores, moved = Scores.of(rows, scoring), _shifts(saved, X)
     shifted = [name for name, each in (moved or {}).items() if each.has_shifted]
     facts = {"Data": f"{args.file}: {len(y)} rows", "Target": target, "Score": scores.headline()}

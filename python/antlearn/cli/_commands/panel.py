@@ -1,7 +1,10 @@
 """``antlearn panel``: a few columns, and the best model of them."""
 
 from argparse import Namespace
+from dataclasses import replace
 from typing import Any
+
+import pandas as pd
 
 from antlearn import AntPanelClassifier, AntPanelRegressor, AntPanelSurvival
 from antlearn._data.types import Estimator
@@ -21,6 +24,12 @@ def run(args: Namespace) -> int:
     data, names = load_dataset(args), args.model
     if "auto" in names and len(names) > 1:
         raise ValueError("--model auto tries every family, so it cannot be combined with one")
+    # Given dates as such, a panel knows their unit, for its formula and for later rows.
+    dates = {
+        name: pd.to_datetime((data.X[name] * 86_400_000_000).round(), unit="us")
+        for name in data.dates
+    }
+    data = replace(data, X=data.X.assign(**dates))
     model = _ESTIMATORS[data.task.name](model=names if len(names) > 1 else names[0])
     return choose_columns(model, data, args, _all_features, _describe)
 

@@ -1,0 +1,98 @@
+"""The families of a panel as members of a stack. They take all columns, as they come."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+
+from antlearn._data.inputs import as_table
+from antlearn._data.schema import find_categories, to_codes
+from antlearn._data.types import Array, Floats, Table
+from antlearn._models.blend import Blend
+from antlearn._models.parts import Part
+from antlearn._panels.blend import FAMILIES
+from antlearn._panels.constants import FINAL_PACE
+from antlearn._panels.training import Outcome, Training
+from antlearn._panels.trees import bag_of_trees
+from antlearn._stacking import robust_constants as constants
+from antlearn._tasks import task_type
+from antlearn._tasks.target import check_target
+
+
+class FamilyMember(BaseEstimator):
+    """A linear model, boosted trees or a kernel.
+
+    Parameters
+    ----------
+    family : {"linear", "trees", "kernel"}
+    level : number, optional
+        The depth of the trees, or the kernel's gamma times the total variance of the terms.
+    rate : float
+        The learning rate of the trees.
+    n_models : int
+        The trees are the mean of so many models, each stopped early by a fold of its own.
+    is_log : bool
+        Whether to fit the logarithm of a positive, skewed y. It still predicts the mean.
+    """
+
+    def __init__(
+        self,
+        family: str = "trees",
+        level: Any = None,
+        *,
+        rate: float = FINAL_PACE.rate,
+        n_models: int = 5,
+        is_log: bool = False,
+        random_state: int | None = None,
+    ) -> None:
+        self.family = family
+        self.level = level
+        self.rate = rate
+        self.n_models = n_models
+        self.is_log = is_log
+        self.random_state = random_state
+
+    def fit(
+        self, X: Table, y: Array, sample_weight: Floats | None = None, groups: Array | None = None
+    ) -> Self:
+        given: dict[str, Any] = {"groups": groups, "sample_weight": sample_weight}
+        target = check_target(len(y), y, task_type(self), **given)
+        categories = find_categories(X := as_table(X))
+        codes, seed = to_codes(X, categories), self.random_state or 0
+        training = Training(codes, categories, target, seed, is_final=True)
+        likelihood, targets = outcome = training.outcome(is_log=self.is_log)
+        part, offsets = self._part(training, outcome), np.zeros(targets.shape[1])
+        if likelihood.needs_offsets:
+            margins = part.margins(training.encoder.of_codes(codes))
+            offsets = likelihood.offsets(margins, targets, training.weights)
+        self.terms_ = training.encoder
+        self.blend_ = Blend(likelihood, {self.family: part}, {self.family: 1.0}, offsets)
+        target.task.set_attributes(self)
+        return self
+
+    def predict(self, X: Table) -> Array:
+        return self.blend_.predict(self.terms_.transform(as_table(X)))
+
+    def _part(self, training: Training, outcome: Outcome) -> Part:
+        terms = np.arange(training.numbers.shape[1])
+        if self.family != "trees":
+            return FAMILIES[self.family].fit(training, terms, outcome, self.level)
+        patience = round(FINAL_PACE.patience * FINAL_PACE.rate / self.rate)
+        pace = FINAL_PACE._replace(depth=self.level, rate=self.rate, patience=patience)
+        return bag_of_trees(
+            training, terms, outcome, pace, self.n_models, constants.MOST_TREE_TERMS
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.categorical = True
+        return tags
+
+
+class FamilyClassifier(ClassifierMixin, FamilyMember):
+    def predict_proba(self, X: Table) -> Floats:
+        return self.blend_.expected(self.terms_.transform(as_table(X)))
+
+
+class FamilyRegressor(RegressorMixin, FamilyMember):
+    pass
