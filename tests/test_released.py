@@ -8,7 +8,9 @@ import zipfile
 import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_equal
+from sklearn.base import clone
 
+import pools
 import released
 from antlearn import load_model, plots, save_model
 from searches import outcome
@@ -83,3 +85,27 @@ def test_a_classic_history_is_the_same_unless_its_sample_was_faulty(name):
     scores = model.fit(X, y).history_["score"][:5]
     is_same = scores == pytest.approx(RECORDED["histories"][name], abs=1e-4)
     assert is_same != name.endswith("faulty")
+
+
+@pytest.mark.parametrize("release", ["7e3aa25", "5f0f6d6"])
+def test_every_default_member_of_a_release_gives_its_answers_and_fits_again(release, tmp_path):
+    save_model(load_model(pools.FOLDER / f"{release}.skops"), tmp_path)
+    found = pools.answers(stack := load_model(tmp_path))
+    for name, said in json.loads((pools.FOLDER / f"{release}.json").read_text()).items():
+        assert found[name] == pytest.approx(said, abs=1e-5), name
+    X, y = pools.table(60)
+    assert clone(stack).fit(X, y > 0).score(X, y > 0) > 0.8
+
+
+def test_what_cannot_be_rebuilt_names_the_version_that_saved_it(tmp_path):
+    with (
+        zipfile.ZipFile(pools.FOLDER / "5f0f6d6.skops") as old,
+        zipfile.ZipFile(tmp_path / "model.skops", "w") as new,
+    ):
+        for name in old.namelist():
+            content = (
+                old.read(name).replace(b"1.9.1", b"0.9.1").replace(b'"node_count"', b'"count"')
+            )
+            new.writestr(name, content if name == "schema.json" else old.read(name))
+    with pytest.raises(ValueError, match=r"was saved with scikit-learn 0\.9\.1"):
+        load_model(tmp_path)

@@ -9,10 +9,14 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.base import clone, is_classifier
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.datasets import load_iris
-from sklearn.model_selection import KFold
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import LinearSVC
 from skops.io import dump, get_untrusted_types
 
 from antlearn import (
@@ -24,6 +28,7 @@ from antlearn import (
     load_model,
     save_model,
 )
+from antlearn._data.writing import write_whole
 from antlearn._saving import _TRUSTED, dump_model
 from antlearn._stacking.classic_pool import classic_regressors
 from antlearn._stacking.pool import default_members
@@ -136,3 +141,47 @@ def test_a_truncated_model_is_refused(model, tmp_path):
     (tmp_path / "model.skops").write_bytes(dump_model(model, {})[:-100])
     with pytest.raises(ValueError, match="is damaged"):
         load_model(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        CalibratedClassifierCV(LinearSVC(class_weight={False: 2, True: 1}), cv=2),
+        CalibratedClassifierCV(GaussianNB(), method="isotonic", cv=2),
+        GridSearchCV(GaussianNB(), {"var_smoothing": [1e-9, 0.1]}, cv=2, scoring="f1"),
+        TransformedTargetRegressor(Ridge(), func=np.log1p, inverse_func=np.expm1),
+    ],
+    ids=["sigmoid", "isotonic", "grid", "target"],
+)
+def test_common_wrappers_and_boolean_keys_survive(wrapper, tmp_path):
+    X, y = additive(60, 5)
+    model = AntFeatureSelector(wrapper, strategy="classic", n_ants=2, max_iter=1, cv=2)
+    save_model(model.fit(X, y == 1 if is_classifier(model) else y), tmp_path)
+    loaded = load_model(tmp_path)
+    assert repr(loaded) == repr(model)
+    assert_array_equal(loaded.predict(X), model.predict(X))
+
+
+def test_binned_columns_and_dates_as_categories_survive(tmp_path):
+    X, y = additive(60, 5)
+    days = pd.Categorical(pd.to_datetime(1 * (X[:, 4] > 0), unit="D"))
+    X = pd.DataFrame({"bin": pd.qcut(X[:, 1], 3), "day": days})
+    save_model(model := AntSVC(min_features=2, max_iter=1).fit(X, y), tmp_path)
+    assert_array_equal(load_model(tmp_path).decision_function(X), model.decision_function(X))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs modes, links and pipes")
+def test_writing_keeps_a_mode_a_link_and_a_pipe(tmp_path):
+    real, link, pipe = (tmp_path / name for name in ("real", "link", "pipe"))
+    real.touch(0o600)
+    link.symlink_to(real)
+    write_whole(link, b"new")
+    assert (link.is_symlink(), real.read_bytes(), real.stat().st_mode & 0o777) == (
+        True,
+        b"new",
+        0o600,
+    )
+    os.mkfifo(pipe)
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        write_whole(pipe, b"new")
+        assert (pipe.is_fifo(), reader.read()) == (True, b"new")

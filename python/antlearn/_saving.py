@@ -1,6 +1,7 @@
 """Saved models: a panel as plain data, and any other in skops. docs/formats.md describes them."""
 
 import copy
+import inspect
 import json
 import os
 import zipfile
@@ -8,6 +9,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+from sklearn import metrics
 from sklearn.utils.validation import check_is_fitted
 
 import antlearn
@@ -28,6 +30,13 @@ _SPLITTERS = [
     *("KFold", "StratifiedKFold", "GroupKFold", "StratifiedGroupKFold", "TimeSeriesSplit"),
     *("ShuffleSplit", "StratifiedShuffleSplit", "GroupShuffleSplit", "PredefinedSplit"),
     *("RepeatedKFold", "RepeatedStratifiedKFold", "LeaveOneOut", "LeaveOneGroupOut"),
+]
+#: What a grid search may hold as its scorer.
+_METRICS = [
+    each
+    for each in vars(metrics).values()
+    if inspect.isfunction(each)
+    and each.__name__.endswith(("_score", "_loss", "_error", "_deviance"))
 ]
 #: The options that only the search uses, and the values that stand in for them.
 _SEARCH_OPTIONS = {"cv": 5, "scoring": None, "heuristic": "auto", "param_space": None}
@@ -73,6 +82,12 @@ _TRUSTED = frozenset(
         "sklearn.neighbors._kd_tree.KDTree",
         "sklearn.tree._tree.Tree",
         "sklearn.utils._bunch.Bunch",
+        "sklearn.calibration._CalibratedClassifier",
+        "sklearn.calibration._SigmoidCalibration",
+        "sklearn.calibration._TemperatureScaling",
+        "sklearn.metrics._scorer._PassthroughScorer",
+        "sklearn.metrics._scorer._Scorer",
+        *(f"{f.__module__}.{f.__name__}" for f in _METRICS),
         *(f"sklearn.model_selection._split.{name}" for name in _SPLITTERS),
     ]
 )
@@ -124,15 +139,10 @@ def dump_model(model: Estimator, metadata: dict[str, Any]) -> bytes:
 
 
 def _serialised(value: Any) -> bytes:
-    """Raise unless it can be loaded again."""
-    # Imported only now, since it takes a second, and a panel does not need it.
-    import skops.io
+    # Imported only now, since skops takes a second, and a panel does not need it.
+    from antlearn import _skops_files
 
-    content: bytes = skops.io.dumps(value, compression=zipfile.ZIP_DEFLATED)
-    if untrusted := set(skops.io.get_untrusted_types(data=content)) - _TRUSTED:
-        raise TypeError(f"it holds {', '.join(sorted(untrusted))}, which load_model does not trust")
-    skops.io.loads(content, trusted=list(_TRUSTED))
-    return content
+    return _skops_files.dumps(value, _TRUSTED)
 
 
 def _refusal(model: Estimator, error: Exception) -> str:
@@ -199,11 +209,6 @@ def read_model(path: Path) -> tuple[Estimator, dict[str, Any]]:
 
 
 def _from_skops(file: zipfile.ZipFile) -> Estimator:
-    import skops.io
+    from antlearn import _skops_files
 
-    assert isinstance(file.fp, BytesIO)
-    if untrusted := set(skops.io.get_untrusted_types(data=file.fp.getvalue())) - _TRUSTED:
-        raise archive.Refusal(
-            f"was not loaded, because it holds {min(untrusted)}, which antlearn never saves"
-        )
-    return skops.io.loads(file.fp.getvalue(), trusted=list(_TRUSTED))
+    return _skops_files.loads(file, _TRUSTED)

@@ -3,8 +3,6 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.optimize import minimize
-from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
@@ -12,7 +10,6 @@ from sklearn.metrics import get_scorer
 
 from antlearn import AntStackingClassifier, AntStackingRegressor, load_model, save_model
 from antlearn._stacking import base, member_fits
-from antlearn._stacking.blends import BlendClassifier
 from antlearn._stacking.pool import default_pool
 from problems import additive, untidy
 
@@ -106,16 +103,3 @@ def test_r2_is_of_all_folds_as_one():
     model = AntStackingRegressor(pool, scoring="r2", max_estimators=1, **QUICK)
     model.fit(X, 0.5 * X[:, 0] + np.random.default_rng(1).normal(size=100))
     assert model.best_score_ == pytest.approx(max(model.member_scores_.values()))
-
-
-def test_the_powers_have_the_least_penalised_log_loss():
-    random = np.random.default_rng(0)
-    truth = np.eye(3)[y := random.integers(3, size=500)]
-    members = softmax(truth + random.normal(size=(2, 500, 3)), axis=2)
-    blend = BlendClassifier(np.arange(3), robust=True).fit(np.hstack(members), y)
-
-    def loss(powers):
-        said = softmax(np.tensordot(powers, np.log(members), 1), axis=1)
-        return -np.log(said[truth == 1]).sum() + 20 * np.square(powers - 0.5).sum()
-
-    assert_allclose(blend.powers_, minimize(loss, [0.5, 0.5]).x, atol=0.01)

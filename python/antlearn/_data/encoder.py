@@ -30,7 +30,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         Whether to standardise.
     clip : bool, default=False
         Whether to pull in numbers that lie far outside the rest of their column. One such number
-        would otherwise set the column's scale, and make all others look alike.
+        would otherwise set the column's scale, and make all others look alike. With it, a column
+        that has one value or none becomes 1 or 0.
 
     Attributes
     ----------
@@ -38,8 +39,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         The input column of each output column, ascending.
     """
 
-    # An encoder that was saved before this option existed finds it here.
+    # An encoder that was saved before these existed finds them here.
     clip = False
+    is_tick_: Any = None
 
     def __init__(self, *, scale: bool = True, clip: bool = False) -> None:
         self.scale = scale
@@ -62,6 +64,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         codes = to_codes(X, self.categories_)
         self.n_features_in_ = codes.shape[1]
         self.range_ = usual_range(codes) if self.clip else None
+        if self.clip:
+            # A box that is ticked or blank says all by being missing, which the mean would hide.
+            lowest, highest = np.fmin.reduce(codes, axis=0), np.fmax.reduce(codes, axis=0)
+            self.is_tick_ = (lowest == highest) & np.isnan(codes).any(axis=0)
+            self.is_tick_[list(self.categories_)] = False
         self.mean_, self.scale_ = mean_and_std(self._clipped(codes))
         self.levels_ = {at: _most_frequent(codes[:, at]) for at in self.categories_}
         widths = np.ones(codes.shape[1], dtype=np.intp)
@@ -75,6 +82,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         numbers = np.array(codes, order="F")
         if self.clip and self.range_ is not None:
             numbers.clip(self.range_[0], self.range_[1], out=numbers)
+        if self.is_tick_ is not None:
+            numbers[:, self.is_tick_] = ~np.isnan(codes[:, self.is_tick_])
         return numbers
 
     def _encode(self, codes: Floats) -> Floats:

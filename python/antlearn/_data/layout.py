@@ -1,11 +1,13 @@
 """What a model remembers of its training table, so that a file can be read to match it."""
 
+import warnings
+from collections.abc import Sequence
 from typing import Any, Literal, TypedDict
 
 import pandas as pd
 
 from antlearn._data.inputs import is_sparse
-from antlearn._data.schema import DATES, as_pandas, is_frame
+from antlearn._data.schema import DATES, UNSEEN, as_pandas, is_frame
 from antlearn._data.types import Table
 
 #: The values of a text column are not kept if there are more than this.
@@ -34,6 +36,42 @@ def describe_table(X: Table, y: Any) -> Layout:
     return Layout(
         target=name if isinstance(name, str) and name else "prediction",
         columns=[] if is_numeric else _other_columns(as_pandas(X)),
+    )
+
+
+def check_like_training(X: Table, layout: Layout, columns: Sequence[int]) -> None:
+    """Name a column of a frame that would be misread. `columns` are their positions in training."""
+    if not (isinstance(X, pd.DataFrame) and layout["columns"]):
+        return
+    trained, dtypes = {each["position"]: each for each in layout["columns"]}, list(X.dtypes)
+    for at, own in ((at, trained[c]) for at, c in enumerate(columns) if c in trained):
+        is_date = own["kind"] == "date"
+        if (is_date and dtypes[at].kind == "M") or not (is_date or own["values"]):
+            continue
+        # A few rows mostly show that all is well.
+        if not is_date and not set(X.iloc[:3, at].tolist()).isdisjoint(own["values"] or ()):
+            continue
+        if not (seen := X.iloc[:, at].dropna().unique().tolist()):
+            continue
+        if is_date and pd.api.types.infer_dtype(seen) not in DATES:
+            raise ValueError(
+                f"Column {X.columns[at]!r} held dates in fit, and now holds {seen[0]!r}: convert "
+                "it with pandas.to_datetime"
+            )
+        known = {_spelling(each) for each in own["values"] or ()}
+        if not is_date and own["kind"] != "boolean" and known.isdisjoint(map(_spelling, seen)):
+            warnings.warn(f"Column {X.columns[at]!r} {UNSEEN}, such as {seen[0]!r}", stacklevel=4)
+
+
+def _spelling(value: Any) -> Any:
+    """As `category_codes` matches it."""
+    text = str(value)
+    return (
+        text.lower()
+        if text.lower() in ("true", "false")
+        else value
+        if isinstance(value, int | float)
+        else text
     )
 
 

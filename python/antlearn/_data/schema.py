@@ -16,6 +16,8 @@ Categories = dict[int, list[Any]]
 
 #: What pandas calls a column of dates.
 DATES = ("datetime64", "datetime", "date")
+#: What the warning of unseen categories says of a column.
+UNSEEN = "holds only categories that training never saw"
 _BOOLEAN_WORDS = ("true", "false")
 
 

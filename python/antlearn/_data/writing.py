@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,19 +10,31 @@ from typing import BinaryIO
 
 
 @contextmanager
-def replacing(path: Path, draft: Path | None = None) -> Iterator[BinaryIO]:
-    """Give a file beside `path`, which takes its place once the block has ended well."""
-    draft = draft or path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+def replacing(path: Path, *, draft_suffix: str = "") -> Iterator[BinaryIO]:
+    """Give a file beside `path`, which takes its place once the block has ended well.
+
+    A link stays, and its target is replaced. A pipe or a device is written to as it is.
+    """
     try:
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+        if path.exists() and not path.is_file():
+            with path.open("wb") as file:
+                yield file
+            return
+        target = path.resolve()
+        unique = f".{target.name}.{secrets.token_hex(4)}.tmp"
+        draft = target.with_name(target.name + draft_suffix if draft_suffix else unique)
+        try:
+            with draft.open("wb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def write_whole(path: Path, content: bytes) -> None:

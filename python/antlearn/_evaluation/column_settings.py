@@ -14,16 +14,28 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from antlearn._data.inputs import as_table, take_columns
 from antlearn._data.schema import is_frame
 from antlearn._data.types import Estimator, Table
+from antlearn._evaluation.fitting import is_catboost
 
 #: The names that scikit-learn, LightGBM, XGBoost and CatBoost give to a list of columns, to a
 #: value for each column, and to several lists of columns.
-_LISTS = {"categorical_features", "categorical_feature", "categorical_column", "cat_features"}
+_LISTS = {
+    *("categorical_features", "categorical_feature", "categorical_column", "cat_feature"),
+    *("cat_column", "cat_features", "text_features", "embedding_features", "ignored_features"),
+}
 _VALUES = {
-    *("monotonic_cst", "monotone_constraints", "monotone_constraint", "feature_types"),
-    *("feature_weights", "feature_contri", "feature_name", "max_bin_by_feature"),
+    *("monotonic_cst", "monotone_constraints", "monotone_constraint", "mc", "feature_types"),
+    *("feature_weights", "feature_contri", "feature_contrib", "fc", "fp", "feature_penalty"),
+    *("cegb_penalty_feature_coupled", "cegb_penalty_feature_lazy", "first_feature_use_penalties"),
+    *("per_object_feature_penalties", "feature_name", "max_bin_by_feature"),
     *("categories", "min_categories"),
 }
 _GROUPS = {"interaction_cst", "interaction_constraints"}
+#: These name columns inside a file or a language of their own.
+_UNFOLLOWED = {
+    *("forcedsplits_filename", "forced_splits_filename", "forced_splits_file", "forced_splits"),
+    *("fs", "forcedbins_filename", "per_float_feature_quantization", "per_feature_ctr"),
+    *("input_borders",),
+}
 _SETTINGS = _LISTS | _VALUES | _GROUPS
 #: The parameters of `fit` that hold rows to validate on.
 TABLES = {"X_val", "eval_X", "eval_set"}
@@ -74,8 +86,16 @@ class Subset:
         if isinstance(step, ColumnTransformer):
             return self._follow_parts(step, sources)
         params = step.get_params(deep=False)
+        if unfollowed := sorted(name for name in _UNFOLLOWED.intersection(params) if params[name]):
+            raise ValueError(
+                f"{unfollowed[0]} names columns in a way that cannot follow them into a subset: "
+                "leave it out"
+            )
         for name in _SETTINGS.intersection(params):
             if (value := self._setting(name, params[name], sources)) is not params[name]:
+                # CatBoost cannot be cloned with a setting of None.
+                if value is None and is_catboost(step):
+                    value = {} if name in _VALUES else []
                 step.set_params(**{name: value})
         parts = (
             step.transformer_list if isinstance(step, FeatureUnion) else params.get("estimators")
@@ -138,15 +158,33 @@ class Subset:
         given_to_step = [column for column in sources or () if column in kept]
         return [given_to_step.index(column) for column in columns if column in kept]
 
+    def _from_text(self, name: str, text: str, sources: Sources) -> Any:
+        """The boosters also take "(1,0,-1)", "[0,1],[2,3]", "0:1,age:-1" and "name:age,sex"."""
+        if text.startswith("name:"):
+            own = self._resolve(given := text.removeprefix("name:").split(","), sources)
+            names = given if own is None else self._places(own, sources, given)
+            return f"name:{','.join(names)}" if names else None
+        if ":" in text and name in _VALUES:
+            pairs = (each.strip().rsplit(":", 1) for each in text.split(","))
+            by_key = {int(key) if key.isdecimal() else key: value for key, value in pairs}
+            found = self._setting(name, by_key, sources)
+            return found and ",".join(f"{key}:{value}" for key, value in found.items())
+        if not text.lstrip("([ -")[:1].isdigit() and not text.startswith('[["'):
+            return text
+        listed = json.loads(f"[{text.strip('(), ')}]")
+        is_wrapped = text.replace(" ", "").startswith("[[" if name in _GROUPS else "[")
+        if not (found := self._setting(name, listed[0] if is_wrapped else listed, sources)):
+            return None
+        if name in _GROUPS:
+            return (
+                json.dumps(found) if is_wrapped else json.dumps(found, separators=(",", ":"))[1:-1]
+            )
+        joined = ",".join(map(str, found))
+        return f"({joined})" if text.startswith("(") else joined
+
     def _setting(self, name: str, value: Any, sources: Sources) -> Any:
-        if isinstance(value, str) and value.lstrip("([ -")[:1].isdigit():
-            # The boosters also take a list as text, such as "(1,0,-1)".
-            listed = json.loads(f"[{value.strip('() ')}]")
-            found = self._setting(name, listed[0] if value.startswith("[") else listed, sources)
-            if name in _GROUPS:
-                return json.dumps(found)
-            text = ",".join(map(str, found))
-            return f"({text})" if value.startswith("(") else text
+        if isinstance(value, str) and (found := self._from_text(name, value, sources)) is not value:
+            return found
         if value is None or np.isscalar(value):
             return value
         if name in _LISTS:
@@ -158,12 +196,18 @@ class Subset:
             return [group for group in found if group] or None
         kept = set(self.columns)
         if isinstance(value, Mapping):
-            absent = {
-                n for at, n in enumerate(() if self.names is None else self.names) if at not in kept
-            }
-            return {key: each for key, each in value.items() if key not in absent} or None
-        if sources is None or len(value) != len(sources):
+            # A key is a name, or for CatBoost a position.
+            pairs = ((self._resolve([key], sources), key) for key in value)
+            moved = {k: [k] if own is None else self._places(own, sources, [k]) for own, k in pairs}
+            return {new: value[key] for key, places in moved.items() for new in places} or None
+        if sources is None or len(value) > len(sources):
             return value
+        if len(value) < len(sources):
+            if name != "monotone_constraints":
+                raise ValueError(f"{name} has {len(value)} values for {len(sources)} columns")
+            # XGBoost and CatBoost take the rest to be 0.
+            padded = [*value, *[0] * (len(sources) - len(value))]
+            value = tuple(padded) if isinstance(value, tuple) else padded
         values = [each for each, column in zip(value, sources, strict=True) if column in kept]
         return (
             values

@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from antlearn._colony.candidate import Candidate, Evaluation
@@ -21,6 +20,7 @@ from antlearn._evaluation.fitting import (
     last_step,
     refuse_unusable,
     seeded,
+    unfitted_copy,
     with_params,
 )
 from antlearn._evaluation.metrics import Metric
@@ -130,7 +130,9 @@ class EstimatorSetup:
 
 
 def check_estimator(estimator: Estimator, *, has_weights: bool) -> None:
-    if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
+    # A wrapper may hide its `predict` until it is fitted, so its class is asked too.
+    last = last_step(estimator)
+    if not (hasattr(last, "fit") and (hasattr(last, "predict") or hasattr(type(last), "predict"))):
         raise TypeError(f"estimator={estimator!r} must be a classifier or a regressor")
     refuse_unusable(f"estimator={estimator!r}", estimator, may_be_frozen=False)
     if has_weights and not takes(estimator, "sample_weight"):
@@ -147,7 +149,7 @@ def _cross_validate(table: Table, setup: EstimatorSetup, candidate: Candidate) -
         unfitted = subset.adapt(with_params(setup.estimator, candidate.params, setup.seed))
         own = replace(target, params=subset.adapt_params(target.params))
         for train, test in setup.splits:
-            model = fit_estimator(clone(unfitted), take_rows(X, train), own.take(train))
+            model = fit_estimator(unfitted_copy(unfitted), take_rows(X, train), own.take(train))
             if setup.with_importances and not scores:
                 weights = _column_weights(model, len(candidate.items))
             X_test = take_rows(X, test)

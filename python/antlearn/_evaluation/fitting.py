@@ -17,11 +17,20 @@ from antlearn._data.types import Array, Estimator, Floats, Table
 Scorer: TypeAlias = Callable[..., float]
 
 
+def is_catboost(estimator: Estimator) -> bool:
+    return any(each.__module__.startswith("catboost.") for each in type(estimator).__mro__)
+
+
+def unfitted_copy(estimator: Estimator) -> Estimator:
+    """`clone` refuses a CatBoost model with a list among its settings, since that copies them."""
+    return type(estimator)(**estimator.get_params()) if is_catboost(estimator) else clone(estimator)
+
+
 def seeded(estimator: Estimator, seed: int) -> Estimator:
     """Clone an estimator and seed what is unseeded in it, so that it has one answer."""
     if isinstance(estimator, FrozenEstimator):
         return estimator
-    estimator = clone(estimator)
+    estimator = unfitted_copy(estimator)
     unseeded = {
         name: seed
         for name, value in estimator.get_params().items()
@@ -33,8 +42,8 @@ def seeded(estimator: Estimator, seed: int) -> Estimator:
 def with_params(estimator: Estimator, params: Mapping[str, Any], seed: int) -> Estimator:
     """An unfitted copy of a seeded estimator with other parameters, which may be estimators too."""
     if not params:
-        return clone(estimator)
-    return seeded(clone(estimator).set_params(**clone(dict(params), safe=False)), seed)
+        return unfitted_copy(estimator)
+    return seeded(unfitted_copy(estimator).set_params(**clone(dict(params), safe=False)), seed)
 
 
 @contextmanager
@@ -61,6 +70,23 @@ def last_step(estimator: Estimator) -> Estimator:
 def holds_pipeline(estimator: Estimator) -> bool:
     """Whether it may preprocess for itself. A pipeline's tags deny NaN even behind an imputer."""
     return any(isinstance(part, Pipeline) for part in (estimator, *estimator.get_params().values()))
+
+
+def may_take_nan(estimator: Estimator) -> bool:
+    """The tags of a wrapper often deny it, and other libraries' estimators often do not say."""
+    if get_tags(estimator).input_tags.allow_nan or holds_pipeline(estimator):
+        return True
+    if not type(estimator).__module__.startswith("sklearn."):
+        return True
+    return _wraps_what_takes_nan(estimator)
+
+
+def _wraps_what_takes_nan(estimator: Estimator) -> bool:
+    params = estimator.get_params(deep=False)
+    named = params.get("estimators")
+    inner = [params.get("estimator"), params.get("regressor"), *(e for _, e in named or ())]
+    inner = [each for each in inner if hasattr(each, "__sklearn_tags__")]
+    return bool(inner) and all(map(may_take_nan, inner))
 
 
 def refuse_unusable(name: str, estimator: Estimator, *, may_be_frozen: bool) -> None:

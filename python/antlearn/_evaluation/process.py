@@ -18,19 +18,28 @@ class _Fits:
 
     def __init__(self) -> None:
         self._lock, self._count, self._restore = threading.Lock(), 0, ExitStack()
+        self._first: int | None = None
 
     def __enter__(self) -> None:
         with self._lock:
             if not self._count:
                 self._restore.enter_context(warnings.catch_warnings())
                 self._restore.enter_context(_libraries("blas").limit(limits=1))
+                self._first = threading.get_ident()
             self._count += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._count -= 1
-            if not self._count:
-                self._restore.close()
+            if self._count:
+                return
+            # From 3.8 on, threadpoolctl ignores every thread but the one that limited OpenBLAS.
+            for library in _libraries("blas").lib_controllers:
+                if self._first != threading.get_ident() and hasattr(
+                    library, "clear_controlling_thread"
+                ):
+                    library.clear_controlling_thread(force=True)
+            self._restore.close()
 
 
 _FITS = _Fits()

@@ -1,24 +1,37 @@
 """Getting weights, groups and other parameters of `fit` to the step that takes them."""
 
 import inspect
+from collections.abc import Collection
 from typing import Any
 
 from sklearn import config_context, get_config
+from sklearn.base import is_classifier
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.ensemble import (
+    StackingClassifier,
+    StackingRegressor,
+    VotingClassifier,
+    VotingRegressor,
+)
 from sklearn.feature_selection import RFE, RFECV
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LinearRegression
-from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
+from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeCV
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
+from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier, OutputCodeClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from antlearn._data.types import Estimator, Table
 from antlearn._evaluation.boosters import adapted
+from antlearn._evaluation.fitting import last_step
 from antlearn._tasks.target import Target
 
 #: These pass parameters on only while metadata routing is on.
-_ROUTERS = OneVsRestClassifier | OneVsOneClassifier
+_ROUTERS = (
+    *(OneVsRestClassifier, OneVsOneClassifier, OutputCodeClassifier, FixedThresholdClassifier),
+    *(VotingClassifier, VotingRegressor, StackingClassifier, StackingRegressor),
+)
 
 
 def fit_estimator(estimator: Estimator, X: Table, target: Target) -> Estimator:
@@ -36,20 +49,43 @@ def fit_estimator(estimator: Estimator, X: Table, target: Target) -> Estimator:
     if is_routed:
         model.fit(X, target.y, **params)
         return model
-    if not (is_routed := isinstance(estimator, _ROUTERS)):
+    if not (is_routed := isinstance(last_step(estimator), _ROUTERS)):
         params = {_argument(estimator, name) or name: value for name, value in params.items()}
     with config_context(enable_metadata_routing=is_routed):
         if is_routed:
-            estimator.estimator.set_fit_request(**dict.fromkeys(params, True))
+            _request(estimator, params)
         model.fit(X, target.y, **params)
     return model
 
 
 def takes(estimator: Estimator, name: str) -> bool:
     """Whether a parameter of `fit` would reach anything in the estimator."""
-    if isinstance(estimator, _ROUTERS) and has_fit_parameter(estimator.estimator, name):
+    if _is_requested(estimator, name):
         return True
-    return _is_requested(estimator, name) or _argument(estimator, name) is not None
+    if isinstance(last := last_step(estimator), _ROUTERS):
+        return all(has_fit_parameter(each, name) for each in _learners(last))
+    return _argument(estimator, name) is not None
+
+
+def _learners(estimator: Estimator) -> list[Estimator]:
+    """The innermost estimators that predict for it."""
+    if not isinstance(last := last_step(estimator), _ROUTERS):
+        return [last]
+    parts = [each for _, each in getattr(last, "estimators", ()) if each != "drop"]
+    parts += [getattr(last, name, None) for name in ("estimator", "final_estimator")]
+    return [each for part in parts if part is not None for each in _learners(part)]
+
+
+def _request(estimator: Estimator, names: Collection[str]) -> None:
+    """Route some parameters to its learners, and past any transformer that could take them."""
+    last = last_step(estimator)
+    if isinstance(last, StackingClassifier | StackingRegressor) and last.final_estimator is None:
+        last.final_estimator = LogisticRegression() if is_classifier(last) else RidgeCV()
+    learners = set(map(id, _learners(estimator)))
+    for part in estimator.get_params().values():
+        if hasattr(part, "set_fit_request") and not isinstance(part, (Pipeline, *_ROUTERS)):
+            own = [name for name in names if has_fit_parameter(part, name)]
+            part.set_fit_request(**dict.fromkeys(own, id(part) in learners))
 
 
 def follows_weights(estimator: Estimator) -> bool:
@@ -88,6 +124,8 @@ def _passes_on(estimator: Estimator) -> bool:
     """Whether it is a search, or the like, that gives unknown parameters to its `estimator`."""
     if isinstance(estimator, RFE):
         return True
+    if isinstance(estimator, (TunedThresholdClassifierCV, *_ROUTERS)):
+        return False
     if not (hasattr(estimator, "estimator") and hasattr(estimator, "fit")):
         return False
     last = list(inspect.signature(estimator.fit).parameters.values())[-1]

@@ -33,7 +33,7 @@ _RECORDS: dict[str, Any] = {
 }
 _TAGS = {kind: tag for tag, kind in _RECORDS.items()}
 #: What JSON lacks. For each tag: the type, its simpler form, and the way back.
-_OTHERS: dict[str, tuple[Any, Callable[[Any], Any], Callable[[Any], Any]]] = {
+OTHERS: dict[str, tuple[Any, Callable[[Any], Any], Callable[[Any], Any]]] = {
     "float": (float, str, float),
     "tuple": (tuple, list, tuple),
     "dict": (Mapping, lambda each: [list(pair) for pair in each.items()], dict),
@@ -104,7 +104,7 @@ def plain_files(name: str, value: Any) -> dict[str, bytes]:
             np.save(content := BytesIO(), value)
             files[path := f"{name}/{len(files)}.npy"] = content.getvalue()
             return {"array": path}
-        for tag, (kind, simpler, _) in _OTHERS.items():
+        for tag, (kind, simpler, _) in OTHERS.items():
             if isinstance(value, kind):
                 return {tag: plain(simpler(value))}
         raise TypeError(f"it holds {value!r}, and a {type(value).__name__} is not plain data")
@@ -124,6 +124,6 @@ def read_plain(archive: zipfile.ZipFile, name: str) -> Any:
             return np.load(BytesIO(archive.read(value)), allow_pickle=False)
         if tag in _RECORDS:
             return _RECORDS[tag](**{field: restored(each) for field, each in value.items()})
-        return _OTHERS[tag][2](restored(value))
+        return OTHERS[tag][2](restored(value))
 
     return restored(json.loads(archive.read(f"{name}.json")))

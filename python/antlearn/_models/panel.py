@@ -15,8 +15,6 @@ from antlearn._models.blend import Blend
 from antlearn._models.intervals import Errors
 from antlearn._models.terms import Terms
 
-#: What the warning of unseen categories says of a column.
-UNSEEN = "holds only categories that training never saw"
 _NUMBERS = {float, int, bool, np.float64, np.float32, np.int64, np.int32, np.bool}
 
 
@@ -117,8 +115,7 @@ class Panel:
             codes = schema.category_codes(column, self.terms.categories[at])
             if np.isnan(codes).all() and column.notna().any():
                 warnings.warn(
-                    f"Column {name!r} {UNSEEN}, such as {column.dropna().iloc[0]!r}. They count as "
-                    "missing",
+                    f"Column {name!r} {schema.UNSEEN}, such as {column.dropna().iloc[0]!r}",
                     stacklevel=6,
                 )
             return codes

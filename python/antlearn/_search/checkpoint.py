@@ -32,7 +32,8 @@ _WRITE_INTERVAL = 20
 
 @dataclass
 class Checkpoint:
-    path: Path
+    #: None for one that is kept only in memory.
+    path: Path | None
     #: None until the file has been read or the search has begun.
     seed: int | None = None
     fingerprint: dict[str, str] = field(default_factory=dict)
@@ -47,6 +48,8 @@ class Checkpoint:
     @classmethod
     def open(cls, path: Any) -> "Checkpoint":
         """Read the file, if there is one."""
+        if isinstance(path, Checkpoint):
+            return path
         if not isinstance(path, str | os.PathLike):
             raise TypeError(f"checkpoint={path!r} must be a path")
         path = Path(path)
@@ -156,11 +159,11 @@ class Checkpoint:
 
     def save(self) -> None:
         """Its draft has a fixed name, so that repeated kills leave no litter."""
-        if not self._changed:
+        if not self._changed or self.path is None:
             return
         started = time.monotonic()
         with (
-            replacing(self.path, self.path.with_name(f"{self.path.name}.tmp")) as file,
+            replacing(self.path, draft_suffix=".tmp") as file,
             zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
         ):
             self._write(archive)

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from antlearn._data.checks import check_choice, check_integer, check_number
 from antlearn._data.inputs import as_table, check_table, take_columns
-from antlearn._data.layout import describe_table
+from antlearn._data.layout import check_like_training, describe_table
 from antlearn._data.profile import profile_of
 from antlearn._data.schema import is_frame
 from antlearn._data.types import Array, Floats, Indices, Mask, Table
@@ -260,6 +260,9 @@ class BaseSelector(IntervalMixin, SelectorMixin, BaseEstimator):
 
     def _output(self, method: str, X: Table) -> Array:
         X = self._chosen_columns(X)
+        # A model of the first release has no layout.
+        if layout := getattr(self, "_layout_", None):
+            check_like_training(X, layout, np.flatnonzero(self.support_).tolist())
         return self._panel().output(method, X)
 
     def _panel(self) -> FittedPanel:

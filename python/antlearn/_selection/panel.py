@@ -38,4 +38,5 @@ class FittedPanel:
         if method == "predict_proba" and self.calibration and not hasattr(model, method):
             predicted = np.searchsorted(model.classes_, model.predict(X))
             return MarginCalibration(**self.calibration)(class_margins(model, X), predicted)
-        return np.asarray(getattr(model, method)(X))
+        said = np.asarray(getattr(model, method)(X))
+        return said.reshape(len(said)) if method == "predict" else said

@@ -13,7 +13,7 @@ from sklearn.utils.metaestimators import available_if
 
 from antlearn._data.inputs import is_sparse
 from antlearn._data.types import Array, Estimator, Floats, Table
-from antlearn._evaluation.fitting import holds_pipeline
+from antlearn._evaluation.fitting import may_take_nan
 from antlearn._search.docstrings import with_shared_docs
 from antlearn._search.settings import ColonySize, Progress
 from antlearn._selection.base import BaseSelector
@@ -183,9 +183,5 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
             tags.classifier_tags.multi_label = False
         tags.input_tags.sparse = inner.input_tags.sparse
         tags.input_tags.positive_only = inner.input_tags.positive_only
-        # Other libraries' estimators often take NaN without saying so.
-        foreign = not type(self.estimator).__module__.startswith("sklearn.")
-        tags.input_tags.allow_nan = (
-            inner.input_tags.allow_nan or foreign or holds_pipeline(self.estimator)
-        )
+        tags.input_tags.allow_nan = may_take_nan(self.estimator)
         return tags

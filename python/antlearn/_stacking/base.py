@@ -16,7 +16,7 @@ from antlearn._colony.candidate import Candidate
 from antlearn._colony.space import Space
 from antlearn._data.checks import check_choice, check_integer
 from antlearn._data.inputs import check_table
-from antlearn._data.layout import describe_table
+from antlearn._data.layout import check_like_training, describe_table
 from antlearn._data.profile import profile_of
 from antlearn._data.seeds import stream
 from antlearn._data.types import Array, Estimator, Floats, Table
@@ -157,6 +157,8 @@ class BaseStack(IntervalMixin, TransformerMixin, BaseEstimator):
             warn_of_leaks(X, folds.target)
             evaluator = self._evaluator(X, folds, search.settings, decision)
             problem, cache = evaluator.problem, evaluator.problem.cache
+            if target.weights is not None:
+                problem.warn_of_dropped_weights()
             space = Space({"final_estimator": list(problem.meta_learners)})
             search.identify(self, X, target, folds.plain, space)
             method = strategy.METHOD or folds.method
@@ -321,6 +323,9 @@ class BaseStack(IntervalMixin, TransformerMixin, BaseEstimator):
     def _predictions(self, X: Table) -> list[Floats]:
         check_is_fitted(self)
         X, task = self._check(X, reset=False), task_of(self)
+        # A model of the first release has no layout.
+        if layout := getattr(self, "_layout_", None):
+            check_like_training(X, layout, range(X.shape[1]))
         members = [self.named_estimators_[name] for name in self.selected_]
         is_ours = self.estimators is None and self.strategy == "robust"
         with as_default_member(self.estimators is None):

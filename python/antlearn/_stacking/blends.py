@@ -3,7 +3,6 @@
 from typing import Self
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from antlearn._data.types import Array, Floats
@@ -20,20 +19,17 @@ class Blend(BaseEstimator):
         Whether to fit non-negative weights that sum to 1, by least squares. If False, all members
         have the same weight.
     robust : bool, default=False
-        Whether to spread fitted weights over more members when there are few rows, and to pool
-        probabilities as a product of their powers. An average is less confident than it should be.
+        Whether to spread fitted weights over more members when there are few rows, and to sharpen
+        an average of probabilities, which is less confident than it should be.
 
     Attributes
     ----------
     weights_ : ndarray of shape (n_members,)
-    powers_ : ndarray of shape (n_members,) or None
-        Those of a robust classifier with several members. They start from the weights.
     """
 
     # A blend that was saved before these existed finds them here.
     robust = False
     power_ = 1.0
-    powers_: Floats | None = None
 
     def __init__(self, *, weighted: bool = False, robust: bool = False) -> None:
         self.weighted = weighted
@@ -73,25 +69,15 @@ class BlendClassifier(ClassifierMixin, Blend):
         self._fit_weights(X, truth, sample_weight)
         if self.robust and len(self.weights_) > 1:
             weights = np.ones(len(y)) if sample_weight is None else sample_weight
-            self.powers_ = _best_powers(
-                self._logs(X), truth, weights / weights.mean(), self.weights_
-            )
+            self.power_ = _best_power(self._weighted_mean(X), truth, weights / weights.mean())
         return self
 
     def predict_proba(self, X: Floats) -> Floats:
-        if self.powers_ is not None:
-            return softmax(np.tensordot(self.powers_, self._logs(X), 1), axis=1)
         powers = self._weighted_mean(X) ** self.power_
         return np.asarray(powers / powers.sum(axis=1, keepdims=True))
 
     def predict(self, X: Floats) -> Array:
-        said = self._weighted_mean(X) if self.powers_ is None else self.predict_proba(X)
-        return np.asarray(self.classes_[said.argmax(axis=1)])
-
-    def _logs(self, X: Floats) -> Floats:
-        """By member, row and class."""
-        by_member = np.reshape(X, (len(X), len(self.weights_), -1)).swapaxes(0, 1)
-        return np.log(np.maximum(by_member, 1e-9, order="C"))
+        return np.asarray(self.classes_[self._weighted_mean(X).argmax(axis=1)])
 
 
 class BlendRegressor(RegressorMixin, Blend):
@@ -110,15 +96,15 @@ class BlendRegressor(RegressorMixin, Blend):
         return np.maximum(self._weighted_mean(X)[:, 0], self.least)
 
 
-def _best_powers(logs: Floats, truth: Floats, weights: Floats, start: Floats) -> Floats:
-    """Those with the least log loss that stay near `start` and above 0, by Newton's method."""
-    flat, powers = logs.reshape(len(logs), -1), start
-    own, pull = flat @ (truth * weights[:, None]).ravel(), constants.POWER_PULL
+def _best_power(probabilities: Floats, truth: Floats, weights: Floats) -> float:
+    """The power of the probabilities that gives the least log loss, by Newton's method."""
+    logs, power = np.log(np.maximum(probabilities, 1e-12)), 1.0
+    own = (logs * truth).sum(axis=1)
     for _ in range(3):
-        said = softmax(np.tensordot(powers, logs, 1), axis=1)
-        means = np.einsum("mnk,nk->mn", logs, said)
-        curvature = flat * (said * weights[:, None]).ravel() @ flat.T - means * weights @ means.T
-        slope = means @ weights - own + pull * (powers - start)
-        step = np.linalg.solve(curvature + pull * np.eye(len(start)), slope)
-        powers = np.maximum(powers - step / max(1, 4 * np.abs(step).max()), 0)
-    return powers
+        said = np.exp(power * logs)
+        weighted = said / said.sum(axis=1, keepdims=True) * logs
+        mean = weighted.sum(axis=1)
+        slope = (mean - own) @ weights + constants.POWER_PULL * (power - 1)
+        curvature = ((weighted * logs).sum(axis=1) - mean**2) @ weights + constants.POWER_PULL
+        power = float(np.clip(power - slope / curvature, 0.5, 2))
+    return power

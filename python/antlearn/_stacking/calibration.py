@@ -25,7 +25,6 @@ class Calibration:
     probable: bool
     sharpness: float
     offsets: Floats
-    floor: float = constants.PROBABILITY_FLOOR
 
     @classmethod
     def fit(cls, predictions: Floats, target: Target) -> Self:
@@ -33,20 +32,17 @@ class Calibration:
         probable = bool(
             predictions.min() >= 0 and np.allclose(predictions.sum(axis=1), 1, atol=1e-4)
         )
-        is_modest = predictions.min() > constants.NEARLY_CERTAIN
-        floor = constants.LOW_FLOOR if is_modest else constants.PROBABILITY_FLOOR
-        logits = _logits(predictions, probable, floor)
+        logits = _logits(predictions, probable)
         spread = float(logits.std(axis=1).mean()) or 1.0
         weights = np.ones(len(logits)) if target.weights is None else target.weights
         found = MarginCalibration.fit(logits / spread, target.strata, weights, with_bonus=False)
-        return cls(probable, found.scale / spread, found.offsets, floor)
+        return cls(probable, found.scale / spread, found.offsets)
 
     def __call__(self, predictions: Floats) -> Floats:
-        logits = _logits(predictions, self.probable, self.floor)
-        return softmax(self.sharpness * logits + self.offsets, axis=1)
+        return softmax(self.sharpness * _logits(predictions, self.probable) + self.offsets, axis=1)
 
 
-def _logits(predictions: Floats, probable: bool, floor: float) -> Floats:
+def _logits(predictions: Floats, probable: bool) -> Floats:
     if not probable:
         return predictions
-    return np.log(np.maximum(predictions, 0) + floor)
+    return np.log(np.maximum(predictions, 0) + constants.PROBABILITY_FLOOR)

@@ -15,6 +15,7 @@ from antlearn._colony.candidate import Candidate
 from antlearn._data.inputs import take_rows
 from antlearn._data.types import Estimator, Floats, Indices, Split, Table
 from antlearn._evaluation.failures import without_frames
+from antlearn._evaluation.fitting import unfitted_copy
 from antlearn._evaluation.named_scorers import resolve_scoring
 from antlearn._evaluation.routing import fit_estimator
 from antlearn._evaluation.svm_native import NativeEngine
@@ -168,7 +169,7 @@ def _fit(X: Table, target: Target, job: _Job) -> Estimator:
     own = (target.with_unit_weights() if job.traits.is_ours else target).take(job.train)
     with as_default_member(job.traits.is_quiet):
         params = {job.params[key]: value for key, value in own.params.items() if key in job.params}
-        return fit_estimator(clone(job.member), part, replace(own, params=params))
+        return fit_estimator(unfitted_copy(job.member), part, replace(own, params=params))
 
 
 def _predict_fold(X: Table, target: Target, job: _Job) -> tuple[Floats | Exception, Estimator]:

@@ -112,7 +112,9 @@ def _linear_classifiers(shape: Shape) -> Iterator[Learner]:
     cost, square = 5 + n * d * (1 + shape.outputs) / 2e4, 4 + shape.classes * (1 + d**3 / 1e6)
 
     def logistic(C: float) -> list[Estimator]:
-        return [linear_model.LogisticRegression(C=C, max_iter=300)]
+        model = linear_model.LogisticRegression(max_iter=300)
+        # scikit-learn 1.10 deprecates C for its inverse.
+        return [model.set_params(**{"alpha": 1 / C} if hasattr(model, "alpha") else {"C": C})]
 
     yield Learner("logistic", "linear", logistic(1), cost, ("", "ranks", "chosen"), ("",))
     yield Learner("logistic_strong", "linear", logistic(0.05), cost)

@@ -2,16 +2,19 @@
 
 import copy
 import math
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+from sklearn.frozen import FrozenEstimator
 
 from antlearn._colony.candidate import Candidate
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.seeds import stream
 from antlearn._data.types import Estimator, Floats, Table
+from antlearn._evaluation.routing import takes
 from antlearn._evaluation.workers import Workers
 from antlearn._search.held_out import HeldOut
 from antlearn._splitting.folds import Folds
@@ -64,6 +67,22 @@ class StackingProblem:
         self.cache = OutOfFoldCache(list(self.members), self.fits, target, self.splits)
         stacked = self.meta_level.target
         self._truth = target.task.as_numbers(stacked.y)
+
+    def warn_of_dropped_weights(self) -> None:
+        """Of the user's own members. Those of a default pool are weighed by their scores."""
+        own = (
+            m
+            for m, traits in zip(self.members.items(), self.traits, strict=True)
+            if not traits.is_quiet
+        )
+        if names := [
+            n for n, m in own if not (isinstance(m, FrozenEstimator) or takes(m, "sample_weight"))
+        ]:
+            warnings.warn(
+                f"The members {names} cannot take sample_weight, so they are fitted without it. "
+                "Their scores and the meta-learner still use it",
+                stacklevel=3,
+            )
 
     def without(self, fold: int) -> Self:
         """For a choice that may consult only a fold's training rows."""

@@ -29,8 +29,8 @@ HEAPING_PENALTY = 16
 #: Two members count as one in that penalty if their predictions differ by less than about this
 #: share of the best member's loss.
 ALIKE = 0.1
-#: How firmly the powers that pool probabilities are held to the weights, in rows.
-POWER_PULL = 40
+#: How firmly the power that sharpens an average of probabilities is held to 1, in rows.
+POWER_PULL = 20
 
 # The race (race.py). Costs are in fits of a default random forest on one fold.
 
@@ -58,9 +58,6 @@ HOPELESS = 0.2
 #: tree's leaf from counting as certainty. Saved models use it when they predict, so changing it
 #: changes their predictions.
 PROBABILITY_FLOOR = 0.01
-#: A member that never gives less than the second of these gets the first as its floor, which keeps
-#: more of what it knows of a rare class.
-LOW_FLOOR, NEARLY_CERTAIN = 0.001, 1e-7
 
 # The default pool (pool.py, and pool_learners.py, which has each learner's own parameters).
 

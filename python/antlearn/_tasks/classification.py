@@ -153,7 +153,7 @@ class Classification(Task):
         """Its probabilities if it has them, else its decision values, else its class, one-hot."""
         has_proba = hasattr(model, "predict_proba")
         if not (has_proba or hasattr(model, "decision_function")):
-            return self.as_numbers(np.asarray(model.predict(X)))
+            return self.as_numbers(np.ravel(model.predict(X)))
         if foreign := set(model.classes_.tolist()).difference(self.classes.tolist()):
             raise ValueError(f"{model!r} predicts the class {min(foreign)!r}, which y lacks")
         if has_proba:

@@ -178,7 +178,9 @@ class Task(ABC):
 
     def output_of(self, model: Estimator, method: str, X: Table) -> Array:
         """What one of a model's methods gives, as `FoldPredictions` holds it."""
-        return np.asarray(getattr(model, method)(X))
+        said = np.asarray(getattr(model, method)(X))
+        # CatBoost gives its labels as a column.
+        return said.ravel() if method == "predict" and said.shape[1:] == (1,) else said
 
     @abstractmethod
     def scored(self, y: Array, fold: FoldPredictions, method: str) -> tuple[Array, Array]:

@@ -16,6 +16,8 @@ from antlearn.cli._files.numbers import parse_number
 # With fewer rows or distinct values than this, unique values are no sign of an identifier or of a
 # continuous target.
 _MIN_COUNT_TO_JUDGE = 20
+#: With fewer different numbers than this, a target is not suspected of being a count.
+_FEWEST_COUNTS = 6
 _IDENTIFIER_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|index|key))$|[a-z]I[dD]$")
 _FEATURE_NAME = re.compile(r"(?i)gene(?!r)|probe|id_ref|symbol|ensembl|feature$|transcript")
 
@@ -68,6 +70,18 @@ def check_classes(labels: "pd.Series[str]", target: str) -> None:
         warnings.warn(
             f"the labels {quote_names(alike)} count as different classes; "
             "spell them alike if they are not",
+            stacklevel=2,
+        )
+
+
+def warn_of_counts(labels: "pd.Series[str]", target: str) -> None:
+    """Codes of classes tend to be about equally common, where the largest counts are rare."""
+    counts = labels.value_counts()
+    numbers = [parse_number(str(label), ".") for label in counts.index]
+    if len(counts) >= _FEWEST_COUNTS and None not in numbers and 4 * counts.min() < counts.max():
+        warnings.warn(
+            f"each of the {len(counts)} whole numbers in {target!r} is taken for a class; if they "
+            f"are counts, pass --regression, and else --categorical {shlex.quote(target)}",
             stacklevel=2,
         )
 

@@ -15,6 +15,7 @@ from antlearn.cli._checks import (
     check_classes,
     looks_continuous,
     refuse_transposed,
+    warn_of_counts,
     warn_of_identifiers,
 )
 from antlearn.cli._columns import default_target, quote_names, require_columns
@@ -85,6 +86,8 @@ def load_dataset(args: Namespace) -> Dataset:
         y, task = numeric_target(frame[target]), Regression()
     else:
         check_classes(texts := frame[target].astype(str), target)
+        if not table.is_nominal(target):
+            warn_of_counts(texts, target)
         y = texts.to_numpy(dtype=object)
         task = Classification(np.unique(y))
     groups = None if args.groups is None else filled(frame[args.groups], "--groups")

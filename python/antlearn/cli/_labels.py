@@ -1,5 +1,6 @@
 """Matching what a file or an option writes against the values that a model was fitted on."""
 
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -15,14 +16,23 @@ def match_values(texts: Iterable[str], values: Sequence[Any]) -> dict[str, Any]:
     spelled = {str(value): value for value in values}
     truths = {text.lower(): v for text, v in spelled.items() if text.lower() in ("true", "false")}
     numbers = {value: value for value in values if not isinstance(value, str)}
+    # With one empty cell in a column of codes, pandas writes each 1 as 1.0.
+    whole = {_without_zeros(text): value for text, value in spelled.items()}
     found = {}
     for text in texts:
         if text in spelled or text.lower() in truths:
             found[text] = spelled[text] if text in spelled else truths[text.lower()]
             continue
+        if _without_zeros(text) in whole:
+            found[text] = whole[_without_zeros(text)]
+            continue
         with suppress(ValueError, KeyError):
             found[text] = numbers[float(text.replace(",", "."))]
     return found
+
+
+def _without_zeros(text: str) -> str:
+    return re.sub(r"^(-?\d+)[.,]0\Z", r"\1", text)
 
 
 def class_list(task: "Task") -> list[Any] | None:

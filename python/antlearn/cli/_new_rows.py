@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from antlearn._data.schema import UNSEEN
 from antlearn._data.types import Table
-from antlearn._models.panel import UNSEEN
 from antlearn.cli._columns import quote_names, require_columns
 from antlearn.cli._files import ReadOptions, TableError, open_table
 from antlearn.cli._files.cells import MISSING
@@ -116,6 +116,11 @@ def _as_in_training(X: pd.DataFrame, metadata: dict[str, Any]) -> pd.DataFrame:
     known = {name: each for name, each in metadata.get("categories", {}).items() if name in X}
     matches = {name: match_values(X[name].dropna().unique(), each) for name, each in known.items()}
     _warn_of_unseen(X, matches)
+    for name in (name for name in known if name not in kinds and name in matches):
+        spelled = X[name].astype(object)
+        X[name] = pd.Categorical(
+            spelled.map(matches[name]).where(spelled.isin(matches[name]), spelled)
+        )
     for name in X.columns.intersection(list(kinds)):
         values = X[name].astype(object)
         if kinds[name] == "text":

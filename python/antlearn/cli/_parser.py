@@ -12,7 +12,7 @@ _SEARCHES = {
     "select": "choose the features, C and gamma of a support vector machine",
     "stack": "choose the members and the meta-learner of a stacking ensemble",
 }
-_FORMATS = "CSV, TSV or ARFF (gzipped or not), xlsx or Parquet"
+_FORMATS = "CSV, TSV or ARFF (gzipped or not), xlsx, Parquet, Stata or SAS"
 
 
 class _Parser(argparse.ArgumentParser):

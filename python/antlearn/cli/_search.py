@@ -7,11 +7,11 @@ from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from sklearn.base import clone
 
 from antlearn._data.types import Estimator
+from antlearn._search.checkpoint import Checkpoint
 from antlearn._search.estimate import Estimate
 from antlearn._search.held_out import HeldOut
 from antlearn.cli._dataset import Dataset
@@ -72,13 +72,16 @@ def fit_model(model: Estimator, data: Dataset, args: Namespace) -> Result:
         random_state=args.seed,
         verbose=int(sys.stderr.isatty()),
     )
-    with TemporaryDirectory() as folder:
-        model.checkpoint = args.checkpoint or Path(folder) / "search"
-        try:
-            _fit(model, data, "for the model")
-        except KeyboardInterrupt:
-            print("antlearn: interrupted; fitting the best model so far", file=sys.stderr)
-            result.interrupted = True
+    # After Ctrl-C, a second fit takes the scores so far from it.
+    model.checkpoint = args.checkpoint or Checkpoint(None)
+    try:
+        _fit(model, data, "for the model")
+    except KeyboardInterrupt:
+        print("antlearn: interrupted; fitting the best model so far", file=sys.stderr)
+        result.interrupted = True
+        with warnings.catch_warnings():
+            # The summary says that the search was cut short, and the user set no such limit.
+            warnings.filterwarnings("ignore", ".*max_time")
             _fit(model.set_params(max_time=0, verbose=0), data)
     return result
 

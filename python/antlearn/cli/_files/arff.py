@@ -10,7 +10,7 @@ from antlearn._data.limits import check_cells
 from antlearn.cli._files.options import ReadOptions, TableError
 from antlearn.cli._files.table import Table
 
-_TOKEN = re.compile(r"""%.*|([{}]|'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+"|[^\s,{}]+)""")
+_TOKEN = re.compile(r"""%.*|([{}]|'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+"|[^\0- ,{}%]+)""")
 _JAVA_DATE_FIELDS = {
     "yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d",
     "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S", "SSS": "%f",

@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections import Counter
-from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -19,6 +18,7 @@ from antlearn.cli._files.table import Table
 
 # The comma is last because it also occurs inside numbers, and so should lose a tie.
 DELIMITERS = "\t;|,"
+_LONGEST_CELL = 2**30
 
 
 def read_delimited(content: bytes, options: ReadOptions) -> Table:
@@ -54,13 +54,16 @@ def _first_rows(content: bytes, delimiter: str, first: int) -> list[Row]:
     rows: list[Row] = []
     texts = (line.decode() for line in io.BytesIO(content))
     reader, line = csv.reader(texts, delimiter=delimiter, skipinitialspace=True), first
-    # A cell is too long for the module if a line was not split at all.
-    with suppress(csv.Error):
+    # The limit belongs to the process, and is put back.
+    limit = csv.field_size_limit(_LONGEST_CELL)
+    try:
         for cells in reader:
             rows += [Row(line, cells)] if any(cells := [cell.strip() for cell in cells]) else []
             line = first + reader.line_num
             if len(rows) == SAMPLE_ROWS:
                 break
+    finally:
+        csv.field_size_limit(limit)
     return rows
 
 
@@ -89,7 +92,8 @@ def _read_body(
         cells = [cell.strip(' "\t') for cell in row.text.split(delimiter)]
         return "skip" if not any(cells) or cells == header.cells else "error"
 
-    names, block_size = list(map(str, range(width))), min(max(2**20, 1000 * width), 2**30)
+    # A row must not be longer than a block.
+    names, block_size = list(map(str, range(width))), min(len(content) + 1, _LONGEST_CELL)
     reading = pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=block_size)
     parsing = pyarrow.csv.ParseOptions(delimiter=delimiter, invalid_row_handler=skip)
     parsing.newlines_in_values, parsing.ignore_empty_lines = b'"' in content, False

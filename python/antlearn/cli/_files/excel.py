@@ -1,10 +1,11 @@
 """Excel workbooks. A sheet becomes rows of text, and is then read as a CSV file would be."""
 
+import re
 import warnings
 import zipfile
 from collections import Counter, defaultdict
 from dataclasses import replace
-from datetime import date
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,9 @@ from antlearn.cli._files.layout import SAMPLE_ROWS, Row, find_header, name_colum
 from antlearn.cli._files.numbers import find_decimal
 from antlearn.cli._files.options import ReadOptions, TableError
 from antlearn.cli._files.table import Table
+
+#: How a workbook writes a control character. openpyxl leaves it as it is.
+_CONTROL = re.compile("_x(00[01][0-9A-Fa-f])_")
 
 Cells = dict[tuple[int, int], Any]
 
@@ -63,8 +67,9 @@ def _filled(sheet: Any) -> Cells:
 
 def _choose_sheet(book: Any, wanted: str | None) -> Any:
     if wanted is not None:
-        if wanted not in book.sheetnames:
-            raise TableError(f"--sheet {wanted!r} is not one of {book.sheetnames}")
+        # A sheet that is a chart has no cells.
+        if wanted not in (names := [sheet.title for sheet in book.worksheets]):
+            raise TableError(f"--sheet {wanted!r} is not one of {names}")
         return book[wanted]
     visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     if not (found := {sheet.title: cells for sheet in visible if (cells := _filled(sheet))}):
@@ -105,8 +110,14 @@ def _text(cell: Any, decimal: str) -> str:
         return value.isoformat()
     if isinstance(value, bool):
         return str(value).upper()
+    if isinstance(value, time):
+        value = datetime.combine(date.min, value) - datetime.min
+    # A duration, or a time of day, is the number of days that the workbook stores.
+    value = value / timedelta(days=1) if isinstance(value, timedelta) else value
     if not isinstance(value, int | float):
-        return "" if value is None else str(value).strip()
+        return (
+            "" if value is None else _CONTROL.sub(lambda c: chr(int(c[1], 16)), str(value)).strip()
+        )
     # The format 000 is how a sheet keeps the zeros of a code such as 007.
     width = len(cell.number_format) if set(cell.number_format) == {"0"} else 0
     return repr(value).removesuffix(".0").zfill(width).replace(".", decimal)

@@ -16,14 +16,29 @@ from antlearn.cli._files.delimited import DELIMITERS, read_delimited
 from antlearn.cli._files.excel import read_xlsx
 from antlearn.cli._files.options import ReadOptions, TableError
 from antlearn.cli._files.parquet import read_parquet
+from antlearn.cli._files.statistical import PROGRAMS, read_statistical
 from antlearn.cli._files.table import Table
 
 _OTHER_FORMATS = {".xls", ".ods", ".feather", ".json", ".zip", ".bz2", ".xz"}
+#: How files of other binary formats begin.
+_SIGNATURES = {
+    b"PK\3\4": "a zip archive, or a workbook whose name does not end in .xlsx",
+    b"\xd0\xcf\x11\xe0": "an old Excel workbook, or one with a password",
+    b"PAR1": "Parquet, whose name must end in .parquet",
+    b"\x1f\x8b": "compressed by gzip, whose name must end in .gz",
+    b"<stata_dta>": "Stata's, whose name must end in .dta",
+    **dict.fromkeys([b"$FL2", b"$FL3"], "SPSS's"),
+    **dict.fromkeys([b"RDX2\n", b"RDX3\n", b"X\n\0\0"], "R's"),
+    **dict.fromkeys([b"\x80\3", b"\x80\4", b"\x80\5"], "a Python pickle"),
+    **{b"ARROW1": "Arrow's", b"\x89HDF": "HDF5", b"SQLite format": "an SQLite database"},
+    **{b"MATLAB 5": "MATLAB's", b"\x93NUMPY": "NumPy's", b"%PDF": "a PDF", b"Obj\1": "Avro"},
+    **{b"\x28\xb5\x2f\xfd": "compressed by Zstandard", b"7z\xbc\xaf": "a 7z archive"},
+}
 _ARFF_START = re.compile(rb"(?:\s|%.*\n)*+@relation\s", re.IGNORECASE)
 
 
 def open_table(path: str | Path, options: ReadOptions | None = None) -> Table:
-    """Open xlsx, Parquet, ARFF or delimited text. The last two may be gzipped, as ``.gz``."""
+    """Open xlsx, Parquet, Stata, SAS, ARFF or delimited text. The last two may be gzipped."""
     path, options = Path(path), options or ReadOptions()
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if not path.exists():
@@ -32,6 +47,8 @@ def open_table(path: str | Path, options: ReadOptions | None = None) -> Table:
         return read_xlsx(path, options)
     if suffix in (".parquet", ".pq"):
         return read_parquet(path, options)
+    if suffix in PROGRAMS:
+        return read_statistical(path, suffix, options)
     if suffix in _OTHER_FORMATS:
         raise TableError(f"{suffix} files are not supported; save the table as CSV or xlsx")
     content = _read_text(path, options)
@@ -54,9 +71,11 @@ def _read_text(path: Path, options: ReadOptions) -> bytes:
     try:
         # A pipe can be read only once.
         with opener(path if path.is_file() else os.devnull, "rb") as raw:
+            _refuse_binary(raw.peek(16))
             _refuse_too_many_cells(raw, options.delimiter or DELIMITERS)
         with opener(path, "rt", encoding=encoding) as file:
-            text = file.read().encode()
+            # Files that were joined may each begin with a byte-order mark.
+            text = file.read().removeprefix("\ufeff").replace("\n\ufeff", "\n").encode()
     except UnicodeDecodeError as error:
         raise TableError(f"the file is not {error.encoding} text; {advice}") from error
     except (LookupError, UnicodeError) as error:
@@ -70,6 +89,12 @@ def _read_text(path: Path, options: ReadOptions) -> bytes:
     if not text or text.isspace():
         raise TableError("the file is empty; it needs column names and rows")
     return text
+
+
+def _refuse_binary(start: bytes) -> None:
+    for signature, kind in _SIGNATURES.items():
+        if start.startswith(signature):
+            raise TableError(f"the file is not text, but {kind}; save the table as CSV or xlsx")
 
 
 def _refuse_too_many_cells(file: Any, delimiters: str) -> None:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
@@ -14,9 +15,18 @@ from antlearn.cli._files.table import Table
 
 def read_parquet(path: Path, options: ReadOptions) -> Table:
     try:
-        source = pyarrow.parquet.ParquetDataset(path)
+        # Spark's dates would else be read as nanoseconds, which end in the year 2262.
+        source = pyarrow.parquet.ParquetDataset(path, coerce_int96_timestamp_unit="us")
         check_cells(sum(part.count_rows() for part in source.fragments), len(source.schema))
-        frame = source.read().to_pandas(types_mapper=pd.ArrowDtype)
+        table = source.read()
+        # pandas cannot hold text as views.
+        fields = (
+            f.with_type(pa.large_string()) if f.type == pa.string_view() else f
+            for f in table.schema
+        )
+        frame = table.cast(pa.schema(fields, table.schema.metadata)).to_pandas(
+            types_mapper=pd.ArrowDtype
+        )
     except (pa.ArrowException, OSError) as error:
         raise TableError(f"the file cannot be read as Parquet ({error})") from error
     # pandas stores its index too. One that has a name was a column once.
@@ -26,11 +36,13 @@ def read_parquet(path: Path, options: ReadOptions) -> Table:
     # Only pandas' own notes say that a column of numbers is categorical.
     notes = (source.schema.pandas_metadata or {}).get("columns", [])
     nominal = {each["name"] for each in notes if each["pandas_type"] == "categorical"}
-    columns = [(str(name).strip(), _column(each, name in nominal)) for name, each in frame.items()]
+    columns = [
+        (str(name).strip(), from_arrow(each, name in nominal)) for name, each in frame.items()
+    ]
     return Table(columns, options)
 
 
-def _column(column: "pd.Series[Any]", is_nominal: bool) -> Any:
+def from_arrow(column: "pd.Series[Any]", is_nominal: bool) -> Any:
     cells = pa.array(column)
     if is_nominal or pa.types.is_dictionary(cells.type) or pa.types.is_boolean(cells.type):
         texts = [
@@ -40,6 +52,8 @@ def _column(column: "pd.Series[Any]", is_nominal: bool) -> Any:
         return pd.Series(pd.Categorical(texts))
     if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
         return pd.Series(cells.cast(pa.timestamp("us"), safe=False).to_numpy(zero_copy_only=False))
+    if pa.types.is_duration(cells.type):
+        return pd.Series(cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "D"))
     # As text, an integer that is a label or an ID keeps all its digits.
     if column.dtype.kind in "iuU" or pa.types.is_null(cells.type):
         return cells.cast(pa.string()).fill_null("")

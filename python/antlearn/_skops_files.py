@@ -1,0 +1,189 @@
+"""Any model but a panel, in the format of skops, whichever release of scikit-learn saved it."""
+
+import copy
+import inspect
+import json
+import re
+import warnings
+import zipfile
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, is_dataclass
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+import sklearn
+import skops.io
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import InconsistentVersionWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeRegressor
+
+from antlearn._models.archive import OTHERS, Refusal
+
+#: The values that skops cannot store, by their tags in `OTHERS`.
+_UNSTORABLE = ("interval", "timestamp", "date", "duration", "period", "decimal")
+#: What trees and forests have had since scikit-learn 1.10. All are None without categories.
+_OF_CATEGORIES = ("is_categorical_", "_categorical_encoder", "_preprocessor", "_categorical_counts")
+_SAVED_BY = re.compile(rb'"_sklearn_version": \{[^}]*?"content": "\\"([^\\]+)')
+
+
+@dataclass
+class Simplified:
+    """Stands in a file for a value that skops would lose."""
+
+    tag: str
+    value: Any
+
+
+class TreeState:
+    """Takes the place of a tree's nodes while a file is read, since their layout changes."""
+
+    max_depth: int
+    node_count: int
+    nodes: Any
+    values: Any
+
+
+def dumps(model: Any, trusted: Collection[str]) -> bytes:
+    """Raise unless it can be loaded again."""
+    content: bytes = skops.io.dumps(
+        _rewritten(model, _simplified), compression=zipfile.ZIP_DEFLATED
+    )
+    if untrusted := _untrusted(content, trusted):
+        raise TypeError(f"it holds {', '.join(untrusted)}, which load_model does not trust")
+    skops.io.loads(content, trusted=[*trusted, _name(Simplified)])
+    return content
+
+
+def loads(file: zipfile.ZipFile, trusted: Collection[str]) -> Any:
+    schema, content = file.read("schema.json"), BytesIO()
+    with zipfile.ZipFile(content, "w") as changed:
+        for name in file.namelist():
+            is_schema = name == "schema.json"
+            changed.writestr(
+                name,
+                json.dumps(json.loads(schema, object_hook=_without_tree))
+                if is_schema
+                else file.read(name),
+            )
+    if untrusted := _untrusted(content.getvalue(), [*trusted, _name(TreeState)]):
+        raise Refusal(
+            f"was not loaded, because it holds {untrusted[0]}, which antlearn never saves"
+        )
+    try:
+        with warnings.catch_warnings():
+            # The releases that the tests cover are brought up to date, and need no warning.
+            if _is_covered(sklearn.__version__):
+                warnings.simplefilter("ignore", InconsistentVersionWarning)
+            own = [*trusted, _name(Simplified), _name(TreeState)]
+            return _rewritten(skops.io.loads(content.getvalue(), trusted=own), _restored)
+    except Exception as error:
+        if (found := _SAVED_BY.search(schema)) and (
+            saved := found[1].decode()
+        ) != sklearn.__version__:
+            raise Refusal(
+                f"was saved with scikit-learn {saved}, and {sklearn.__version__} cannot rebuild it "
+                f"({error}): load it with {saved}"
+            ) from error
+        raise
+
+
+def _is_covered(version: str) -> bool:
+    return version.startswith(("1.9.", "1.10."))
+
+
+def _name(kind: type) -> str:
+    return f"{kind.__module__}.{kind.__name__}"
+
+
+def _untrusted(content: bytes, trusted: Collection[str]) -> list[str]:
+    return sorted(set(skops.io.get_untrusted_types(data=content)) - {*trusted, _name(Simplified)})
+
+
+def _rewritten(value: Any, change: Callable[[Any], Any], within: tuple[int, ...] = ()) -> Any:
+    """With `change` applied to each part, the innermost first. It copies what it must change."""
+    if isinstance(value, str | int | float | None) or id(value) in within:
+        return value
+    is_objects = isinstance(value, np.ndarray) and value.dtype == object
+    is_record = isinstance(value, BaseEstimator) or (
+        is_dataclass(value) and not isinstance(value, type)
+    )
+    is_record = is_record or type(value).__name__ == "_CalibratedClassifier"
+    parts: Any = ()
+    if isinstance(value, dict) or is_record:
+        parts = (vars(value) if is_record else value).items()
+    elif type(value) in (list, tuple) or is_objects:
+        parts = np.ndenumerate(value) if is_objects else enumerate(value)
+    inner = (*within, id(value))
+    changes = {k: new for k, old in parts if (new := _rewritten(old, change, inner)) is not old}
+    if changes and type(value) is tuple:
+        value = tuple(changes.get(at, each) for at, each in enumerate(value))
+    elif changes:
+        value = copy.copy(value)
+        for key, new in changes.items():
+            (vars(value) if is_record else value)[key] = new
+    return change(value)
+
+
+def _simplified(value: Any) -> Any:
+    # JSON would write a key as text, and skops would read "False" back as True.
+    if type(value) is dict and not all(type(key) in (str, int, float) for key in value):
+        return Simplified("dict", _rewritten(OTHERS["dict"][1](value), _simplified))
+    for tag in _UNSTORABLE:
+        if isinstance(value, OTHERS[tag][0]):
+            return Simplified(tag, _rewritten(OTHERS[tag][1](value), _simplified))
+    return value
+
+
+def _without_tree(node: dict[str, Any]) -> dict[str, Any]:
+    if node.get("__loader__") != "TreeNode":
+        return node
+    own = {"__class__": TreeState.__name__, "__module__": __name__, "__loader__": "ObjectNode"}
+    return {key: each for key, each in node.items() if key != "__reduce__"} | own
+
+
+def _restored(value: Any) -> Any:
+    if isinstance(value, Simplified):
+        return OTHERS[value.tag][2](value.value)
+    if not (isinstance(value, BaseEstimator) and type(value).__module__.startswith("sklearn.")):
+        return value
+    state = vars(value)
+    options = inspect.signature(type(value).__init__).parameters
+    defaults = {
+        name: each.default for name, each in options.items() if each.default is not each.empty
+    }
+    if isinstance(value, LogisticRegression) and "alpha" in defaults and "alpha" not in state:
+        state |= {"alpha": 1 / state["C"], "C": defaults["C"]}
+        usual = {"dual": False, "intercept_scaling": 1}
+        state |= {name: defaults[name] for name in usual if state[name] == usual[name]}
+    if "categorical_features" in defaults and "categorical_features" not in state:
+        state |= dict.fromkeys(_OF_CATEGORIES)
+    # An option that was added since then keeps the old behaviour by default.
+    state |= {name: default for name, default in defaults.items() if name not in state}
+    if isinstance(state.get("tree_"), TreeState):
+        value.tree_ = _tree(value, value.tree_)
+    return value
+
+
+def _tree(owner: Any, stored: TreeState) -> Any:
+    """A tree of this release, with the fields that the stored one has."""
+    kind, arguments, example = _EXAMPLE_TREE.__reduce__()
+    if (getattr(owner, "is_categorical_", None) is not None) and len(arguments) < 4:
+        raise ValueError("it has a tree that splits categories")
+    nodes = np.zeros(stored.node_count, dtype=example["nodes"].dtype)
+    for field in nodes.dtype.names:
+        if field in stored.nodes.dtype.names:
+            nodes[field] = stored.nodes[field]
+        else:
+            # As in the example's split, or in its leaf.
+            nodes[field] = example["nodes"][field][(stored.nodes["left_child"] < 0).astype(int)]
+    n_classes = np.atleast_1d(getattr(owner, "n_classes_", [1] * owner.n_outputs_)).astype(np.intp)
+    counts = getattr(owner, "_categorical_counts", None)
+    counts = np.full(owner.n_features_in_, -1, dtype=np.intp) if counts is None else counts
+    tree = kind(*(owner.n_features_in_, n_classes, owner.n_outputs_, counts)[: len(arguments)])
+    tree.__setstate__(vars(stored) | {"nodes": nodes})
+    return tree
+
+
+_EXAMPLE_TREE = DecisionTreeRegressor(random_state=0).fit([[0], [1]], [0, 1]).tree_

@@ -1,0 +1,45 @@
+"""Stata and SAS files, as pandas reads them."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from antlearn._data.limits import check_cells
+from antlearn.cli._files.options import ReadOptions, TableError
+from antlearn.cli._files.parquet import from_arrow
+from antlearn.cli._files.table import Table
+
+#: By the ending of the file's name.
+PROGRAMS = {".dta": "Stata", ".sas7bdat": "SAS", ".xpt": "SAS"}
+
+
+def read_statistical(path: Path, suffix: str, options: ReadOptions) -> Table:
+    """A Stata column with value labels holds those, as categories."""
+    frame: Any
+    try:
+        if suffix == ".dta":
+            frame = pd.read_stata(path)
+        else:
+            frame = pd.read_sas(path, encoding=options.encoding)
+    except UnicodeError as error:
+        raise TableError(
+            "its text is not UTF-8; name its encoding, such as --encoding cp1252"
+        ) from error
+    except Exception as error:
+        raise TableError(
+            f"the file cannot be read as one of {PROGRAMS[suffix]} ({error})"
+        ) from error
+    if frame.empty:
+        raise TableError("the file is empty; it needs columns and rows")
+    check_cells(*frame.shape)
+    return Table([(str(name), _column(each)) for name, each in frame.items()], options)
+
+
+def _column(column: "pd.Series[Any]") -> Any:
+    if column.dtype == "category":
+        # It may have labels for only some of its numbers.
+        return column.cat.rename_categories(str)
+    cells = pa.array(column)
+    return from_arrow(pd.Series(cells, dtype=pd.ArrowDtype(cells.type)), is_nominal=False)
