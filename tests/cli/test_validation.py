@@ -84,3 +84,9 @@ def test_every_model_gets_a_validation_report(run, save, frame, fits, tmp_path, 
 def test_the_net_benefit():
     chances = Chances(np.array([1, 1, 0, 0]) == 1, np.array([0.9, 0.1, 0.3, 0.1]), np.ones(4))
     assert chances.net_benefit(np.array([0, 0.2])).tolist() == [0.5, (1 - 0.25) / 4]
+
+
+def test_a_threshold_finds_its_class_among_unseen_ones(run, save, frame, fits, tmp_path):
+    run("select", save(frame), "--out", tmp_path / "run")
+    path = save(frame.assign(kind=["00", *frame["kind"][1:]]))
+    assert "0.975 accuracy" in run("evaluate", tmp_path / "run", path, "--threshold", 0.5).out

@@ -55,7 +55,10 @@ class Threshold:
         found, classes = self._find(held_out), np.asarray(held_out.target.task.classes)
 
         def decided(fold: FoldPredictions) -> FoldPredictions:
-            said = classes[at_threshold(fold.outputs["predict_proba"], self.positive, found)]
+            # New rows may have classes that the model lacks.
+            known = np.asarray(fold.classes)
+            positive = known.tolist().index(classes[self.positive])
+            said = known[at_threshold(fold.outputs["predict_proba"], positive, found)]
             return fold._replace(outputs=fold.outputs | {"predict": said})
 
         return replace(held_out, folds=[decided(fold) for fold in held_out.folds]), found

@@ -18,7 +18,8 @@ from antlearn.cli._files.table import Table
 
 # The comma is last because it also occurs inside numbers, and so should lose a tie.
 DELIMITERS = "\t;|,"
-_LONGEST_CELL = 2**30
+#: In bytes.
+_LONGEST_CELL = 2**26
 
 
 def read_delimited(content: bytes, options: ReadOptions) -> Table:
@@ -62,6 +63,8 @@ def _first_rows(content: bytes, delimiter: str, first: int) -> list[Row]:
             line = first + reader.line_num
             if len(rows) == SAMPLE_ROWS:
                 break
+    except csv.Error as error:
+        raise TableError(f"line {line} cannot be split ({error}); check its quotes") from error
     finally:
         csv.field_size_limit(limit)
     return rows
@@ -93,7 +96,7 @@ def _read_body(
         return "skip" if not any(cells) or cells == header.cells else "error"
 
     # A row must not be longer than a block.
-    names, block_size = list(map(str, range(width))), min(len(content) + 1, _LONGEST_CELL)
+    names, block_size = list(map(str, range(width))), min(max(_LONGEST_CELL, 1000 * width), 2**30)
     reading = pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=block_size)
     parsing = pyarrow.csv.ParseOptions(delimiter=delimiter, invalid_row_handler=skip)
     parsing.newlines_in_values, parsing.ignore_empty_lines = b'"' in content, False
