@@ -106,7 +106,7 @@ def _added(gain: float, scoring: str, seed: int) -> dict[str, float]:
     X, y, _, _ = _shifted_classes(np.random.default_rng(seed), 500, 0.4, shifts)
     model = AntPanelClassifier(keep=[0, 1], max_features=5, scoring=scoring, random_state=seed)
     model.fit(X, y)
-    return {"added": 100 * model.added_score_, "above 0, %": 100 * (model.added_interval_[0] > 0)}
+    return {"added": 100 * model.added_score_, "above 0, %": 100.0 * (model.added_interval_[0] > 0)}
 
 
 def added(args: argparse.Namespace) -> None:

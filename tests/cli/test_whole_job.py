@@ -27,7 +27,8 @@ def frame(frame):
 
 @pytest.mark.parametrize("command", [["select"], ["stack"], ["select", "--strategy", "classic"]])
 def test_a_continuous_target_is_a_regression(run, save, frame, tmp_path, command):
-    path = save(frame.assign(kind=1000 * frame["signal"] + 900 * frame["noise"]))
+    unexplained = 100 * (frame.index % 7)
+    path = save(frame.assign(kind=1000 * frame["signal"] + 900 * frame["noise"] + unexplained))
     report = json.loads(run(*command, path, "--json", "--out", tmp_path / "run").out)
     assert (report["task"], report["scoring"], len(report["metrics"])) == ("regression", "r2", 4)
     assert report["interval"][0] < report["score"] == report["metrics"]["r2"] > 0.8

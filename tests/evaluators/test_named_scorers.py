@@ -7,7 +7,7 @@ from sklearn.metrics import average_precision_score, f1_score, get_scorer
 from sklearn.tree import DecisionTreeClassifier
 
 from antlearn._evaluation.metrics import Metric
-from antlearn._evaluation.named_scorers import RULES, NamedScorer, resolve_scoring
+from antlearn._evaluation.named_scorers import RULES, SURVIVAL_RULES, NamedScorer, resolve_scoring
 from antlearn._tasks import Classification, Regression
 from antlearn._tasks.target import check_target
 
@@ -20,7 +20,7 @@ CASES = [
     (name, n_classes)
     for name, rule in RULES.items()
     for n_classes in (2, 4)
-    if name not in FOR_NUMBERS
+    if name not in (*FOR_NUMBERS, *SURVIVAL_RULES)
     and (n_classes == 2 or not rule.is_binary or name == "average_precision")
 ]
 

@@ -17,12 +17,16 @@ def examples(count):
     return settings(max_examples=count, derandomize=True, deadline=None, database=None)
 
 
-def test_columns_in_another_order_are_named(make):
+def test_columns_in_another_order_are_named_or_found(make):
     X, y = make.data()
     X = pd.DataFrame(X, columns=list("abcdefgh"))
     model = make().fit(X, y)
-    with pytest.raises(ValueError, match="'b' stands where 'a' was"):
-        model.predict(X[list("bacdefgh")])
+    reordered = X[list("bacdefgh")]
+    if make.kind.startswith("panel"):
+        np.testing.assert_array_equal(model.predict(reordered), model.predict(X))
+    else:
+        with pytest.raises(ValueError, match="'b' stands where 'a' was"):
+            model.predict(reordered)
 
 
 @pytest.mark.parametrize(

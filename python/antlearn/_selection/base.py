@@ -309,7 +309,8 @@ class BaseSelector(IntervalMixin, SelectorMixin, BaseEstimator):
         self.selection_frequency_ = selection_frequency(folds.values(), self.n_features_in_)
         if self._kept():
             added = self._added(family, curve, folds, held_out)
-            self.added_score_, self.added_interval_ = added.score, (added.low, added.high)
+            self.added_score_ = float(added.score)
+            self.added_interval_ = float(added.low), float(added.high)
         if is_new:
             has_all = bool(curve.points) and len(curve.chosen()["columns"]) == self.n_features_in_
             self.baseline_score_ = float(estimate.score if has_all else curve.baseline_score)

@@ -302,9 +302,9 @@ class BaseStack(IntervalMixin, TransformerMixin, BaseEstimator):
                 meta_learners = defaults.classic_members(X)
         check_estimators("final_estimators", meta_learners, 0, target.task)
         # Under a rule of its own, a stack serves a metric of labels best by true probabilities.
-        if not is_classic and (
-            self.scoring is None or (decision and metric.method(METHODS) == "predict")
-        ):
+        # A scorer that the user wrote may ask for something else, so it still leads the search.
+        is_served = decision and metric.named and metric.method(METHODS) == "predict"
+        if not is_classic and (self.scoring is None or is_served):
             scoring = NegatedSquaredError(target.task)
         options: dict[str, Any] = {
             "scoring": scoring,
