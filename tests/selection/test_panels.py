@@ -172,7 +172,7 @@ def test_a_frame_needs_only_the_chosen_columns_in_any_order(fitted, form):
     for given in (names[::-1], ["g", *names]):
         np.testing.assert_array_equal(fitted.predict(form(X[given])), fitted.predict(X))
         np.testing.assert_array_equal(fitted.transform(form(X[given])), X[names])
-    with pytest.raises(ValueError, match="now missing.*:\n- b\n"):
+    with pytest.raises(ValueError, match=r"now missing.*:\n- b\n"):
         fitted.predict(form(X.drop(columns="b")))
 
 
