@@ -71,3 +71,12 @@ def untidy(task, n_rows=400, seed=0):
         "prices": np.exp(signal / 2),
         "survival": survival_array(times < 3, times.clip(max=3)),
     }[task]
+
+
+def spectra(n_rows, seed=0):
+    """Three broad shapes of random height, and a narrow peak of a fiftieth that follows y."""
+    random, axis = np.random.default_rng(seed), np.linspace(-1, 1, 40)
+    y = random.normal(size=n_rows)
+    X = random.normal(size=(n_rows, 3)) @ [axis**0, axis, np.cos(2 * axis)]
+    X += np.outer(y, np.exp(-np.square(axis / 0.15))) / 50
+    return X + random.normal(size=X.shape) / 2000, y

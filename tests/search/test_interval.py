@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.special import expit
 from sklearn.metrics import cohen_kappa_score, fbeta_score, make_scorer
 
 from antlearn._data.predictions import FoldPredictions
@@ -135,3 +136,10 @@ def test_it_reaches_higher_if_the_delivered_model_has_far_more_rows():
     usual, wider = (Estimate.of(each, each.metric(None)) for each in (same, more))
     assert (wider.score, wider.low) == (usual.score, usual.low)
     assert usual.high < wider.high < 1
+
+
+def test_auc_with_six_positives_allows_for_how_little_they_say_of_its_variance():
+    y, true = (np.arange(100) < 6).astype(int), 0.921
+    said = (expit(np.random.default_rng(seed).normal(2 * y)) for seed in range(100))
+    bounds = [interval_of(y, each, "roc_auc") for each in said]
+    assert sum(low < true < high for low, high in bounds) >= 94

@@ -30,6 +30,8 @@ class SVCSetup(SVMSetup):
     class_weight: Any = None
     #: Whether a scorer may ask for probabilities, which then come from the margins.
     may_calibrate: bool = False
+    #: Whether `class_weight` only helps the machine to learn, and calibration undoes it.
+    is_evened: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -39,6 +41,7 @@ class SVCSetup(SVMSetup):
                 f"scoring={self.scoring!r} needs probabilities, which only a robust AntSVC has: "
                 "choose a scorer of labels or decision values, such as 'balanced_accuracy'"
             )
+        self.needs_probabilities |= self.is_evened
         if isinstance(self.class_weight, dict):
             for label, weight in self.class_weight.items():
                 if label not in self.classes.tolist() or not 0 < weight < np.inf:
@@ -65,9 +68,9 @@ class SVCSetup(SVMSetup):
 
     @cached_property
     def calibrator(self) -> Calibrator:
-        """Its probabilities refer to the classes as the model weighs them."""
-        y = self.target.y
-        return Calibrator(Classification(self.classes), y, self.costs(np.arange(len(y))))
+        """Its probabilities refer to the classes as the user or the metric weighs them."""
+        y, weigh = self.target.y, self.target.weights_or_ones if self.is_evened else self.costs
+        return Calibrator(Classification(self.classes), y, weigh(np.arange(len(y))), self.is_evened)
 
     def score(self, fold: FoldPredictions) -> float:
         if self.needs_probabilities:
@@ -120,6 +123,13 @@ def class_margins(model: Estimator, X: Floats) -> Floats:
     return least_of_pairs(-values[:, None] if values.ndim == 1 else values, len(model.classes_))
 
 
+def shift_decisions(svc: SVC, shift: float) -> None:
+    """Add to the decision values of a fitted machine of two classes."""
+    svc.intercept_ = svc.intercept_ + shift
+    # libsvm predicts from a copy, with the other sign. scikit-learn has no public way to set it.
+    svc._intercept_ = svc._intercept_ - shift
+
+
 def _is_number_as_text(label: Any) -> bool:
     return isinstance(label, str) and label.strip().lstrip("+-").replace("_", "").isdecimal()
 
@@ -131,6 +141,7 @@ class _Layout:
         self._labels, self._metric = setup.classes, setup.metric
         # A copy, since a layout must not keep alive the setup that the engine files it under.
         self._score = copy.copy(setup).score
+        self._counts_hits = setup.metric.is_accuracy and not setup.is_evened
         self._truth = target.strata[np.concatenate([test for _, test in splits])]
         self._shares = row_shares(splits, target)
         self._folds = []
@@ -147,7 +158,7 @@ class _Layout:
         return params.get("C", 1.0), params["gamma"], 0.0
 
     def score(self, codes: Indices, folds: Sequence[FoldPredictions]) -> float:
-        if self._metric.is_accuracy:
+        if self._counts_hits:
             # Rounded, so that equal counts of errors tie whichever rows they fall on.
             return round(float(self._shares[codes == self._truth].sum()), 14)
         return self._metric.mean([self._score(fold) for fold in folds], folds)

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from typing import Any, Literal, Self
 
@@ -18,6 +19,7 @@ from antlearn._evaluation.svc_setup import SVCSetup
 from antlearn._evaluation.svm_native import NativeEngine, native_obstacle
 from antlearn._evaluation.svm_reference import ReferenceEngine
 from antlearn._evaluation.svm_setup import SVMSetup
+from antlearn._evaluation.svm_whitened import WHITEN, cross_validate_whitened
 from antlearn._splitting.splits import make_splits
 from antlearn._tasks import Classification
 from antlearn._tasks.target import check_target
@@ -142,6 +144,17 @@ class SharedSVMEvaluator(SVCEvaluator):
         self, X: Floats, setup: SVMSetup, engine: str, cache_size: float, n_jobs: int | None
     ) -> None:
         self._start(X, setup, engine, cache_size, n_jobs)
+        self._cache_size = cache_size
+
+    def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
+        plain = iter(super().evaluate([each for each in candidates if WHITEN not in each.params]))
+        on_table = partial(type(self), engine=self._engine, cache_size=self._cache_size, n_jobs=1)
+        return [
+            cross_validate_whitened(self._X, self._setup, each, on_table)
+            if WHITEN in each.params
+            else next(plain)
+            for each in candidates
+        ]
 
     @property
     def is_native(self) -> bool:

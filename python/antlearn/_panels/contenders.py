@@ -21,7 +21,7 @@ from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.items import Items, Partition
 from antlearn._selection.robust import constants as robust
 from antlearn._selection.robust.guide import Guide
-from antlearn._selection.robust.least_squares import forward_least_squares
+from antlearn._selection.robust.least_squares import COLLINEAR, forward_least_squares
 from antlearn._selection.robust.prior import Prior, joined, rank
 from antlearn._selection.robust.starts import eliminate_by_gradient
 from antlearn._splitting.samples import sample_rows
@@ -137,7 +137,7 @@ class Linear(Contender):
             ground.prior.is_offered[ground.partition.owners],
             ground.terms(ground.items.keep)[: robust.POOL_SIZE].tolist(),
             2 * ground.size,
-            least_left=1e-9,
+            least_left=COLLINEAR,
         )
         found = {"lasso": self._lasso(), "stepwise": np.array(stepwise, dtype=np.intp)}
         return {name: joined(ground.partition.owners[terms]) for name, terms in found.items()}

@@ -112,7 +112,8 @@ class Checkpoint:
     def key(self, context: EvaluationContext, candidate: Candidate) -> str:
         """The name of an evaluation in `evaluations`."""
         items = hashlib.sha256(np.array(candidate.items, "<i8").data).hexdigest()[:24]
-        levels = ",".join(map(str, self._space.positions(candidate.params)))
+        flags = [name for name in candidate.params if name not in self._space.levels]
+        levels = ",".join(map(str, [*self._space.positions(candidate.params), *flags]))
         return f"{context.method} {context.stage} {context.fold} {items} {levels}".lstrip()
 
     def warn_if_not_of(self, method: str) -> None:

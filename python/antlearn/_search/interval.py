@@ -129,7 +129,12 @@ def _jackknife(fold: FoldPredictions, scale: _Scale) -> float:
         scores = np.array([metric.score(everything.take(blocks != b)) for b in np.unique(blocks)])
     except Exception:
         return math.nan
-    variance = (n_blocks - 1) * scores[:n_blocks].var() * _for_few(n_blocks)
+    n_known = n_blocks
+    if metric.class_factors is not None:
+        # Such a metric leans on its rarest class, so that class's few rows set the variance.
+        strata = target.strata[fold.rows]
+        n_known = min(n_blocks, *(len(set(units[strata == each])) for each in np.unique(strata)))
+    variance = (n_blocks - 1) * scores[:n_blocks].var() * _for_few(n_known)
     variance += np.square(scores[n_blocks:] - centre).sum()
     return (
         float(scale.variance(centre) / variance) if variance * scale.variance(centre) else math.nan

@@ -239,7 +239,7 @@ class BaseSelector(IntervalMixin, SelectorMixin, BaseEstimator):
 
         def panel(columns: Indices, fold: int) -> FittedPanel:
             rows, calibration = curve.training_rows[fold], self._panel().calibration
-            return family.fit(X, columns, self.best_params_, rows, calibration)
+            return family.fit(X, columns, curve.chosen()["params"], rows, calibration)
 
         folds = (
             (panel(columns, fold), own.rows)

@@ -55,6 +55,10 @@ class Family(ABC):
     final_doublings = 0.0
     #: Whether `calibrated` may change a score that reads no probabilities.
     calibrates_scores = False
+    #: Whether `class_factors` only help its model to learn, and the classes count as they are.
+    is_evened = False
+    #: Whether it can give its model whitened columns.
+    may_whiten = False
 
     def __init__(self, options: Estimator, target: Target, seed: int) -> None:
         self.options, self.target, self.seed = options, target, seed

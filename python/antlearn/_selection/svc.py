@@ -44,7 +44,9 @@ class AntSVC(ClassifierMixin, BaseSVM):
         One-against-one or one-against-all.
     class_weight : dict or "balanced", optional
         As in `sklearn.svm.SVC`. By default a robust search weighs the classes as `scoring` does:
-        not at all for accuracy, and evenly for "balanced_accuracy" or "roc_auc".
+        not at all for accuracy, and evenly for "balanced_accuracy" or "roc_auc". If one of two
+        classes has under 15% of the rows, the machine learns from even classes under accuracy
+        too, and held-out rows then move its intercept back.
     preprocess : bool, default=True
         Whether to impute, standardise and one-hot encode. A categorical column is kept or dropped
         whole. Without it X must be finite numbers, and is used as given.
@@ -64,9 +66,10 @@ class AntSVC(ClassifierMixin, BaseSVM):
         Fitted on all rows. With ``multiclass="ovr"`` and several classes, a
         `OneVsRestClassifier` of them.
     preprocessor_ : transformer or None
-        Turns the chosen columns into what `estimator_` takes.
+        Turns the chosen columns into what `estimator_` takes. It whitens them if y follows a small
+        difference between nearly equal ones, as in spectra.
     calibration_ : dict
-        The three terms that turn its decision values into probabilities.
+        The terms that turn its decision values into probabilities.
     $subset_attributes
     $search_attributes
 

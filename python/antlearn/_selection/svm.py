@@ -2,6 +2,7 @@
 
 from typing import Any, ClassVar
 
+from antlearn._evaluation.svm_whitened import machine_params
 from antlearn._search.settings import ColonySize
 from antlearn._selection.base import BaseSelector
 from antlearn._selection.panel import FittedPanel
@@ -12,7 +13,7 @@ class BaseSVM(BaseSelector):
 
     def _set_panel(self, panel: FittedPanel) -> None:
         super()._set_panel(panel)
-        self.preprocessor_ = panel.encoder
+        self.preprocessor_, self.best_params_ = panel.encoder, machine_params(self.best_params_)
         if panel.calibration:
             self.calibration_ = panel.calibration
 

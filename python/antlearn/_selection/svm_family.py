@@ -1,11 +1,13 @@
 """RBF support vector machines as families."""
 
+import copy
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import Any, cast
 
 import numpy as np
+from sklearn.pipeline import make_pipeline
 from sklearn.utils import check_array
 
 from antlearn._colony.candidate import Candidate
@@ -14,11 +16,12 @@ from antlearn._data.checks import check_choice
 from antlearn._data.encoder import TableEncoder
 from antlearn._data.inputs import take_columns, take_rows
 from antlearn._data.limits import check_cells
-from antlearn._data.types import Estimator, Indices, Split, Table
+from antlearn._data.types import Estimator, Floats, Indices, Split, Table
 from antlearn._evaluation.metrics import Metric
-from antlearn._evaluation.svc_setup import SVCSetup
+from antlearn._evaluation.svc_setup import SVCSetup, shift_decisions
 from antlearn._evaluation.svm import SharedSVMEvaluator
 from antlearn._evaluation.svm_setup import SVMSetup
+from antlearn._evaluation.svm_whitened import WHITEN, machine_params, whitener
 from antlearn._evaluation.svr_setup import SVRSetup
 from antlearn._search.held_out import HeldOut
 from antlearn._selection.encoded import EncodedTable
@@ -34,6 +37,8 @@ from antlearn._tasks.target import Target
 
 #: The levels of an SVR's epsilon. They, and those of C, are multiplied by the spread of y.
 _EPSILON_LEVELS = [0.025, 0.05, 0.1, 0.2, 0.4, 0.8]
+#: Of two classes, one with less than this share of the rows is rare.
+_RARE = 0.15
 
 
 class SVMFamily(Family):
@@ -46,7 +51,7 @@ class SVMFamily(Family):
         # Weights multiply C, so their unit would move it out of the range that is searched.
         is_classic = options.strategy == "classic"
         super().__init__(options, target if is_classic else target.with_unit_weights(), seed)
-        self._unit = target.task.spread(target.y)
+        self._unit, self.may_whiten = target.task.spread(target.y), bool(options.preprocess)
 
     @abstractmethod
     def _setup(self, target: Target, splits: list[Split]) -> SVMSetup: ...
@@ -76,9 +81,9 @@ class SVMFamily(Family):
         return _table_of(problem).partition
 
     def params(self, candidate: Candidate, problem: Problem) -> Mapping[str, Any]:
-        params = {name: level * self._unit for name, level in candidate.params.items()}
+        params = {name: candidate.params[name] * self._unit for name in self.space.levels}
         variance = _table_of(problem).variance(candidate.items)
-        return params | {"gamma": candidate.params["gamma"] / variance}
+        return {**candidate.params, **params, "gamma": candidate.params["gamma"] / variance}
 
     def fitness(self, fold: FoldData) -> Fitness:
         """The evidence takes rows to be independent, and has no model to show to a scorer."""
@@ -99,9 +104,11 @@ class SVMFamily(Family):
         if rows is not None:
             part, target = take_rows(part, rows), target.take(rows).with_unit_weights()
         encoder = TableEncoder(clip=not self.is_classic) if self.options.preprocess else None
+        if WHITEN in params:
+            encoder = make_pipeline(encoder, whitener())
         numbers = np.asarray(part, dtype=float) if encoder is None else encoder.fit_transform(part)
         setup, cache_size = self._setup(target, []), self.options.cache_size
-        machine = setup.fit(numbers, target.rows_that_count(), params, cache_size)
+        machine = setup.fit(numbers, target.rows_that_count(), machine_params(params), cache_size)
         return FittedPanel(columns, machine, encoder, needs_floats=True, calibration=calibration)
 
 
@@ -122,17 +129,50 @@ class SVCFamily(SVMFamily):
 
     def __init__(self, options: Estimator, target: Target, seed: int) -> None:
         super().__init__(options, target, seed)
-        self._class_weight = options.class_weight
+        self.class_weight = options.class_weight
         self.class_factors = self._setup(self.target, []).class_factors(np.arange(len(target.y)))
         if self.is_classic:
             return
         if self.class_factors is None:
             # Without weights, an SVC gives up a rare class that the scorer may care about.
-            self.class_factors = Metric(self.scoring, self.target).class_factors
+            self.class_factors = self._factors_for(Metric(self.scoring, self.target))
         if self.class_factors is not None:
             # As numbers for all rows, which a sample cannot move as it would "balanced".
             labels = np.asarray(target.task.classes).tolist()
-            self._class_weight = dict(zip(labels, self.class_factors.tolist(), strict=True))
+            self.class_weight = dict(zip(labels, self.class_factors.tolist(), strict=True))
+
+    def _factors_for(self, metric: Metric) -> Floats | None:
+        """A machine that gives up a rare class cannot even rank it.
+
+        So it learns from even classes, and held-out rows then move its boundary back.
+        """
+        totals = np.bincount(self.target.strata, self.target.weights)
+        is_rare = len(totals) == 2 and totals.min() < _RARE * totals.sum()
+        if fitted := getattr(self.options, "calibration_", None):
+            # `narrow` must fit the kind of machine that the search scored, in whichever release.
+            is_rare = bool(fitted.get("shift"))
+        if metric.class_factors is not None or metric.needs_model or not is_rare:
+            return metric.class_factors
+        self.is_evened = self.calibrates_scores = True
+        return np.asarray(totals.mean() / totals)
+
+    def fit(
+        self,
+        X: Table,
+        columns: Indices,
+        params: Mapping[str, Any],
+        rows: Indices | None = None,
+        calibration: dict[str, Any] | None = None,
+    ) -> FittedPanel:
+        if self.is_evened and not calibration:
+            # With no held-out rows to say how far to move the boundary, the weights must go.
+            plain = copy.copy(self)
+            plain.is_evened, plain.class_weight = False, None
+            return plain.fit(X, columns, params, rows)
+        panel = super().fit(X, columns, params, rows, calibration)
+        if self.is_evened and calibration:
+            shift_decisions(panel.model, calibration["shift"])
+        return panel
 
     def _setup(self, target: Target, splits: list[Split]) -> SVCSetup:
         multiclass = check_choice("multiclass", self.options.multiclass, ("ovo", "ovr"))
@@ -141,11 +181,13 @@ class SVCFamily(SVMFamily):
             splits,
             self.scoring,
             one_vs_rest=multiclass == "ovr",
-            class_weight=self._class_weight,
+            class_weight=self.class_weight,
             may_calibrate=not self.is_classic,
+            is_evened=self.is_evened,
         )
 
     def calibrated(self, held_out: HeldOut) -> tuple[HeldOut, dict[str, Any]]:
         calibrator, folds = self._setup(held_out.target, []).calibrator, held_out.folds
         calibrated = replace(held_out, folds=calibrator.cross_calibrated(folds))
-        return calibrated, asdict(calibrator.fit(folds))
+        found = calibrator.fit(folds)
+        return calibrated, asdict(found.centred() if self.is_evened else found)

@@ -45,7 +45,8 @@ class AntSVR(RegressorMixin, BaseSVM):
     estimator_ : SVR
         Fitted on all rows, and on y as it was given.
     preprocessor_ : transformer or None
-        Turns the chosen columns into what `estimator_` takes.
+        Turns the chosen columns into what `estimator_` takes. It whitens them if y follows a small
+        difference between nearly equal ones, as in spectra.
     $subset_attributes
     $search_attributes
 

@@ -131,12 +131,12 @@ class AntStackingRegressor(RegressorMixin, BaseStack):
     estimators : list of (str, regressor), optional
         The pool that the members are chosen from. A pipeline gets X unchanged. Any other estimator
         gets X imputed, standardised and one-hot encoded if it cannot handle X's missing values or
-        categories. The default is up to 30 regressors that suit the table.
+        categories. The default is up to 100 regressors that suit the table.
     final_estimators : list of (str, regressor), optional
         The meta-learners to choose from. The defaults are a plain average and a weighted average
         with non-negative weights.
     strategy : {"robust", "classic"}, default="robust"
-        "robust" trains each member only when an ant first picks it, and favours members that make
+        "robust" finishes only the members that promise to help, and favours those that make
         different errors. "classic" is ACO-Stacking (Chen and Wong 2011), with R^2 in place of
         precision.
     scoring : str or callable, optional

@@ -9,6 +9,7 @@ from scipy.special import softmax
 
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array, Floats, Indices
+from antlearn._tasks.task import LEAST_SCALE
 
 if TYPE_CHECKING:
     from antlearn._tasks.classification import Classification
@@ -34,6 +35,8 @@ class MarginCalibration:
     offsets: Floats
     #: Mostly negative: the scale that rules out distant classes is too steep between the two best.
     bonus: float = 0.0
+    #: What a model of two classes must add to its decision values, before they are margins here.
+    shift: float = 0.0
 
     @classmethod
     def fit(cls, margins: Floats, codes: Indices, weights: Floats, *, with_bonus: bool) -> Self:
@@ -60,6 +63,11 @@ class MarginCalibration:
             return cls(0.0, np.log(shares))
         return cls(float(factors[0]), factors[1] * np.log(shares), float(factors[2]))
 
+    def centred(self) -> Self:
+        """For two classes: the same probabilities, with the likelier class at a positive margin."""
+        scale = max(self.scale, LEAST_SCALE)
+        return type(self)(scale, np.zeros(2), shift=float(np.diff(self.offsets)[0] / (2 * scale)))
+
     def __call__(self, margins: Floats, predicted: Indices) -> Floats:
         """The largest probability of a row is that of its `predicted` class."""
         logits = self.scale * margins + self.bonus * np.maximum(margins, 0) + self.offsets
@@ -80,6 +88,8 @@ class Calibrator:
     #: For each row of the table: its label, and how much it counts.
     y: Array
     weights: Floats
+    #: Whether the likelier of two classes takes the place of the one that the model predicts.
+    decides: bool = False
 
     def fit(self, folds: Sequence[FoldPredictions], *, may_bend: bool = True) -> MarginCalibration:
         rows = np.concatenate([fold.rows for fold in folds])
@@ -91,7 +101,15 @@ class Calibrator:
     def calibrated(self, fold: FoldPredictions, by: Sequence[FoldPredictions]) -> FoldPredictions:
         """The fold with probabilities, by a calibration that the folds in `by` have fitted."""
         predicted, margins = self.task.strata(fold.outputs["predict"]), self._margins(fold)
-        outputs = fold.outputs | {"predict_proba": self.fit(by)(margins, predicted)}
+        found, shifted = self.fit(by), margins
+        if self.decides:
+            found = found.centred()
+            shifted = margins + np.array([-found.shift, found.shift])
+            predicted = shifted.argmax(axis=1)
+        outputs = fold.outputs | {
+            "predict": self.task.classes[predicted],
+            "predict_proba": found(shifted, predicted),
+        }
         if len(np.asarray(fold.classes)) < self.task.n_strata:
             outputs["decision_function"] = margins
         return FoldPredictions(fold.rows, self.task.classes, outputs, margins)

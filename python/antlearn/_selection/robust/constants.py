@@ -50,6 +50,9 @@ FORWARD_TRIES = 4
 WEIGHT_STEP, WEIGHTS_KEPT, EVEN_SHARE = 0.7, 0.75, 0.2
 #: Elimination by a slow model's own importances: the share of items that stay after each fit.
 IMPORTANCES_KEPT = 0.45
+#: Whitened columns are tried if the terms of least squares, each alone, have this many times the
+#: variance of their sum. They start as a nearly linear machine.
+CANCELLING, WHITENED_LEVELS = 30.0, {"C": 64.0, "gamma": 0.0625}
 
 # Held-out choice
 

@@ -59,6 +59,10 @@ class Source(NamedTuple):
     tried: Tried = Tried.AT_EVERY_SIZE
     #: The nats by which it must beat the others.
     handicap: float = 0.0
+    #: The largest size that it offers.
+    largest: float = math.inf
+    #: Where its parameters start, if not at the ants' levels. Others here stay as they are.
+    levels: Mapping[str, Any] = {}
 
 
 class Fitness(ABC):

@@ -17,6 +17,7 @@ from antlearn._search.recorder import Recorder
 from antlearn._search.search import Search
 from antlearn._selection.problem import Problem
 from antlearn._selection.robust import constants
+from antlearn._selection.robust.collinear import whitened_source
 from antlearn._selection.robust.fitness import FoldData, Source
 from antlearn._selection.robust.guide import Guide
 from antlearn._selection.robust.loss import Loss
@@ -32,6 +33,7 @@ class FoldSearch:
     ) -> None:
         settings, table, family = search.settings, problem.table, problem.family
         self._items = items = problem.items
+        self._may_whiten = family.may_whiten
         rows = family.rows_of(problem, fold, splits)
         # A kernel would use a copy to give a column more weight, and nobody measures one twice.
         # Under a budget the copy may be the cheaper one.
@@ -52,7 +54,7 @@ class FoldSearch:
                 part_size=constants.PART_SIZE if is_final else constants.FOLD_PART_SIZE,
                 seed=stream(settings.seed, "evidence", fold),
                 n_threads=count_threads(settings.n_jobs),
-                class_factors=family.class_factors,
+                class_factors=None if family.is_evened else family.class_factors,
                 is_late=search.budget.is_late,
             )
         )
@@ -103,7 +105,10 @@ class FoldSearch:
         ]
         best = self.fitness.best_first(list(own.values()), offered)
         ants = Source("ants", starts.orders["gradient"] if starts else ranking, best)
-        return {each.name: each for each in self.fitness.sources(ants, Source("ranking", ranking))}
+        found = self.fitness.sources(ants, Source("ranking", ranking))
+        if self._guide and self._may_whiten:
+            found.append(whitened_source(self._guide.evidence, self._items, self._prior))
+        return {each.name: each for each in found}
 
     def subset(self, source: str, size: int) -> tuple[int, ...]:
         """A size that a source lacks takes the next smaller one's items, and then its order's."""

@@ -3,6 +3,26 @@
 import numpy as np
 
 from antlearn._data.types import Floats, Indices, Mask
+from antlearn._selection.items import Items
+from antlearn._selection.robust import constants
+from antlearn._selection.robust.item_evidence import ItemEvidence
+from antlearn._selection.robust.prior import Prior
+
+#: Values of `least_left`: for a kernel, and for a model that can use nearly collinear columns.
+DISTINCT, COLLINEAR = 1e-3, 1e-9
+
+
+def first_columns(
+    evidence: ItemEvidence, items: Items, prior: Prior, *, least_left: float
+) -> list[int]:
+    """The encoded columns of `keep`, and then those of a small panel."""
+    numbers, partition, own = evidence.table.numbers, evidence.table.partition, evidence.evidence
+    allowed = prior.is_offered[partition.owners]
+    kept = list(partition.columns(items.keep))[: constants.POOL_SIZE]
+    count = min(items.largest, constants.SMALL_PANEL)
+    return forward_least_squares(
+        numbers, own.rows, own.targets, allowed, kept, count, least_left=least_left
+    )
 
 
 def forward_least_squares(
@@ -13,7 +33,7 @@ def forward_least_squares(
     first: list[int],
     count: int,
     *,
-    least_left: float = 1e-3,
+    least_left: float = DISTINCT,
 ) -> list[int]:
     """After `first`, add the column that lowers the squared error most, `count` times.
 

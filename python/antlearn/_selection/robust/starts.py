@@ -10,7 +10,7 @@ from antlearn._evaluation.evidence import Kernel
 from antlearn._selection.items import Items
 from antlearn._selection.robust import constants
 from antlearn._selection.robust.item_evidence import ItemEvidence
-from antlearn._selection.robust.least_squares import forward_least_squares
+from antlearn._selection.robust.least_squares import DISTINCT, first_columns
 from antlearn._selection.robust.prior import Prior, joined, rank
 
 
@@ -24,9 +24,10 @@ class Starts:
         self, evidence: ItemEvidence, items: Items, prior: Prior, is_late: Callable[[], bool]
     ) -> None:
         self._evidence, self._items, self._prior, self._is_late = evidence, items, prior, is_late
-        self._partition = evidence.table.partition
         n_steps = min(items.largest, constants.SMALL_PANEL)
-        linear, kept = self._least_squares(n_steps), np.array(items.keep, dtype=np.intp)
+        columns = first_columns(evidence, items, prior, least_left=DISTINCT)
+        linear = joined(evidence.table.partition.owners[columns])
+        kept = np.array(items.keep, dtype=np.intp)
         best = (rank(prior.belief / units)[: constants.POOL_SIZE] for units in prior.units)
         pool = np.unique(np.concatenate([kept, *best, linear]))
         self.pool: Indices = np.compress(prior.is_offered[pool], pool)
@@ -37,15 +38,6 @@ class Starts:
         self.orders = {
             name: joined(front, by_gradient, prior.ranking) for name, front in fronts.items()
         }
-
-    def _least_squares(self, n_steps: int) -> Indices:
-        evidence, partition = self._evidence.evidence, self._partition
-        allowed = self._prior.is_offered[partition.owners]
-        kept = list(partition.columns(self._items.keep))[: constants.POOL_SIZE]
-        columns = forward_least_squares(
-            self._evidence.table.numbers, evidence.rows, evidence.targets, allowed, kept, n_steps
-        )
-        return joined(partition.owners[columns])
 
     def _forward(self, n_steps: int, units: Floats) -> Indices:
         """Add the best of the few items with the highest gains for each unit, and repeat."""

@@ -76,7 +76,7 @@ class Trials:
         self._started: set[tuple[Offer, Setting]] = set()
         self._suggested, self.subset = cache(self._suggest), cache(self._subset)
         # Sources often agree, and a subset is then scored once.
-        self._known: dict[tuple[int, tuple[int, ...], Setting], tuple[Evaluation, Floats]] = {}
+        self._known: dict[object, tuple[Evaluation, Floats]] = {}
 
         def recorders(stage: str, *, is_candidate: bool) -> list[Recorder]:
             context = partial(
@@ -103,7 +103,9 @@ class Trials:
             # Beyond the pool, every source would offer nearly what the ranking does.
             most = math.inf if name == "ranking" else items.smallest + constants.POOL_SIZE
             offers = [
-                everything if s == everything.size else Offer(name, s) for s in sizes if s <= most
+                everything if s == everything.size and not source.levels else Offer(name, s)
+                for s in sizes
+                if s <= min(most, source.largest)
             ]
             if source.tried is Tried.AT_THE_BEST_SIZE and self.allowed:
                 self._try_as_suggested(self._near_the_winner(offers, 1))
@@ -133,12 +135,13 @@ class Trials:
         follow that choice, which its own rows helped to make.
         """
         loss_of = partial(self.loss_of, without=without)
-        firsts = [t for t in trials if t.setting == self._suggested(t.offer.size)] or trials
+        firsts = [t for t in trials if t.setting == self._suggested(t.offer)] or trials
         # The other folds cannot tell apart offers that gave them the same subsets.
         distinct: dict[object, Trial] = {}
         for each in sorted(firsts, key=partial(self._doubt, fold=without)):
             others = [subset for at, subset in enumerate(each.subsets) if at != without]
-            distinct.setdefault(each if without is None or not others else tuple(others), each)
+            key = each if without is None or not others else (*others, *self._fixed(each.offer))
+            distinct.setdefault(key, each)
         first = min(distinct.values(), key=lambda t: loss_of(t) + self._doubt(t, without))
         tuned = min((t for t in trials if t.offer == first.offer), key=loss_of)
         has_gained = loss_of(tuned) < loss_of(first) - constants.CLEAR_GAIN
@@ -165,7 +168,7 @@ class Trials:
         }
         split = rows, self._problem.splits[fold][1]
         context = self._problem.context([split], detailed=True, fold=fold, **options)
-        candidate = Candidate(trial.subsets[fold], self._problem.space.values(trial.setting))
+        candidate = self._candidate(self._folds[fold], trial.offer, trial.setting)
         return Recorder(self._search, context).evaluate_in_full([candidate])[0]
 
     def loss_of(self, trial: Trial, without: int | None = None) -> float:
@@ -178,8 +181,19 @@ class Trials:
 
     def candidate(self, trial: Trial) -> Candidate:
         """What the colony on all rows makes of a trial."""
-        subset = self.subset(self._whole, trial.offer)
-        return Candidate(subset, self._problem.space.values(trial.setting))
+        return self._candidate(self._whole, trial.offer, trial.setting)
+
+    def _candidate(self, search: FoldSearch, offer: Offer, setting: Setting) -> Candidate:
+        levels = self._problem.space.values(setting) | self._fixed(offer)
+        return Candidate(self.subset(search, offer), levels)
+
+    def _fixed(self, offer: Offer) -> dict[str, Any]:
+        """The parameters of its source that are not searched."""
+        levels, searched = self._whole.sources[offer.source].levels, self._problem.space.levels
+        return {name: value for name, value in levels.items() if name not in searched}
+
+    def _key(self, fold: int, offer: Offer, setting: Setting) -> object:
+        return fold, self.subset(self._folds[fold], offer), setting, *self._fixed(offer)
 
     def _bests(self) -> list[tuple[Trial, float]]:
         return [self.best(list(own)) for _, own in groupby(sorted(self.allowed, key=_size), _size)]
@@ -214,11 +228,11 @@ class Trials:
         near = {min(offers, key=lambda each: abs(each.size - at * size)) for at in factors}
         return sorted(near - {self.everything})
 
-    def _suggest(self, size: int) -> Setting:
+    def _suggest(self, offer: Offer) -> Setting:
         """For each parameter, the middle one of the levels that the folds' ants found best."""
-        space = self._problem.space
-        found = [each.suggested_levels(size) for each in self._folds]
-        if not (settings := [space.positions(levels) for levels in found if levels is not None]):
+        space, own = self._problem.space, self._whole.sources[offer.source].levels
+        found = [each.suggested_levels(offer.size) for each in self._folds]
+        if not (settings := [space.positions({**f, **own}) for f in found if f is not None]):
             return space.central_and_spread(1)[0]
         by_parameter = zip(zip(*settings, strict=True), space.tables(), strict=True)
         return tuple(
@@ -238,7 +252,7 @@ class Trials:
                 self._try((offer, setting) for setting in new)
 
     def _try_as_suggested(self, offers: Iterable[Offer]) -> None:
-        self._try((offer, self._suggested(offer.size)) for offer in offers)
+        self._try((offer, self._suggested(offer)) for offer in offers)
 
     def _try(self, asked: Iterable[tuple[Offer, Setting]]) -> None:
         pairs = [pair for pair in dict.fromkeys(asked) if pair not in self._started]
@@ -259,11 +273,15 @@ class Trials:
         """Score on some folds side by side, and give those that failed on none."""
         is_candidate = all(self._is_allowed(offer) for offer, _ in batch)
         recorders = self._recorders if is_candidate else self._baseline_recorders
-        keys = {f: [(f, self.subset(self._folds[f], o), at) for o, at in batch] for f in folds}
-        new = {f: [key for key in dict.fromkeys(keys[f]) if key not in self._known] for f in folds}
-        values = self._problem.space.values
+        keys = {f: [self._key(f, *pair) for pair in batch] for f in folds}
+        new = {
+            f: {key: p for key, p in zip(keys[f], batch, strict=True) if key not in self._known}
+            for f in folds
+        }
         asked = {
-            f: [Candidate(items, values(at)) for _, items, at in new[f]] for f in folds if new[f]
+            f: [self._candidate(self._folds[f], *pair) for pair in new[f].values()]
+            for f in folds
+            if new[f]
         }
         n_threads = min(count_threads(self._problem.n_jobs), len(asked))
         if n_threads > 1 and cluster() is None:
@@ -281,6 +299,6 @@ class Trials:
 
     def _trial(self, offer: Offer, setting: Setting) -> Trial:
         subsets = [self.subset(each, offer) for each in self._folds]
-        found = [self._known[fold, subset, setting] for fold, subset in enumerate(subsets)]
+        found = [self._known[self._key(fold, offer, setting)] for fold in range(len(subsets))]
         results, terms = zip(*found, strict=True)
         return Trial(offer, setting, subsets, list(results), np.array(terms))
