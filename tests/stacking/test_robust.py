@@ -13,7 +13,8 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from antlearn import AntStackingClassifier, AntStackingRegressor
-from antlearn._stacking.blends import BlendRegressor
+from antlearn._stacking.blends import BlendClassifier, BlendRegressor
+from antlearn._stacking.calibration import Calibration
 from antlearn._stacking.splines import quadratic_splines
 from problems import additive, parity, raw_frame
 
@@ -88,6 +89,29 @@ def test_weights_are_the_best_point_of_the_simplex():
     X = np.random.default_rng(0).normal(size=(50, 3))
     blend = BlendRegressor(weighted=True).fit(X, X @ [0.7, 0.0, 0.3])
     assert_allclose(blend.weights_, [0.7, 0.0, 0.3], atol=1e-6)
+
+
+def test_weights_tell_small_chances_apart():
+    """One member knows the rare risks. The other is a little better where the risk is even."""
+    random = np.random.default_rng(0)
+    risk = random.choice([0.001, 0.06, 0.35, 0.65], 40_000, p=[0.35, 0.35, 0.15, 0.15])
+    y = (random.random(len(risk)) < risk).astype(int)
+    of_rare, of_even = (
+        np.where(risk > 0.1, 0.2 + 0.6 * risk, risk),
+        np.where(risk < 0.1, 0.03, risk),
+    )
+    X = np.column_stack([1 - of_rare, of_rare, 1 - of_even, of_even])
+    plain, robust = (
+        BlendClassifier(np.arange(2), weighted=True, robust=robust).fit(X, y).weights_[0]
+        for robust in (False, True)
+    )
+    assert plain < 0.5 < 0.7 < robust
+
+
+def test_a_calibration_saved_without_its_floor_predicts_as_it_did():
+    saved = object.__new__(Calibration)
+    vars(saved).update(probable=True, sharpness=1.0, offsets=np.zeros(2))
+    assert_allclose(saved(np.array([[0.0, 1.0]])), [[0.01 / 1.02, 1.01 / 1.02]])
 
 
 def test_the_splines_are_scikit_learn_s():

@@ -66,13 +66,9 @@ def check_like_training(X: Table, layout: Layout, columns: Sequence[int]) -> Non
 def _spelling(value: Any) -> Any:
     """As `category_codes` matches it."""
     text = str(value)
-    return (
-        text.lower()
-        if text.lower() in ("true", "false")
-        else value
-        if isinstance(value, int | float)
-        else text
-    )
+    if text.lower() in ("true", "false"):
+        return text.lower()
+    return value if isinstance(value, int | float) else text
 
 
 def _other_columns(frame: pd.DataFrame) -> list[Column]:

@@ -15,6 +15,7 @@ from sklearn.utils import get_tags
 from antlearn._data.schema import as_pandas, category_codes, find_categories, is_frame
 from antlearn._data.types import Array, Estimator, Table
 from antlearn._evaluation.column_settings import TABLES, map_tables
+from antlearn._models.terms import positions
 
 #: What LightGBM or XGBoost refuses in the name of a column.
 _FORBIDDEN = re.compile(r'[\[\]{}<>":,\r\n]')
@@ -162,7 +163,7 @@ class Adapter(BaseEstimator):
         frame = as_pandas(X).rename(columns=self.names)
         for at, known in self.categories.items():
             column = frame.iloc[:, at]
-            codes = np.fmax(category_codes(column, known), -1).astype(int)
+            codes = positions(category_codes(column, known))
             labels = known if _are_plain(known) else list(map(str, range(len(known))))
             if _library(self.estimator) == "catboost":
                 # It takes no missing category.

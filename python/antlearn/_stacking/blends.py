@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from antlearn._data.types import Array, Floats
 from antlearn._stacking import robust_constants as constants
-from antlearn._stacking.shortlist import ErrorProducts, least_error_weights
+from antlearn._stacking.shortlist import ErrorProducts, error_scales, least_error_weights
 
 
 class Blend(BaseEstimator):
@@ -38,7 +38,9 @@ class Blend(BaseEstimator):
     def fit(self, X: Floats, y: Array, sample_weight: Floats | None = None) -> Self:
         return self._fit_weights(X, y[:, None].astype(float), sample_weight)
 
-    def _fit_weights(self, X: Floats, truth: Floats, sample_weight: Floats | None) -> Self:
+    def _fit_weights(
+        self, X: Floats, truth: Floats, sample_weight: Floats | None, scales: Floats | float = 1.0
+    ) -> Self:
         n_rows, width = truth.shape
         n_members = X.shape[1] // width
         self.weights_ = np.full(n_members, 1 / n_members)
@@ -47,7 +49,8 @@ class Blend(BaseEstimator):
             if sample_weight is not None:
                 errors *= np.sqrt(sample_weight)[:, None, None]
             if self.robust:
-                self.weights_ = ErrorProducts(errors.swapaxes(0, 1)).weights(range(n_members))
+                products = ErrorProducts(errors.swapaxes(0, 1) * scales)
+                self.weights_ = products.weights(range(n_members))
                 return self
             errors = errors.transpose(0, 2, 1).reshape(-1, n_members)
             self.weights_ = least_error_weights(errors / (np.linalg.norm(errors) or 1.0))
@@ -66,7 +69,8 @@ class BlendClassifier(ClassifierMixin, Blend):
 
     def fit(self, X: Floats, y: Array, sample_weight: Floats | None = None) -> Self:
         self.classes_, truth = self.classes, (y[:, None] == self.classes).astype(float)
-        self._fit_weights(X, truth, sample_weight)
+        mean = np.reshape(X, (len(X), -1, len(self.classes))).mean(axis=1)
+        self._fit_weights(X, truth, sample_weight, error_scales(mean) if self.robust else 1.0)
         if self.robust and len(self.weights_) > 1:
             weights = np.ones(len(y)) if sample_weight is None else sample_weight
             self.power_ = _best_power(self._weighted_mean(X), truth, weights / weights.mean())

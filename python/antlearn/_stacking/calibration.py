@@ -25,6 +25,8 @@ class Calibration:
     probable: bool
     sharpness: float
     offsets: Floats
+    #: Added to each probability. A calibration that was saved without it finds its value here.
+    floor: float = 0.01
 
     @classmethod
     def fit(cls, predictions: Floats, target: Target) -> Self:
@@ -32,17 +34,16 @@ class Calibration:
         probable = bool(
             predictions.min() >= 0 and np.allclose(predictions.sum(axis=1), 1, atol=1e-4)
         )
-        logits = _logits(predictions, probable)
+        logits = _logits(predictions, probable, floor := constants.PROBABILITY_FLOOR)
         spread = float(logits.std(axis=1).mean()) or 1.0
         weights = np.ones(len(logits)) if target.weights is None else target.weights
         found = MarginCalibration.fit(logits / spread, target.strata, weights, with_bonus=False)
-        return cls(probable, found.scale / spread, found.offsets)
+        return cls(probable, found.scale / spread, found.offsets, floor)
 
     def __call__(self, predictions: Floats) -> Floats:
-        return softmax(self.sharpness * _logits(predictions, self.probable) + self.offsets, axis=1)
+        logits = _logits(predictions, self.probable, self.floor)
+        return softmax(self.sharpness * logits + self.offsets, axis=1)
 
 
-def _logits(predictions: Floats, probable: bool) -> Floats:
-    if not probable:
-        return predictions
-    return np.log(np.maximum(predictions, 0) + constants.PROBABILITY_FLOOR)
+def _logits(predictions: Floats, probable: bool, floor: float) -> Floats:
+    return np.log(np.maximum(predictions, 0) + floor) if probable else predictions

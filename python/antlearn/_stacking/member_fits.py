@@ -113,8 +113,6 @@ class MemberFits:
                 kept = np.searchsorted(rows, sample_rows(rows, target, int(most), seed, least=1))
                 table = None if job.table is None else job.table[kept]
                 job = job._replace(train=rows[kept], table=table)
-            if params := self._traits[item].final_params:
-                job = job._replace(member=clone(job.member).set_params(**params))
             jobs.append(job)
             heads.append(head)
         fitted = self._workers.map(_fit, (self._X, target), jobs)

@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +13,9 @@ from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array, Estimator, Floats, Indices, Split
 from antlearn._evaluation.failures import failure
 from antlearn._evaluation.metrics import Metric, OutputScorer
+from antlearn._evaluation.named_scorers import NamedScorer
 from antlearn._evaluation.routing import fit_estimator
+from antlearn._search.context import LossEvaluation
 from antlearn._search.held_out import HeldOut
 from antlearn._splitting.splits import shuffled_folds, usable
 from antlearn._stacking.blends import Blend
@@ -81,11 +84,19 @@ class MetaLevel:
                 scores.append(score)
         except Exception as error:
             return failure(error)
-        in_x = [fold._replace(rows=self.rows[fold.rows]) for fold in folds]
         record = HeldOut(self.target, folds, scores)
         is_pooled = self.may_pool and self.metric.named and not self.metric.named.rule.is_by_fold
         score = record.score(self.metric) if is_pooled else self.metric.mean(scores, folds)
+        in_x = [fold._replace(rows=self.rows[fold.rows]) for fold in folds]
+        is_by_default = is_steady and isinstance(self.metric.scoring, NegatedSquaredError)
+        if is_by_default and "predict_proba" in folds[0].outputs:
+            loss = -record.score(self._log_loss) * len(record.rows)
+            return LossEvaluation(round(score, 14), predictions=in_x, loss=round(loss, 10))
         return Evaluation(round(score, 14), predictions=in_x)
+
+    @cached_property
+    def _log_loss(self) -> Metric:
+        return Metric(NamedScorer("neg_log_loss"), self.target)
 
     def predict_fold(self, meta: Estimator, inputs: Floats, at: int, metric: Metric) -> Evaluation:
         """All predictions for one fold, and their score by a metric of the whole table."""

@@ -106,5 +106,4 @@ def _traits(learner: Learner, kind: str, shape: Shape) -> Traits:
         most_rows=learner.most_rows or math.inf,
         takes_more_rows=learner.is_linear and kind == "raw",
         is_averaged=learner.is_averaged,
-        final_params=learner.final_params,
     )

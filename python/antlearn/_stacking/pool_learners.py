@@ -5,7 +5,7 @@ is read, so that all machines agree, and only the ratios between the costs matte
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -75,8 +75,6 @@ class Learner(NamedTuple):
     is_anchor: bool = False
     #: Whether its fits differ so much by luck that the mean of the folds' beats one on all rows.
     is_averaged: bool = False
-    #: Parameters that differ in the final fit.
-    final_params: Mapping[str, Any] = {}
 
 
 class Versions(NamedTuple):
@@ -153,7 +151,7 @@ def _families(shape: Shape, versions: Versions) -> Iterator[Learner]:
     for name, depth, rate in constants.TREES:
         terms, lanes = min(d, constants.MOST_TREE_TERMS), min(outputs, 12) ** 0.7
         a_tree = terms * lanes * (n + 2**depth * min(n / 8, 64)) / 1.2e6 + n * outputs / 5e4
-        options = {"rate": rate, "n_models": constants.FOLD_TREE_MODELS}
+        options = {"rate": rate, "n_models": constants.TREE_MODELS}
         found.append((name, "trees", depth, options, 25 * options["n_models"] / rate * a_tree))
     for name, family, level, options, work in found:
         for is_log in (False, True)[: 1 + shape.is_skewed]:
@@ -167,7 +165,6 @@ def _families(shape: Shape, versions: Versions) -> Iterator[Learner]:
                 is_anchor=name == "trees" and is_log == shape.is_skewed,
                 refit_factor=3 if family == "trees" else 1.2,
                 is_linear=True,
-                final_params={"n_models": 5} if family == "trees" else {},
             )
 
 
@@ -294,10 +291,9 @@ def _classic_learners(shape: Shape) -> Iterator[Learner]:
     classic = dict(classic_pool())
     for name, family, cost in [
         ("naive_bayes", "bayes", 8 + cells / 2e4),
-        ("part", "tree", 8 + n * cells / 3e6),
         ("kstar", "nearest", 8 + n * cells / 4e6),
     ]:
-        rows = constants.MOST_SVM_ROWS if name in ("part", "kstar") else None
+        rows = constants.MOST_SVM_ROWS if name == "kstar" else None
         yield Learner(name, family, [classic[name]], cost, ("raw",), most_rows=rows)
 
 

@@ -25,6 +25,7 @@ from antlearn._stacking.member_fits import MemberFits
 from antlearn._stacking.members import NamedEstimators, check_estimators, check_pairs, with_encoders
 from antlearn._stacking.meta_level import MetaLevel
 from antlearn._stacking.out_of_fold import OutOfFoldCache
+from antlearn._stacking.shortlist import ErrorProducts, error_scales
 from antlearn._stacking.traits import Traits, unknown_traits
 
 
@@ -67,6 +68,8 @@ class StackingProblem:
         self.cache = OutOfFoldCache(list(self.members), self.fits, target, self.splits)
         stacked = self.meta_level.target
         self._truth = target.task.as_numbers(stacked.y)
+        #: The latest factors on the errors, by the number of finished members that they come from.
+        self.scales: dict[int, Floats] = {}
 
     def warn_of_dropped_weights(self) -> None:
         """Of the user's own members. Those of a default pool are weighed by their scores."""
@@ -88,6 +91,7 @@ class StackingProblem:
         """For a choice that may consult only a fold's training rows."""
         other = copy.copy(self)
         other.meta_level = self.meta_level.without(fold)
+        other.scales = {}
         other.cache = self.cache.calibrated_on(other.meta_level.consulted)
         return other
 
@@ -104,7 +108,19 @@ class StackingProblem:
         return errors[0] if errors else np.hstack([np.asarray(each) for each in predictions])
 
     def residuals(self, item: int) -> Floats:
-        """A member's predictions so far minus y, times the square root of the sample weights."""
+        """A member's predictions so far minus y, scaled so that their squares are its loss."""
+        errors = self._errors(item)
+        if self.cache.calibrations is None or not (finished := self.cache.usable()):
+            return errors
+        if len(finished) not in self.scales:
+            # The best average so far says which errors are surprising.
+            known = np.array([self._errors(i)[self.meta_level.consulted] for i in finished])
+            weights = ErrorProducts(known).weights(range(len(finished)))
+            said = np.tensordot(weights, [np.asarray(self.cache[i]) for i in finished], 1)
+            self.scales = {len(finished): error_scales(said)}
+        return errors * self.scales[len(finished)][: len(errors)]
+
+    def _errors(self, item: int) -> Floats:
         predictions, weights = np.asarray(self.cache[item]), self.meta_level.target.weights
         errors: Floats = predictions - self._truth[: len(predictions)]
         return errors if weights is None else errors * np.sqrt(weights[: len(errors), None])

@@ -1,6 +1,6 @@
 """The robust strategy: members race, and ants build small stacks from those that finish.
 
-By default stacks are compared by the Brier score or the squared error.
+By default stacks are compared by the log loss or the squared error.
 """
 
 import math
@@ -14,6 +14,7 @@ from antlearn._colony.colonies import subset_bounds
 from antlearn._colony.panel import PanelColony
 from antlearn._colony.space import Space
 from antlearn._search.budget import OutOfTime
+from antlearn._search.context import LossEvaluation
 from antlearn._search.history import Entry
 from antlearn._search.loop import RecordedColony, run_search
 from antlearn._search.recorder import Recorder
@@ -70,6 +71,8 @@ def fitness(problem: StackingProblem, candidate: Candidate, result: Evaluation) 
         products = ErrorProducts(np.array([problem.residuals(i)[rows] for i in candidate.items]))
         weights = products.weights(range(count)) if meta.weighted else np.full(count, 1 / count)
         penalty += products.penalty(weights)
+    if isinstance(result, LossEvaluation):
+        return -result.loss * (1 + penalty) / len(rows)
     # Where the perfect score is unknown, it is 0 for a negative score, and 1 for any other.
     perfect = level.metric.perfect
     perfect = float(result.score >= 0) if math.isnan(perfect) else perfect

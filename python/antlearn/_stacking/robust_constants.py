@@ -4,7 +4,7 @@ from antlearn._search.settings import ColonySize
 
 #: Marks this method's scores and predictions in a checkpoint. Change it whenever a stored one comes
 #: to mean something else, as it does when a member of the default pool changes.
-METHOD = "race-3"
+METHOD = "race-4"
 
 # The search (robust.py).
 
@@ -14,7 +14,7 @@ COLONY_SIZE = ColonySize(n_ants=16, max_iter=12)
 #: The defaults of `max_estimators` and `max_samples`.
 DEFAULT_MAX_ESTIMATORS, DEFAULT_MAX_SAMPLES = 6, 4000
 #: Each member must lower a stack's loss by this share, plus the loss of this many rows.
-MEMBER_PRICE, MEMBER_PRICE_IN_ROWS = 0.0005, 0.5
+MEMBER_PRICE, MEMBER_PRICE_IN_ROWS = 0.0005, 0.15
 #: The share of `max_time` by which the first round of the race must end.
 FIRST_ROUND_TIME = 0.7
 #: For the estimate, each fold's choice also scores this many single members by the user's metric.
@@ -24,11 +24,14 @@ LUCK_OF_THE_RACE = 3.0
 
 # The weights (shortlist.py and blends.py).
 
-#: Putting all weight on one member is penalised by the loss of this many rows.
-HEAPING_PENALTY = 16
+#: Putting all weight on one member is penalised by the loss of so many rows, on a table of these
+#: many. Where one member really is far ahead, more rows can show it.
+HEAPING_ROWS, HEAPING_PENALTIES = (500, 2000), (64, 24)
 #: Two members count as one in that penalty if their predictions differ by less than about this
 #: share of the best member's loss.
-ALIKE = 0.1
+ALIKE = 0.03
+#: Added to a probability that sets how much an error counts, so that no single row decides.
+LEAST_PROBABILITY = 0.01
 #: How firmly the power that sharpens an average of probabilities is held to 1, in rows.
 POWER_PULL = 20
 
@@ -36,16 +39,16 @@ POWER_PULL = 20
 
 #: In a pool of at most this many members, all are finished.
 FEW_MEMBERS = 12
-#: What the default pool may spend for each fold, on a table of these many rows. More rows can tell
-#: more members apart. The user's own members are not counted.
-BUDGET_ROWS, BUDGETS = (500, 2500), (2.2, 2.8)
+#: What the default pool may spend for each fold, on a table of these many rows. With few, every fit
+#: is quick, and one fold says little. The user's own members are not counted.
+BUDGET_ROWS, BUDGETS = (700, 1500), (7.0, 2.7)
 #: How often in a round the best of the running members gets more folds.
-STEPS_A_ROUND = 2
+STEPS_A_ROUND = 4
 #: The standard errors of luck that a member is allowed, when its gain is judged from a few folds.
 OPTIMISM = 1.0
 #: To go on, a member must be able to remove this share of the loss, and this much more for each
 #: unit that it would cost.
-LEAST_GAIN, GAIN_FOR_A_FOREST = 0.002, 0.002
+LEAST_GAIN, GAIN_FOR_A_FOREST = 0.002, 0.0007
 #: A member that costs more than this for a fold gets a second fold before it gets the rest.
 COSTLY = 0.15
 #: A member is never tried if its tags' best merits, multiplied, are below this. A merit is the loss
@@ -55,9 +58,8 @@ HOPELESS = 0.2
 # The calibration of the members' predictions (calibration.py).
 
 #: Added to a probability before taking its log. It keeps the log finite, and stops the 0 of a
-#: tree's leaf from counting as certainty. Saved models use it when they predict, so changing it
-#: changes their predictions.
-PROBABILITY_FLOOR = 0.01
+#: tree's leaf from counting as certainty.
+PROBABILITY_FLOOR = 0.002
 
 # The default pool (pool.py, and pool_learners.py, which has each learner's own parameters).
 
@@ -76,8 +78,8 @@ SVM_MAX_ITER = 300_000
 #: The name, depth and learning rate of the native trees, and the name and gamma of the kernels.
 TREES = [("trees", 4, 0.05), ("trees_shallow", 2, 0.1), ("trees_deep", 6, 0.1)]
 KERNELS = [("kernel_wide", 0.25), ("kernel", 1.0)]
-#: The trees of a fold are the mean of so many models, and the final ones of five.
-FOLD_TREE_MODELS = 2
+#: The trees are the mean of so many models. With fewer, the folds would underrate the final fit.
+TREE_MODELS = 5
 #: On a large table, the families of a panel learn from about so many times the sample's rows.
 MORE_ROWS = 3
 #: Among more terms than this, a few trees first pick so many.

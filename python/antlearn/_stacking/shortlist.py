@@ -30,6 +30,14 @@ def least_error_weights(errors: Floats) -> Floats:
     return np.asarray(found / found.sum())
 
 
+def error_scales(probabilities: Floats) -> Floats:
+    """Errors times these have a sum of squares that follows the log loss near such probabilities.
+
+    Plain squares, as in the Brier score, hardly tell a chance of 1% from one of 5%.
+    """
+    return 1 / np.sqrt(probabilities + constants.LEAST_PROBABILITY)
+
+
 def member_price(n_rows: int) -> float:
     """The share by which a member must lower the loss of a stack."""
     return constants.MEMBER_PRICE + constants.MEMBER_PRICE_IN_ROWS / n_rows
@@ -55,9 +63,8 @@ class ErrorProducts:
         self._products: Floats = products / least
         own = self._products.diagonal()
         distances = np.maximum(own[:, None] + own - 2 * self._products, 0)
-        self._penalties = (
-            constants.HEAPING_PENALTY / self._n_rows * np.exp(-distances / constants.ALIKE)
-        )
+        heaping = np.interp(self._n_rows, constants.HEAPING_ROWS, constants.HEAPING_PENALTIES)
+        self._penalties = heaping / self._n_rows * np.exp(-distances / constants.ALIKE)
         # On one scale, or the rounding of a poor member's error would swamp that of an exact one.
         sizes = np.sqrt(own + self._penalties.diagonal())
         values, vectors = np.linalg.eigh(

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from antlearn._data.types import Estimator
 from antlearn._evaluation.fitting import last_step
@@ -34,8 +33,6 @@ class Traits:
     takes_more_rows: bool = False
     #: Whether the mean of its folds' fits may take the place of a final fit.
     is_averaged: bool = False
-    #: Parameters of its last step that differ in the final fit.
-    final_params: Mapping[str, Any] = field(default_factory=dict)
 
 
 def unknown_traits(member: Estimator, *, is_extra: bool = False) -> Traits:
