@@ -2,6 +2,7 @@
 
 from contextlib import redirect_stdout
 from pathlib import Path
+from unicodedata import normalize
 
 import pandas as pd
 import pytest
@@ -64,6 +65,32 @@ def test_labels_reach_a_file_as_utf_8_in_any_locale(run, save, frame, tmp_path):
     with (tmp_path / "labels.csv").open("w", encoding="ascii") as file, redirect_stdout(file):
         run("predict", tmp_path, path)
     assert (tmp_path / "labels.csv").read_text("utf-8").split()[1:3] == ["süß", "苦"]
+
+
+@pytest.mark.usefixtures("fits")
+@pytest.mark.parametrize(("trained", "new"), [("NFC", "NFD"), ("NFD", "NFC")])
+def test_accents_match_however_they_are_stored(run, save, tmp_path, trained, new):
+    def table(form):
+        name, *cities = (normalize(form, text) for text in ("città", "Köln", "São Paulo"))
+        return pd.DataFrame({name: cities * 20, "kind": ["süß", "sauer"] * 20})
+
+    mixed = table(trained)
+    mixed.loc[2, "kind"] = normalize("NFD", "süß")
+    run("select", save(mixed), "--out", tmp_path)
+    assert load_model(tmp_path).classes_.tolist() == ["sauer", "süß"]
+    result = run("predict", tmp_path, save(table(new)))
+    assert result.out.split()[1:] == ["süß", "sauer"] * 20
+    assert "never saw" not in result.err
+
+
+def test_a_name_in_another_case_is_matched_unless_two_could_be_meant(run, save, frame):
+    shouting = frame.rename(columns=str.upper)
+    result = run("predict", MODEL, save(shouting))
+    assert result.out.split()[1:] == frame["kind"].tolist()
+    assert "'SIGNAL' is taken for the model's 'signal'" in result.err
+    assert (
+        "needs the columns 'signal'" in run("predict", MODEL, save(shouting.assign(Signal=0))).err
+    )
 
 
 def test_it_says_why_it_has_no_probabilities(run, save, frame):

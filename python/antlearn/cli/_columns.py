@@ -1,7 +1,9 @@
 """Matching the column names that the user gives against those of the file."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from unicodedata import normalize
 
 from antlearn.cli._files import TableError
 
@@ -19,6 +21,21 @@ def require_columns(option: str, wanted: Iterable[str], names: Sequence[str]) ->
                 f"did you mean {folded[close[0]]!r}?" if close else f"it has {quote_names(names)}"
             )
             raise TableError(f"{option} {name!r} is not a column of the data; {hint}")
+
+
+def respelled(wanted: Sequence[str], names: Sequence[str]) -> list[str]:
+    """Where the file lacks a name, its only one that differs just in case or in stored accents."""
+
+    def folded(name: str) -> str:
+        return normalize("NFC", name).casefold()
+
+    present = set(names)
+    counts = Counter(map(folded, present.symmetric_difference(wanted)))
+    spare = {folded(name): name for name in present.difference(wanted)}
+    return [
+        name if name in present or counts[folded(name)] != 2 else spare.get(folded(name), name)
+        for name in wanted
+    ]
 
 
 def default_target(names: Sequence[str]) -> str:

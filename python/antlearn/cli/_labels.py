@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
+from unicodedata import normalize
 
 from antlearn.cli._columns import quote_names
 
@@ -16,23 +17,23 @@ def match_values(texts: Iterable[str], values: Sequence[Any]) -> dict[str, Any]:
     spelled = {str(value): value for value in values}
     truths = {text.lower(): v for text, v in spelled.items() if text.lower() in ("true", "false")}
     numbers = {value: value for value in values if not isinstance(value, str)}
-    # With one empty cell in a column of codes, pandas writes each 1 as 1.0.
-    whole = {_without_zeros(text): value for text, value in spelled.items()}
+    plain = {_plain(text): value for text, value in spelled.items()}
     found = {}
     for text in texts:
         if text in spelled or text.lower() in truths:
             found[text] = spelled[text] if text in spelled else truths[text.lower()]
             continue
-        if _without_zeros(text) in whole:
-            found[text] = whole[_without_zeros(text)]
+        if _plain(text) in plain:
+            found[text] = plain[_plain(text)]
             continue
         with suppress(ValueError, KeyError):
             found[text] = numbers[float(text.replace(",", "."))]
     return found
 
 
-def _without_zeros(text: str) -> str:
-    return re.sub(r"^(-?\d+)[.,]0\Z", r"\1", text)
+def _plain(text: str) -> str:
+    """pandas writes the code 1 as 1.0 beside an empty cell, and macOS writes accents apart."""
+    return re.sub(r"^(-?\d+)[.,]0\Z", r"\1", normalize("NFC", text))
 
 
 def class_list(task: "Task") -> list[Any] | None:

@@ -2,7 +2,6 @@
 
 import warnings
 from argparse import Namespace
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from antlearn._data.schema import UNSEEN
-from antlearn._data.types import Table
-from antlearn.cli._columns import quote_names, require_columns
-from antlearn.cli._files import ReadOptions, TableError, open_table
+from antlearn.cli._columns import quote_names, require_columns, respelled
+from antlearn.cli._files import Table, TableError, open_table
 from antlearn.cli._files.cells import MISSING
 from antlearn.cli._labels import match_values
 from antlearn.cli._reading import as_features, date_columns, read_options
@@ -43,9 +41,13 @@ class NewRows:
 
     def _read(self) -> None:
         metadata, sources = self._metadata, self._sources()
-        nominal = [source for name, source in sources.items() if name in metadata["categorical"]]
+        table, wanted = self._open(sources), list(sources.values())
+        free = [name for name in table.names if name not in (self._target, *self._texts.values())]
+        if (found := respelled(wanted, free)) != wanted:
+            own, other = next(pair for pair in zip(wanted, found, strict=True) if len({*pair}) > 1)
+            warnings.warn(f"the column {other!r} is taken for the model's {own!r}", stacklevel=2)
+            table = self._open(sources := dict(zip(sources, found, strict=True)))
         expected = frozenset(sources.values())
-        table = open_table(self._args.file, self._options(nominal, expected))
         if absent := [name for name in sources.values() if name not in set(table.names)]:
             raise TableError(
                 f"the model needs the columns {quote_names(absent)}, which the file lacks"
@@ -61,25 +63,28 @@ class NewRows:
         for name in self._texts.values():
             self.frame[name] = table.labels(name, verbatim=name == getattr(self._args, "id", None))
         X = _as_in_training(X, metadata)
-        self.X: Table = X if self._saved.has_names else X.to_numpy()
+        self.X: Any = X if self._saved.has_names else X.to_numpy()
         # `_warn_of_unseen` has said so.
         warnings.filterwarnings("ignore", f"Column .* {UNSEEN}")
 
-    def _options(self, categorical: Sequence[str], expected: frozenset[str]) -> ReadOptions:
-        return replace(
-            read_options(self._args, categorical),
-            missing=frozenset([*self._args.missing, *self._metadata["missing"]]),
-            expected=expected,
+    def _open(self, sources: dict[str, str]) -> Table:
+        metadata = self._metadata
+        nominal = [source for name, source in sources.items() if name in metadata["categorical"]]
+        options = replace(
+            read_options(self._args, nominal),
+            missing=frozenset([*self._args.missing, *metadata["missing"]]),
+            expected=frozenset(sources.values()),
             verbatim=(),
-            training_decimal=self._metadata.get("decimal"),
+            training_decimal=metadata.get("decimal"),
         )
+        return open_table(self._args.file, options)
 
     def _sources(self) -> dict[str, str]:
         """For each column that the model needs, its name in the file."""
         names = self._saved.columns
         if self._saved.has_names:
             return {name: name for name in names}
-        found = open_table(self._args.file, self._options([], frozenset())).names
+        found = self._open({}).names
         if set(names) <= set(found):
             return {name: name for name in names}
         found = [name for name in found if name not in (self._target, *self._texts.values())]

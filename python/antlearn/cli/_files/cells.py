@@ -7,6 +7,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -30,7 +31,9 @@ def to_categories(name: str, column: Any, missing: Collection[str] | None) -> "p
     codes, cells = pd.arrays.ArrowExtensionArray(column).factorize()
     texts = list(cells)
     if missing is not None:
-        texts = [text.strip() for text in texts]
+        # An accent may be part of its letter, or follow it. The first spelling stands for both.
+        first: dict[str, str] = {}
+        texts = [first.setdefault(normalize("NFC", text), text) for text in map(str.strip, texts)]
         if errors := sorted(_ERRORS.intersection(texts).difference(missing)):
             warnings.warn(f"the error {errors[0]} in {name!r} counts as missing", stacklevel=2)
         texts = [None if text in missing or text in _ERRORS else text for text in texts]
