@@ -86,6 +86,16 @@ def confirm(args: Any) -> pd.DataFrame:
     return _sets(args, CONFIRM)
 
 
+def whole(args: Any) -> pd.DataFrame:
+    """Three quarters of each set to fit, and the rest to score."""
+    rows = {}
+    for task in [*MAIN, "credit-default"]:
+        X, y = load(args.data, task)
+        parts = train_test_split(X, y, stratify=y, random_state=args.split_seed + 1)
+        rows[task] = {"rows": len(parts[0])} | _classify(*parts)
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("set")
+
+
 def madelon(args: Any) -> pd.DataFrame:
     X, y = load(args.data, "madelon")
     return pd.DataFrame([_classify(X[:2000], X[2000:], y[:2000], y[2000:])], ["madelon"])
@@ -130,7 +140,7 @@ def large(args: Any) -> pd.DataFrame:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (midsize, confirm, madelon, regression, large)}
+    parts = {part.__name__: part for part in (midsize, confirm, whole, madelon, regression, large)}
     options = parser(__doc__)
     options.add_argument("--parts", nargs="+", default=list(parts), choices=parts)
     options.add_argument("--split-seed", type=int, default=0)

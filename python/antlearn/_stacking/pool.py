@@ -104,6 +104,6 @@ def _traits(learner: Learner, kind: str, shape: Shape) -> Traits:
         is_ours=True,
         is_quiet=True,
         most_rows=learner.most_rows or math.inf,
-        takes_more_rows=learner.is_linear and kind == "raw",
+        takes_more_rows=learner.takes_more_rows and kind == "raw",
         is_averaged=learner.is_averaged,
     )

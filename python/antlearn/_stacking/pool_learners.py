@@ -69,8 +69,8 @@ class Learner(NamedTuple):
     needs_unit_scale: bool = False
     refit_factor: float = 1.2
     most_rows: int | None = None
-    #: Whether its cost is linear in the rows, so that it can be judged on more than the sample.
-    is_linear: bool = False
+    #: Whether it is judged on more rows than the sample's. Its cost must be linear in them.
+    takes_more_rows: bool = False
     #: Whether it gets all folds as it comes, however it does on the first.
     is_anchor: bool = False
     #: Whether its fits differ so much by luck that the mean of the folds' beats one on all rows.
@@ -145,8 +145,8 @@ def _families(shape: Shape, versions: Versions) -> Iterator[Learner]:
     found: list[tuple[str, str, Any, dict[str, Any], float]] = []
     found.append(("line", "linear", None, {}, n * least * (least + 300 * outputs) / 5e6))
     for name, gamma in constants.KERNELS:
-        centres = min(n, 384 * gamma**0.5)
-        work = centres**3 / 7e5 + n * centres * (centres + 2 * d + 100 * outputs) / 4e6
+        centres = min(shape.rows, 384 * gamma**0.5)
+        work = centres**3 / 7e5 + shape.rows * centres * (centres + 2 * d + 100 * outputs) / 4e6
         found.append((name, "kernel", gamma, {}, work))
     for name, depth, rate in constants.TREES:
         terms, lanes = min(d, constants.MOST_TREE_TERMS), min(outputs, 12) ** 0.7
@@ -164,7 +164,8 @@ def _families(shape: Shape, versions: Versions) -> Iterator[Learner]:
                 first_after=("raw",) * (name in ("line", "trees", "kernel_wide")),
                 is_anchor=name == "trees" and is_log == shape.is_skewed,
                 refit_factor=3 if family == "trees" else 1.2,
-                is_linear=True,
+                # More rows would flatter a kernel, whose final fit has no more centres.
+                takes_more_rows=family != "kernel",
             )
 
 

@@ -24,7 +24,8 @@ class Race:
         self._spent = 0.0
         self._paid: set[tuple[str, int]] = set()
         a_fold = np.interp(len(problem.meta_level.rows), constants.BUDGET_ROWS, constants.BUDGETS)
-        self._budget = float(a_fold) * self._cache.n_folds
+        growth = 1 + constants.BUDGET_FOR_A_DOUBLING * problem.folds.doublings()
+        self._budget = float(a_fold) * growth * self._cache.n_folds
         self._errors: Floats = np.zeros(0)
         self._n_blended = 0
 

@@ -27,6 +27,8 @@ LUCK_OF_THE_RACE = 3.0
 #: Putting all weight on one member is penalised by the loss of so many rows, on a table of these
 #: many. Where one member really is far ahead, more rows can show it.
 HEAPING_ROWS, HEAPING_PENALTIES = (500, 2000), (64, 24)
+#: The same for numbers. A poor member blurs their average, and no power sharpens it again.
+REGRESSION_HEAPING_PENALTY = 16
 #: Two members count as one in that penalty if their predictions differ by less than about this
 #: share of the best member's loss.
 ALIKE = 0.03
@@ -42,6 +44,8 @@ FEW_MEMBERS = 12
 #: What the default pool may spend for each fold, on a table of these many rows. With few, every fit
 #: is quick, and one fold says little. The user's own members are not counted.
 BUDGET_ROWS, BUDGETS = (700, 1500), (7.0, 2.7)
+#: It grows by this share with each doubling of the rows beyond the sample, as the final fits do.
+BUDGET_FOR_A_DOUBLING = 0.5
 #: How often in a round the best of the running members gets more folds.
 STEPS_A_ROUND = 4
 #: The standard errors of luck that a member is allowed, when its gain is judged from a few folds.
@@ -80,7 +84,7 @@ TREES = [("trees", 4, 0.05), ("trees_shallow", 2, 0.1), ("trees_deep", 6, 0.1)]
 KERNELS = [("kernel_wide", 0.25), ("kernel", 1.0)]
 #: The trees are the mean of so many models. With fewer, the folds would underrate the final fit.
 TREE_MODELS = 5
-#: On a large table, the families of a panel learn from about so many times the sample's rows.
+#: On a large table, the line and the trees learn from about so many times the sample's rows.
 MORE_ROWS = 3
 #: Among more terms than this, a few trees first pick so many.
 MOST_TREE_TERMS = 200

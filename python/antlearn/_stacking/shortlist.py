@@ -63,7 +63,9 @@ class ErrorProducts:
         self._products: Floats = products / least
         own = self._products.diagonal()
         distances = np.maximum(own[:, None] + own - 2 * self._products, 0)
-        heaping = np.interp(self._n_rows, constants.HEAPING_ROWS, constants.HEAPING_PENALTIES)
+        heaping: float = constants.REGRESSION_HEAPING_PENALTY
+        if errors.shape[2] > 1:
+            heaping = np.interp(self._n_rows, constants.HEAPING_ROWS, constants.HEAPING_PENALTIES)
         self._penalties = heaping / self._n_rows * np.exp(-distances / constants.ALIKE)
         # On one scale, or the rounding of a poor member's error would swamp that of an exact one.
         sizes = np.sqrt(own + self._penalties.diagonal())
