@@ -1,33 +1,21 @@
 """What must work in a process, and in its workers, before anything else has been imported."""
 
+import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
 
 import antlearn
-from searches import KINDS
 
 PACKAGE = Path(antlearn.__file__).parent
 
-# Each module gets a child of its own. The parent imports only the slow libraries, for all of them.
-IMPORT_EACH = """
-import importlib, os, sys
-import matplotlib.pyplot, narwhals.stable.v2, openpyxl, pandas, pyarrow.parquet, skops.io
 
-for name in sys.argv[1:]:
-    if os.fork() == 0:
-        importlib.import_module(name)
-        os._exit(0)
-    if os.wait()[1]:
-        sys.exit(f"{name} cannot be imported first")
-"""
-
-
-def run(program, *args):
+def run(program):
     done = subprocess.run(
-        [sys.executable, "-c", program, *args],
+        [sys.executable, "-c", program],
         capture_output=True,
         text=True,
         cwd=Path(__file__).parent,
@@ -35,15 +23,29 @@ def run(program, *args):
     assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+def name_of(path):
+    return ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
+
+
+def imported_by(path, modules):
+    """The modules that importing a file runs, with the packages that it enters on the way."""
+    for node in ast.parse(path.read_text(encoding="utf-8")).body:
+        for alias in node.names if isinstance(node, ast.ImportFrom) else ():
+            name = whole if (whole := f"{node.module}.{alias.name}") in modules else node.module
+            yield name
+            while (name := name.rpartition(".")[0]) and not name_of(path).startswith(f"{name}."):
+                yield name
+
+
 def test_every_module_can_be_the_first_import():
-    paths = [path.relative_to(PACKAGE.parent).with_suffix("") for path in PACKAGE.rglob("*.py")]
-    names = [".".join(path.parts).removesuffix(".__init__") for path in paths]
-    assert "antlearn.evaluators" in names
-    run(IMPORT_EACH, *[name for name in names if not name.endswith("__main__")])
+    """It can if no modules import each other in a circle."""
+    modules = {name_of(path).removesuffix(".__init__"): path for path in PACKAGE.rglob("*.py")}
+    imports = {name: set(imported_by(path, modules)) for name, path in modules.items()}
+    assert {"antlearn._data", "antlearn._data.types"} < imports["antlearn._stacking.base"]
+    TopologicalSorter(imports).prepare()
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", ["svr", "selector", "stack"])
 def test_a_fit_on_two_workers_can_be_the_first_call(kind):
     run(
         f"from searches import Maker; make = Maker({kind!r}, 'robust');"

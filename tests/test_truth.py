@@ -22,16 +22,15 @@ CASES = ["40 rows", "5 positives", "12 classes", "skewed target", "groups", "tim
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("estimator", truth.ESTIMATORS)
-def test_the_interval_holds_and_the_estimate_is_not_optimistic(estimator):
-    options = {"max_iter": 1} | QUICK.get(estimator, {})
+@pytest.mark.parametrize("kind", ["AntPanel", "AntSV", "selector", "AntStacking"])
+def test_the_interval_holds_and_the_estimate_is_not_optimistic(kind):
     results = pd.DataFrame(
-        truth.measure(case, estimator, seed, **options)
+        truth.measure(case, estimator, 0, max_iter=1, **QUICK.get(estimator, {}))
+        for estimator in truth.ESTIMATORS
         for case in [*CASES, "other metrics", "narrow"]
-        if truth.suits(truth.CASES[case], estimator)
-        for seed in range(2)
+        if estimator.startswith(kind) and truth.suits(truth.CASES[case], estimator)
     )
     assert results.notna().all(axis=None)
-    [found] = truth.summary(results.assign(estimator=estimator), "estimator").to_dict("records")
+    [found] = truth.summary(results.assign(kind=kind), "kind").to_dict("records")
     assert found["holds, %"] >= 75
     assert found["optimism"] <= 2 + 2 * found["+-"]

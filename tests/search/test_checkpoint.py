@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_equal
+from sklearn.base import clone
 from sklearn.exceptions import FitFailedWarning
 
 from searches import Maker, outcome
@@ -84,24 +85,21 @@ def test_failures_are_remembered(wrap, hooks, tmp_path):
     assert_equal(outcome(second, X), outcome(first, X))
 
 
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        (lambda model, X, y: model.fit(X + np.eye(*X.shape), y), "X changed"),
-        (lambda model, X, y: model.fit(X, y[::-1]), "y(, cv)? changed"),
-        (lambda model, X, y: model.fit(X, y, sample_weight=np.full(90, 2)), "sample_weight"),
-        (lambda model, X, y: model.set_params(n_ants=6).fit(X, y), "n_ants changed"),
-        (lambda model, X, y: model.set_params(evaporation=0.5).fit(X, y), "evaporation changed"),
-        (lambda model, X, y: model.set_params(cv=4).fit(X, y), "cv changed"),
-        (lambda model, X, y: model.set_params(random_state=1).fit(X, y), "random_state"),
-    ],
-)
-def test_another_search_is_refused_and_overwrites_nothing(make, tmp_path, change, cause):
+def test_another_search_is_refused_and_overwrites_nothing(make, tmp_path):
     X, y = make.data()
     model = make(checkpoint=tmp_path / "run", max_iter=1).fit(X, y)
     stored = (tmp_path / "run").read_bytes()
-    with pytest.raises(ValueError, match=cause):
-        change(model, X, y)
+    for cause, options, changed in [
+        ("X changed", {}, {"X": X + np.eye(*X.shape)}),
+        ("y(, cv)? changed", {}, {"y": y[::-1]}),
+        ("sample_weight", {}, {"sample_weight": np.full(90, 2)}),
+        ("n_ants changed", {"n_ants": 6}, {}),
+        ("evaporation changed", {"evaporation": 0.5}, {}),
+        ("cv changed", {"cv": 4}, {}),
+        ("random_state", {"random_state": 1}, {}),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            clone(model).set_params(**options).fit(**{"X": X, "y": y} | changed)
     assert (tmp_path / "run").read_bytes() == stored
 
 

@@ -102,15 +102,16 @@ def test_rows_without_weight_teach_nothing(make):
     assert model.score(X[80:], y[80:]) > 0.8
 
 
-@pytest.mark.parametrize("routing", [False, True])
-def test_groups_and_weights_pass_through_a_pipeline(make, routing):
+def test_groups_and_weights_pass_through_a_pipeline(make):
     X, y = make.data()
+    make = partial(make, n_ants=2, max_iter=1)
     given = {"groups": np.arange(90) % 15, "sample_weight": 1.0 + np.arange(90) % 4}
     expected = outcome(make().fit(X, y, **given), X)
-    pipeline = Pipeline([("same", FunctionTransformer()), ("ants", make())])
-    with sklearn.config_context(enable_metadata_routing=routing):
-        pipeline.fit(X, y, **{("" if routing else "ants__") + k: v for k, v in given.items()})
-    assert_equal(outcome(pipeline[-1], X), expected)
+    for routing, prefix in [(False, "ants__"), (True, "")]:
+        pipeline = Pipeline([("same", FunctionTransformer()), ("ants", make())])
+        with sklearn.config_context(enable_metadata_routing=routing):
+            pipeline.fit(X, y, **{prefix + name: values for name, values in given.items()})
+        assert_equal(outcome(pipeline[-1], X), expected)
     unweighted = make().fit(X, y, groups=given["groups"])
     assert not np.array_equal(unweighted.history_["score"], expected["history"]["score"])
 

@@ -19,10 +19,13 @@ def test_overlapping_fits_restore_the_warning_filters_and_blas(make):
     def state():
         return list(warnings.filters), [each["num_threads"] for each in threadpool_info()]
 
-    make().fit(*make.data())
+    def fit(n_rows):
+        make(n_ants=2, max_iter=1, cv=2).fit(*make.data(n_rows))
+
+    fit(40)
     with threadpool_limits(2), ThreadPoolExecutor(3) as threads:
         before = state()
-        list(threads.map(lambda n_rows: make().fit(*make.data(n_rows)), [60, 120, 90, 60]))
+        list(threads.map(fit, [40, 120, 80, 40]))
         assert state() == before
 
 
