@@ -7,13 +7,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import config_context
 from sklearn.base import clone, is_classifier
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.datasets import load_iris
+from sklearn.ensemble import HistGradientBoostingClassifier, VotingClassifier
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import GridSearchCV, KFold, TunedThresholdClassifierCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import LinearSVC
@@ -160,6 +162,40 @@ def test_common_wrappers_and_boolean_keys_survive(wrapper, tmp_path):
     loaded = load_model(tmp_path)
     assert repr(loaded) == repr(model)
     assert_array_equal(loaded.predict(X), model.predict(X))
+
+
+@pytest.mark.parametrize(
+    "member",
+    [
+        TunedThresholdClassifierCV(GaussianNB(), cv=2, thresholds=9),
+        VotingClassifier([("bayes", GaussianNB())]),
+        HistGradientBoostingClassifier(max_iter=3, min_samples_leaf=5),
+    ],
+    ids=["threshold", "vote", "boosting"],
+)
+def test_a_member_that_was_given_weights_and_categories_survives(member, tmp_path):
+    X, y = additive(60, 5)
+    X = pd.DataFrame(X).add_prefix("x").assign(shade=pd.Categorical(["dark", "light"] * 30))
+    model = AntStackingClassifier([("own", member)], cv=2, max_iter=1)
+    save_model(model.fit(X, y, sample_weight=1 + np.arange(60) % 3), tmp_path)
+    assert_array_equal(load_model(tmp_path).transform(X), model.transform(X))
+
+
+def test_calibrations_of_scikit_learn_1_9_give_their_answers_also_once_saved_again(tmp_path):
+    """Each method, around probabilities, decision values and both, for two classes and three."""
+    save_model(model := load_model(FIXTURES / "calibrated-1.9.skops"), tmp_path)
+    for each in (model, load_model(tmp_path)):
+        assert len(each.everything_) == 18
+        for calibrated, answers in each.everything_:
+            assert_allclose(calibrated.predict_proba(additive(5, 5, 1)[0]), answers, atol=1e-9)
+
+
+def test_requests_for_metadata_survive(tmp_path):
+    with config_context(enable_metadata_routing=True):
+        bayes = GaussianNB().set_fit_request(sample_weight="trust")
+    save_model(AntStackingClassifier([("own", bayes)], max_iter=1).fit(*additive()), tmp_path)
+    [(_, loaded)] = load_model(tmp_path).estimators
+    assert clone(loaded).get_metadata_routing().fit.requests == {"sample_weight": "trust"}
 
 
 def test_binned_columns_and_dates_as_categories_survive(tmp_path):

@@ -9,7 +9,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from sklearn import metrics
+from sklearn import feature_selection, metrics
 from sklearn.utils.validation import check_is_fitted
 
 import antlearn
@@ -31,12 +31,15 @@ _SPLITTERS = [
     *("ShuffleSplit", "StratifiedShuffleSplit", "GroupShuffleSplit", "PredefinedSplit"),
     *("RepeatedKFold", "RepeatedStratifiedKFold", "LeaveOneOut", "LeaveOneGroupOut"),
 ]
-#: What a grid search may hold as its scorer.
+_DISTANCES = ["Euclidean", "Manhattan", "Chebyshev", "Minkowski"]
+#: What a grid search may hold as its scorer, or a filter as its score of a column.
 _METRICS = [
     each
-    for each in vars(metrics).values()
+    for each in (*vars(metrics).values(), *vars(feature_selection).values())
     if inspect.isfunction(each)
-    and each.__name__.endswith(("_score", "_loss", "_error", "_deviance"))
+    and each.__name__.endswith(
+        ("_score", "_loss", "_error", "_deviance", "_corrcoef", "_classif", "_regression", "chi2")
+    )
 ]
 #: The options that only the search uses, and the values that stand in for them.
 _SEARCH_OPTIONS = {"cv": 5, "scoring": None, "heuristic": "auto", "param_space": None}
@@ -51,6 +54,7 @@ _TRUSTED = frozenset(
         *(f"antlearn._models.parts.{name}Model" for name in ("Linear", "Tree", "Kernel")),
         *(f"antlearn._stacking.fold_averages.FoldAverage{k}" for k in ("Classifier", "Regressor")),
         "antlearn._models.blend.Blend",
+        "antlearn._skops_files.AsDecisions",
         "antlearn._models.terms.Terms",
         "antlearn._selection.chooser.ColumnChooser",
         "antlearn._stacking.reshaping.SoftClipper",
@@ -76,8 +80,10 @@ _TRUSTED = frozenset(
         "antlearn.learners._part.PARTClassifier",
         "antlearn.learners._pool.RangeEncoder",
         "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
-        "sklearn.metrics._dist_metrics.EuclideanDistance64",
-        "sklearn.metrics._dist_metrics.ManhattanDistance64",
+        *(f"sklearn.metrics._dist_metrics.{name}Distance64" for name in _DISTANCES),
+        "sklearn.compose._column_transformer.make_column_selector",
+        "sklearn.impute._iterative._ImputerTriplet",
+        "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
         "sklearn.neighbors._ball_tree.BallTree",
         "sklearn.neighbors._kd_tree.KDTree",
         "sklearn.tree._tree.Tree",
@@ -85,6 +91,10 @@ _TRUSTED = frozenset(
         "sklearn.calibration._CalibratedClassifier",
         "sklearn.calibration._SigmoidCalibration",
         "sklearn.calibration._TemperatureScaling",
+        # Histogram boosting holds these two if it has categories.
+        "functools.partial",
+        "sklearn.utils.validation.check_array",
+        "sklearn.metrics._scorer._CurveScorer",
         "sklearn.metrics._scorer._PassthroughScorer",
         "sklearn.metrics._scorer._Scorer",
         *(f"{f.__module__}.{f.__name__}" for f in _METRICS),

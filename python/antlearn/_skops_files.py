@@ -14,10 +14,11 @@ from typing import Any
 import numpy as np
 import sklearn
 import skops.io
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeRegressor
+from sklearn.utils.metadata_routing import MetadataRequest
 
 from antlearn._models.archive import OTHERS, Refusal
 
@@ -25,6 +26,8 @@ from antlearn._models.archive import OTHERS, Refusal
 _UNSTORABLE = ("interval", "timestamp", "date", "duration", "period", "decimal")
 #: What trees and forests have had since scikit-learn 1.10. All are None without categories.
 _OF_CATEGORIES = ("is_categorical_", "_categorical_encoder", "_preprocessor", "_categorical_counts")
+#: The parts of scikit-learn's wrappers that are not estimators, and may hold what must change.
+_OTHER_RECORDS = ("_CalibratedClassifier", "_CurveScorer", "_PassthroughScorer", "_Scorer")
 _SAVED_BY = re.compile(rb'"_sklearn_version": \{[^}]*?"content": "\\"([^\\]+)')
 
 
@@ -43,6 +46,23 @@ class TreeState:
     node_count: int
     nodes: Any
     values: Any
+
+
+class AsDecisions(ClassifierMixin, BaseEstimator):
+    """Gives a calibration that scikit-learn 1.9 fitted the values that it was fitted on."""
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    @property
+    def classes_(self) -> Any:
+        return self.estimator.classes_
+
+    def decision_function(self, X: Any) -> Any:
+        if hasattr(self.estimator, "decision_function"):
+            return self.estimator.decision_function(X)
+        said = self.estimator.predict_proba(X)
+        return said[:, 1] if said.shape[1] == 2 else said
 
 
 def dumps(model: Any, trusted: Collection[str]) -> bytes:
@@ -71,26 +91,41 @@ def loads(file: zipfile.ZipFile, trusted: Collection[str]) -> Any:
         raise Refusal(
             f"was not loaded, because it holds {untrusted[0]}, which antlearn never saves"
         )
+    now = sklearn.__version__
+    saved = found[1].decode() if (found := _SAVED_BY.search(schema)) else now
     try:
         with warnings.catch_warnings():
             # The releases that the tests cover are brought up to date, and need no warning.
-            if _is_covered(sklearn.__version__):
+            if _release(saved) <= _release(now) <= (1, 10):
                 warnings.simplefilter("ignore", InconsistentVersionWarning)
             own = [*trusted, _name(Simplified), _name(TreeState)]
-            return _rewritten(skops.io.loads(content.getvalue(), trusted=own), _restored)
+            model = _rewritten(skops.io.loads(content.getvalue(), trusted=own), _restored)
+        if (_release(saved) < (1, 10)) != (_release(now) < (1, 10)):
+            model = _rewritten(model, _calibrated_as_saved)
     except Exception as error:
-        if (found := _SAVED_BY.search(schema)) and (
-            saved := found[1].decode()
-        ) != sklearn.__version__:
+        if saved != now:
             raise Refusal(
-                f"was saved with scikit-learn {saved}, and {sklearn.__version__} cannot rebuild it "
-                f"({error}): load it with {saved}"
+                f"was saved with scikit-learn {saved}, and {now} cannot rebuild it ({error}): "
+                f"load it with {saved}"
             ) from error
         raise
+    return model
 
 
-def _is_covered(version: str) -> bool:
-    return version.startswith(("1.9.", "1.10."))
+def _release(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version)[:2]))
+
+
+def _calibrated_as_saved(value: Any) -> Any:
+    """Until 1.9, a calibration read decision values first, and probabilities without a logit."""
+    inner = value.estimator if type(value).__name__ == "_CalibratedClassifier" else None
+    if hasattr(inner, "predict_proba") and (
+        hasattr(inner, "decision_function") or value.method == "sigmoid"
+    ):
+        if _release(sklearn.__version__) < (1, 10):
+            raise ValueError("it is calibrated on another scale")
+        value.estimator = AsDecisions(inner)
+    return value
 
 
 def _name(kind: type) -> str:
@@ -109,7 +144,7 @@ def _rewritten(value: Any, change: Callable[[Any], Any], within: tuple[int, ...]
     is_record = isinstance(value, BaseEstimator) or (
         is_dataclass(value) and not isinstance(value, type)
     )
-    is_record = is_record or type(value).__name__ == "_CalibratedClassifier"
+    is_record = is_record or type(value).__name__ in _OTHER_RECORDS
     parts: Any = ()
     if isinstance(value, dict) or is_record:
         parts = (vars(value) if is_record else value).items()
@@ -130,6 +165,10 @@ def _simplified(value: Any) -> Any:
     # JSON would write a key as text, and skops would read "False" back as True.
     if type(value) is dict and not all(type(key) in (str, int, float) for key in value):
         return Simplified("dict", _rewritten(OTHERS["dict"][1](value), _simplified))
+    # It refers to the estimator that holds it, and skops cannot follow a circle.
+    if isinstance(value, MetadataRequest):
+        methods = {m: each for m, each in vars(value).items() if hasattr(each, "add_request")}
+        return Simplified("requests", {m: dict(each.requests) for m, each in methods.items()})
     for tag in _UNSTORABLE:
         if isinstance(value, OTHERS[tag][0]):
             return Simplified(tag, _rewritten(OTHERS[tag][1](value), _simplified))
@@ -145,7 +184,7 @@ def _without_tree(node: dict[str, Any]) -> dict[str, Any]:
 
 def _restored(value: Any) -> Any:
     if isinstance(value, Simplified):
-        return OTHERS[value.tag][2](value.value)
+        return (_requests if value.tag == "requests" else OTHERS[value.tag][2])(value.value)
     if not (isinstance(value, BaseEstimator) and type(value).__module__.startswith("sklearn.")):
         return value
     state = vars(value)
@@ -164,6 +203,14 @@ def _restored(value: Any) -> Any:
     if isinstance(state.get("tree_"), TreeState):
         value.tree_ = _tree(value, value.tree_)
     return value
+
+
+def _requests(by_method: dict[str, dict[str, Any]]) -> MetadataRequest:
+    found = MetadataRequest(owner="a loaded estimator")
+    for method, requests in by_method.items():
+        for name, alias in requests.items():
+            vars(found)[method].add_request(param=name, alias=alias)
+    return found
 
 
 def _tree(owner: Any, stored: TreeState) -> Any:

@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier
 from sklearn import config_context
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
-from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.model_selection import GridSearchCV, GroupKFold, TunedThresholdClassifierCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
@@ -128,13 +128,14 @@ def test_a_column_transformer_makes_no_column_compulsory(given):
         make_pipeline(StandardScaler(), TransformedTargetRegressor()),
         GridSearchCV(make_pipeline(StandardScaler(), Ridge()), {}, cv=2),
         OneVsRestClassifier(LogisticRegression()),
+        TunedThresholdClassifierCV(LogisticRegression(), cv=2, thresholds=9),
     ],
 )
 @pytest.mark.filterwarnings("ignore:The scoring.*does not support sample_weight")
 def test_weights_reach_an_estimator_inside_another(around, estimator):
     X, heavy = numbers(160)[0], np.arange(160) % 2 == 0
     y = np.where(heavy, X["a"], -X["a"])
-    y = y > 0 if isinstance(estimator, OneVsRestClassifier) else y
+    y = y > 0 if is_classifier(estimator) else y
     model = around(estimator).fit(X, y, sample_weight=np.where(heavy, 1000.0, 1.0))
     assert model.score(X[heavy], y[heavy]) > 0.9
 
@@ -172,6 +173,12 @@ def test_a_precomputed_kernel_is_refused(around):
     X, y = numbers(40)
     with pytest.raises(ValueError, match="precomputed kernel"):
         around(SVC(kernel="precomputed")).fit(X.to_numpy() @ X.to_numpy().T, y)
+
+
+def test_a_selector_names_the_missing_values_that_its_estimator_cannot_take():
+    X, y = numbers()
+    with pytest.raises(ValueError, match="'b' contains NaN, which GaussianNB cannot take"):
+        AntFeatureSelector(GaussianNB()).fit(X.assign(b=X["b"].shift()), y)
 
 
 def test_a_model_of_counts_gets_no_negative_numbers():

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Collection
+from copy import deepcopy
 from typing import Any
 
 from sklearn import config_context, get_config
@@ -16,6 +17,7 @@ from sklearn.ensemble import (
 from sklearn.feature_selection import RFE, RFECV
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeCV
+from sklearn.metrics import check_scoring
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier, OutputCodeClassifier
 from sklearn.pipeline import Pipeline
@@ -31,6 +33,7 @@ from antlearn._tasks.target import Target
 _ROUTERS = (
     *(OneVsRestClassifier, OneVsOneClassifier, OutputCodeClassifier, FixedThresholdClassifier),
     *(VotingClassifier, VotingRegressor, StackingClassifier, StackingRegressor),
+    TunedThresholdClassifierCV,
 )
 
 
@@ -82,7 +85,10 @@ def _request(estimator: Estimator, names: Collection[str]) -> None:
     if isinstance(last, StackingClassifier | StackingRegressor) and last.final_estimator is None:
         last.final_estimator = LogisticRegression() if is_classifier(last) else RidgeCV()
     learners = set(map(id, _learners(estimator)))
-    for part in estimator.get_params().values():
+    for part in (estimator, *estimator.get_params().values()):
+        if isinstance(part, TunedThresholdClassifierCV) and "sample_weight" in names:
+            scorer = deepcopy(check_scoring(part, part.scoring))
+            part.scoring = scorer.set_score_request(sample_weight=True)
         if hasattr(part, "set_fit_request") and not isinstance(part, (Pipeline, *_ROUTERS)):
             own = [name for name in names if has_fit_parameter(part, name)]
             part.set_fit_request(**dict.fromkeys(own, id(part) in learners))
@@ -124,7 +130,7 @@ def _passes_on(estimator: Estimator) -> bool:
     """Whether it is a search, or the like, that gives unknown parameters to its `estimator`."""
     if isinstance(estimator, RFE):
         return True
-    if isinstance(estimator, (TunedThresholdClassifierCV, *_ROUTERS)):
+    if isinstance(estimator, _ROUTERS):
         return False
     if not (hasattr(estimator, "estimator") and hasattr(estimator, "fit")):
         return False

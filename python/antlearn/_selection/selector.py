@@ -12,6 +12,7 @@ from sklearn.utils import assert_all_finite, get_tags
 from sklearn.utils.metaestimators import available_if
 
 from antlearn._data.inputs import is_sparse
+from antlearn._data.schema import as_pandas, is_frame
 from antlearn._data.types import Array, Estimator, Floats, Table
 from antlearn._evaluation.fitting import may_take_nan
 from antlearn._search.docstrings import with_shared_docs
@@ -165,10 +166,7 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
         X = super()._check(X, reset=reset)
         # Or else the search would quietly avoid every column that has a missing value.
         if not get_tags(self).input_tags.allow_nan:
-            name = type(self.estimator).__name__
-            assert_all_finite(
-                X if is_sparse(X) else np.asarray(X), estimator_name=name, input_name="X"
-            )
+            _require_finite(X, type(self.estimator).__name__)
         return X
 
     def __sklearn_tags__(self) -> Any:
@@ -185,3 +183,14 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
         tags.input_tags.positive_only = inner.input_tags.positive_only
         tags.input_tags.allow_nan = may_take_nan(self.estimator)
         return tags
+
+
+def _require_finite(X: Table, estimator: str) -> None:
+    if is_frame(X) and len(lacking := (frame := as_pandas(X)).columns[frame.isna().any()]):
+        raise ValueError(
+            f"Column {lacking[0]!r} contains NaN, which {estimator} cannot take: put an imputer "
+            "before it in a pipeline, or use an estimator that takes missing values"
+        )
+    assert_all_finite(
+        X if is_sparse(X) else np.asarray(X), estimator_name=estimator, input_name="X"
+    )

@@ -37,8 +37,9 @@ class AntStackingClassifier(ClassifierMixin, BaseStack):
         "robust" calibrates the members, finishes only those that promise to help, and favours
         members that make different errors. "classic" is ACO-Stacking (Chen and Wong 2011).
     scoring : str or callable, optional
-        By default the negated Brier score, summed over classes, or for "classic" accuracy. A
-        metric of labels, such as "f1", moves the threshold of a robust stack's `predict`.
+        By default stacks are compared by the log loss, and `best_score_` is the negated Brier
+        score. For "classic" both are accuracy. A metric of labels, such as "f1", moves the
+        threshold of a robust stack's `predict`.
     $pos_label
     $threshold
     $stack_options
