@@ -132,6 +132,20 @@ def test_a_model_that_names_a_foreign_function_is_refused(model, tmp_path):
         load_model(tmp_path)
 
 
+def test_a_class_that_scikit_learn_has_dropped_names_the_release_that_saved_it(tmp_path):
+    with (
+        zipfile.ZipFile(FIXTURES / "calibrated-1.9.skops") as old,
+        zipfile.ZipFile(tmp_path / "model.skops", "w") as new,
+    ):
+        for name in old.namelist():
+            data = old.read(name)
+            if name == "schema.json":
+                data = data.replace(b"LinearSVC", b"Dropped").replace(b'\\"1.9.', b'\\"1.8.')
+            new.writestr(name, data)
+    with pytest.raises(ValueError, match=r"saved with scikit-learn 1\.8.*does not know.*Dropped"):
+        load_model(tmp_path)
+
+
 def test_a_later_version_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "model.skops", "w") as archive:
         archive.writestr("antlearn.json", json.dumps({"version": 4}))

@@ -87,12 +87,14 @@ def loads(file: zipfile.ZipFile, trusted: Collection[str]) -> Any:
                 if is_schema
                 else file.read(name),
             )
+    now = sklearn.__version__
+    saved = found[1].decode() if (found := _SAVED_BY.search(schema)) else now
     if untrusted := _untrusted(content.getvalue(), [*trusted, _name(TreeState)]):
+        if saved != now and untrusted[0].startswith("sklearn."):
+            raise _of_another_release(saved, f"it does not know {untrusted[0]}")
         raise Refusal(
             f"was not loaded, because it holds {untrusted[0]}, which antlearn never saves"
         )
-    now = sklearn.__version__
-    saved = found[1].decode() if (found := _SAVED_BY.search(schema)) else now
     try:
         with warnings.catch_warnings():
             # The releases that the tests cover are brought up to date, and need no warning.
@@ -104,12 +106,16 @@ def loads(file: zipfile.ZipFile, trusted: Collection[str]) -> Any:
             model = _rewritten(model, _calibrated_as_saved)
     except Exception as error:
         if saved != now:
-            raise Refusal(
-                f"was saved with scikit-learn {saved}, and {now} cannot rebuild it ({error}): "
-                f"load it with {saved}"
-            ) from error
+            raise _of_another_release(saved, error) from error
         raise
     return model
+
+
+def _of_another_release(saved: str, cause: object) -> Refusal:
+    return Refusal(
+        f"was saved with scikit-learn {saved}, and {sklearn.__version__} cannot rebuild it "
+        f"({cause}): load it with {saved}"
+    )
 
 
 def _release(version: str) -> tuple[int, ...]:
