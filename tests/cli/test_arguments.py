@@ -8,6 +8,7 @@ import pytest
 
 import antlearn
 from antlearn._search.history import History
+from antlearn.cli._wording import in_flags
 
 pytestmark = pytest.mark.usefixtures("fits")
 
@@ -67,7 +68,7 @@ def test_a_checkpoint_is_resumed_and_guarded(run, save, frame, tmp_path):
     command = "select", save(frame), "--checkpoint", tmp_path / "run", "--json"
     first, resumed = (json.loads(run(*command, *more).out) for more in ([], ["--max-time", 0]))
     assert resumed["n_evaluations"] == first["n_evaluations"] > 1
-    assert "random_state, cv changed" in run(*command, "--seed", 1).err
+    assert "--seed, the cross-validation changed" in run(*command, "--seed", 1).err
 
 
 @pytest.mark.parametrize("command", ["select", "stack"])
@@ -173,7 +174,7 @@ def test_library_warning_is_one_line_shown_once(run, save, frame, monkeypatch):
         ({}, ["--scoring", "f1"], "use f1_macro"),
         ({"kind": list("abcd") * 10}, ["--scoring", "roc_auc"], "needs two classes"),
         ({}, ["--keep", "sgnal"], "did you mean 'signal'?"),
-        ({}, ["--min-features", "9"], "min_features=9"),
+        ({}, ["--min-features", "9"], "--min-features 9"),
         ({}, ["--groups", "colour"], "2 groups"),
         ({}, ["--jobs", "0"], "'0' is not a number of cores"),
         ({}, ["--delimiter", "ab"], "cannot separate cells"),
@@ -210,3 +211,33 @@ def test_public_files(run, data_dir):
 
 def test_a_file_that_an_option_swallowed(run, save, frame):
     assert "put FILE before the options" in run("select", "--drop", "noise", save(frame)).err
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--min-features", 3, "--max-features", 2], "--min-features 3 is above --max-features 2"),
+        (["--keep", "noise", "signal", "--max-features", 1], "is below the 2 columns of --keep"),
+        (["--max-cost", 0.5], "--max-cost 0.5 is below 1"),
+    ],
+)
+def test_the_library_s_errors_name_flags(run, save, frame, options, message):
+    assert message in run("select", save(frame), *options).err
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("set n_jobs, max_samples or max_time", "set --jobs, --max-samples or --max-time"),
+        (
+            "threshold={'share': 0.9} needs strategy='robust'",
+            "--threshold share=0.9 needs --strategy 'robust'",
+        ),
+        ("y has 300 classes", "the target has 300 classes"),
+        ("the model's column 'max_cost' and its threshold", None),
+        ("runs/max_time.csv: harrell_c", None),
+        ("pass --drop max_cost", None),
+    ],
+)
+def test_names_of_options_become_flags_and_the_user_s_text_stays(message, expected):
+    assert in_flags(message) == (expected or message)

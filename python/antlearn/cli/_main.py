@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from importlib import import_module
 
 from antlearn.cli._parser import build_parser
+from antlearn.cli._wording import in_flags
 
 INTERRUPTED = 130
 
@@ -59,7 +60,7 @@ def _one_line_warnings() -> Iterator[list[str]]:
 
 
 def _one_line(message: object) -> str:
-    return " ".join(line.strip() for line in str(message).splitlines() if line.strip())
+    return in_flags(" ".join(line.strip() for line in str(message).splitlines() if line.strip()))
 
 
 def _print_message(kind: str, message: object) -> None:
