@@ -113,3 +113,11 @@ def test_a_date_is_its_days_since_1970_however_far_off():
     dates = np.array(["1969-12-31T12", "NaT", "9999-12-31"], dtype="datetime64[s]")
     codes = to_codes(pd.DataFrame({"ends": dates}), {})
     np.testing.assert_array_equal(codes[:, 0], [-0.5, np.nan, 2_932_896])
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_a_target_whose_square_is_out_of_range_is_refused(scale):
+    make = Maker("regressor", "robust")
+    X, y = make.data()
+    with pytest.raises(ValueError, match="rescale it"):
+        make().fit(X, y * scale)

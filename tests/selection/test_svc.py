@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import load_wine
 from sklearn.model_selection import StratifiedKFold, cross_val_score
@@ -89,3 +90,18 @@ def test_missing_values_need_preprocessing(make):
     X[3, 3] = np.nan
     with pytest.raises(ValueError, match="NaN"):
         make(preprocess=False).fit(X, y)
+
+
+@pytest.mark.parametrize("value", [0.0, np.nan])
+def test_later_values_of_a_constant_or_empty_column_are_ignored(value):
+    X, y = additive(60, 5)
+    X, later = np.c_[X, np.full(60, value)], np.c_[X, np.full(60, 50)]
+    model = AntSVC(keep=[5], max_iter=1, cv=2, random_state=0).fit(X, y)
+    np.testing.assert_array_equal(model.decision_function(later), model.decision_function(X))
+
+
+def test_codes_match_however_they_are_written():
+    codes = np.arange(60) % 3
+    model = AntSVC(max_iter=1, cv=2).fit(pd.DataFrame({"code": codes.astype(str)}), codes == 1)
+    for written in (codes, codes.astype(float), codes.astype(float).astype(str)):
+        assert model.score(pd.DataFrame({"code": written}), codes == 1) == 1

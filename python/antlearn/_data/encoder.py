@@ -64,11 +64,14 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         codes = to_codes(X, self.categories_)
         self.n_features_in_ = codes.shape[1]
         self.range_ = usual_range(codes) if self.clip else None
-        if self.clip:
+        if self.range_ is not None:
             # A box that is ticked or blank says all by being missing, which the mean would hide.
             lowest, highest = np.fmin.reduce(codes, axis=0), np.fmax.reduce(codes, axis=0)
             self.is_tick_ = (lowest == highest) & np.isnan(codes).any(axis=0)
             self.is_tick_[list(self.categories_)] = False
+            # A constant or empty column taught nothing, so its later values are ignored.
+            is_flat = ~(lowest < highest)
+            self.range_[:, is_flat] = np.nan_to_num(lowest[is_flat])
         self.mean_, self.scale_ = mean_and_std(self._clipped(codes))
         self.levels_ = {at: _most_frequent(codes[:, at]) for at in self.categories_}
         widths = np.ones(codes.shape[1], dtype=np.intp)

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypedDict
 import pandas as pd
 
 from antlearn._data.inputs import is_sparse
-from antlearn._data.schema import DATES, UNSEEN, as_pandas, is_frame
+from antlearn._data.schema import DATES, UNSEEN, as_pandas, is_frame, spelling
 from antlearn._data.types import Table
 
 #: The values of a text column are not kept if there are more than this.
@@ -58,17 +58,9 @@ def check_like_training(X: Table, layout: Layout, columns: Sequence[int]) -> Non
                 f"Column {X.columns[at]!r} held dates in fit, and now holds {seen[0]!r}: convert "
                 "it with pandas.to_datetime"
             )
-        known = {_spelling(each) for each in own["values"] or ()}
-        if not is_date and own["kind"] != "boolean" and known.isdisjoint(map(_spelling, seen)):
+        known = {spelling(each) for each in own["values"] or ()}
+        if not is_date and own["kind"] != "boolean" and known.isdisjoint(map(spelling, seen)):
             warnings.warn(f"Column {X.columns[at]!r} {UNSEEN}, such as {seen[0]!r}", stacklevel=4)
-
-
-def _spelling(value: Any) -> Any:
-    """As `category_codes` matches it."""
-    text = str(value)
-    if text.lower() in ("true", "false"):
-        return text.lower()
-    return value if isinstance(value, int | float) else text
 
 
 def _other_columns(frame: pd.DataFrame) -> list[Column]:

@@ -1,9 +1,11 @@
 """Which columns of a table are numbers and which are categories."""
 
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Real
 from typing import Any
+from unicodedata import normalize
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -18,7 +20,6 @@ Categories = dict[int, list[Any]]
 DATES = ("datetime64", "datetime", "date")
 #: What the warning of unseen categories says of a column.
 UNSEEN = "holds only categories that training never saw"
-_BOOLEAN_WORDS = ("true", "false")
 
 
 def is_frame(X: Table) -> bool:
@@ -129,15 +130,25 @@ def _holds_text(column: "pd.Series[Any]") -> bool:
     return False
 
 
+def spelling(value: object) -> str:
+    """One text for all the ways in which programs write a category.
+
+    They differ in the case of True, in whether the code 1 is 1.0, and in how accents are stored.
+    """
+    text = normalize("NFC", str(value))
+    if text.lower() in ("true", "false"):
+        return text.lower()
+    return re.sub(r"^(-?\d+)[.,]0\Z", r"\1", text)
+
+
 def category_codes(column: "pd.Series[Any]", categories: list[Any]) -> Floats:
     found, values = column.array.factorize()
     position = {category: at for at, category in enumerate(categories)}
-    # pandas, Excel and JSON spell booleans differently (True, TRUE, true), so ignore their case.
-    booleans = {
-        text: at for c, at in position.items() if (text := str(c).lower()) in _BOOLEAN_WORDS
-    }
     seen = values.tolist()
-    known = [position.get(value, booleans.get(str(value).lower(), np.nan)) for value in seen]
+    known = [position.get(value, np.nan) for value in seen]
+    if np.isnan(known).any():
+        alike = {spelling(category): at for category, at in position.items()}
+        known = [position.get(value, alike.get(spelling(value), np.nan)) for value in seen]
     shares_type = {type(v) is str for v in seen} & {type(c) is str for c in categories}
     if seen and categories and not shares_type and np.isnan(known).all():
         raise ValueError(

@@ -39,6 +39,9 @@ class Regression(Task):
     def of(cls, y: Array, weights: Floats | None, *, for_training: bool) -> Self:
         if y.dtype.kind not in "biuf":
             raise ValueError(f"y must hold numbers for regression, got {y.tolist()[0]!r}")
+        largest = np.abs(y.astype(float)).max(initial=0)
+        if for_training and largest and not 1e-160 < largest < 1e155:
+            raise ValueError(f"y reaches {largest:.3g}, whose square is out of range: rescale it")
         return cls()
 
     @classmethod

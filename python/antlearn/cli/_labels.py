@@ -1,11 +1,10 @@
 """Matching what a file or an option writes against the values that a model was fitted on."""
 
-import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
-from unicodedata import normalize
 
+from antlearn._data.schema import spelling
 from antlearn.cli._columns import quote_names
 
 if TYPE_CHECKING:
@@ -15,25 +14,16 @@ if TYPE_CHECKING:
 def match_values(texts: Iterable[str], values: Sequence[Any]) -> dict[str, Any]:
     """The value that each text stands for, if any. They may be numbers or bools."""
     spelled = {str(value): value for value in values}
-    truths = {text.lower(): v for text, v in spelled.items() if text.lower() in ("true", "false")}
+    alike = {spelling(value): value for value in values} | spelled
     numbers = {value: value for value in values if not isinstance(value, str)}
-    plain = {_plain(text): value for text, value in spelled.items()}
     found = {}
     for text in texts:
-        if text in spelled or text.lower() in truths:
-            found[text] = spelled[text] if text in spelled else truths[text.lower()]
-            continue
-        if _plain(text) in plain:
-            found[text] = plain[_plain(text)]
+        if (key := text if text in spelled else spelling(text)) in alike:
+            found[text] = alike[key]
             continue
         with suppress(ValueError, KeyError):
             found[text] = numbers[float(text.replace(",", "."))]
     return found
-
-
-def _plain(text: str) -> str:
-    """pandas writes the code 1 as 1.0 beside an empty cell, and macOS writes accents apart."""
-    return re.sub(r"^(-?\d+)[.,]0\Z", r"\1", normalize("NFC", text))
 
 
 def class_list(task: "Task") -> list[Any] | None:
