@@ -2,6 +2,7 @@
 
 import pickle
 from datetime import datetime, time, timedelta
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -51,6 +52,12 @@ def test_stata(tmp_path):
     found = read_table(tmp_path / "a.dta")
     assert found.iloc[0].tolist() == [0.5, 1, "a", pd.Timestamp("2020-01-02"), "f"]
     assert found.iloc[1].isna().tolist() == [True, False, True, True, False]
+
+
+def test_sas_transport():
+    found = read_table(Path(__file__).parents[2] / "fixtures" / "table.xpt")
+    np.testing.assert_array_equal(found["dose"][:4], [0, 1.5, np.nan, -2])
+    assert found.iloc[0].tolist() == [0, "Köln", 0]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,9 @@ from antlearn.cli._files.parquet import from_arrow
 from antlearn.cli._files.table import Table
 
 #: By the ending of the file's name.
-PROGRAMS = {".dta": "Stata", ".sas7bdat": "SAS", ".xpt": "SAS"}
+PROGRAMS = {".dta": "Stata", ".sas7bdat": "SAS", ".xpt": "SAS (transport, version 5)"}
+#: What pandas reads for a 0 in an .xpt file.
+_TRANSPORT_ZERO = 2.0**-260
 
 
 def read_statistical(path: Path, suffix: str, options: ReadOptions) -> Table:
@@ -22,7 +24,7 @@ def read_statistical(path: Path, suffix: str, options: ReadOptions) -> Table:
         if suffix == ".dta":
             frame = pd.read_stata(path)
         else:
-            frame = pd.read_sas(path, encoding=options.encoding)
+            frame = pd.read_sas(path, encoding=options.encoding).replace(_TRANSPORT_ZERO, 0.0)
     except UnicodeError as error:
         raise TableError(
             "its text is not UTF-8; name its encoding, such as --encoding cp1252"
