@@ -66,6 +66,7 @@ def test_sas_transport():
         ("a.sav", b"$FL2@(#)", "SPSS"),
         ("a.csv", pickle.dumps([1]), "pickle"),
         ("a.xpt", b"?", "SAS"),
+        ("a.dat", bytes(range(256)), "unknown binary format"),
     ],
 )
 def test_another_binary_format_is_named(tmp_path, name, content, kind):

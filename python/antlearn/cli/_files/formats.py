@@ -34,6 +34,8 @@ _SIGNATURES = {
     **{b"MATLAB 5": "MATLAB's", b"\x93NUMPY": "NumPy's", b"%PDF": "a PDF", b"Obj\1": "Avro"},
     **{b"\x28\xb5\x2f\xfd": "compressed by Zstandard", b"7z\xbc\xaf": "a 7z archive"},
 }
+#: Control characters, unless they follow the byte-order mark of UTF-16.
+_UNLIKE_TEXT = re.compile(rb"(?!\xff\xfe|\xfe\xff).*?[\x01-\x03\x0e-\x19]", re.DOTALL)
 _ARFF_START = re.compile(rb"(?:\s|%.*\n)*+@relation\s", re.IGNORECASE)
 
 
@@ -71,7 +73,9 @@ def _read_text(path: Path, options: ReadOptions) -> bytes:
     try:
         # A pipe can be read only once.
         with opener(path if path.is_file() else os.devnull, "rb") as raw:
-            _refuse_binary(raw.peek(16))
+            _refuse_binary(start := raw.peek(16))
+            if _UNLIKE_TEXT.match(start):
+                advice = "it is of an unknown binary format: save the table as CSV or xlsx"
             _refuse_too_many_cells(raw, options.delimiter or DELIMITERS)
         with opener(path, "rt", encoding=encoding) as file:
             # Files that were joined may each begin with a byte-order mark.
