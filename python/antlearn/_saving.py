@@ -54,7 +54,7 @@ _TRUSTED = frozenset(
         *(f"antlearn._models.parts.{name}Model" for name in ("Linear", "Tree", "Kernel")),
         *(f"antlearn._stacking.fold_averages.FoldAverage{k}" for k in ("Classifier", "Regressor")),
         "antlearn._models.blend.Blend",
-        "antlearn._skops_files.AsDecisions",
+        "antlearn._sklearn_releases.AsDecisions",
         "antlearn._models.terms.Terms",
         "antlearn._selection.chooser.ColumnChooser",
         "antlearn._stacking.reshaping.SoftClipper",

@@ -1,7 +1,6 @@
 """Any model but a panel, in the format of skops, whichever release of scikit-learn saved it."""
 
 import copy
-import inspect
 import json
 import re
 import warnings
@@ -14,18 +13,15 @@ from typing import Any
 import numpy as np
 import sklearn
 import skops.io
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import InconsistentVersionWarning
-from sklearn.linear_model import LogisticRegression
-from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from antlearn._models.archive import OTHERS, Refusal
+from antlearn._sklearn_releases import TreeState, brought_up_to_date, calibrated_as_saved, release
 
 #: The values that skops cannot store, by their tags in `OTHERS`.
 _UNSTORABLE = ("interval", "timestamp", "date", "duration", "period", "decimal")
-#: What trees and forests have had since scikit-learn 1.10. All are None without categories.
-_OF_CATEGORIES = ("is_categorical_", "_categorical_encoder", "_preprocessor", "_categorical_counts")
 #: The parts of scikit-learn's wrappers that are not estimators, and may hold what must change.
 _OTHER_RECORDS = ("_CalibratedClassifier", "_CurveScorer", "_PassthroughScorer", "_Scorer")
 _SAVED_BY = re.compile(rb'"_sklearn_version": \{[^}]*?"content": "\\"([^\\]+)')
@@ -37,32 +33,6 @@ class Simplified:
 
     tag: str
     value: Any
-
-
-class TreeState:
-    """Takes the place of a tree's nodes while a file is read, since their layout changes."""
-
-    max_depth: int
-    node_count: int
-    nodes: Any
-    values: Any
-
-
-class AsDecisions(ClassifierMixin, BaseEstimator):
-    """Gives a calibration that scikit-learn 1.9 fitted the values that it was fitted on."""
-
-    def __init__(self, estimator: Any) -> None:
-        self.estimator = estimator
-
-    @property
-    def classes_(self) -> Any:
-        return self.estimator.classes_
-
-    def decision_function(self, X: Any) -> Any:
-        if hasattr(self.estimator, "decision_function"):
-            return self.estimator.decision_function(X)
-        said = self.estimator.predict_proba(X)
-        return said[:, 1] if said.shape[1] == 2 else said
 
 
 def dumps(model: Any, trusted: Collection[str]) -> bytes:
@@ -98,12 +68,12 @@ def loads(file: zipfile.ZipFile, trusted: Collection[str]) -> Any:
     try:
         with warnings.catch_warnings():
             # The releases that the tests cover are brought up to date, and need no warning.
-            if _release(saved) <= _release(now) <= (1, 10):
+            if release(saved) <= release(now) <= (1, 10):
                 warnings.simplefilter("ignore", InconsistentVersionWarning)
             own = [*trusted, _name(Simplified), _name(TreeState)]
             model = _rewritten(skops.io.loads(content.getvalue(), trusted=own), _restored)
-        if (_release(saved) < (1, 10)) != (_release(now) < (1, 10)):
-            model = _rewritten(model, _calibrated_as_saved)
+        if (release(saved) < (1, 10)) != (release(now) < (1, 10)):
+            model = _rewritten(model, calibrated_as_saved)
     except Exception as error:
         if saved != now:
             raise _of_another_release(saved, error) from error
@@ -116,22 +86,6 @@ def _of_another_release(saved: str, cause: object) -> Refusal:
         f"was saved with scikit-learn {saved}, and {sklearn.__version__} cannot rebuild it "
         f"({cause}): load it with {saved}"
     )
-
-
-def _release(version: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", version)[:2]))
-
-
-def _calibrated_as_saved(value: Any) -> Any:
-    """Until 1.9, a calibration read decision values first, and probabilities without a logit."""
-    inner = value.estimator if type(value).__name__ == "_CalibratedClassifier" else None
-    if hasattr(inner, "predict_proba") and (
-        hasattr(inner, "decision_function") or value.method == "sigmoid"
-    ):
-        if _release(sklearn.__version__) < (1, 10):
-            raise ValueError("it is calibrated on another scale")
-        value.estimator = AsDecisions(inner)
-    return value
 
 
 def _name(kind: type) -> str:
@@ -184,31 +138,18 @@ def _simplified(value: Any) -> Any:
 def _without_tree(node: dict[str, Any]) -> dict[str, Any]:
     if node.get("__loader__") != "TreeNode":
         return node
-    own = {"__class__": TreeState.__name__, "__module__": __name__, "__loader__": "ObjectNode"}
+    own = {
+        "__class__": TreeState.__name__,
+        "__module__": TreeState.__module__,
+        "__loader__": "ObjectNode",
+    }
     return {key: each for key, each in node.items() if key != "__reduce__"} | own
 
 
 def _restored(value: Any) -> Any:
     if isinstance(value, Simplified):
         return (_requests if value.tag == "requests" else OTHERS[value.tag][2])(value.value)
-    if not (isinstance(value, BaseEstimator) and type(value).__module__.startswith("sklearn.")):
-        return value
-    state = vars(value)
-    options = inspect.signature(type(value).__init__).parameters
-    defaults = {
-        name: each.default for name, each in options.items() if each.default is not each.empty
-    }
-    if isinstance(value, LogisticRegression) and "alpha" in defaults and "alpha" not in state:
-        state |= {"alpha": 1 / state["C"], "C": defaults["C"]}
-        usual = {"dual": False, "intercept_scaling": 1}
-        state |= {name: defaults[name] for name in usual if state[name] == usual[name]}
-    if "categorical_features" in defaults and "categorical_features" not in state:
-        state |= dict.fromkeys(_OF_CATEGORIES)
-    # An option that was added since then keeps the old behaviour by default.
-    state |= {name: default for name, default in defaults.items() if name not in state}
-    if isinstance(state.get("tree_"), TreeState):
-        value.tree_ = _tree(value, value.tree_)
-    return value
+    return brought_up_to_date(value)
 
 
 def _requests(by_method: dict[str, dict[str, Any]]) -> MetadataRequest:
@@ -217,26 +158,3 @@ def _requests(by_method: dict[str, dict[str, Any]]) -> MetadataRequest:
         for name, alias in requests.items():
             vars(found)[method].add_request(param=name, alias=alias)
     return found
-
-
-def _tree(owner: Any, stored: TreeState) -> Any:
-    """A tree of this release, with the fields that the stored one has."""
-    kind, arguments, example = _EXAMPLE_TREE.__reduce__()
-    if (getattr(owner, "is_categorical_", None) is not None) and len(arguments) < 4:
-        raise ValueError("it has a tree that splits categories")
-    nodes = np.zeros(stored.node_count, dtype=example["nodes"].dtype)
-    for field in nodes.dtype.names:
-        if field in stored.nodes.dtype.names:
-            nodes[field] = stored.nodes[field]
-        else:
-            # As in the example's split, or in its leaf.
-            nodes[field] = example["nodes"][field][(stored.nodes["left_child"] < 0).astype(int)]
-    n_classes = np.atleast_1d(getattr(owner, "n_classes_", [1] * owner.n_outputs_)).astype(np.intp)
-    counts = getattr(owner, "_categorical_counts", None)
-    counts = np.full(owner.n_features_in_, -1, dtype=np.intp) if counts is None else counts
-    tree = kind(*(owner.n_features_in_, n_classes, owner.n_outputs_, counts)[: len(arguments)])
-    tree.__setstate__(vars(stored) | {"nodes": nodes})
-    return tree
-
-
-_EXAMPLE_TREE = DecisionTreeRegressor(random_state=0).fit([[0], [1]], [0, 1]).tree_
