@@ -14,7 +14,7 @@ DEPENDENCIES := $(BIN)/python -c 'import tomllib; \
 	project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
 	print(*project["dependencies"], *project["optional-dependencies"]["dask"], sep="\n")'
 
-.PHONY: run test bench build test-rust test-python test-floors
+.PHONY: run test bench build bytecode test-rust test-python test-floors
 .PHONY: lint lint-rust lint-bindings lint-types lint-python
 
 run: build
@@ -24,7 +24,7 @@ run: build
 # The release build often leaves a core idle, so the checks that do not need it go beside it.
 test:
 	$(MAKE) --jobs 2 $(TOOLS) test-rust
-	$(MAKE) --jobs 2 build lint-rust lint-types
+	$(MAKE) --jobs 2 build lint-rust lint-types bytecode
 	$(MAKE) --jobs 2 test-python lint-bindings lint-python
 
 bench:
@@ -58,6 +58,11 @@ lint-python: build
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/python -m mypy.stubtest --mypy-config-file .ci/stubtest.ini antlearn._native
+
+# Or each process of the tests would compile the largest libraries for itself.
+bytecode: $(TOOLS)
+	cd $(VENV)/lib/python3*/site-packages && $(abspath $(BIN))/python -m compileall -q -x /tests/ \
+		dask distributed matplotlib narwhals numpy openpyxl pandas polars scipy sklearn
 
 test-rust:
 	cargo test --locked

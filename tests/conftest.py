@@ -1,8 +1,14 @@
+import gc
 from pathlib import Path
 
 import pytest
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+def pytest_collection_finish():
+    """The garbage collector would else go through every imported library, again and again."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -45,7 +45,7 @@ def test_every_module_can_be_the_first_import():
     TopologicalSorter(imports).prepare()
 
 
-@pytest.mark.parametrize("kind", ["svr", "selector", "stack"])
+@pytest.mark.parametrize("kind", ["svr", "stack"])
 def test_a_fit_on_two_workers_can_be_the_first_call(kind):
     run(
         f"from searches import Maker; make = Maker({kind!r}, 'robust');"

@@ -32,7 +32,7 @@ ESTIMATORS = [
 ]
 
 
-def expected_failures(estimator):
+def checks_that_cannot_hold(estimator):
     if hasattr(estimator, "narrow"):
         reason = "repeated rows change the scaling and the heuristic, and weights do not"
     elif isinstance(estimator, AntStackingClassifier) and estimator.strategy == "robust":
@@ -45,7 +45,8 @@ def expected_failures(estimator):
 
 
 @pytest.mark.filterwarnings("ignore:Some classes have too few rows")
-# Two searches may still happen to choose the same columns, so a pass is no error.
-@parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures, xfail_strict=False)
+@parametrize_with_checks(ESTIMATORS)
 def test_conformance(estimator, check):
+    if reason := checks_that_cannot_hold(estimator).get(check.func.__name__):
+        pytest.skip(reason)
     check(estimator)

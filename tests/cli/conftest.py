@@ -28,6 +28,12 @@ def fits(monkeypatch):
 
 
 @pytest.fixture
+def no_report(monkeypatch):
+    """Its plots take longer than a small fit."""
+    monkeypatch.setattr("antlearn.cli._output._report", lambda summary: b"")
+
+
+@pytest.fixture
 def frame():
     """Forty rows, in which only ``signal`` tells the classes apart."""
     rng = np.random.default_rng(0)

@@ -82,6 +82,7 @@ def test_a_failing_plot_costs_only_itself(run, save, frame, tmp_path, monkeypatc
 
 
 @pytest.mark.parametrize("n_written", [0, 1])
+@pytest.mark.usefixtures("no_report")
 def test_a_full_disk_damages_nothing(run, save, frame, tmp_path, monkeypatch, n_written):
     def fill_disk(*_):
         monkeypatch.setattr(os, "fsync", lambda _: next(room, None) or os.write(-1, b""))

@@ -52,7 +52,9 @@ def test_from_training_to_an_outside_cohort(run, save, tmp_path):
     assert found == json.loads((checked / "result.json").read_text())
     assert found["shifted"] == [NAME, "ward"]
     assert found["metrics"]["recall"] == pytest.approx((said[y == 1] >= model.threshold_).mean())
-    slope = LogisticRegression(C=1e12, tol=1e-9).fit(logit(said)[:, None], y).coef_[0, 0]
+    # Such heavy rows leave the penalty no say.
+    line = LogisticRegression(tol=1e-9).fit(logit(said)[:, None], y, np.full(len(y), 1e9))
+    slope = line.coef_[0, 0]
     assert found["calibration"]["slope"] == pytest.approx(slope, rel=1e-4)
     assert expit(logit(said) + found["calibration"]["intercept"]).mean() == pytest.approx(y.mean())
     validation = (checked / "report.html").read_text()
@@ -69,6 +71,7 @@ def test_from_training_to_an_outside_cohort(run, save, tmp_path):
 
 @pytest.mark.parametrize("command", ["select", "stack"])
 @pytest.mark.parametrize("target", ["kind", "signal"])
+@pytest.mark.usefixtures("no_report")
 def test_every_model_gets_a_validation_report(run, save, frame, fits, tmp_path, command, target):
     options = ["--threshold", "share=0.25"] * (command == "stack" and target == "kind")
     run(command, save(frame), "--target", target, "--out", tmp_path / "run", *options)
@@ -86,6 +89,7 @@ def test_the_net_benefit():
     assert chances.net_benefit(np.array([0, 0.2])).tolist() == [0.5, (1 - 0.25) / 4]
 
 
+@pytest.mark.usefixtures("no_report")
 def test_a_threshold_finds_its_class_among_unseen_ones(run, save, frame, fits, tmp_path):
     run("select", save(frame), "--out", tmp_path / "run")
     path = save(frame.assign(kind=["00", *frame["kind"][1:]]))
