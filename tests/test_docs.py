@@ -3,8 +3,6 @@
 import re
 import runpy
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -37,13 +35,10 @@ def test_the_examples_of_a_page_run_as_one_script(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     script = tmp_path / "example.py"
     script.write_text("\n".join(python_of(page)))
-    if "Client(" in script.read_text():
-        # Dask's workers import the script, and its client would outlive the test.
-        subprocess.run([sys.executable, script], check=True)
-    else:
-        with sklearn.config_context():
-            runpy.run_path(str(script), run_name="__main__")
-        pyplot.close("all")
+    # test_processes.py starts a Dask cluster, which takes long. Here its example only imports.
+    with sklearn.config_context():
+        runpy.run_path(str(script), run_name=None if page == "docs/dask.md" else "__main__")
+    pyplot.close("all")
 
 
 @pytest.mark.parametrize("page", PAGES)

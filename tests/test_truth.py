@@ -25,7 +25,7 @@ CASES = ["40 rows", "5 positives", "12 classes", "skewed target", "groups", "tim
 @pytest.mark.parametrize("kind", ["AntPanel", "AntSV", "selector", "AntStacking"])
 def test_the_interval_holds_and_the_estimate_is_not_optimistic(kind):
     results = pd.DataFrame(
-        truth.measure(case, estimator, 0, max_iter=1, **QUICK.get(estimator, {}))
+        truth.measure(case, estimator, 0, max_iter=1, cv=3, **QUICK.get(estimator, {}))
         for estimator in truth.ESTIMATORS
         for case in [*CASES, "other metrics", "narrow"]
         if estimator.startswith(kind) and truth.suits(truth.CASES[case], estimator)

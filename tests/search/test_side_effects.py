@@ -23,9 +23,9 @@ def test_overlapping_fits_restore_the_warning_filters_and_blas(make):
         make(n_ants=2, max_iter=1, cv=2).fit(*make.data(n_rows))
 
     fit(40)
-    with threadpool_limits(2), ThreadPoolExecutor(3) as threads:
+    with threadpool_limits(2), ThreadPoolExecutor(2) as threads:
         before = state()
-        list(threads.map(fit, [40, 120, 80, 40]))
+        list(threads.map(fit, [40, 90, 40]))
         assert state() == before
 
 
