@@ -24,7 +24,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         # Imported only now, so that --help does not wait for pandas and scikit-learn.
+        from antlearn.cli._paths import refuse_to_overwrite_inputs
+
         command = import_module(f"antlearn.cli._commands.{args.command}")
+        refuse_to_overwrite_inputs(args)
         with _one_line_warnings() as args.warnings:
             return int(command.run(args))
     except BrokenPipeError:

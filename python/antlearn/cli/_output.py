@@ -13,11 +13,10 @@ from antlearn._data.types import Estimator
 from antlearn._data.writing import write_whole
 from antlearn._saving import dump_model
 from antlearn.cli._main import INTERRUPTED
+from antlearn.cli._paths import SEARCH_FILES
 from antlearn.cli._search import Result
 from antlearn.cli._spreadsheet import as_csv, prediction_table
 from antlearn.cli._summary import Summary
-
-_FILES = ("model.skops", "result.json", "held-out.csv", "history.csv", "report.html")
 
 
 def check_folder(folder: Path, files: Sequence[str], *, overwrite: bool) -> None:
@@ -50,12 +49,12 @@ class Output:
         self._folder: Path | None = args.out
         self._failures: list[str] = []
         if args.out is not None:
-            check_folder(args.out, _FILES, overwrite=args.overwrite)
+            check_folder(args.out, SEARCH_FILES, overwrite=args.overwrite)
 
     def write_model(self, result: Result) -> None:
         if (folder := self._folder) is None:
             return
-        if not self._args.overwrite and (existing := _existing(folder, _FILES)):
+        if not self._args.overwrite and (existing := _existing(folder, SEARCH_FILES)):
             self._folder = Path(mkdtemp(prefix="run-", dir=folder))
             self._failures.append(f"{existing} appeared in {folder}, so see {self._folder}")
         if not self._write("model.skops", lambda: self._model(result)):

@@ -105,7 +105,7 @@ def _add_export(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
         allow_abbrev=False,
     )
     _add_model(parser)
-    parser.add_argument("file", type=Path, metavar="FILE", help="the file to write")
+    parser.add_argument("file", type=Path, metavar="FILE", help="the .onnx file to write")
 
 
 def _add_model(parser: argparse.ArgumentParser) -> None:
@@ -233,6 +233,7 @@ def _add_search_options(parser: argparse.ArgumentParser, command: str) -> None:
             help="the most that the columns may cost together",
         )
     else:
+        parser.set_defaults(costs=None)
         group.add_argument(
             "--max-estimators", type=count, metavar="N", help="the most members (robust default: 6)"
         )

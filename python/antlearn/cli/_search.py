@@ -6,7 +6,6 @@ import warnings
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 from sklearn.base import clone
 
@@ -17,6 +16,7 @@ from antlearn._search.held_out import HeldOut
 from antlearn.cli._dataset import Dataset
 from antlearn.cli._holdout import held_out_rows, time_splits
 from antlearn.cli._labels import class_list, positive_class
+from antlearn.cli._paths import second_checkpoint
 from antlearn.cli._scores import Scores, check_scoring
 
 
@@ -111,7 +111,7 @@ def _score_by_second_search(
     def scored(model: Estimator) -> HeldOut:
         return HeldOut.of_new_rows(model, test.X, test.y, test.groups)
 
-    checkpoint = args.checkpoint and Path(f"{args.checkpoint}.score")
+    checkpoint = second_checkpoint(args)
     with warnings.catch_warnings():
         # The first search has given them, and the baseline's are not about the user's model.
         warnings.simplefilter("ignore", UserWarning)

@@ -23,11 +23,10 @@ from antlearn.cli._events import event_coding, survival_target
 from antlearn.cli._labels import match_values, positive_class
 from antlearn.cli._new_rows import NewRows
 from antlearn.cli._output import check_folder
+from antlearn.cli._paths import EVALUATE_FILES
 from antlearn.cli._saved import Saved, positive_position, require_probabilities
 from antlearn.cli._scores import Scores, check_scoring, number
 from antlearn.cli._summary import aligned, describe_threshold
-
-_FILES = ("result.json", "report.html")
 
 
 def run(args: Namespace) -> int:
@@ -38,7 +37,7 @@ def run(args: Namespace) -> int:
     scoring = check_scoring(args.scoring or own, task_of(model), positive)
     X, y, groups = _labelled(saved, target, args)
     if args.out is not None:
-        check_folder(args.out, _FILES, overwrite=args.overwrite)
+        check_folder(args.out, EVALUATE_FILES, overwrite=args.overwrite)
 
     rows, threshold = HeldOut.of_new_rows(model, X, y, groups), getattr(model, "threshold_", None)
     if positive is not None and positive != rows.pos_label:
@@ -68,7 +67,7 @@ def run(args: Namespace) -> int:
             from antlearn.cli._validation_report import render_validation
 
             page = render_validation(facts, scores, threshold, moved, args.warnings)
-            for name, text in zip(_FILES, [f"{json.dumps(result)}\n", page], strict=True):
+            for name, text in zip(EVALUATE_FILES, [f"{json.dumps(result)}\n", page], strict=True):
                 write_whole(args.out / name, text.encode())
     finally:
         lines = [*aligned(facts.items()), "", *aligned(scores.table())]

@@ -3,15 +3,15 @@
 from argparse import Namespace
 
 from antlearn._export import export_panel
-from antlearn._models.archive import model_file, read_panel
+from antlearn._models.archive import read_panel
+from antlearn.cli._paths import check_output_file
 
 
 def run(args: Namespace) -> int:
+    if args.file.suffix.lower() != ".onnx":
+        raise ValueError(f"export writes an ONNX model, so the name {args.file} must end in .onnx")
+    check_output_file(args.file)
     panel, _ = read_panel(args.model)
-    if args.file.is_dir() or not args.file.parent.is_dir():
-        raise ValueError(f"{args.file} must name a file in a folder that exists")
-    if args.file.exists() and args.file.samefile(model_file(args.model)):
-        raise ValueError(f"{args.file} would overwrite the model; name another file")
     try:
         export_panel(panel, args.file)
     except ImportError as error:

@@ -11,6 +11,7 @@ from antlearn._data.types import Table
 from antlearn._data.writing import write_whole
 from antlearn._models.blend import at_threshold
 from antlearn.cli._new_rows import NewRows
+from antlearn.cli._paths import check_output_file
 from antlearn.cli._saved import Saved, positive_position, require_probabilities
 from antlearn.cli._spreadsheet import prediction_table
 
@@ -62,13 +63,9 @@ def _further_columns(model: Any, X: Table, args: Namespace) -> dict[str, list[fl
 def _check_out(args: Namespace) -> None:
     if args.out is None:
         return
-    if args.out.is_dir() or not args.out.parent.is_dir():
-        raise ValueError(f"--out {args.out} must name a file in a folder that exists")
+    check_output_file(args.out)
     if args.out.suffix.lower() in (".xlsx", ".xls", ".parquet", ".arff", ".gz", ".skops"):
         raise ValueError(f"--out {args.out} would hold CSV or JSON; give it a name that says so")
-    inputs = [path for path in (args.file, args.model) if path.exists()]
-    if args.out.exists() and any(map(args.out.samefile, inputs)):
-        raise ValueError(f"--out {args.out} would overwrite the input; name another file")
 
 
 def _check_options(saved: Saved, args: Namespace) -> None:

@@ -1,0 +1,52 @@
+"""The files that a command reads and writes, and the check that it writes over none of them."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from antlearn._models.archive import model_file
+
+#: What a search, and what ``evaluate``, writes into the folder of --out.
+SEARCH_FILES = ("model.skops", "result.json", "held-out.csv", "history.csv", "report.html")
+EVALUATE_FILES = ("result.json", "report.html")
+
+
+def refuse_to_overwrite_inputs(args: Namespace) -> None:
+    """Refuse an output that is also an input, under any name or link, even with --overwrite."""
+    inputs = [path for path in _inputs(args) if path and path.is_file()]
+    for output in _outputs(args):
+        if output.is_file() and any(map(output.samefile, inputs)):
+            raise ValueError(f"writing {output} would overwrite the input; name another place")
+
+
+def check_output_file(path: Path) -> None:
+    """Refuse a path at which no file can be made."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise ValueError(f"{path} must name a file in a folder that exists")
+
+
+def second_checkpoint(args: Namespace) -> Path | None:
+    """Return the checkpoint of the second search, which scores a classic model."""
+    return None if args.checkpoint is None else Path(f"{args.checkpoint}.score")
+
+
+def _inputs(args: Namespace) -> list[Path | None]:
+    if args.command == "export":
+        return [model_file(args.model)]
+    if args.command in ("predict", "evaluate"):
+        return [model_file(args.model), args.file]
+    return [args.file, args.costs]
+
+
+def _outputs(args: Namespace) -> Iterator[Path]:
+    if args.command == "export":
+        yield args.file
+    elif args.command == "predict":
+        yield from filter(None, [args.out])
+    elif args.command == "evaluate":
+        yield from (args.out / name for name in EVALUATE_FILES if args.out)
+    else:
+        yield from (args.out / name for name in SEARCH_FILES if args.out)
+        for checkpoint in filter(None, [args.checkpoint, second_checkpoint(args)]):
+            yield checkpoint
+            yield Path(f"{checkpoint.resolve()}.tmp")
