@@ -195,3 +195,16 @@ def test_with_no_bound_a_faint_product_does_not_bring_every_column_along():
     model = AntPanelRegressor(**QUICK).fit(X, y + np.random.default_rng(1).normal(size=1200) / 2)
     assert model.support_[:5].all()
     assert model.support_.sum() <= 7
+
+
+@pytest.mark.parametrize("seed", [0, 8])
+def test_a_pair_that_only_the_folds_found_is_delivered(seed):
+    def table(n_rows, seed):
+        random = np.random.default_rng(seed)
+        X = random.normal(size=(n_rows, 300))
+        return X, (X[:, 3] * X[:, 7] > 0) ^ (random.random(n_rows) < 0.05)
+
+    X, y = table(1000, seed)
+    model = AntPanelClassifier(max_features=5, random_state=0).fit(X, y)
+    for each in (model, model.narrow(X, y, max_features=2)):
+        assert each.score(*table(3000, 100)) > each.estimated_interval_[0] > 0.6

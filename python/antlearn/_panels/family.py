@@ -41,7 +41,7 @@ from antlearn._tasks.target import Target
 
 class PanelFamily(Family):
     is_slow = tunes_baseline = False
-    works_on_threads = favours_rare_rows = True
+    works_on_threads = favours_rare_rows = checks_delivered_subset = True
     luck_factor = constants.LUCK_FACTOR
 
     def __init__(self, options: Estimator, target: Target, seed: int) -> None:

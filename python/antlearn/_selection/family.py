@@ -45,6 +45,8 @@ class Family(ABC):
     works_on_threads: ClassVar[bool] = False
     #: Whether its models can learn from a sample in which a rare class is nearly a common one.
     favours_rare_rows: ClassVar[bool] = False
+    #: Whether its colonies may differ in their fitness, so that one misses what the others find.
+    checks_delivered_subset: ClassVar[bool] = False
     #: With no bound, how much more luck its folds share than the task's `shared_luck` says.
     luck_factor: ClassVar[float] = 1.0
     #: The levels of its parameters.

@@ -47,12 +47,12 @@ class Points:
             self.curve = replace(self.curve, baseline_score=self._comparable_score(of_all))
         if of_kept := [each for each in trials.finished if each.offer == trials.kept]:
             self.curve = replace(self.curve, kept=self._comparable(of_kept))
-        return trials.candidate(trials.best(own)[0])
+        return trials.delivered(trials.best(own)[0])
 
     def _point(self, own: list[Trial]) -> Point:
         trials, metric = self._trials, self._problem.metric
         (best, loss), folds = trials.best(own), self._fold_points(own)
-        candidate, held_out = trials.candidate(best), self._record(folds)
+        candidate, held_out = trials.delivered(best), self._record(folds)
         scores = [each for each in held_out.fold_scores(metric) if not math.isnan(each)]
         return Point(
             **trials.option(candidate.items, loss),

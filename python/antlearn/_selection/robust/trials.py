@@ -75,6 +75,7 @@ class Trials:
         self.finished: list[Trial] = []
         self._started: set[tuple[Offer, Setting]] = set()
         self._suggested, self.subset = cache(self._suggest), cache(self._subset)
+        self.delivered = cache(self._delivered)
         # Sources often agree, and a subset is then scored once.
         self._known: dict[object, tuple[Evaluation, Floats]] = {}
 
@@ -182,6 +183,36 @@ class Trials:
     def candidate(self, trial: Trial) -> Candidate:
         """What the colony on all rows makes of a trial."""
         return self._candidate(self._whole, trial.offer, trial.setting)
+
+    def _delivered(self, trial: Trial) -> Candidate:
+        """Return the candidate to deliver for a trial, which must do as well as its folds' did.
+
+        The colony on all rows can miss what the folds found, such as a pair that says nothing
+        singly. So its subset is scored on the fold that did best. If it is far behind there, and
+        then on all folds, that fold's subset takes its place.
+        """
+        own = self.candidate(trial)
+        if not self._problem.family.checks_delivered_subset:
+            return own
+        fold = int(np.argmin([self.loss(terms) for terms in trial.terms]))
+        rival = Candidate(trial.subsets[fold], own.params)
+        size = self._problem.items.size
+        if own == rival or size(own.items) != size(rival.items):
+            return own
+        # A row's loss varies by up to about a nat, so this is at least a standard error.
+        n_folds, margin = len(self._folds), math.sqrt(self.loss.n_rows)
+        gap = self._loss_on([fold], own) - self.loss(trial.terms[fold])
+        if not gap > margin * math.sqrt(n_folds):
+            return own
+        gap = self._loss_on(range(n_folds), own) - self._loss_on(range(n_folds), rival)
+        return rival if gap > margin else own
+
+    def _loss_on(self, folds: Iterable[int], candidate: Candidate) -> float:
+        """Return a candidate's loss as judged from some folds, or NaN if one gives no score."""
+        results = [self._baseline_recorders[f].evaluate_in_full([candidate])[0] for f in folds]
+        if not all(math.isfinite(each.score) for each in results):
+            return math.nan
+        return self.loss(np.mean([self.loss.terms(each) for each in results], axis=0))
 
     def _candidate(self, search: FoldSearch, offer: Offer, setting: Setting) -> Candidate:
         levels = self._problem.space.values(setting) | self._fixed(offer)
