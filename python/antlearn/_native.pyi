@@ -59,7 +59,7 @@ class Colony:
         seed: int,
     ) -> Colony: ...
     @staticmethod
-    def panels(
+    def subsets(
         bounds: Bounds,
         sizes: Sequence[int],
         heuristic: Sequence[float],

@@ -10,7 +10,7 @@ from antlearn._data.types import Floats
 
 
 class PanelColony(SubsetColony):
-    """Its ants revise the best subsets so far. rust/core/src/graph/panel.rs says how.
+    """Its ants revise the best subsets so far. rust/core/src/graph/subsets.rs says how.
 
     Until `set_visibility` says otherwise, an item's visibility is its value in `heuristic`.
     """
@@ -26,7 +26,7 @@ class PanelColony(SubsetColony):
         evaporation: float,
         seed: int,
     ) -> None:
-        core = _native.Colony.panels(
+        core = _native.Colony.subsets(
             bounds, sizes, heuristic.tolist(), space.tables(), n_ants, evaporation, seed
         )
         super().__init__(core, space)

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use antlearn_core::archive::{Candidate, Evaluation};
 use antlearn_core::colony::{self as core, Driver, StopReason, StopRules, lock};
 use antlearn_core::graph::{
-    self, ClassifierGraph, ClassifierSettings, FeatureGraph, FeatureSettings, PanelGraph, Rule,
+    self, ClassifierGraph, ClassifierSettings, FeatureGraph, FeatureSettings, Rule, SubsetGraph,
     Table,
 };
 use numpy::PyArray1;
@@ -104,7 +104,7 @@ impl Colony {
     }
 
     #[staticmethod]
-    fn panels(
+    fn subsets(
         bounds: &Bounds,
         sizes: Vec<usize>,
         heuristic: Vec<f64>,
@@ -121,7 +121,7 @@ impl Colony {
             evaporation,
             ..FeatureSettings::new(0)
         };
-        Ok(core::Colony::new(PanelGraph::new(settings, sizes)?.into(), seed).into())
+        Ok(core::Colony::new(SubsetGraph::new(settings, sizes)?.into(), seed).into())
     }
 
     #[staticmethod]
@@ -149,22 +149,22 @@ impl Colony {
     }
 
     fn propose(&self, candidates: Vec<RawCandidate>) -> Result<()> {
-        Ok(lock(&self.0).panels()?.0.propose(from_raw(candidates))?)
+        Ok(lock(&self.0).subsets()?.0.propose(from_raw(candidates))?)
     }
 
     fn partial_subsets(&self) -> Result<Vec<RawCandidate>> {
         let mut colony = lock(&self.0);
-        let (graph, generator) = colony.panels()?;
+        let (graph, generator) = colony.subsets()?;
         Ok(graph.partial_subsets(generator).iter().map(raw).collect())
     }
 
     fn set_visibility(&self, partial: Vec<usize>, suited: Vec<usize>) -> Result<()> {
-        Ok(lock(&self.0).panels()?.0.set_visibility(partial, suited)?)
+        Ok(lock(&self.0).subsets()?.0.set_visibility(partial, suited)?)
     }
 
     fn best_of_each_size(&self) -> Result<Vec<Option<RawCandidate>>> {
         let mut colony = lock(&self.0);
-        Ok(colony.panels()?.0.best_of_each_size().into_iter().map(|best| best.map(raw)).collect())
+        Ok(colony.subsets()?.0.best_of_each_size().into_iter().map(|best| best.map(raw)).collect())
     }
 
     fn best(&self) -> Option<(RawCandidate, f64)> {

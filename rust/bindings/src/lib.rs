@@ -7,7 +7,7 @@ mod boundary;
 mod colony;
 mod evidence;
 mod learners;
-mod panels;
+mod models;
 mod relief;
 mod svm;
 
@@ -25,7 +25,7 @@ mod _native {
         predict_model_tree, predict_part,
     };
     #[pymodule_export]
-    use crate::panels::{boost, concordance, predict_trees, solve_ridge};
+    use crate::models::{boost, concordance, predict_trees, solve_ridge};
     #[pymodule_export]
     use crate::relief::relief;
     #[pymodule_export]

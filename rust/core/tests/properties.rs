@@ -3,7 +3,7 @@
 use antlearn_core::archive::{Candidate, Evaluation};
 use antlearn_core::colony::Colony;
 use antlearn_core::graph::{
-    Bounds, ClassifierGraph, ClassifierSettings, FeatureGraph, FeatureSettings, PanelGraph, Rule,
+    Bounds, ClassifierGraph, ClassifierSettings, FeatureGraph, FeatureSettings, Rule, SubsetGraph,
     Table,
 };
 use proptest::prelude::*;
@@ -79,7 +79,7 @@ prop_compose! {
         };
         let graph = if by_size {
             let sizes = settings.bounds.ladder();
-            PanelGraph::new(settings, sizes).unwrap().into()
+            SubsetGraph::new(settings, sizes).unwrap().into()
         } else {
             FeatureGraph::new(settings).unwrap().into()
         };
@@ -115,7 +115,7 @@ fn evaluate(candidate: &Candidate) -> Evaluation {
 
 fn step(colony: &mut Colony) -> Vec<Candidate> {
     let n_items = colony.graph().trails().len();
-    if let Ok((graph, generator)) = colony.panels() {
+    if let Ok((graph, generator)) = colony.subsets() {
         // Only the odd items are visible, so that ants must sometimes do without what they need.
         for partial in graph.partial_subsets(generator) {
             graph.set_visibility(partial.items, (1..n_items).step_by(2).collect()).unwrap();

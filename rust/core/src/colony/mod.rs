@@ -10,7 +10,7 @@ pub use search::{Driver, StopReason, StopRules, lock, run};
 
 use crate::archive::{Archive, Candidate, Evaluation};
 use crate::error::ensure;
-use crate::graph::{Graph, PanelGraph};
+use crate::graph::{Graph, SubsetGraph};
 use crate::{Error, Generator, Result};
 
 /// The version of the layout that [`Colony::to_json`] writes.
@@ -105,14 +105,14 @@ impl Colony {
         Ok(())
     }
 
-    /// The panel graph and the generator, for the steps that only that graph has.
+    /// The subset graph and the generator, for the steps that only that graph has.
     ///
     /// # Errors
     /// If the colony has another graph.
-    pub fn panels(&mut self) -> Result<(&mut PanelGraph, &mut Generator)> {
+    pub fn subsets(&mut self) -> Result<(&mut SubsetGraph, &mut Generator)> {
         match &mut self.graph {
-            Graph::Panels(graph) => Ok((graph, &mut self.generator)),
-            _ => Err(Error::Invalid("the colony does not search panels".into())),
+            Graph::Subsets(graph) => Ok((graph, &mut self.generator)),
+            _ => Err(Error::Invalid("the colony does not search subsets by size".into())),
         }
     }
 

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::bounds::Bounds;
 use super::checks::{check_count, check_evaporation, check_non_negative};
-use super::subset::Bounds;
 use crate::Result;
 use crate::archive::Candidate;
 use crate::error::ensure;

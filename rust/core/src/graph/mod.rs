@@ -1,23 +1,23 @@
 //! The graphs that ants walk. Each says how an ant is built and how the trails change.
 
+mod bounds;
 mod budget;
 mod checks;
 mod classifiers;
 mod feature_settings;
 mod features;
 mod leaders;
-mod panel;
 mod revision;
-mod subset;
+mod subsets;
 mod trail;
 
 use serde::{Deserialize, Serialize};
 
+pub use bounds::Bounds;
 pub use classifiers::{ClassifierGraph, ClassifierSettings};
 pub use feature_settings::{FeatureSettings, Rule, Table};
 pub use features::FeatureGraph;
-pub use panel::PanelGraph;
-pub use subset::Bounds;
+pub use subsets::SubsetGraph;
 
 use crate::archive::{Archive, Candidate};
 use crate::error::ensure;
@@ -31,7 +31,7 @@ pub enum Graph {
     /// Subsets of classifiers with a meta-learner.
     Classifiers(Box<ClassifierGraph>),
     /// The best subset of each size, with parameter tables.
-    Panels(Box<PanelGraph>),
+    Subsets(Box<SubsetGraph>),
 }
 
 impl Graph {
@@ -44,7 +44,7 @@ impl Graph {
         match self {
             Self::Features(graph) => graph.construct(archive, generator),
             Self::Classifiers(graph) => graph.construct(generator),
-            Self::Panels(graph) => graph.construct(archive, generator),
+            Self::Subsets(graph) => graph.construct(archive, generator),
         }
     }
 
@@ -56,7 +56,7 @@ impl Graph {
                 true
             }
             Self::Classifiers(graph) => graph.update(ants, archive),
-            Self::Panels(graph) => {
+            Self::Subsets(graph) => {
                 graph.update(ants, archive);
                 true
             }
@@ -68,7 +68,7 @@ impl Graph {
         match self {
             Self::Features(graph) => graph.trails(),
             Self::Classifiers(graph) => graph.trails(),
-            Self::Panels(graph) => graph.trails(),
+            Self::Subsets(graph) => graph.trails(),
         }
     }
 
@@ -77,7 +77,7 @@ impl Graph {
         match self {
             Self::Features(graph) => graph.level_trails(),
             Self::Classifiers(_) => Vec::new(),
-            Self::Panels(graph) => graph.level_trails(),
+            Self::Subsets(graph) => graph.level_trails(),
         }
     }
 
@@ -90,7 +90,7 @@ impl Graph {
         let mut wheel = match self {
             Self::Features(graph) => graph.wheel(),
             Self::Classifiers(graph) => graph.wheel(),
-            Self::Panels(graph) => graph.wheel(),
+            Self::Subsets(graph) => graph.wheel(),
         };
         for &item in chosen {
             ensure!(item < n_items, "item {item} is out of range for {n_items} items");
@@ -112,8 +112,8 @@ impl From<ClassifierGraph> for Graph {
     }
 }
 
-impl From<PanelGraph> for Graph {
-    fn from(graph: PanelGraph) -> Self {
-        Self::Panels(Box::new(graph))
+impl From<SubsetGraph> for Graph {
+    fn from(graph: SubsetGraph) -> Self {
+        Self::Subsets(Box::new(graph))
     }
 }

@@ -21,7 +21,7 @@ use crate::error::ensure;
 use crate::roulette::Roulette;
 use crate::{Generator, Result};
 
-// The constants were set on the panel benchmark, with other seeds than those that it reports.
+// The constants were set on the benchmark of columns for an SVM, with other seeds than those that it reports.
 
 /// What the ants of a team do, in order. Finding the visibility costs about five evaluations, so
 /// that many ants share it.
@@ -70,7 +70,7 @@ struct Partial {
 
 /// The trails, and the best subsets of each size.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct PanelGraph {
+pub struct SubsetGraph {
     settings: FeatureSettings,
     appeal: Vec<f64>,
     items: Trails,
@@ -86,7 +86,7 @@ pub struct PanelGraph {
     built: Vec<(Candidate, usize)>,
 }
 
-impl PanelGraph {
+impl SubsetGraph {
     /// A graph that keeps the best subsets of each of `sizes`. A subset counts for the first size
     /// that is not below its own. The settings' `rule` and `alpha` are not used.
     ///
