@@ -18,6 +18,7 @@ pub mod parallel;
 pub mod relief;
 pub mod ridge;
 mod roulette;
+mod series;
 pub mod simd;
 pub mod survival;
 pub mod svm;

@@ -9,7 +9,7 @@
 
 use crate::Result;
 use crate::error::ensure;
-use crate::likelihood::{exp, ln};
+use crate::series::{exp, ln};
 
 /// Higher ranks are not exact in single precision.
 const MOST_RANKS: f64 = 16_777_216.0;
