@@ -5,6 +5,8 @@ from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
+from antlearn._errors import OptionError
+
 T = TypeVar("T")
 
 
@@ -12,9 +14,9 @@ def check_integer(name: str, value: Any, low: int, high: int = 2**63 - 1) -> int
     if isinstance(value, bool) or not isinstance(value, Integral):
         raise TypeError(f"{name}={value!r} must be an integer")
     if int(value) < low:
-        raise ValueError(f"{name}={value} must be at least {low}")
+        raise _refusal(name, value, f"at least {low}")
     if int(value) > high:
-        raise ValueError(f"{name}={value} must be at most {high}")
+        raise _refusal(name, value, f"at most {high}")
     return int(value)
 
 
@@ -23,11 +25,15 @@ def check_number(name: str, value: Any, low: float, high: float = math.inf) -> f
         raise TypeError(f"{name}={value!r} must be a number")
     if not low <= float(value) <= high:
         allowed = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
-        raise ValueError(f"{name}={value} must be {allowed}")
+        raise _refusal(name, value, allowed)
     return float(value)
 
 
 def check_choice(name: str, value: T, choices: Collection[T]) -> T:
     if value not in list(choices):
-        raise ValueError(f"{name}={value!r} must be one of {', '.join(map(repr, choices))}")
+        raise _refusal(name, repr(value), f"one of {', '.join(map(repr, choices))}")
     return value
+
+
+def _refusal(name: str, value: object, allowed: str) -> OptionError:
+    return OptionError(f"`{name}={{}}` must be {{}}", value, allowed)

@@ -9,6 +9,7 @@ from sklearn.utils.validation import validate_data
 from antlearn._data.limits import check_columns
 from antlearn._data.schema import is_frame
 from antlearn._data.types import Estimator, Indices, Table
+from antlearn._errors import OptionError
 
 
 def is_sparse(X: Table) -> bool:
@@ -27,7 +28,9 @@ def as_table(X: Table, *, accept_sparse: bool = False) -> Table:
     """Leave a frame as it is, and make anything else a two-dimensional array."""
     if is_frame(X):
         if 0 in X.shape:
-            raise ValueError(f"X has {X.shape[0]} rows and {X.shape[1]} columns: it needs both")
+            raise OptionError(
+                "`X` has {} rows and {} columns: it needs both", X.shape[0], X.shape[1]
+            )
         return X
     if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
         # NumPy would turn the numbers of mixed rows into text.

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from antlearn._data.types import Floats, Table
+from antlearn._errors import OptionError
 
 #: Maps the position of each categorical column to its categories.
 Categories = dict[int, list[Any]]
@@ -66,8 +67,10 @@ def to_codes(X: Table, categories: Categories) -> Floats:
 def refuse_infinity(codes: Floats, names: Sequence[Any]) -> None:
     if (infinite := np.isinf(codes)).any():
         row, at = np.argwhere(infinite)[0].tolist()
-        raise ValueError(
-            f"X holds infinity in row {row} of column {names[at]!r}: use NaN for a missing value"
+        raise OptionError(
+            "`X` holds infinity in row {} of column {!r}: use NaN for a missing value",
+            row,
+            names[at],
         )
 
 

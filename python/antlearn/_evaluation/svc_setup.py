@@ -15,6 +15,7 @@ from sklearn.svm import SVC
 from antlearn import _native
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Estimator, Floats, Indices
+from antlearn._errors import OptionError
 from antlearn._evaluation.svm_setup import NativeLayout, SVMSetup, step_limit
 from antlearn._splitting.splits import row_shares
 from antlearn._tasks import Classification
@@ -37,9 +38,10 @@ class SVCSetup(SVMSetup):
         super().__post_init__()
         self.classes = np.asarray(self.target.task.classes)
         if self.needs_probabilities and not self.may_calibrate:
-            raise ValueError(
-                f"scoring={self.scoring!r} needs probabilities, which only a robust AntSVC has: "
-                "choose a scorer of labels or decision values, such as 'balanced_accuracy'"
+            raise OptionError(
+                "`scoring={!r}` needs probabilities, which only a robust AntSVC has: choose a "
+                "scorer of labels or decision values, such as 'balanced_accuracy'",
+                self.scoring,
             )
         self.needs_probabilities |= self.is_evened
         if isinstance(self.class_weight, dict):

@@ -10,6 +10,7 @@ from sklearn.svm import SVR
 from antlearn import _native
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Estimator, Floats, Indices
+from antlearn._errors import OptionError
 from antlearn._evaluation.svm_setup import NativeLayout, SVMSetup, step_limit
 
 
@@ -20,7 +21,7 @@ class SVRSetup(SVMSetup):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.needs_probabilities:
-            raise ValueError(f"scoring={self.scoring!r} cannot score a regression")
+            raise OptionError("`scoring={!r}` cannot score a regression", self.scoring)
 
     def native_layout(self) -> NativeLayout:
         return _Layout(self)

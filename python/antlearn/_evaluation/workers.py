@@ -14,6 +14,7 @@ from sklearn import config_context, get_config
 from sklearn.utils.parallel import Parallel, delayed
 
 from antlearn._data.checks import check_integer
+from antlearn._errors import OptionError
 from antlearn._evaluation.failures import IN_A_WORKER, without_frames
 from antlearn._evaluation.process import one_openmp_thread, one_thread
 
@@ -22,7 +23,7 @@ T = TypeVar("T")
 
 def count_workers(n_jobs: int | None) -> int:
     if n_jobs is not None and check_integer("n_jobs", n_jobs, -1024, 1024) == 0:
-        raise ValueError("n_jobs=0 has no meaning: use 1, more, or -1 for all cores")
+        raise OptionError("`n_jobs=0` has no meaning: use 1, more, or -1 for all cores")
     return int(effective_n_jobs(n_jobs))
 
 

@@ -9,6 +9,7 @@ from numbers import Real
 import numpy as np
 
 from antlearn._data.types import Floats
+from antlearn._errors import OptionError
 
 #: The held-out rows are cut by their predictions into at most so many bands, each with enough rows
 #: that the second number of them lie outside an interval. benches/use.py measures how they hold.
@@ -25,10 +26,10 @@ class Errors:
 
     def interval(self, predicted: Floats, coverage: float) -> Floats:
         if not (isinstance(coverage, Real) and 0 < coverage < 1):
-            raise ValueError(f"coverage={coverage!r} must lie between 0 and 1, as 0.9 does")
+            raise OptionError("`coverage={!r}` must lie between 0 and 1, as 0.9 does", coverage)
         if (n_rows := len(self.truth)) < (needed := round(1 / (1 - coverage)) - 1):
-            raise ValueError(
-                f"coverage={coverage!r} needs {needed} held-out rows, and there are {n_rows}"
+            raise OptionError(
+                "`coverage={!r}` needs {} held-out rows, and there are {}", coverage, needed, n_rows
             )
         n_bands = np.clip(round(n_rows * (1 - coverage) / _ROWS_OUTSIDE), 1, _MOST_BANDS)
         # Equal predictions share a band.

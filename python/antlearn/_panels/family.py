@@ -15,6 +15,7 @@ from antlearn._data.limits import check_cells
 from antlearn._data.schema import find_categories, to_codes
 from antlearn._data.seeds import stream
 from antlearn._data.types import Estimator, Floats, Indices, Table
+from antlearn._errors import OptionError
 from antlearn._evaluation.metrics import Metric
 from antlearn._evaluation.workers import count_threads, map_on_threads
 from antlearn._models.blend import Blend
@@ -195,6 +196,8 @@ def check_model(model: Any) -> list[str]:
         is_auto = check_choice("model", model, ["auto", *FAMILIES]) == "auto"
         return list(FAMILIES) if is_auto else [model]
     if not isinstance(model, list | tuple) or not model:
-        raise ValueError(f"model={model!r} must be 'auto', or one or a list of {list(FAMILIES)}")
+        raise OptionError(
+            "`model={!r}` must be 'auto', or one or a list of {}", model, list(FAMILIES)
+        )
     given = [check_choice("each of model", each, FAMILIES) for each in model]
     return [name for name in FAMILIES if name in given]

@@ -21,6 +21,7 @@ from antlearn._colony.candidate import Candidate, Evaluation
 from antlearn._colony.space import Space
 from antlearn._data.types import Floats
 from antlearn._data.writing import replacing
+from antlearn._errors import OptionError
 from antlearn._evaluation.failures import RecordedError, describe
 from antlearn._search.context import EvaluationContext, LossEvaluation
 from antlearn._search.stored_predictions import read_folds, write_folds
@@ -55,7 +56,7 @@ class Checkpoint:
         path = Path(path)
         if not path.exists():
             if not path.parent.is_dir():
-                raise ValueError(f"checkpoint={str(path)!r} is in a folder that does not exist")
+                raise OptionError("`checkpoint={!r}` is in a folder that does not exist", str(path))
             return cls(path)
         try:
             with zipfile.ZipFile(path) as archive:
@@ -104,9 +105,13 @@ class Checkpoint:
         ours = {"random_state": str(seed)} | fingerprint
         theirs = {"random_state": str(self.seed)} | self.fingerprint
         if differing := [name for name in ours | theirs if ours.get(name) != theirs.get(name)]:
-            raise ValueError(
-                f"checkpoint {str(self.path)!r} comes from a search with other data or settings: "
-                f"{', '.join(differing)} changed. It was left as it is: use another path"
+            # A name with spaces, such as "the estimator", is not that of an option.
+            changed = ", ".join(f"`{name}`" if name.isidentifier() else "{}" for name in differing)
+            raise OptionError(
+                f"checkpoint {{!r}} comes from a search with other data or settings: {changed} "
+                "changed. It was left as it is: use another path",
+                str(self.path),
+                *(name for name in differing if not name.isidentifier()),
             )
 
     def key(self, context: EvaluationContext, candidate: Candidate) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from antlearn._data.types import Estimator
+from antlearn._errors import OptionWarning
 from antlearn._evaluation.metrics import Metric
 from antlearn._search.held_out import HeldOut, joined
 from antlearn._search.interval import interval
@@ -40,7 +41,9 @@ def set_estimate(model: Estimator, held_out: HeldOut, metric: Metric) -> Estimat
 
 
 def warn_of_no_estimate(cause: str) -> None:
-    warnings.warn(f"There is no estimate of the score on new rows, because {cause}", stacklevel=4)
+    """Warn that there is no estimate. `cause` may mark options as an `OptionWarning` does."""
+    message = f"There is no estimate of the score on new rows, because {cause}"
+    warnings.warn(OptionWarning(message), stacklevel=4)
 
 
 def warn_of_a_poor_estimate(
@@ -60,7 +63,7 @@ def warn_of_a_poor_estimate(
             warn_of_no_estimate("no fold holds out every class that the scorer needs")
         elif ran_out:
             warn_of_no_estimate(
-                "max_time ran out before every fold had scored a model. Allow more time"
+                "`max_time` ran out before every fold had scored a model. Allow more time"
             )
         else:
             warn_of_no_estimate(

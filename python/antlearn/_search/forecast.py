@@ -2,6 +2,8 @@
 
 import warnings
 
+from antlearn._errors import OptionWarning
+
 #: A fit that is expected to take more seconds than this gets a warning.
 _LONG = 60.0
 #: The calls of an evaluator that are timed. The fastest counts, since the first may start workers.
@@ -31,7 +33,11 @@ class Forecast:
                 f"{minutes / 60:.0f} hours" if minutes > 150 else f"{minutes + 0.5:.0f} minutes"
             )
             warnings.warn(
-                f"This search will take about {length}, for some {self._n_fits} fits of the "
-                "estimator. To shorten it, set n_jobs, max_samples or max_time",
+                OptionWarning(
+                    "This search will take about {}, for some {} fits of the estimator. To shorten "
+                    "it, set `n_jobs`, `max_samples` or `max_time`",
+                    length,
+                    self._n_fits,
+                ),
                 stacklevel=2,
             )

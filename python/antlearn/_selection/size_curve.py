@@ -12,6 +12,7 @@ import numpy as np
 
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array, Floats, Indices
+from antlearn._errors import OptionError
 from antlearn._search.estimate import Estimate
 from antlearn._search.held_out import HeldOut
 from antlearn._selection.robust import constants
@@ -120,13 +121,16 @@ class SizeCurve:
         if not (
             costs := [p["cost"] for p in self.points if len(p["columns"]) <= (most or math.inf)]
         ):
-            raise ValueError(
-                f"max_features={most} is below the {len(self.points[0]['columns'])} columns of the "
-                "smallest model in size_curve_"
+            raise OptionError(
+                "`max_features={}` is below the {} columns of the smallest model in size_curve_",
+                most,
+                len(self.points[0]["columns"]),
             )
-        raise ValueError(
-            f"max_cost={self.rule.max_cost:g} is below {min(costs):g}, the cost of the cheapest "
-            "model in size_curve_: fit again with this max_cost"
+        raise OptionError(
+            "`max_cost={:g}` is below {:g}, the cost of the cheapest model in size_curve_: fit "
+            "again with this `max_cost`",
+            self.rule.max_cost,
+            min(costs),
         )
 
     def chosen_without_each_fold(self) -> dict[int, FoldPoint]:

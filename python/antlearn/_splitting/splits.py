@@ -20,6 +20,7 @@ from sklearn.model_selection import (
 
 from antlearn._data.checks import check_integer
 from antlearn._data.types import Floats, Indices, Split, Table
+from antlearn._errors import OptionError
 from antlearn._tasks.target import Target
 
 #: The maximum number of inner folds in a nested cross-validation.
@@ -52,9 +53,10 @@ def make_splits(cv: Any, X: Table, target: Target, seed: int) -> list[Split]:
 
 def require_splits(splits: list[Split], n_rows: int) -> list[Split]:
     if not splits:
-        raise ValueError(
-            f"cv has no split of these n_samples={n_rows} rows with something to test and enough "
-            "to train on (two classes, for a classifier): give more rows or groups, or another cv"
+        raise OptionError(
+            "`cv` has no split of these n_samples={} rows with something to test and enough to "
+            "train on (two classes, for a classifier): give more rows or groups, or another split",
+            n_rows,
         )
     return splits
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from antlearn._data.types import Estimator, Floats, Indices
+from antlearn._errors import OptionError
 from antlearn._evaluation.metrics import Metric
 from antlearn._models.blend import at_threshold
 from antlearn._search.class_factors import ClassFactors
@@ -28,9 +29,10 @@ class Decision:
     def of(cls, stack: Estimator, metric: Metric) -> Self | None:
         threshold, is_classic = Threshold.of(stack, metric.target.task), stack.strategy == "classic"
         if threshold and threshold.aim and is_classic:
-            raise ValueError(
-                f"threshold={stack.threshold!r} is met on held-out rows, which only "
-                "strategy='robust' has: give a probability"
+            raise OptionError(
+                "a {} as `threshold` is met on held-out rows, which only `strategy='robust'` has: "
+                "give a probability",
+                threshold.aim,
             )
         # The user's own meta-learner makes its own decisions.
         is_ours = not (threshold or is_classic or stack.final_estimators)

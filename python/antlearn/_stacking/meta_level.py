@@ -11,6 +11,7 @@ from sklearn.base import clone
 from antlearn._colony.candidate import Evaluation
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array, Estimator, Floats, Indices, Split
+from antlearn._errors import OptionError
 from antlearn._evaluation.failures import failure
 from antlearn._evaluation.metrics import Metric, OutputScorer
 from antlearn._evaluation.named_scorers import NamedScorer
@@ -52,8 +53,8 @@ class MetaLevel:
         ]
         meta_splits = usable(inherited, stacked) or shuffled_folds(blocks[0], stacked, 5, seed)
         if not meta_splits:
-            raise ValueError(
-                f"cv holds out {len(rows)} rows, too few to both fit and score a meta-learner"
+            raise OptionError(
+                "`cv` holds out {} rows, too few to both fit and score a meta-learner", len(rows)
             )
         return cls(stacked, rows, meta_splits, Metric(scoring, stacked), np.arange(len(rows)))
 

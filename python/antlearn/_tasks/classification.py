@@ -15,6 +15,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from antlearn._data.limits import check_classes
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array, Estimator, Floats, Indices, Table
+from antlearn._errors import OptionError
 from antlearn._models.likelihoods import Likelihood, Logistic, Softmax
 from antlearn._tasks import margins
 from antlearn._tasks.calibration import Calibrator
@@ -43,9 +44,11 @@ class Classification(Task):
         check_classes(len(classes))
         present = classes if weights is None else np.unique(y[weights > 0])
         if for_training and len(present) < 2:
-            raise ValueError(
-                f"y has one class, {present.tolist()[0]!r}, in the {len(y)} sample(s) that count: "
-                "a classifier needs at least two"
+            raise OptionError(
+                "`y` has one class, {!r}, in the {} sample(s) that count: a classifier needs at "
+                "least two",
+                present.tolist()[0],
+                len(y),
             )
         return cls(classes)
 
@@ -79,7 +82,7 @@ class Classification(Task):
         if pos_label is None:
             return None
         if pos_label not in (labels := self.classes.tolist()):
-            raise ValueError(f"pos_label={pos_label!r} is not one of the classes {labels}")
+            raise OptionError("`pos_label={!r}` is not one of the classes {}", pos_label, labels)
         return int(labels.index(pos_label))
 
     def default_pos_label(self) -> Any:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from antlearn._data.schema import as_pandas, is_frame
 from antlearn._data.types import Array, Floats, Mask
+from antlearn._errors import OptionError
 
 _FIELDS = ("event", "time")
 
@@ -20,8 +21,8 @@ def is_survival(y: Any) -> bool:
 def as_survival(y: Any) -> Array:
     """A structured array of a boolean "event" and a "time", as scikit-survival takes it."""
     if not is_survival(y) or (isinstance(y, np.ndarray) and y.ndim != 1):
-        raise ValueError(
-            "y must hold times to an event: a structured array of (event, time), or a frame with "
+        raise OptionError(
+            "`y` must hold times to an event: a structured array of (event, time), or a frame with "
             "the columns 'event' and 'time'"
         )
     frame = as_pandas(y) if is_frame(y) else pd.DataFrame(y)

@@ -12,6 +12,7 @@ from sklearn.model_selection import GroupKFold, KFold
 from antlearn._data.outliers import without_outliers, without_slips
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array, Estimator, Floats, Indices, Table
+from antlearn._errors import OptionError
 from antlearn._models.likelihoods import Likelihood, Squared
 from antlearn._tasks.task import Task
 
@@ -38,10 +39,12 @@ class Regression(Task):
     @classmethod
     def of(cls, y: Array, weights: Floats | None, *, for_training: bool) -> Self:
         if y.dtype.kind not in "biuf":
-            raise ValueError(f"y must hold numbers for regression, got {y.tolist()[0]!r}")
+            raise OptionError("`y` must hold numbers for regression, got {!r}", y.tolist()[0])
         largest = np.abs(y.astype(float)).max(initial=0)
         if for_training and largest and not 1e-160 < largest < 1e155:
-            raise ValueError(f"y reaches {largest:.3g}, whose square is out of range: rescale it")
+            raise OptionError(
+                "`y` reaches {:.3g}, whose square is out of range: rescale it", largest
+            )
         return cls()
 
     @classmethod

@@ -11,6 +11,7 @@ from sklearn.utils.validation import column_or_1d
 
 from antlearn._data.predictions import FoldPredictions
 from antlearn._data.types import Array, Estimator, Floats, Indices, Table
+from antlearn._errors import OptionError
 from antlearn._models.likelihoods import Likelihood
 from antlearn._tasks.events import is_survival
 
@@ -59,19 +60,21 @@ class Task(ABC):
     def as_array(cls, y: Any) -> Array:
         """y with one dimension, and no value missing."""
         if is_survival(y):
-            raise ValueError(
-                f"y holds times to an event, which a {cls.estimator_type} cannot learn: use "
-                "AntPanelSurvival"
+            raise OptionError(
+                "`y` holds times to an event, which a {} cannot learn: use AntPanelSurvival",
+                cls.estimator_type,
             )
         labels: Array = column_or_1d(y, warn=True)
         if (missing := np.flatnonzero(pd.isna(labels))).size:
-            raise ValueError(f"y is missing (NaN) in {missing.size} rows, first row {missing[0]}")
+            raise OptionError(
+                "`y` is missing (NaN) in {} rows, first row {}", missing.size, missing[0]
+            )
         if labels.dtype == object and not all(isinstance(label, str) for label in labels):
             if any(isinstance(label, str) for label in labels):
-                raise ValueError("y mixes text and numbers: make all labels one kind")
+                raise OptionError("`y` mixes text and numbers: make all labels one kind")
             labels = np.array(labels.tolist())
         if labels.dtype.kind == "f" and np.isinf(labels).any():
-            raise ValueError("y contains infinity")
+            raise OptionError("`y` contains infinity")
         return labels
 
     @classmethod
@@ -100,7 +103,9 @@ class Task(ABC):
     def positive(self, pos_label: Any) -> int | None:
         """The position of the class that `pos_label` names."""
         if pos_label is not None:
-            raise ValueError(f"pos_label={pos_label!r} names a class, and this is a {self.name}")
+            raise OptionError(
+                "`pos_label={!r}` names a class, and this is a {}", pos_label, self.name
+            )
         return None
 
     def default_pos_label(self) -> Any:

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 
-from antlearn.cli._parser import build_parser
-from antlearn.cli._wording import in_flags
+from antlearn._errors import AboutOptions
+from antlearn.cli._parser import as_flag, build_parser
 
 INTERRUPTED = 130
 
@@ -63,7 +63,8 @@ def _one_line_warnings() -> Iterator[list[str]]:
 
 
 def _one_line(message: object) -> str:
-    return in_flags(" ".join(line.strip() for line in str(message).splitlines() if line.strip()))
+    text = message.spelled(as_flag) if isinstance(message, AboutOptions) else str(message)
+    return " ".join(line.strip() for line in text.splitlines() if line.strip())
 
 
 def _print_message(kind: str, message: object) -> None:

@@ -14,6 +14,29 @@ _SEARCHES = {
 }
 _FORMATS = "CSV, TSV or ARFF (gzipped or not), xlsx, Parquet, Stata or SAS"
 
+#: What the command line calls the options that the library's messages mark.
+_SAME_NAME = (
+    "min_features max_features max_cost max_samples max_time max_estimators keep groups model "
+    "checkpoint scoring strategy threshold"
+)
+_SPELLINGS = {name: "--" + name.replace("_", "-") for name in _SAME_NAME.split()} | {
+    "coverage": "--interval",
+    "feature_costs": "--costs",
+    "n_jobs": "--jobs",
+    "pos_label": "--positive",
+    "random_state": "--seed",
+    "X": "the table",
+    "y": "the target",
+    "cv": "the cross-validation",
+    "a regressor": "--regression",
+}
+
+
+def as_flag(option: str, value: str | None) -> str:
+    """Spell an option of the library, with any value, as it is typed on the command line."""
+    flag = _SPELLINGS.get(option, option)
+    return flag if value is None else f"{flag} {value}"
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:

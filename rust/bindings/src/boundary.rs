@@ -9,6 +9,8 @@ use numpy::{PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
+pyo3::import_exception!(antlearn._errors, OptionError);
+
 /// An error on its way to Python: one of the core's, or an exception that is passing through.
 pub struct Failure(PyErr);
 
@@ -18,6 +20,7 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         Self(match error {
             Error::Invalid(text) => PyValueError::new_err(text),
+            Error::Options(text) => OptionError::new_err(text),
             Error::NotAsked => PyRuntimeError::new_err(error.to_string()),
             Error::Interrupted => PyKeyboardInterrupt::new_err(()),
         })

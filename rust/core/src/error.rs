@@ -6,6 +6,10 @@ pub enum Error {
     /// An argument cannot be used. The text names it and the cause.
     #[error("{0}")]
     Invalid(String),
+    /// The user's options contradict one another. The text has each of them in backticks, so that
+    /// a caller can spell them as its user typed them.
+    #[error("{0}")]
+    Options(String),
     /// `tell` was called with no `ask` waiting for it.
     #[error("tell() has nothing to answer: call ask() first")]
     NotAsked,
@@ -27,3 +31,13 @@ macro_rules! ensure {
     };
 }
 pub(crate) use ensure;
+
+/// The same with [`Error::Options`].
+macro_rules! ensure_options {
+    ($condition:expr, $($text:tt)+) => {
+        if !$condition {
+            return Err($crate::Error::Options(format!($($text)+)));
+        }
+    };
+}
+pub(crate) use ensure_options;

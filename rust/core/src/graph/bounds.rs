@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::budget::Budget;
 use super::checks::check_count;
-use crate::error::ensure;
+use crate::error::{ensure, ensure_options};
 use crate::roulette::Roulette;
 use crate::{Generator, Result};
 
@@ -38,15 +38,18 @@ impl Bounds {
         }
         let total: usize = widths.iter().sum();
         let kept: usize = keep.iter().map(|&item| widths[item]).sum();
-        ensure!(min >= 1, "min_features={min} must be at least 1");
-        ensure!(min <= total, "min_features={min} is above the {total} columns that there are");
-        ensure!(min <= max, "min_features={min} is above max_features={max}");
-        ensure!(kept <= max, "max_features={max} is below the {kept} columns in keep");
+        ensure_options!(min >= 1, "`min_features={min}` must be at least 1");
+        ensure_options!(
+            min <= total,
+            "`min_features={min}` is above the {total} columns that there are"
+        );
+        ensure_options!(min <= max, "`min_features={min}` is above `max_features={max}`");
+        ensure_options!(kept <= max, "`max_features={max}` is below the {kept} columns in `keep`");
         let bounds = Self { widths, keep, min: min.max(kept), max: max.min(total), budget: None };
-        ensure!(
+        ensure_options!(
             bounds.allows(&bounds.top(&(0..n_items).collect::<Vec<_>>(), min)),
-            "no choice of whole feature groups has from min_features={min} to \
-             max_features={max} columns: widen the bounds"
+            "no choice of whole feature groups has from `min_features={min}` to \
+             `max_features={max}` columns: widen the bounds"
         );
         Ok(bounds)
     }

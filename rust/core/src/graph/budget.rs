@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::error::ensure;
+use crate::error::{ensure, ensure_options};
 
 /// Sums of costs round, and 0.1 + 0.2 must fit a budget of 0.3.
 const ROUNDING: f64 = 1e-12;
@@ -47,15 +47,15 @@ impl Budget {
             limit,
         };
         let kept = budget.cost(keep);
-        ensure!(
+        ensure_options!(
             budget.covers(kept),
-            "max_cost={limit} is below the {kept} that the columns in keep cost"
+            "`max_cost={limit}` is below the {kept} that the columns in `keep` cost"
         );
         let least = budget.cost(&budget.cheapest);
-        ensure!(
+        ensure_options!(
             budget.covers(least),
-            "max_cost={limit} is below {least}, the cost of the cheapest choice that has \
-             min_features={min} columns"
+            "`max_cost={limit}` is below {least}, the cost of the cheapest choice that has \
+             `min_features={min}` columns"
         );
         Ok(budget)
     }
