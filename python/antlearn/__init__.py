@@ -4,15 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from antlearn._colony.candidate import Candidate, Evaluation
-    from antlearn._colony.colonies import ClassifierColony, FeatureColony
-    from antlearn._export import export_onnx
-    from antlearn._panels.estimators import AntPanelClassifier, AntPanelRegressor, AntPanelSurvival
-    from antlearn._saving import load_model, save_model
-    from antlearn._selection.selector import AntFeatureSelector
-    from antlearn._selection.svc import AntSVC
-    from antlearn._selection.svr import AntSVR
-    from antlearn._stacking.estimators import AntStackingClassifier, AntStackingRegressor
+    from antlearn._estimators.feature_selector import AntFeatureSelector
+    from antlearn._estimators.panels import AntPanelClassifier, AntPanelRegressor, AntPanelSurvival
+    from antlearn._estimators.stacks import AntStackingClassifier, AntStackingRegressor
+    from antlearn._estimators.svms import AntSVC
+    from antlearn._estimators.svr import AntSVR
+    from antlearn._io.export import export_onnx
+    from antlearn._io.saving import load_model, save_model
+    from antlearn._search.candidate import Candidate, Evaluation
+    from antlearn._search.colonies import ClassifierColony, FeatureColony
 
     __version__: str
 
@@ -37,21 +37,21 @@ __all__ = [
 # Names load on first use: scikit-learn takes a second to import, and neither the colonies nor
 # `antlearn --help` need it.
 _HOMES = {
-    "AntFeatureSelector": "_selection.selector",
-    "AntPanelClassifier": "_panels.estimators",
-    "AntPanelRegressor": "_panels.estimators",
-    "AntPanelSurvival": "_panels.estimators",
-    "AntSVC": "_selection.svc",
-    "AntSVR": "_selection.svr",
-    "AntStackingClassifier": "_stacking.estimators",
-    "AntStackingRegressor": "_stacking.estimators",
-    "Candidate": "_colony.candidate",
-    "ClassifierColony": "_colony.colonies",
-    "Evaluation": "_colony.candidate",
-    "FeatureColony": "_colony.colonies",
-    "export_onnx": "_export",
-    "load_model": "_saving",
-    "save_model": "_saving",
+    "AntFeatureSelector": "_estimators.feature_selector",
+    "AntPanelClassifier": "_estimators.panels",
+    "AntPanelRegressor": "_estimators.panels",
+    "AntPanelSurvival": "_estimators.panels",
+    "AntSVC": "_estimators.svms",
+    "AntSVR": "_estimators.svr",
+    "AntStackingClassifier": "_estimators.stacks",
+    "AntStackingRegressor": "_estimators.stacks",
+    "Candidate": "_search.candidate",
+    "ClassifierColony": "_search.colonies",
+    "Evaluation": "_search.candidate",
+    "FeatureColony": "_search.colonies",
+    "export_onnx": "_io.export",
+    "load_model": "_io.saving",
+    "save_model": "_io.saving",
 }
 
 

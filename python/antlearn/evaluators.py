@@ -1,7 +1,7 @@
 """Evaluators: the objects that give a colony's candidates their scores."""
 
-from antlearn._evaluation.estimator import EstimatorEvaluator
-from antlearn._evaluation.svm import SVCEvaluator
 from antlearn._stacking.evaluator import StackingEvaluator
+from antlearn._svm.evaluator import SVCEvaluator
+from antlearn._wrapped.evaluator import EstimatorEvaluator
 
 __all__ = ["EstimatorEvaluator", "SVCEvaluator", "StackingEvaluator"]

@@ -1,1 +1,1 @@
-"""Users' tables: checks, column types and encoding."""
+"""Users' tables and targets: checks, the schema, encoders, folds and samples."""

@@ -6,11 +6,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from antlearn._data.columns import find_categories, to_codes
 from antlearn._data.inputs import as_table
 from antlearn._data.limits import check_cells
 from antlearn._data.outliers import usual_range
-from antlearn._data.schema import find_categories, to_codes
-from antlearn._data.types import Floats, Indices, Table
+from antlearn._types import Floats, Indices, Table
 
 #: The maximum number of one-hot columns for one input column, so that a column of identifiers
 #: cannot fill the memory.

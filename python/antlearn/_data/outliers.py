@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from antlearn._data.types import Array, Floats
+from antlearn._types import Array, Floats
 
 #: The share of the values at each end of a column that may be outliers. It is at least one value.
 _TAIL = 0.01

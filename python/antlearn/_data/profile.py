@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from antlearn._data.columns import as_pandas, find_categories, to_codes
 from antlearn._data.encoder import mean_and_std
 from antlearn._data.inputs import is_sparse, take_rows
-from antlearn._data.schema import as_pandas, find_categories, to_codes
-from antlearn._data.types import Floats, Table
+from antlearn._types import Floats, Table
 
 #: A column is cut into so many bins: its tenths, or its commonest categories and the rest. One
 #: more holds its missing values.

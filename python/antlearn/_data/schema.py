@@ -1,175 +1,82 @@
-"""Which columns of a table are numbers and which are categories."""
+"""What a model remembers of its training table, so that a file can be read to match it."""
 
-import re
+import warnings
 from collections.abc import Sequence
-from decimal import Decimal
-from numbers import Real
-from typing import Any
-from unicodedata import normalize
+from typing import Any, Literal, TypedDict
 
-import narwhals.stable.v2 as nw
-import numpy as np
 import pandas as pd
 
-from antlearn._data.types import Floats, Table
-from antlearn._errors import OptionError
+from antlearn._data.columns import DATES, UNSEEN, as_pandas, is_frame, spelling
+from antlearn._data.inputs import is_sparse
+from antlearn._types import Table
 
-#: Maps the position of each categorical column to its categories.
-Categories = dict[int, list[Any]]
-
-#: What pandas calls a column of dates.
-DATES = ("datetime64", "datetime", "date")
-#: What the warning of unseen categories says of a column.
-UNSEEN = "holds only categories that training never saw"
+#: The values of a text column are not kept if there are more than this.
+_MOST_VALUES = 1000
 
 
-def is_frame(X: Table) -> bool:
-    return bool(nw.dependencies.is_into_dataframe(X))
+class Column(TypedDict):
+    position: int
+    kind: Literal["category", "text", "boolean", "date"]
+    values: list[Any] | None
 
 
-def find_categories(X: Table) -> Categories:
-    """Find the categorical columns. Declared categories keep their order, and text is sorted."""
-    if _is_numeric_array(X):
-        return {}
-    frame = as_pandas(X)
-    found = {}
-    for at, dtype in enumerate(frame.dtypes):
-        if isinstance(dtype, pd.CategoricalDtype):
-            found[at] = dtype.categories.tolist()
-        elif dtype.kind in "OSU" and _holds_text(column := frame.iloc[:, at]):
-            found[at] = sorted(column.dropna().unique().tolist())
-    return found
+class Layout(TypedDict):
+    """Plain values only, so that it can be written as JSON."""
+
+    target: str
+    #: Those that hold anything but numbers.
+    columns: list[Column]
 
 
-def to_codes(X: Table, categories: Categories) -> Floats:
-    """Convert a table to floats. A category becomes its position in `categories`.
-
-    Missing values and unseen categories become NaN. The result may be X itself, so callers must not
-    write to it.
-    """
-    if _is_numeric_array(X) and not categories:
-        codes: Floats = np.asarray(X, dtype=float)
-    else:
-        frame = as_pandas(X)
-        is_number = [at not in categories and t.kind in "biuf" for at, t in enumerate(frame.dtypes)]
-        codes = np.empty(frame.shape, order="F")
-        numbers = frame if all(is_number) else frame.iloc[:, np.flatnonzero(is_number)]
-        codes[:, is_number] = numbers.to_numpy(dtype=float, na_value=np.nan)
-        for at, (_, column) in enumerate(() if all(is_number) else frame.items()):
-            if at in categories:
-                codes[:, at] = category_codes(column, categories[at])
-            elif not is_number[at]:
-                codes[:, at] = as_numbers(column)
-    refuse_infinity(codes, X.columns if is_frame(X) else range(codes.shape[1]))
-    return codes
-
-
-def refuse_infinity(codes: Floats, names: Sequence[Any]) -> None:
-    if (infinite := np.isinf(codes)).any():
-        row, at = np.argwhere(infinite)[0].tolist()
-        raise OptionError(
-            "`X` holds infinity in row {} of column {!r}: use NaN for a missing value",
-            row,
-            names[at],
-        )
-
-
-def without_infinity(X: Table) -> Table:
-    """X with a missing value in place of each infinite one, for measures that need finite ones."""
-    if isinstance(X, np.ndarray) and X.dtype.kind == "f":
-        return np.where(is_infinite, np.nan, X) if (is_infinite := np.isinf(X)).any() else X
-    if not is_frame(X):
-        return X
-    frame = as_pandas(X)
-    numbers = frame.select_dtypes("number", exclude="timedelta").to_numpy(
-        dtype=float, na_value=np.nan
+def describe_table(X: Table, y: Any) -> Layout:
+    # Only a survival y has a time.
+    fields = list(y.columns) if is_frame(y) else getattr(getattr(y, "dtype", None), "names", None)
+    name = "time" if len(fields or ()) > 1 else getattr(y, "name", None)
+    is_numeric = is_sparse(X) or (not is_frame(X) and X.dtype.kind in "iuf")
+    return Layout(
+        target=name if isinstance(name, str) and name else "prediction",
+        columns=[] if is_numeric else _other_columns(as_pandas(X)),
     )
-    return frame.replace([np.inf, -np.inf], np.nan) if np.isinf(numbers).any() else X
 
 
-def _is_numeric_array(X: Table) -> bool:
-    return isinstance(X, np.ndarray) and X.dtype.kind in "biuf"
-
-
-def as_pandas(X: Table) -> pd.DataFrame:
-    if isinstance(X, pd.DataFrame):
-        return X
-    if not is_frame(X):
-        return pd.DataFrame(X)
-    # Column by column, since a frame's own to_pandas needs pyarrow.
-    columns: dict[str, Any] = {}
-    for column in nw.from_native(X, eager_only=True).iter_columns():
-        if isinstance(column.dtype, nw.Enum):
-            columns[column.name] = pd.Categorical(column.to_list(), list(column.dtype.categories))
-        else:
-            columns[column.name] = column.to_numpy()
-    return pd.DataFrame(columns)
-
-
-def days_since_1970(dates: "pd.Series[Any]") -> Floats:
-    """The number that a model sees for each date, from Python and from the command line alike."""
-    in_utc = pd.DatetimeIndex(pd.to_datetime(dates, utc=True)).tz_localize(None).to_numpy()
-    # NumPy keeps the dates' own unit, where nanoseconds would overflow after the year 2262.
-    days: Floats = (in_utc - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
-    return days
-
-
-def _holds_text(column: "pd.Series[Any]") -> bool:
-    known = column.dropna()
-    kind = pd.api.types.infer_dtype(known)
-    if kind in ("string", "bytes") or not kind.startswith(("mixed", "unknown")):
-        return kind in ("string", "bytes")
-    for value in known:
-        if not isinstance(value, str | Real | Decimal):
-            raise TypeError(
-                f"column {column.name!r} holds a {type(value).__name__}: "
-                "each argument must be a string or a number"
+def check_like_training(X: Table, layout: Layout, columns: Sequence[int]) -> None:
+    """Name a column of a frame that would be misread. `columns` are their positions in training."""
+    if not (isinstance(X, pd.DataFrame) and layout["columns"]):
+        return
+    trained, dtypes = {each["position"]: each for each in layout["columns"]}, list(X.dtypes)
+    for at, own in ((at, trained[c]) for at, c in enumerate(columns) if c in trained):
+        is_date = own["kind"] == "date"
+        if (is_date and dtypes[at].kind == "M") or not (is_date or own["values"]):
+            continue
+        # A few rows mostly show that all is well.
+        if not is_date and not set(X.iloc[:3, at].tolist()).isdisjoint(own["values"] or ()):
+            continue
+        if not (seen := X.iloc[:, at].dropna().unique().tolist()):
+            continue
+        if is_date and pd.api.types.infer_dtype(seen) not in DATES:
+            raise ValueError(
+                f"Column {X.columns[at]!r} held dates in fit, and now holds {seen[0]!r}: convert "
+                "it with pandas.to_datetime"
             )
-    if words := [value for value in known if isinstance(value, str)]:
-        raise ValueError(
-            f"column {column.name!r} mixes numbers with text such as {words[0]!r}: correct the "
-            "text, or give the column the dtype 'category'"
-        )
-    return False
+        known = {spelling(each) for each in own["values"] or ()}
+        if not is_date and own["kind"] != "boolean" and known.isdisjoint(map(spelling, seen)):
+            warnings.warn(f"Column {X.columns[at]!r} {UNSEEN}, such as {seen[0]!r}", stacklevel=4)
 
 
-def spelling(value: object) -> str:
-    """One text for all the ways in which programs write a category.
-
-    They differ in the case of True, in whether the code 1 is 1.0, and in how accents are stored.
-    """
-    text = normalize("NFC", str(value))
-    if text.lower() in ("true", "false"):
-        return text.lower()
-    return re.sub(r"^(-?\d+)[.,]0\Z", r"\1", text)
-
-
-def category_codes(column: "pd.Series[Any]", categories: list[Any]) -> Floats:
-    found, values = column.array.factorize()
-    position = {category: at for at, category in enumerate(categories)}
-    seen = values.tolist()
-    known = [position.get(value, np.nan) for value in seen]
-    if np.isnan(known).any():
-        alike = {spelling(category): at for category, at in position.items()}
-        known = [position.get(value, alike.get(spelling(value), np.nan)) for value in seen]
-    shares_type = {type(v) is str for v in seen} & {type(c) is str for c in categories}
-    if seen and categories and not shares_type and np.isnan(known).all():
-        raise ValueError(
-            f"column {column.name!r} held categories such as {categories[0]!r} in fit, "
-            f"and now holds {seen[0]!r}: give it the same type"
-        )
-    # A missing value has the code -1, which picks the NaN at the end.
-    return np.asarray(np.take([*known, np.nan], found))
-
-
-def as_numbers(column: "pd.Series[Any]") -> Floats:
-    if pd.api.types.infer_dtype(column) in DATES:
-        return days_since_1970(column)
-    if column.dtype.kind == "m":
-        column = column.dt.total_seconds() / 86_400
-    if column.dtype.kind == "c":
-        raise ValueError(f"Complex data not supported, in column {column.name!r}")
-    try:
-        return column.astype(object).where(column.notna(), np.nan).to_numpy(dtype=float)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"column {column.name!r} must hold numbers: {error}") from None
+def _other_columns(frame: pd.DataFrame) -> list[Column]:
+    found = []
+    for at in [at for at, dtype in enumerate(frame.dtypes) if dtype.kind not in "iuf"]:
+        column = frame.iloc[:, at]
+        kind = pd.api.types.infer_dtype(column)
+        if kind == "categorical":
+            values = [v if isinstance(v, int | float) else str(v) for v in column.cat.categories]
+            found.append(Column(position=at, kind="category", values=values))
+        elif kind == "string":
+            texts = column.dropna().unique().tolist()
+            few = texts if len(texts) <= _MOST_VALUES else None
+            found.append(Column(position=at, kind="text", values=few))
+        elif kind == "boolean":
+            found.append(Column(position=at, kind="boolean", values=[False, True]))
+        elif kind in DATES:
+            found.append(Column(position=at, kind="date", values=None))
+    return found

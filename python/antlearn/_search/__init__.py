@@ -1,1 +1,1 @@
-"""What the searches of all estimators share: options, time budget, history and checkpoint."""
+"""The colonies, and what surrounds them: options, workers, time limit, history and checkpoint."""

@@ -8,7 +8,7 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 
-from antlearn._colony.candidate import Candidate, Evaluation, as_evaluations
+from antlearn._search.candidate import Candidate, Evaluation, as_evaluations
 from antlearn._search.context import EvaluationContext
 from antlearn._search.forecast import Forecast
 

@@ -17,14 +17,14 @@ from typing import Any
 
 import numpy as np
 
-from antlearn._colony.candidate import Candidate, Evaluation
-from antlearn._colony.space import Space
-from antlearn._data.types import Floats
 from antlearn._data.writing import replacing
 from antlearn._errors import OptionError
-from antlearn._evaluation.failures import RecordedError, describe
+from antlearn._search.candidate import Candidate, Evaluation
 from antlearn._search.context import EvaluationContext, LossEvaluation
+from antlearn._search.failures import RecordedError, describe
+from antlearn._search.space import Space
 from antlearn._search.stored_predictions import read_folds, write_folds
+from antlearn._types import Floats
 
 _FORMAT, _VERSION = "antlearn checkpoint", 1
 #: The file is written again after this many times as long as the last write took.

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from antlearn._colony.candidate import Candidate, Evaluation, Evaluator
+from antlearn._search.candidate import Candidate, Evaluation, Evaluator
 
 #: The `fold` of a context that holds no rows out.
 ALL_ROWS = -1

@@ -1,36 +1,44 @@
-"""The option `error_score`: what a search does about candidates that fail."""
+"""Bad candidates, and models that fail."""
 
 import math
-import warnings
-from typing import Literal, NoReturn
+import pickle
+import traceback
+from collections.abc import Sequence
+from contextvars import ContextVar
 
-from sklearn.exceptions import FitFailedWarning
+from joblib import wrap_non_picklable_objects
 
-from antlearn._evaluation.failures import describe
-from antlearn._search.history import History
+from antlearn._search.candidate import Candidate, Evaluation
+
+IN_A_WORKER = ContextVar("in_a_worker", default=False)
 
 
-class Failures:
-    def __init__(self, error_score: float | Literal["raise"], history: History) -> None:
-        self.are_raised = error_score == "raise"
-        #: What `history_` shows as the score of a failure.
-        self.shown_score = math.nan if error_score == "raise" else error_score
-        self._history = history
+def check_items(candidates: Sequence[Candidate], n_items: int) -> None:
+    for candidate in candidates:
+        items = candidate.items
+        if not len(items) or min(items) < 0 or max(items) >= n_items:
+            raise ValueError(f"a candidate needs items from 0 to {n_items - 1}, got {items}")
 
-    def raise_first(self) -> NoReturn:
-        """For a search in which no candidate got a score."""
-        errors = self._errors()
-        errors[0].add_note(f"All {len(errors)} candidates failed. This is the first error.")
-        raise errors[0]
 
-    def warn(self) -> None:
-        if errors := self._errors():
-            warnings.warn(
-                f"{len(errors)} of {len(self._history)} candidates failed and were ranked last: "
-                f"see history_['error']. The first was {describe(errors[0])}",
-                FitFailedWarning,
-                stacklevel=2,
-            )
+def failure(error: Exception) -> Evaluation:
+    return Evaluation(math.nan, error=without_frames(error))
 
-    def _errors(self) -> list[Exception]:
-        return [entry.error for entry in self._history.entries if entry.error]
+
+def without_frames(error: Exception) -> Exception:
+    """An error that can be kept, and that a worker can send back."""
+    # The frames of a traceback would keep each failed fit's copy of the data alive.
+    traceback.clear_frames(error.__traceback__)
+    try:
+        if IN_A_WORKER.get():
+            pickle.loads(pickle.dumps(wrap_non_picklable_objects(error, keep_wrapper=False)))
+    except Exception:
+        return RecordedError(describe(error))
+    return error
+
+
+class RecordedError(Exception):
+    """A failure that is known only by its description, from a checkpoint or from a worker."""
+
+
+def describe(error: Exception) -> str:
+    return str(error) if isinstance(error, RecordedError) else f"{type(error).__name__}: {error}"

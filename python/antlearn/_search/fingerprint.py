@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from antlearn._colony.space import Space
+from antlearn._data.columns import as_pandas, is_frame
 from antlearn._data.inputs import is_sparse, take_columns, take_rows
-from antlearn._data.schema import as_pandas, is_frame
-from antlearn._data.types import Estimator, Split, Table
-from antlearn._tasks.target import Target
+from antlearn._data.target import Target
+from antlearn._search.space import Space
+from antlearn._types import Estimator, Split, Table
 
 #: Options that change no score and no draw, or that the digests of the splits and levels cover.
 _FREE = {

@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from antlearn._colony.candidate import Candidate, Evaluation
-from antlearn._colony.colonies import Colony, SubsetColony
-from antlearn._colony.space import Space
-from antlearn._data.types import Array, Floats
-from antlearn._evaluation.failures import describe
+from antlearn._search.candidate import Candidate, Evaluation
+from antlearn._search.colonies import Colony, SubsetColony
 from antlearn._search.context import EvaluationContext
+from antlearn._search.failures import describe
+from antlearn._search.space import Space
+from antlearn._types import Array, Floats
 
 
 class Entry(NamedTuple):

@@ -11,7 +11,7 @@ from functools import partial
 
 from tqdm import tqdm
 
-from antlearn._colony.colonies import Colony, ColonyRun, run_colonies
+from antlearn._search.colonies import Colony, ColonyRun, run_colonies
 from antlearn._search.context import ALL_ROWS
 from antlearn._search.history import Entry
 from antlearn._search.recorder import Recorder

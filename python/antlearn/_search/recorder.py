@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice, repeat, takewhile
 
-from antlearn._colony.candidate import Candidate, Evaluation
-from antlearn._evaluation.workers import count_workers
 from antlearn._search.batches import Batches
 from antlearn._search.budget import OutOfTime
+from antlearn._search.candidate import Candidate, Evaluation
 from antlearn._search.context import EvaluationContext
+from antlearn._search.executor import count_workers
 from antlearn._search.search import Search
 
 #: The result for a candidate that there was no time to evaluate.

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from antlearn._colony.space import Space
-from antlearn._data.types import Estimator, Split, Table
-from antlearn._evaluation.process import one_thread
+from antlearn._data.target import Target
 from antlearn._search.budget import TimeBudget
 from antlearn._search.checkpoint import Checkpoint
-from antlearn._search.failures import Failures
+from antlearn._search.failure_option import Failures
 from antlearn._search.fingerprint import fingerprint
 from antlearn._search.forecast import Forecast
 from antlearn._search.history import History
+from antlearn._search.process import one_thread
 from antlearn._search.settings import Settings
-from antlearn._tasks.target import Target
+from antlearn._search.space import Space
+from antlearn._types import Estimator, Split, Table
 
 
 @dataclass(frozen=True)

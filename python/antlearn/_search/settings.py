@@ -10,8 +10,8 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from antlearn._data.checks import check_integer, check_number
-from antlearn._data.types import Estimator
-from antlearn._evaluation.workers import count_workers
+from antlearn._search.executor import count_workers
+from antlearn._types import Estimator
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from antlearn._data.predictions import FoldPredictions
-from antlearn._data.types import Array
+from antlearn._prediction.folds import FoldPredictions
+from antlearn._types import Array
 
 
 def write_folds(folds: Sequence[FoldPredictions]) -> tuple[list[dict[str, Any]], bytes]:

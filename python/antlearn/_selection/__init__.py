@@ -1,1 +1,1 @@
-"""Feature selection: the estimators, and the strategies that they share."""
+"""Choosing columns for any model: proposers, trials on held-out rows, and the size curve."""

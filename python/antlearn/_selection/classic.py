@@ -1,12 +1,12 @@
 """ACO-SVM (Huang 2009): one colony, and the best ant wins."""
 
 from antlearn import _native
-from antlearn._colony.colonies import SubsetColony
+from antlearn._data.splits import rows_of
+from antlearn._search.colonies import SubsetColony
 from antlearn._search.loop import RecordedColony, run_search
 from antlearn._search.recorder import Recorder
 from antlearn._search.search import Search
 from antlearn._selection.problem import Problem, Selection
-from antlearn._splitting.splits import rows_of
 
 
 def select(problem: Problem, search: Search) -> Selection:

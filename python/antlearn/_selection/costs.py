@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from antlearn._data.types import Floats
 from antlearn._selection.lookup import ColumnLookup
+from antlearn._types import Floats
 
 
 def column_costs(given: Any, lookup: ColumnLookup) -> Floats:

@@ -8,8 +8,8 @@ import numpy as np
 
 from antlearn._data.encoder import TableEncoder
 from antlearn._data.inputs import is_sparse
-from antlearn._data.types import Floats, Indices, Mask, Table
 from antlearn._selection.items import Partition
+from antlearn._types import Floats, Indices, Mask, Table
 
 #: Of a sparse table, only so many cells are made dense.
 _MOST_SPARSE_CELLS = 20_000_000

@@ -10,11 +10,11 @@ from scipy import sparse
 from antlearn import _native
 from antlearn._data.checks import check_choice
 from antlearn._data.inputs import is_sparse, take_rows
-from antlearn._data.types import Floats, Indices, Table
-from antlearn._evaluation.workers import count_threads
+from antlearn._data.target import Target
+from antlearn._search.executor import count_threads
 from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.items import Items
-from antlearn._tasks.target import Target
+from antlearn._types import Floats, Indices, Table
 
 #: ReliefF's usual number of neighbours.
 _NEIGHBOURS = 10

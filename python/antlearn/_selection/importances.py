@@ -7,12 +7,12 @@ import numpy as np
 from sklearn.dummy import DummyRegressor
 from sklearn.inspection import permutation_importance
 
+from antlearn._data.columns import as_pandas, is_frame
 from antlearn._data.inputs import is_sparse, take_columns, take_rows
-from antlearn._data.predictions import FoldPredictions
-from antlearn._data.schema import as_pandas, is_frame
-from antlearn._data.types import Estimator, Floats, Indices, Table
-from antlearn._evaluation.metrics import METHODS, Metric
-from antlearn._selection.panel import FittedPanel
+from antlearn._prediction.folds import FoldPredictions
+from antlearn._scoring.metric import METHODS, Metric
+from antlearn._selection.fitted import FittedPanel
+from antlearn._types import Estimator, Floats, Indices, Table
 
 #: About how many shuffles each fold gets, over all its columns. Each column gets at least one.
 _SHUFFLES = 40

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from antlearn._colony.colonies import subset_bounds
 from antlearn._data.checks import check_number
-from antlearn._data.types import Array, Floats, Indices
+from antlearn._search.colonies import subset_bounds
 from antlearn._selection.costs import column_costs
 from antlearn._selection.lookup import ColumnLookup
+from antlearn._types import Array, Floats, Indices
 
 
 class Partition:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
-from antlearn._data.types import Array
+from antlearn._types import Array
 
 
 class ColumnLookup:

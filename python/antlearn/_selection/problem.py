@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import Any
 
-from antlearn._colony.candidate import Candidate, Evaluation, Evaluator, as_evaluations
-from antlearn._data.types import Floats, Split, Table
-from antlearn._evaluation.metrics import Metric
+from antlearn._data.folds import classic_folds, robust_folds
+from antlearn._scoring.metric import Metric
+from antlearn._search.candidate import Candidate, Evaluation, Evaluator, as_evaluations
 from antlearn._search.context import EvaluationContext
 from antlearn._search.settings import Settings
+from antlearn._selection.builder import Family
 from antlearn._selection.encoded import EncodedTable
-from antlearn._selection.family import Family
 from antlearn._selection.heuristics import Heuristic
 from antlearn._selection.items import Items, Partition
 from antlearn._selection.size_curve import SizeCurve
-from antlearn._splitting.folds import classic_folds, robust_folds
+from antlearn._types import Floats, Split, Table
 
 
 class Problem:

@@ -10,13 +10,13 @@ from typing import Any, NotRequired, Self, TypedDict, TypeVar
 
 import numpy as np
 
-from antlearn._data.predictions import FoldPredictions
-from antlearn._data.types import Array, Floats, Indices
+from antlearn._data.target import Target
 from antlearn._errors import OptionError
-from antlearn._search.estimate import Estimate
-from antlearn._search.held_out import HeldOut
-from antlearn._selection.robust import constants
-from antlearn._tasks.target import Target
+from antlearn._prediction.folds import FoldPredictions
+from antlearn._scoring.estimate import Estimate
+from antlearn._scoring.held_out import HeldOut
+from antlearn._selection import constants
+from antlearn._types import Array, Floats, Indices
 
 
 class Option(TypedDict):

@@ -1,1 +1,1 @@
-"""Stacking: the estimators, their members, and the strategies that choose among them."""
+"""Stacks: the pool of members, their fits, and the strategies that choose among them."""

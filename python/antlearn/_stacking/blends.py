@@ -5,9 +5,9 @@ from typing import Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
-from antlearn._data.types import Array, Floats
-from antlearn._stacking import robust_constants as constants
+from antlearn._stacking import constants
 from antlearn._stacking.shortlist import ErrorProducts, error_scales, least_error_weights
+from antlearn._types import Array, Floats
 
 
 class Blend(BaseEstimator):

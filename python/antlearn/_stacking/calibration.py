@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax
 
-from antlearn._data.types import Floats
-from antlearn._stacking import robust_constants as constants
-from antlearn._tasks.calibration import MarginCalibration
-from antlearn._tasks.target import Target
+from antlearn._data.target import Target
+from antlearn._prediction.calibration import MarginCalibration
+from antlearn._stacking import constants
+from antlearn._types import Floats
 
 
 @dataclass(frozen=True)

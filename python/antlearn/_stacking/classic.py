@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 from sklearn.metrics import precision_score, r2_score
 
-from antlearn._colony.colonies import ClassifierColony
 from antlearn._search.budget import OutOfTime
+from antlearn._search.colonies import ClassifierColony
 from antlearn._search.history import Entry
 from antlearn._search.loop import RecordedColony, run_search
 from antlearn._search.recorder import Recorder
@@ -16,7 +16,8 @@ from antlearn._search.search import Search
 from antlearn._search.settings import ColonySize
 from antlearn._stacking.evaluator import SearchedStackingEvaluator
 from antlearn._stacking.problem import StackingProblem
-from antlearn._tasks import Classification, Regression
+from antlearn._targets.classification.task import Classification
+from antlearn._targets.regression.task import Regression
 
 COLONY_SIZE = ColonySize(n_ants=30, max_iter=10)
 METHOD = ""

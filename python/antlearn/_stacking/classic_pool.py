@@ -19,8 +19,8 @@ from sklearn.preprocessing import (
 from sklearn.tree import DecisionTreeRegressor
 
 from antlearn._data.encoder import TableEncoder
-from antlearn._data.types import Estimator, Table
 from antlearn._stacking.splines import quadratic_splines
+from antlearn._types import Estimator, Table
 
 #: A member is left out if one fit would take more than about this many arithmetic operations.
 _MOST_OPERATIONS = 2e10

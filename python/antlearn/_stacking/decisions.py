@@ -5,13 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from antlearn._data.types import Estimator, Floats, Indices
 from antlearn._errors import OptionError
-from antlearn._evaluation.metrics import Metric
-from antlearn._models.blend import at_threshold
-from antlearn._search.class_factors import ClassFactors
-from antlearn._search.held_out import HeldOut
-from antlearn._search.thresholds import Threshold
+from antlearn._panel.blend import at_threshold
+from antlearn._scoring.class_factors import ClassFactors
+from antlearn._scoring.decision import Threshold
+from antlearn._scoring.held_out import HeldOut
+from antlearn._scoring.metric import Metric
+from antlearn._types import Estimator, Floats, Indices
 
 #: What a fitted stack keeps: "positive", and a "threshold" or the classes' "factors".
 Rule = dict[str, Any]

@@ -5,16 +5,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from antlearn._data.types import Estimator, Table
-from antlearn._evaluation.svc_setup import SVCSetup
-from antlearn._evaluation.svm_setup import SVMSetup
-from antlearn._evaluation.svr_setup import SVRSetup
-from antlearn._selection.chooser import ColumnChooser
+from antlearn._data.task import Task
 from antlearn._stacking import pool_learners
 from antlearn._stacking.blends import BlendClassifier, BlendRegressor
+from antlearn._stacking.chooser import ColumnChooser
 from antlearn._stacking.classic_pool import classic_regressors
 from antlearn._stacking.members import NamedEstimators
-from antlearn._tasks import Classification, Regression, Task
+from antlearn._svm.setup import SVMSetup
+from antlearn._svm.svc_setup import SVCSetup
+from antlearn._svm.svr_setup import SVRSetup
+from antlearn._targets.classification.task import Classification
+from antlearn._targets.regression.task import Regression
+from antlearn._types import Estimator, Table
 from antlearn.learners import classic_pool
 
 

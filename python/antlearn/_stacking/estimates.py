@@ -4,16 +4,16 @@ import math
 
 import numpy as np
 
-from antlearn._colony.candidate import Candidate, Evaluation
-from antlearn._data.types import Indices
-from antlearn._evaluation.metrics import Metric
-from antlearn._search.held_out import HeldOut
-from antlearn._splitting.splits import follows_time
-from antlearn._stacking import robust_constants as constants
+from antlearn._data.splits import follows_time
+from antlearn._scoring.held_out import HeldOut
+from antlearn._scoring.metric import Metric
+from antlearn._search.candidate import Candidate, Evaluation
+from antlearn._stacking import constants
 from antlearn._stacking.blends import Blend
 from antlearn._stacking.problem import StackingProblem
 from antlearn._stacking.robust import fitness
 from antlearn._stacking.shortlist import ErrorProducts
+from antlearn._types import Indices
 
 
 def held_out_stacks(

@@ -6,18 +6,19 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from antlearn._colony.candidate import Candidate, Evaluation
+from antlearn._data.folds import classic_folds
 from antlearn._data.inputs import as_table
-from antlearn._data.types import Table
-from antlearn._evaluation.failures import check_items, failure
-from antlearn._evaluation.workers import interruptibly
+from antlearn._data.target import check_target
+from antlearn._search.candidate import Candidate, Evaluation
 from antlearn._search.context import EvaluationContext
-from antlearn._splitting.folds import classic_folds
+from antlearn._search.executor import interruptibly
+from antlearn._search.failures import check_items, failure
 from antlearn._stacking.blends import Blend
 from antlearn._stacking.members import NamedEstimators, check_estimators, check_pairs
 from antlearn._stacking.problem import StackingProblem
-from antlearn._tasks import Classification, task_type
-from antlearn._tasks.target import check_target
+from antlearn._targets.classification.task import Classification
+from antlearn._targets.kinds import task_type
+from antlearn._types import Table
 
 
 class StackingEvaluator:

@@ -5,18 +5,18 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
+from antlearn._data.columns import find_categories, to_codes
 from antlearn._data.inputs import as_table
-from antlearn._data.schema import find_categories, to_codes
-from antlearn._data.types import Array, Floats, Table
-from antlearn._models.blend import Blend
-from antlearn._models.parts import Part
-from antlearn._panels.blend import FAMILIES
-from antlearn._panels.constants import FINAL_PACE
-from antlearn._panels.training import Outcome, Training
-from antlearn._panels.trees import bag_of_trees
-from antlearn._stacking import robust_constants as constants
-from antlearn._tasks import task_type
-from antlearn._tasks.target import check_target
+from antlearn._data.target import check_target
+from antlearn._panel.adapter import FAMILIES
+from antlearn._panel.blend import Blend
+from antlearn._panel.constants import FINAL_PACE
+from antlearn._panel.families.trees import bag_of_trees
+from antlearn._panel.training import Outcome, Training
+from antlearn._prediction.steps import Part
+from antlearn._stacking import constants
+from antlearn._targets.kinds import task_type
+from antlearn._types import Array, Floats, Table
 
 
 class FamilyMember(BaseEstimator):

@@ -7,9 +7,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.model_selection import check_cv
 
 from antlearn._data.inputs import take_rows
-from antlearn._data.types import Array, Estimator, Floats, Table
-from antlearn._tasks import Classification, Regression, Task, task_of, task_type
-from antlearn._tasks.target import check_target
+from antlearn._data.target import check_target
+from antlearn._data.task import Task
+from antlearn._targets.classification.task import Classification
+from antlearn._targets.kinds import task_of, task_type
+from antlearn._targets.regression.task import Regression
+from antlearn._types import Array, Estimator, Floats, Table
 
 
 class FoldAverage(BaseEstimator):

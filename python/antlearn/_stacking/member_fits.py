@@ -11,22 +11,22 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC, SVR
 
-from antlearn._colony.candidate import Candidate
 from antlearn._data.inputs import take_rows
-from antlearn._data.types import Estimator, Floats, Indices, Split, Table
-from antlearn._evaluation.failures import without_frames
-from antlearn._evaluation.fitting import unfitted_copy
-from antlearn._evaluation.named_scorers import resolve_scoring
-from antlearn._evaluation.routing import fit_estimator
-from antlearn._evaluation.svm_native import NativeEngine
-from antlearn._evaluation.workers import Workers, interruptibly
-from antlearn._splitting.samples import sample_rows
-from antlearn._stacking import robust_constants as constants
+from antlearn._data.samples import sample_rows
+from antlearn._data.target import Target
+from antlearn._scoring.named_scorers import resolve_scoring
+from antlearn._search.candidate import Candidate
+from antlearn._search.executor import Workers, interruptibly
+from antlearn._search.failures import without_frames
+from antlearn._stacking import constants
 from antlearn._stacking.defaults import defaults_for
 from antlearn._stacking.fold_averages import averaged
 from antlearn._stacking.members import as_default_member, member_predictions, route_params
 from antlearn._stacking.traits import Traits
-from antlearn._tasks.target import Target
+from antlearn._svm.native import NativeEngine
+from antlearn._types import Estimator, Floats, Indices, Split, Table
+from antlearn._wrapped.fitting import unfitted_copy
+from antlearn._wrapped.routing import fit_estimator
 
 Steps = list[tuple[str, Estimator]]
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from antlearn._data.types import Floats, Split
 from antlearn._search.budget import OutOfTime
 from antlearn._search.search import Search
+from antlearn._types import Floats, Split
 
 Results = Sequence[Floats | Exception]
 

@@ -10,20 +10,15 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import get_tags
 
+from antlearn._data.columns import find_categories, is_frame, to_codes, without_infinity
 from antlearn._data.encoder import TableEncoder
 from antlearn._data.inputs import is_sparse
-from antlearn._data.schema import find_categories, is_frame, to_codes, without_infinity
-from antlearn._data.types import Estimator, Floats, Table
-from antlearn._evaluation.boosters import reads_categories
-from antlearn._evaluation.fitting import (
-    hide_warnings,
-    holds_pipeline,
-    refuse_unusable,
-    seeded,
-)
-from antlearn._evaluation.routing import takes
+from antlearn._data.task import Task
 from antlearn._stacking.rbf_machines import is_rbf_machine, machine_output
-from antlearn._tasks import Task
+from antlearn._types import Estimator, Floats, Table
+from antlearn._wrapped.boosters import reads_categories
+from antlearn._wrapped.fitting import hide_warnings, holds_pipeline, refuse_unusable, seeded
+from antlearn._wrapped.routing import takes
 
 NamedEstimators = Sequence[tuple[str, Estimator]]
 

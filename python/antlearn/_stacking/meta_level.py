@@ -8,21 +8,21 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 
-from antlearn._colony.candidate import Evaluation
-from antlearn._data.predictions import FoldPredictions
-from antlearn._data.types import Array, Estimator, Floats, Indices, Split
+from antlearn._data.splits import shuffled_folds, usable
+from antlearn._data.target import Target
+from antlearn._data.task import Task
 from antlearn._errors import OptionError
-from antlearn._evaluation.failures import failure
-from antlearn._evaluation.metrics import Metric, OutputScorer
-from antlearn._evaluation.named_scorers import NamedScorer
-from antlearn._evaluation.routing import fit_estimator
+from antlearn._prediction.folds import FoldPredictions
+from antlearn._scoring.held_out import HeldOut
+from antlearn._scoring.metric import Metric, OutputScorer
+from antlearn._scoring.named_scorers import NamedScorer
+from antlearn._search.candidate import Evaluation
 from antlearn._search.context import LossEvaluation
-from antlearn._search.held_out import HeldOut
-from antlearn._splitting.splits import shuffled_folds, usable
+from antlearn._search.failures import failure
 from antlearn._stacking.blends import Blend
 from antlearn._stacking.members import meta_predictions
-from antlearn._tasks import Task
-from antlearn._tasks.target import Target
+from antlearn._types import Array, Estimator, Floats, Indices, Split
+from antlearn._wrapped.routing import fit_estimator
 
 
 @dataclass(frozen=True)

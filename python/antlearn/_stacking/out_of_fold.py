@@ -8,11 +8,11 @@ from typing import Self
 
 import numpy as np
 
-from antlearn._data.types import Floats, Indices, Split
+from antlearn._data.target import Target
 from antlearn._stacking.calibration import Calibration
 from antlearn._stacking.member_fits import MemberFits
 from antlearn._stacking.member_log import MemberLog
-from antlearn._tasks.target import Target
+from antlearn._types import Floats, Indices, Split
 
 
 class OutOfFoldCache:

@@ -10,15 +10,15 @@ from sklearn.preprocessing import QuantileTransformer
 
 from antlearn._data.encoder import TableEncoder
 from antlearn._data.inputs import take_rows
-from antlearn._data.types import Estimator, Table
-from antlearn._stacking import robust_constants as constants
+from antlearn._data.target import Target
+from antlearn._stacking import constants
 from antlearn._stacking.defaults import Defaults, defaults_for
 from antlearn._stacking.family_members import FamilyMember
 from antlearn._stacking.members import NamedEstimators
 from antlearn._stacking.pool_learners import Learner, Shape, learners
 from antlearn._stacking.reshaping import SoftClipper, UnitScaler, Whitener
 from antlearn._stacking.traits import Traits
-from antlearn._tasks.target import Target
+from antlearn._types import Estimator, Table
 
 
 class Member(NamedTuple):

@@ -20,10 +20,10 @@ from sklearn.preprocessing import (
     StandardScaler,
 )
 
-from antlearn._data.types import Estimator
-from antlearn._stacking import robust_constants as constants
+from antlearn._stacking import constants
 from antlearn._stacking.family_members import FamilyClassifier, FamilyRegressor
 from antlearn._stacking.splines import quadratic_splines
+from antlearn._types import Estimator
 from antlearn.learners import classic_pool
 
 _ALPHAS = np.logspace(-3, 3, 7).tolist()

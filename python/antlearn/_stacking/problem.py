@@ -10,23 +10,23 @@ from typing import Any, Self
 import numpy as np
 from sklearn.frozen import FrozenEstimator
 
-from antlearn._colony.candidate import Candidate
-from antlearn._data.predictions import FoldPredictions
+from antlearn._data.folds import Folds
+from antlearn._data.samples import like_the_sample
 from antlearn._data.seeds import stream
-from antlearn._data.types import Estimator, Floats, Table
-from antlearn._evaluation.routing import takes
-from antlearn._evaluation.workers import Workers
-from antlearn._search.held_out import HeldOut
-from antlearn._splitting.folds import Folds
-from antlearn._splitting.samples import like_the_sample
-from antlearn._splitting.splits import follows_time
-from antlearn._stacking import robust_constants as constants
+from antlearn._data.splits import follows_time
+from antlearn._prediction.folds import FoldPredictions
+from antlearn._scoring.held_out import HeldOut
+from antlearn._search.candidate import Candidate
+from antlearn._search.executor import Workers
+from antlearn._stacking import constants
 from antlearn._stacking.member_fits import MemberFits
 from antlearn._stacking.members import NamedEstimators, check_estimators, check_pairs, with_encoders
 from antlearn._stacking.meta_level import MetaLevel
 from antlearn._stacking.out_of_fold import OutOfFoldCache
 from antlearn._stacking.shortlist import ErrorProducts, error_scales
 from antlearn._stacking.traits import Traits, unknown_traits
+from antlearn._types import Estimator, Floats, Table
+from antlearn._wrapped.routing import takes
 
 
 class StackingProblem:

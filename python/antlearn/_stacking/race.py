@@ -10,10 +10,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from antlearn._data.types import Floats
-from antlearn._stacking import robust_constants as constants
+from antlearn._stacking import constants
 from antlearn._stacking.problem import StackingProblem
 from antlearn._stacking.shortlist import ErrorProducts
+from antlearn._types import Floats
 
 
 class Race:

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC, SVR
 
-from antlearn._data.types import Estimator, Floats, Table
+from antlearn._types import Estimator, Floats, Table
 
 #: The cells of kernel that are computed at once. They should stay in the processor's cache.
 _CELLS = 100_000

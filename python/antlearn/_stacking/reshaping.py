@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from antlearn._data.types import Array, Floats
+from antlearn._types import Array, Floats
 
 #: A value is pulled in smoothly, so that it stays within this many interquartile ranges.
 _SOFT_LIMIT = 3.0

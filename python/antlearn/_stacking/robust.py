@@ -9,17 +9,17 @@ from functools import partial
 
 import numpy as np
 
-from antlearn._colony.candidate import Candidate, Evaluation
-from antlearn._colony.colonies import subset_bounds
-from antlearn._colony.panel import PanelColony
-from antlearn._colony.space import Space
 from antlearn._search.budget import OutOfTime
+from antlearn._search.candidate import Candidate, Evaluation
+from antlearn._search.colonies import subset_bounds
 from antlearn._search.context import LossEvaluation
 from antlearn._search.history import Entry
 from antlearn._search.loop import RecordedColony, run_search
 from antlearn._search.recorder import Recorder
 from antlearn._search.search import Search
-from antlearn._stacking import robust_constants as constants
+from antlearn._search.space import Space
+from antlearn._search.subset_colony import PanelColony
+from antlearn._stacking import constants
 from antlearn._stacking.blends import Blend
 from antlearn._stacking.evaluator import SearchedStackingEvaluator
 from antlearn._stacking.problem import StackingProblem

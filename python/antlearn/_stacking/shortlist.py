@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 from scipy.optimize import nnls
 
-from antlearn._data.types import Floats
-from antlearn._stacking import robust_constants as constants
+from antlearn._stacking import constants
+from antlearn._types import Floats
 
 #: The steps of greedy selection.
 _GREEDY_STEPS = 25

@@ -6,7 +6,7 @@ model that held them might not load under another version of SciPy.
 
 import numpy as np
 
-from antlearn._data.types import Floats
+from antlearn._types import Floats
 
 
 def quadratic_splines(X: Floats) -> Floats:

@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from antlearn._data.types import Estimator
-from antlearn._evaluation.fitting import last_step
+from antlearn._types import Estimator
+from antlearn._wrapped.fitting import last_step
 
 
 @dataclass(frozen=True)

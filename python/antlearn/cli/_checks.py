@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from antlearn._splitting.suspects import is_free_text
+from antlearn._data.suspects import is_free_text
 from antlearn.cli._columns import USUAL_TARGETS, quote_names
 from antlearn.cli._files import Table, TableError
 from antlearn.cli._files.numbers import parse_number

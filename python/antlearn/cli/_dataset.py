@@ -10,7 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.datasets import load_breast_cancer
 
-from antlearn._tasks import Classification, Regression, Survival, Task
+from antlearn._data.task import Task
+from antlearn._targets.classification.task import Classification
+from antlearn._targets.regression.task import Regression
+from antlearn._targets.survival.task import Survival
 from antlearn.cli._checks import (
     check_classes,
     looks_continuous,

@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from antlearn._evaluation import formulas
-from antlearn._search.estimate import Estimate
-from antlearn._search.held_out import HeldOut
-from antlearn._search.validation import measures
-from antlearn._tasks import Classification, Regression, Survival
+from antlearn._scoring.estimate import Estimate
+from antlearn._scoring.held_out import HeldOut
+from antlearn._targets.classification import metrics as formulas
+from antlearn._targets.classification.task import Classification
+from antlearn._targets.classification.validation import measures
+from antlearn._targets.regression.task import Regression
+from antlearn._targets.survival.task import Survival
 from antlearn.cli import _page as html
 from antlearn.cli._page import Plots
 from antlearn.cli._scores import number

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from antlearn._data.types import Array
-from antlearn._tasks.events import survival_array
+from antlearn._targets.survival.parsing import survival_array
+from antlearn._types import Array
 from antlearn.cli._columns import quote_names
 from antlearn.cli._labels import match_values
 

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from antlearn._data.types import Split
-from antlearn._tasks import Classification, Regression, Survival
+from antlearn._targets.classification.task import Classification
+from antlearn._targets.regression.task import Regression
+from antlearn._targets.survival.task import Survival
+from antlearn._types import Split
 from antlearn.cli._columns import quote_names
 from antlearn.cli._dataset import Dataset
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from antlearn._data.schema import spelling
+from antlearn._data.columns import spelling
 from antlearn.cli._columns import quote_names
 
 if TYPE_CHECKING:
-    from antlearn._tasks import Task
+    from antlearn._data.task import Task
 
 
 def match_values(texts: Iterable[str], values: Sequence[Any]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from antlearn._data.schema import UNSEEN
+from antlearn._data.columns import UNSEEN
 from antlearn.cli._columns import quote_names, require_columns, respelled
 from antlearn.cli._files import Table, TableError, open_table
 from antlearn.cli._files.cells import MISSING

@@ -9,9 +9,9 @@ from typing import Any
 
 import pandas as pd
 
-from antlearn._data.types import Estimator
 from antlearn._data.writing import write_whole
-from antlearn._saving import dump_model
+from antlearn._io.saving import dump_model
+from antlearn._types import Estimator
 from antlearn.cli._main import INTERRUPTED
 from antlearn.cli._paths import SEARCH_FILES
 from antlearn.cli._search import Result

@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from antlearn._models.archive import model_file
+from antlearn._io.archive import model_file
 
 #: What a search, and what ``evaluate``, writes into the folder of --out.
 SEARCH_FILES = ("model.skops", "result.json", "held-out.csv", "history.csv", "report.html")

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 
 import antlearn
 from antlearn import plots
-from antlearn._data.types import Estimator
-from antlearn._tasks import task_type
+from antlearn._targets.kinds import task_type
+from antlearn._types import Estimator
 from antlearn.cli import _page as html
 from antlearn.cli._columns import quote_names
 from antlearn.cli._error_report import errors, thresholds

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from antlearn._data.types import Estimator
-from antlearn._models.archive import read_panel
+from antlearn._io.archive import read_panel
+from antlearn._types import Estimator
 from antlearn.cli._labels import positive_class
 
 
@@ -35,7 +35,7 @@ class Saved:
 
     @classmethod
     def whole(cls, path: Path) -> Self:
-        from antlearn._saving import column_names, read_model
+        from antlearn._io.saving import column_names, read_model
 
         model: Estimator
         model, metadata = read_model(path)

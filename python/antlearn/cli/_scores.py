@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 from sklearn.metrics import get_scorer_names
 
-from antlearn._evaluation.named_scorers import RULES, SURVIVAL_RULES
-from antlearn._search.estimate import Estimate
-from antlearn._search.held_out import HeldOut
-from antlearn._search.validation import calibration
-from antlearn._tasks import Task
+from antlearn._data.task import Task
+from antlearn._scoring.estimate import Estimate
+from antlearn._scoring.held_out import HeldOut
+from antlearn._scoring.named_scorers import RULES, SURVIVAL_RULES
+from antlearn._targets.classification.validation import calibration
 
 
 def check_scoring(name: str | None, task: Task, positive: Any) -> str:

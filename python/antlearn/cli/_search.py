@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 from sklearn.base import clone
 
-from antlearn._data.types import Estimator
+from antlearn._scoring.estimate import Estimate
+from antlearn._scoring.held_out import HeldOut
 from antlearn._search.checkpoint import Checkpoint
-from antlearn._search.estimate import Estimate
-from antlearn._search.held_out import HeldOut
+from antlearn._types import Estimator
 from antlearn.cli._dataset import Dataset
 from antlearn.cli._holdout import held_out_rows, time_splits
 from antlearn.cli._labels import class_list, positive_class

@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from typing import Any
 
-from antlearn._data.types import Estimator
+from antlearn._types import Estimator
 from antlearn.cli._columns import require_columns
 from antlearn.cli._costs import read_costs
 from antlearn.cli._dataset import Dataset

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from antlearn import AntSVC
-from antlearn._evaluation.named_scorers import RULES
-from antlearn._search.estimate import Estimate
+from antlearn._scoring.estimate import Estimate
+from antlearn._scoring.named_scorers import RULES
 from antlearn.cli._events import describe_event
 from antlearn.cli._labels import class_list
 from antlearn.cli._scores import Scores, finite, number

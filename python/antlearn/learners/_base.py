@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from antlearn._data.columns import find_categories, to_codes
 from antlearn._data.inputs import check_table
-from antlearn._data.schema import find_categories, to_codes
-from antlearn._data.types import Array, Floats, Table
-from antlearn._tasks import Classification
-from antlearn._tasks.target import check_target
+from antlearn._data.target import check_target
+from antlearn._targets.classification.task import Classification
+from antlearn._types import Array, Floats, Table
 
 
 class TrainingData(NamedTuple):

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from antlearn import _native
 from antlearn._data.checks import check_choice, check_integer, check_number
-from antlearn._data.types import Floats, Table
+from antlearn._types import Floats, Table
 from antlearn.learners._base import Learner
 from antlearn.learners._text import condition, leaf_summary, tree_lines
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from antlearn import _native
 from antlearn._data.checks import check_number
-from antlearn._data.types import Floats, Table
+from antlearn._types import Floats, Table
 from antlearn.learners._base import Learner
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 
-from antlearn._data.types import Array, Floats
+from antlearn._types import Array, Floats
 
 #: WEKA's ridge of 1e-8, on scikit-learn's scale. It only keeps the weights finite.
 _ALPHA = 2e-8

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from antlearn import _native
 from antlearn._data.checks import check_integer, check_number
 from antlearn._data.encoder import MOST_LEVELS
-from antlearn._data.types import Array, Floats, Mask, Table
+from antlearn._types import Array, Floats, Mask, Table
 from antlearn.learners._base import Learner
 from antlearn.learners._text import column_name, tree_lines
 

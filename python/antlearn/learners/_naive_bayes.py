@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_ndtr
 
-from antlearn._data.types import Floats, Table
+from antlearn._types import Floats, Table
 from antlearn.learners._base import Learner
 
 #: The precision of a column that has a single value.

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from antlearn import _native
-from antlearn._data.types import Floats, Table
+from antlearn._types import Floats, Table
 from antlearn.learners._base import Learner
 from antlearn.learners._c45 import scale_to_row_counts, tree_settings
 from antlearn.learners._text import condition, leaf_summary

@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from antlearn._data.encoder import TableEncoder
-from antlearn._data.types import Estimator, Floats, Table
+from antlearn._types import Estimator, Floats, Table
 from antlearn.learners._c45 import C45Classifier
 from antlearn.learners._kstar import KStarClassifier
 from antlearn.learners._logistic import Logistic

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from antlearn._data.types import Array, Floats
+from antlearn._types import Array, Floats
 from antlearn.learners._base import Learner
 
 

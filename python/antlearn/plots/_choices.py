@@ -8,8 +8,8 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from numpy.typing import ArrayLike
 
 from antlearn._data.checks import check_integer
-from antlearn._data.types import Array, Estimator, Floats, Table
-from antlearn._tasks import task_type
+from antlearn._targets.kinds import task_type
+from antlearn._types import Array, Estimator, Floats, Table
 from antlearn.plots._style import ACCENT, CHOSEN, OTHER, PLAIN, axes, fitted, item_names, name_rows
 
 

@@ -6,9 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from sklearn.utils.validation import check_is_fitted
 
-from antlearn._data.types import Estimator, Floats, Table
-from antlearn._models.panel import Panel
-from antlearn._tasks import Classification, Regression, Survival, task_type
+from antlearn._panel.panel import Panel
+from antlearn._targets.classification.task import Classification
+from antlearn._targets.kinds import task_type
+from antlearn._targets.regression.task import Regression
+from antlearn._targets.survival.task import Survival
+from antlearn._types import Estimator, Floats, Table
 from antlearn.plots._style import CHOSEN, OTHER, axes, name_rows, shortened
 
 #: The most rows to average, values to try, and categories and classes to show.

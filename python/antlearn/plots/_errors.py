@@ -8,11 +8,14 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from antlearn._data.types import Estimator, Floats, Table
-from antlearn._evaluation.formulas import ranked_counts, roc_auc
-from antlearn._search.held_out import HeldOut
-from antlearn._search.validation import Chances
-from antlearn._tasks import Classification, Regression, Task, task_type
+from antlearn._data.task import Task
+from antlearn._scoring.held_out import HeldOut
+from antlearn._targets.classification.metrics import ranked_counts, roc_auc
+from antlearn._targets.classification.task import Classification
+from antlearn._targets.classification.validation import Chances
+from antlearn._targets.kinds import task_type
+from antlearn._targets.regression.task import Regression
+from antlearn._types import Estimator, Floats, Table
 from antlearn.plots._style import ACCENT, CHOSEN, OTHER, axes, name_rows, shortened
 
 #: With more classes, a matrix has no room for its counts, nor a legend for its curves.

@@ -9,7 +9,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.ticker import MaxNLocator
 
 from antlearn._data.checks import check_integer
-from antlearn._data.types import Array, Estimator
+from antlearn._types import Array, Estimator
 from antlearn.plots._style import ACCENT, CHOSEN, OTHER, PLAIN, axes, fitted, item_names, name_rows
 
 

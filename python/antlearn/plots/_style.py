@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 from sklearn.utils.validation import check_is_fitted
 
-from antlearn._data.types import Estimator
+from antlearn._types import Estimator
 
 CHOSEN, OTHER, ACCENT = "#1f6f8b", "#b8c2c8", "#d1603d"
 PLAIN = FuncFormatter(lambda value, _: f"{value:g}")

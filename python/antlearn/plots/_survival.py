@@ -4,10 +4,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from antlearn._data.types import Estimator, Floats, Indices, Table
-from antlearn._models import hazards
-from antlearn._search.held_out import HeldOut, joined
-from antlearn._tasks import Survival
+from antlearn._scoring.held_out import HeldOut, joined
+from antlearn._targets.survival import hazards
+from antlearn._targets.survival.task import Survival
+from antlearn._types import Estimator, Floats, Indices, Table
 from antlearn.plots._errors import rows_to_draw
 from antlearn.plots._style import ACCENT, CHOSEN, OTHER, axes
 

@@ -12,11 +12,11 @@ import pandas as pd
 
 from antlearn._data.inputs import take_columns
 from antlearn._data.profile import Shift, shifts
-from antlearn._data.types import Array, Table
 from antlearn._data.writing import write_whole
-from antlearn._search.held_out import HeldOut
-from antlearn._search.thresholds import Threshold
-from antlearn._tasks import task_of
+from antlearn._scoring.decision import Threshold
+from antlearn._scoring.held_out import HeldOut
+from antlearn._targets.kinds import task_of
+from antlearn._types import Array, Table
 from antlearn.cli._columns import quote_names
 from antlearn.cli._dataset import filled, labelled_rows, numeric_target
 from antlearn.cli._events import event_coding, survival_target

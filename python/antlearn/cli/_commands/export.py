@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
-from antlearn._export import export_panel
-from antlearn._models.archive import read_panel
+from antlearn._io.archive import read_panel
+from antlearn._io.export import export_panel
 from antlearn.cli._paths import check_output_file
 
 

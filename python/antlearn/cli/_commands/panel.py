@@ -7,8 +7,10 @@ from typing import Any
 import pandas as pd
 
 from antlearn import AntPanelClassifier, AntPanelRegressor, AntPanelSurvival
-from antlearn._data.types import Estimator
-from antlearn._tasks import Classification, Regression, Survival
+from antlearn._targets.classification.task import Classification
+from antlearn._targets.regression.task import Regression
+from antlearn._targets.survival.task import Survival
+from antlearn._types import Estimator
 from antlearn.cli._dataset import Dataset, load_dataset
 from antlearn.cli._scores import finite, number
 from antlearn.cli._subsets import choose_columns

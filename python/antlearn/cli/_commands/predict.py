@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from antlearn._data.types import Table
 from antlearn._data.writing import write_whole
-from antlearn._models.blend import at_threshold
+from antlearn._panel.blend import at_threshold
+from antlearn._types import Table
 from antlearn.cli._new_rows import NewRows
 from antlearn.cli._paths import check_output_file
 from antlearn.cli._saved import Saved, positive_position, require_probabilities

@@ -6,8 +6,9 @@ from typing import Any
 from sklearn.base import clone
 
 from antlearn import AntSVC, AntSVR
-from antlearn._data.types import Estimator
-from antlearn._tasks import Classification, Regression
+from antlearn._targets.classification.task import Classification
+from antlearn._targets.regression.task import Regression
+from antlearn._types import Estimator
 from antlearn.cli._dataset import Dataset, load_dataset
 from antlearn.cli._subsets import choose_columns
 

@@ -5,10 +5,11 @@ from argparse import Namespace
 from sklearn.base import clone
 
 from antlearn import AntStackingClassifier, AntStackingRegressor
-from antlearn._data.types import Estimator
-from antlearn._stacking.base import pool_of
-from antlearn._tasks import Classification, Regression
-from antlearn._tasks.target import check_target
+from antlearn._data.target import check_target
+from antlearn._estimators.stack import pool_of
+from antlearn._targets.classification.task import Classification
+from antlearn._targets.regression.task import Regression
+from antlearn._types import Estimator
 from antlearn.cli._dataset import Dataset, load_dataset
 from antlearn.cli._output import Output
 from antlearn.cli._search import fit_model, score_model

@@ -1,1 +1,0 @@
-"""The colonies, and what passes between them and an evaluator."""

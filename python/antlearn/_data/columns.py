@@ -1,0 +1,175 @@
+"""Which columns of a table are numbers and which are categories."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+from unicodedata import normalize
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pandas as pd
+
+from antlearn._errors import OptionError
+from antlearn._types import Floats, Table
+
+#: Maps the position of each categorical column to its categories.
+Categories = dict[int, list[Any]]
+
+#: What pandas calls a column of dates.
+DATES = ("datetime64", "datetime", "date")
+#: What the warning of unseen categories says of a column.
+UNSEEN = "holds only categories that training never saw"
+
+
+def is_frame(X: Table) -> bool:
+    return bool(nw.dependencies.is_into_dataframe(X))
+
+
+def find_categories(X: Table) -> Categories:
+    """Find the categorical columns. Declared categories keep their order, and text is sorted."""
+    if _is_numeric_array(X):
+        return {}
+    frame = as_pandas(X)
+    found = {}
+    for at, dtype in enumerate(frame.dtypes):
+        if isinstance(dtype, pd.CategoricalDtype):
+            found[at] = dtype.categories.tolist()
+        elif dtype.kind in "OSU" and _holds_text(column := frame.iloc[:, at]):
+            found[at] = sorted(column.dropna().unique().tolist())
+    return found
+
+
+def to_codes(X: Table, categories: Categories) -> Floats:
+    """Convert a table to floats. A category becomes its position in `categories`.
+
+    Missing values and unseen categories become NaN. The result may be X itself, so callers must not
+    write to it.
+    """
+    if _is_numeric_array(X) and not categories:
+        codes: Floats = np.asarray(X, dtype=float)
+    else:
+        frame = as_pandas(X)
+        is_number = [at not in categories and t.kind in "biuf" for at, t in enumerate(frame.dtypes)]
+        codes = np.empty(frame.shape, order="F")
+        numbers = frame if all(is_number) else frame.iloc[:, np.flatnonzero(is_number)]
+        codes[:, is_number] = numbers.to_numpy(dtype=float, na_value=np.nan)
+        for at, (_, column) in enumerate(() if all(is_number) else frame.items()):
+            if at in categories:
+                codes[:, at] = category_codes(column, categories[at])
+            elif not is_number[at]:
+                codes[:, at] = as_numbers(column)
+    refuse_infinity(codes, X.columns if is_frame(X) else range(codes.shape[1]))
+    return codes
+
+
+def refuse_infinity(codes: Floats, names: Sequence[Any]) -> None:
+    if (infinite := np.isinf(codes)).any():
+        row, at = np.argwhere(infinite)[0].tolist()
+        raise OptionError(
+            "`X` holds infinity in row {} of column {!r}: use NaN for a missing value",
+            row,
+            names[at],
+        )
+
+
+def without_infinity(X: Table) -> Table:
+    """X with a missing value in place of each infinite one, for measures that need finite ones."""
+    if isinstance(X, np.ndarray) and X.dtype.kind == "f":
+        return np.where(is_infinite, np.nan, X) if (is_infinite := np.isinf(X)).any() else X
+    if not is_frame(X):
+        return X
+    frame = as_pandas(X)
+    numbers = frame.select_dtypes("number", exclude="timedelta").to_numpy(
+        dtype=float, na_value=np.nan
+    )
+    return frame.replace([np.inf, -np.inf], np.nan) if np.isinf(numbers).any() else X
+
+
+def _is_numeric_array(X: Table) -> bool:
+    return isinstance(X, np.ndarray) and X.dtype.kind in "biuf"
+
+
+def as_pandas(X: Table) -> pd.DataFrame:
+    if isinstance(X, pd.DataFrame):
+        return X
+    if not is_frame(X):
+        return pd.DataFrame(X)
+    # Column by column, since a frame's own to_pandas needs pyarrow.
+    columns: dict[str, Any] = {}
+    for column in nw.from_native(X, eager_only=True).iter_columns():
+        if isinstance(column.dtype, nw.Enum):
+            columns[column.name] = pd.Categorical(column.to_list(), list(column.dtype.categories))
+        else:
+            columns[column.name] = column.to_numpy()
+    return pd.DataFrame(columns)
+
+
+def days_since_1970(dates: "pd.Series[Any]") -> Floats:
+    """The number that a model sees for each date, from Python and from the command line alike."""
+    in_utc = pd.DatetimeIndex(pd.to_datetime(dates, utc=True)).tz_localize(None).to_numpy()
+    # NumPy keeps the dates' own unit, where nanoseconds would overflow after the year 2262.
+    days: Floats = (in_utc - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
+    return days
+
+
+def _holds_text(column: "pd.Series[Any]") -> bool:
+    known = column.dropna()
+    kind = pd.api.types.infer_dtype(known)
+    if kind in ("string", "bytes") or not kind.startswith(("mixed", "unknown")):
+        return kind in ("string", "bytes")
+    for value in known:
+        if not isinstance(value, str | Real | Decimal):
+            raise TypeError(
+                f"column {column.name!r} holds a {type(value).__name__}: "
+                "each argument must be a string or a number"
+            )
+    if words := [value for value in known if isinstance(value, str)]:
+        raise ValueError(
+            f"column {column.name!r} mixes numbers with text such as {words[0]!r}: correct the "
+            "text, or give the column the dtype 'category'"
+        )
+    return False
+
+
+def spelling(value: object) -> str:
+    """One text for all the ways in which programs write a category.
+
+    They differ in the case of True, in whether the code 1 is 1.0, and in how accents are stored.
+    """
+    text = normalize("NFC", str(value))
+    if text.lower() in ("true", "false"):
+        return text.lower()
+    return re.sub(r"^(-?\d+)[.,]0\Z", r"\1", text)
+
+
+def category_codes(column: "pd.Series[Any]", categories: list[Any]) -> Floats:
+    found, values = column.array.factorize()
+    position = {category: at for at, category in enumerate(categories)}
+    seen = values.tolist()
+    known = [position.get(value, np.nan) for value in seen]
+    if np.isnan(known).any():
+        alike = {spelling(category): at for category, at in position.items()}
+        known = [position.get(value, alike.get(spelling(value), np.nan)) for value in seen]
+    shares_type = {type(v) is str for v in seen} & {type(c) is str for c in categories}
+    if seen and categories and not shares_type and np.isnan(known).all():
+        raise ValueError(
+            f"column {column.name!r} held categories such as {categories[0]!r} in fit, "
+            f"and now holds {seen[0]!r}: give it the same type"
+        )
+    # A missing value has the code -1, which picks the NaN at the end.
+    return np.asarray(np.take([*known, np.nan], found))
+
+
+def as_numbers(column: "pd.Series[Any]") -> Floats:
+    if pd.api.types.infer_dtype(column) in DATES:
+        return days_since_1970(column)
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds() / 86_400
+    if column.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported, in column {column.name!r}")
+    try:
+        return column.astype(object).where(column.notna(), np.nan).to_numpy(dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"column {column.name!r} must hold numbers: {error}") from None

@@ -1,0 +1,69 @@
+"""Samples of the rows, for steps that cannot afford them all."""
+
+import numpy as np
+
+from antlearn._data.target import Target
+from antlearn._types import Floats, Indices
+
+#: A sample takes this many rows of every class, or all the rows of a smaller class. Where there are
+#: so many classes that this would fill half of it, it takes fewer, down to the second number.
+_ROWS_PER_CLASS, FEWEST_PER_CLASS = 100, 20
+
+
+def mixed_order(rows: Indices, target: Target, seed: int) -> Indices:
+    """Shuffle some rows so that every stretch of them holds each class in proportion."""
+    rows, place, count = _shuffled_within_strata(rows, target, seed)
+    return rows[np.argsort((place + 0.5) / count, kind="stable")]
+
+
+def rows_per_class(size: int, target: Target, most: float = _ROWS_PER_CLASS) -> int:
+    """What a sample of this size takes of each class at least."""
+    return int(min(most, max(FEWEST_PER_CLASS, size // (2 * target.task.n_strata))))
+
+
+def sample_rows(
+    rows: Indices, target: Target, size: int, seed: int, least: int | None = None
+) -> Indices:
+    """At most `size` of the rows, ascending, with at least `least` of each class that has them.
+
+    By default that is enough to learn a rare class from, which is then commoner than in the table.
+    """
+    if least is None:
+        least = rows_per_class(size, target)
+    rows, place, count = _shuffled_within_strata(rows, target, seed)
+    # The rows of lowest priority value are kept. The first few rows of each class get negative
+    # values. The others get their relative position in their class, which keeps the proportions.
+    priority = np.where(place < least, (place - least) / least, place / count)
+    return np.sort(rows[np.argsort(priority, kind="stable")[:size]])
+
+
+def class_factors(rows: Indices, sample: Indices, target: Target) -> Floats | None:
+    """For each class, the weight that gives it the same share in a sample as in all the rows.
+
+    It is None if the shares are already alike.
+    """
+    whole, part = (
+        np.bincount(target.strata[each], minlength=target.task.n_strata) for each in (rows, sample)
+    )
+    expected = whole * part.sum() / whole.sum()
+    if (np.abs(part - expected) <= 1 + 0.05 * expected).all():
+        return None
+    return np.asarray(expected / np.maximum(part, 1))
+
+
+def like_the_sample(rows: Indices, factors: Floats, target: Target, seed: int) -> Indices:
+    """As many of the rows as can have the classes' shares of the sample that `factors` are for."""
+    rows, place, count = _shuffled_within_strata(rows, target, seed)
+    own = factors[target.strata[rows]]
+    return np.sort(rows[place * own < count * own.min()])
+
+
+def _shuffled_within_strata(
+    rows: Indices, target: Target, seed: int
+) -> tuple[Indices, Indices, Indices]:
+    """The rows by stratum, each with its place in its stratum, and the size of that."""
+    rows = np.random.RandomState(seed).permutation(rows)
+    rows = rows[np.argsort(target.strata[rows], kind="stable")]
+    strata = target.strata[rows]
+    counts = np.bincount(strata)
+    return rows, np.arange(len(rows)) - (np.cumsum(counts) - counts)[strata], counts[strata]

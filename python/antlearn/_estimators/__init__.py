@@ -1,0 +1,1 @@
+"""The public estimators. They check their input, run a search, and set attributes."""

@@ -1,0 +1,346 @@
+"""AntPanelClassifier, AntPanelRegressor and AntPanelSurvival."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassifierMixin, RegressorMixin, is_regressor
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from antlearn._data.inputs import take_columns
+from antlearn._estimators.docstrings import with_shared_docs
+from antlearn._estimators.selector import BaseSelector
+from antlearn._panel.adapter import as_estimator
+from antlearn._panel.builder import PanelFamily, check_model
+from antlearn._panel.formula import coefficients, formula_text
+from antlearn._panel.panel import Panel
+from antlearn._panel.terms import Terms
+from antlearn._scoring.decision import Threshold
+from antlearn._scoring.held_out import HeldOut
+from antlearn._search.settings import ColonySize, Progress
+from antlearn._selection.fitted import FittedPanel
+from antlearn._selection.size_curve import SizeCurve
+from antlearn._targets.kinds import task_of
+from antlearn._targets.survival.task import SurvivalMixin
+from antlearn._types import Array, Floats, Table
+
+
+class BasePanel(BaseSelector):
+    _FAMILY = PanelFamily
+    _COLONY_SIZES: ClassVar = {"robust": ColonySize(16, 12)}
+    strategy = "robust"
+
+    def __init__(
+        self,
+        *,
+        model: str | Sequence[str] = "auto",
+        heuristic: Any = "auto",
+        min_features: int = 1,
+        max_features: int | None = None,
+        keep: Any = None,
+        feature_groups: Any = None,
+        feature_costs: Any = None,
+        max_cost: float | None = None,
+        max_samples: int | None = 5000,
+        n_ants: int | None = None,
+        max_iter: int | None = None,
+        evaporation: float = 0.1,
+        cv: Any = 5,
+        scoring: Any = None,
+        n_iter_no_change: int | None = None,
+        max_time: float | None = None,
+        callback: Callable[[Progress], object] | None = None,
+        checkpoint: str | Path | None = None,
+        error_score: float | Literal["raise"] = np.nan,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self.model = model
+        self.heuristic = heuristic
+        self.min_features = min_features
+        self.max_features = max_features
+        self.keep = keep
+        self.feature_groups = feature_groups
+        self.feature_costs = feature_costs
+        self.max_cost = max_cost
+        self.max_samples = max_samples
+        self.n_ants = n_ants
+        self.max_iter = max_iter
+        self.evaporation = evaporation
+        self.cv = cv
+        self.scoring = scoring
+        self.n_iter_no_change = n_iter_no_change
+        self.max_time = max_time
+        self.callback = callback
+        self.checkpoint = checkpoint
+        self.error_score = error_score
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def predict(self, X: Table) -> Array:
+        """Predict. A frame needs only the chosen columns, in any order, and may have others."""
+        X = self._rows(X)
+        return self._plain_.predict(X)
+
+    @available_if(lambda self: self.model in ("linear", ["linear"], ("linear",)))
+    def formula(self) -> str:
+        """Give the whole model as text, from which a reader can work out a prediction by hand.
+
+        It needs ``model="linear"``. It has no p-values, which the choice of columns makes false.
+        """
+        check_is_fitted(self)
+        return formula_text(self._plain_)
+
+    def _rows(self, X: Table) -> Table:
+        """scikit-learn's checks take longer than one prediction, so the usual forms skip them."""
+        if (panel := getattr(self, "_plain_", None)) is None:
+            check_is_fitted(self)
+        assert isinstance(panel, Panel)
+        is_plain = type(X) is np.ndarray and X.dtype == float and X.shape[1:] == (panel.n_columns,)
+        is_usual = (is_plain and not panel.has_names) or panel.reads_names_of(X)
+        return X if is_usual and X.shape[0] else self._check(X, reset=False)
+
+    def _chosen_columns(self, X: Table) -> Table:
+        X = self._rows(X)
+        return take_columns(X, self._plain_.places(X))
+
+    def _set_panel(self, fitted: FittedPanel) -> None:
+        self.support_ = np.isin(np.arange(self.n_features_in_), fitted.columns)
+        blend, held_out, names = fitted.model.blend, HeldOut.of_fit(self), self._names()
+        dates = [each["position"] for each in self._layout_["columns"] if each["kind"] == "date"]
+        assert isinstance(fitted.encoder, Terms)
+        self._plain_ = Panel(
+            names=names[fitted.columns].tolist(),
+            columns=np.asarray(fitted.columns),
+            dates=[str(names[at]) for at in dates if self.support_[at]],
+            n_columns=self.n_features_in_,
+            has_names=hasattr(self, "feature_names_in_"),
+            terms=fitted.encoder,
+            blend=blend,
+            errors=held_out.errors if held_out and is_regressor(self) else None,
+        )
+        self.calibration_ = {"scale": blend.scale, "factors": blend.factors}
+        if (families := check_model(self.model)) == ["linear"]:
+            self.coefficients_, self.intercept_ = coefficients(self._plain_)
+        self.model_weights_ = {name: float(blend.weights.get(name, 0)) for name in families}
+        self.model_scores_ = dict.fromkeys(families, np.nan)
+        if held_out:
+            perfect = held_out.metric(self.scoring).perfect
+            for name, gain in SizeCurve.from_plain(self._curve_).chosen()["variants"].items():
+                score = float(self.estimated_score_ + gain)
+                self.model_scores_[name] = perfect if score > perfect and gain > 0 else score
+
+    def _panel(self) -> FittedPanel:
+        panel, blend = self._plain_, self._plain_.blend
+        learned = self.calibration_ | {"threshold": blend.threshold}
+        model = as_estimator(blend, task_of(self))
+        return FittedPanel(panel.columns, model, panel.terms, calibration=learned)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+@with_shared_docs
+class AntPanelClassifier(ClassifierMixin, BasePanel):
+    """A few columns, and the best classifier of them: a formula, trees, a kernel or a blend.
+
+    It takes a raw frame, with missing values and categories, and both predicts and transforms. Its
+    probabilities can be taken at face value under any `scoring`.
+
+    Parameters
+    ----------
+    $panel_options
+    class_weight : dict or "balanced", optional
+        What `predict` multiplies each class's probability by, before it takes the largest. By
+        default that follows `scoring`.
+    scoring : str or callable, optional
+        Any scorer. By default the panel is chosen by its log loss, and the estimate is of accuracy.
+        A metric of labels, such as "f1", moves the threshold of `predict`.
+    $pos_label
+    $threshold
+    $subset_options
+    $search_options
+
+    Attributes
+    ----------
+    $threshold_attribute
+    $panel_attributes
+    $subset_attributes
+    $search_attributes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> model = AntPanelClassifier(max_features=2, random_state=0).fit(X, y)
+    >>> "petal width (cm)" in model.get_feature_names_out()
+    True
+    """
+
+    def __init__(
+        self,
+        *,
+        model: str | Sequence[str] = "auto",
+        class_weight: Any = None,
+        heuristic: Any = "auto",
+        min_features: int = 1,
+        max_features: int | None = None,
+        keep: Any = None,
+        feature_groups: Any = None,
+        feature_costs: Any = None,
+        max_cost: float | None = None,
+        max_samples: int | None = 5000,
+        n_ants: int | None = None,
+        max_iter: int | None = None,
+        evaporation: float = 0.1,
+        cv: Any = 5,
+        scoring: Any = None,
+        pos_label: Any = None,
+        threshold: float | Mapping[str, float] | None = None,
+        n_iter_no_change: int | None = None,
+        max_time: float | None = None,
+        callback: Callable[[Progress], object] | None = None,
+        checkpoint: str | Path | None = None,
+        error_score: float | Literal["raise"] = np.nan,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        super().__init__(
+            model=model,
+            heuristic=heuristic,
+            min_features=min_features,
+            max_features=max_features,
+            keep=keep,
+            feature_groups=feature_groups,
+            feature_costs=feature_costs,
+            max_cost=max_cost,
+            max_samples=max_samples,
+            n_ants=n_ants,
+            max_iter=max_iter,
+            evaporation=evaporation,
+            cv=cv,
+            scoring=scoring,
+            n_iter_no_change=n_iter_no_change,
+            max_time=max_time,
+            callback=callback,
+            checkpoint=checkpoint,
+            error_score=error_score,
+            n_jobs=n_jobs,
+            random_state=random_state,
+            verbose=verbose,
+        )
+        self.class_weight = class_weight
+        self.pos_label = pos_label
+        self.threshold = threshold
+
+    def _set_panel(self, fitted: FittedPanel) -> None:
+        super()._set_panel(fitted)
+        self.threshold_ = self._plain_.blend.cut
+        if threshold := Threshold.of(self, task_of(self)):
+            threshold.warn_if_missed(HeldOut.of_fit(self), self.threshold_ or 0.0)
+
+    def predict_proba(self, X: Table) -> Floats:
+        """Give the probability of each class, calibrated on held-out rows."""
+        X = self._rows(X)
+        return self._plain_.predict_proba(X)
+
+    def decision_function(self, X: Table) -> Floats:
+        """Give the log odds, less those of the threshold. With more classes, a margin for each."""
+        X = self._rows(X)
+        return self._plain_.blend.decision_function(self._plain_.encode(X))
+
+
+@with_shared_docs
+class AntPanelRegressor(RegressorMixin, BasePanel):
+    """A few columns, and the best regressor of them: a formula, trees, a kernel or a blend.
+
+    It takes a raw frame, with missing values and categories, and both predicts and transforms. If
+    y is positive and skewed, it also tries the logarithm, and still predicts the mean.
+
+    Parameters
+    ----------
+    $panel_options
+    scoring : str or callable, optional
+        Any scorer. R^2 by default.
+    $subset_options
+    $search_options
+
+    Attributes
+    ----------
+    $panel_attributes
+    $subset_attributes
+    $search_attributes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_friedman1
+    >>> X, y = make_friedman1(300, random_state=0)
+    >>> AntPanelRegressor(max_features=5, random_state=0).fit(X, y).get_support(indices=True)
+    array([0, 1, 2, 3, 4])
+    """
+
+
+@with_shared_docs
+class AntPanelSurvival(SurvivalMixin, BasePanel):
+    """A few columns, and the best model of a time to an event: a Cox formula, trees or a blend.
+
+    y is a structured array of (event, time), as in scikit-survival, or a frame with the columns
+    ``event`` and ``time``. The event is False where follow-up ended first. `predict` gives a risk:
+    the log of a row's hazard over that of an average row.
+
+    Parameters
+    ----------
+    $panel_options
+    scoring : {"harrell_c", "uno_c", "neg_integrated_brier_score"} or callable, optional
+        What is estimated, by default Harrell's C. Under any of these names, the panel is chosen by
+        the Cox loss.
+    $subset_options
+    $search_options
+
+    Attributes
+    ----------
+    follow_up_ : float
+        The longest time in training, and the last for which `predict_survival` has an answer.
+    $panel_attributes
+    $subset_attributes
+    $search_attributes
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> random = np.random.default_rng(0)
+    >>> X = random.normal(size=(300, 8))
+    >>> time = random.exponential(np.exp(X[:, 2] - X[:, 5]))
+    >>> y = pd.DataFrame({"event": time < 2, "time": time.clip(max=2)})
+    >>> model = AntPanelSurvival(max_features=2, random_state=0).fit(X, y)
+    >>> model.get_support(indices=True)
+    array([2, 5])
+    >>> model.predict_survival(X, [0.5, 1]).shape
+    (300, 2)
+    """
+
+    def predict_survival(self, X: Table, times: ArrayLike) -> Floats:
+        """Give the chance of no event by each time, calibrated on held-out rows.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (n_samples, n_features)
+            The rows.
+        times : float or array-like of shape (n_times,)
+            In the unit of y. One that is past `follow_up_` is refused.
+
+        Returns
+        -------
+        chances : ndarray of shape (n_samples, n_times)
+        """
+        X = self._rows(X)
+        return self._plain_.predict_survival(X, times)

@@ -1,1 +1,0 @@
-"""Evaluators: fitting models on folds, their held-out predictions, and the metrics of those."""

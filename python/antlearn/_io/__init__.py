@@ -1,0 +1,1 @@
+"""Saved models, their migrations, and exports."""

@@ -1,0 +1,167 @@
+"""Any model but a panel, in the format of skops, whichever release of scikit-learn saved it."""
+
+import copy
+import json
+import re
+import warnings
+import zipfile
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, is_dataclass
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+import sklearn
+import skops.io
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import InconsistentVersionWarning
+from sklearn.utils.metadata_routing import MetadataRequest
+
+from antlearn._io.archive import OTHERS, Refusal
+from antlearn._io.migrations import renamed
+from antlearn._io.sklearn_releases import (
+    TreeState,
+    brought_up_to_date,
+    calibrated_as_saved,
+    release,
+)
+
+#: The values that skops cannot store, by their tags in `OTHERS`.
+_UNSTORABLE = ("interval", "timestamp", "date", "duration", "period", "decimal")
+#: The parts of scikit-learn's wrappers that are not estimators, and may hold what must change.
+_OTHER_RECORDS = ("_CalibratedClassifier", "_CurveScorer", "_PassthroughScorer", "_Scorer")
+_SAVED_BY = re.compile(rb'"_sklearn_version": \{[^}]*?"content": "\\"([^\\]+)')
+
+
+@dataclass
+class Simplified:
+    """Stands in a file for a value that skops would lose."""
+
+    tag: str
+    value: Any
+
+
+def dumps(model: Any, trusted: Collection[str]) -> bytes:
+    """Raise unless it can be loaded again."""
+    content: bytes = skops.io.dumps(
+        _rewritten(model, _simplified), compression=zipfile.ZIP_DEFLATED
+    )
+    if untrusted := _untrusted(content, trusted):
+        raise TypeError(f"it holds {', '.join(untrusted)}, which load_model does not trust")
+    skops.io.loads(content, trusted=[*trusted, _name(Simplified)])
+    return content
+
+
+def loads(file: zipfile.ZipFile, trusted: Collection[str]) -> Any:
+    schema, content = file.read("schema.json"), BytesIO()
+    with zipfile.ZipFile(content, "w") as changed:
+        for name in file.namelist():
+            is_schema = name == "schema.json"
+            changed.writestr(
+                name,
+                json.dumps(json.loads(schema, object_hook=_without_tree))
+                if is_schema
+                else file.read(name),
+            )
+    now = sklearn.__version__
+    saved = found[1].decode() if (found := _SAVED_BY.search(schema)) else now
+    if untrusted := _untrusted(content.getvalue(), [*trusted, _name(TreeState)]):
+        if saved != now and untrusted[0].startswith("sklearn."):
+            raise _of_another_release(saved, f"it does not know {untrusted[0]}")
+        raise Refusal(
+            f"was not loaded, because it holds {untrusted[0]}, which antlearn never saves"
+        )
+    try:
+        with warnings.catch_warnings():
+            # The releases that the tests cover are brought up to date, and need no warning.
+            if release(saved) <= release(now) <= (1, 10):
+                warnings.simplefilter("ignore", InconsistentVersionWarning)
+            own = [*trusted, _name(Simplified), _name(TreeState)]
+            model = _rewritten(skops.io.loads(content.getvalue(), trusted=own), _restored)
+        if (release(saved) < (1, 10)) != (release(now) < (1, 10)):
+            model = _rewritten(model, calibrated_as_saved)
+    except Exception as error:
+        if saved != now:
+            raise _of_another_release(saved, error) from error
+        raise
+    return model
+
+
+def _of_another_release(saved: str, cause: object) -> Refusal:
+    return Refusal(
+        f"was saved with scikit-learn {saved}, and {sklearn.__version__} cannot rebuild it "
+        f"({cause}): load it with {saved}"
+    )
+
+
+def _name(kind: type) -> str:
+    return f"{kind.__module__}.{kind.__name__}"
+
+
+def _untrusted(content: bytes, trusted: Collection[str]) -> list[str]:
+    return sorted(set(skops.io.get_untrusted_types(data=content)) - {*trusted, _name(Simplified)})
+
+
+def _rewritten(value: Any, change: Callable[[Any], Any], within: tuple[int, ...] = ()) -> Any:
+    """With `change` applied to each part, the innermost first. It copies what it must change."""
+    if isinstance(value, str | int | float | None) or id(value) in within:
+        return value
+    is_objects = isinstance(value, np.ndarray) and value.dtype == object
+    is_record = isinstance(value, BaseEstimator) or (
+        is_dataclass(value) and not isinstance(value, type)
+    )
+    is_record = is_record or type(value).__name__ in _OTHER_RECORDS
+    parts: Any = ()
+    if isinstance(value, dict) or is_record:
+        parts = (vars(value) if is_record else value).items()
+    elif type(value) in (list, tuple) or is_objects:
+        parts = np.ndenumerate(value) if is_objects else enumerate(value)
+    inner = (*within, id(value))
+    changes = {k: new for k, old in parts if (new := _rewritten(old, change, inner)) is not old}
+    if changes and type(value) is tuple:
+        value = tuple(changes.get(at, each) for at, each in enumerate(value))
+    elif changes:
+        value = copy.copy(value)
+        for key, new in changes.items():
+            (vars(value) if is_record else value)[key] = new
+    return change(value)
+
+
+def _simplified(value: Any) -> Any:
+    # JSON would write a key as text, and skops would read "False" back as True.
+    if type(value) is dict and not all(type(key) in (str, int, float) for key in value):
+        return Simplified("dict", _rewritten(OTHERS["dict"][1](value), _simplified))
+    # It refers to the estimator that holds it, and skops cannot follow a circle.
+    if isinstance(value, MetadataRequest):
+        methods = {m: each for m, each in vars(value).items() if hasattr(each, "add_request")}
+        return Simplified("requests", {m: dict(each.requests) for m, each in methods.items()})
+    for tag in _UNSTORABLE:
+        if isinstance(value, OTHERS[tag][0]):
+            return Simplified(tag, _rewritten(OTHERS[tag][1](value), _simplified))
+    return value
+
+
+def _without_tree(node: dict[str, Any]) -> dict[str, Any]:
+    node = renamed(node)
+    if node.get("__loader__") != "TreeNode":
+        return node
+    own = {
+        "__class__": TreeState.__name__,
+        "__module__": TreeState.__module__,
+        "__loader__": "ObjectNode",
+    }
+    return {key: each for key, each in node.items() if key != "__reduce__"} | own
+
+
+def _restored(value: Any) -> Any:
+    if isinstance(value, Simplified):
+        return (_requests if value.tag == "requests" else OTHERS[value.tag][2])(value.value)
+    return brought_up_to_date(value)
+
+
+def _requests(by_method: dict[str, dict[str, Any]]) -> MetadataRequest:
+    found = MetadataRequest(owner="a loaded estimator")
+    for method, requests in by_method.items():
+        for name, alias in requests.items():
+            vars(found)[method].add_request(param=name, alias=alias)
+    return found

@@ -1,0 +1,118 @@
+"""Learning the terms of a table: their kinds, scales and limits."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from antlearn._data.columns import Categories
+from antlearn._data.encoder import mean_and_std
+from antlearn._data.target import Target
+from antlearn._panel import constants
+from antlearn._panel.terms import CATEGORY, MEAN, MISSING, NUMBER, Terms, positions
+from antlearn._types import Floats, Split
+
+#: The scale of a term that is 0 or 1. With it, an even one has a variance of 1.
+_INDICATOR_SCALE = 0.5
+
+
+def learn_terms(
+    codes: Floats, categories: Categories, target: Target, folds: list[Split]
+) -> tuple[Terms, Floats]:
+    """With the terms of these rows, whose mean targets come from the other `folds`."""
+    is_number = ~np.isin(np.arange(codes.shape[1]), list(categories))
+    n_missing = np.isnan(codes).sum(axis=0)
+    is_marked = is_number & (n_missing >= constants.FEWEST_MISSING) & (n_missing < len(codes))
+    found = {at: _of_categories(codes[:, at], len(c), target) for at, c in categories.items()}
+    widths = 1 + is_marked.astype(np.intp)
+    widths[list(found)] = [own.shape[1] for _, own in found.values()]
+    sources, firsts = np.repeat(np.arange(len(widths)), widths), np.cumsum(widths) - widths
+    kinds, tables = np.full(len(sources), NUMBER), dict[int, Floats]()
+    kinds[firsts[is_marked] + 1] = MISSING
+    for at, (kind, own) in found.items():
+        kinds[sources == at] = kind
+        tables |= {int(firsts[at]) + place: table for place, table in enumerate(own.T)}
+    limits = np.repeat([[-np.inf], [np.inf]], len(sources), axis=1)
+    limits[:, firsts[is_number]] = _limits(codes[:, is_number], target)
+    commonest = {at: _commonest(codes[:, at]) for at in categories}
+    zeros = np.zeros(len(sources))
+    plain = Terms(categories, commonest, sources, kinds, tables, zeros, zeros + 1, limits)
+
+    values = plain.unscaled(codes)
+    for at in (at for at, (kind, _) in found.items() if kind == MEAN):
+        for train, test in folds:
+            means = _mean_targets(codes[train, at], len(categories[at]), target.take(train))
+            values[np.ix_(test, sources == at)] = means[positions(codes[test, at])]
+    centres, scales = _centres_and_scales(plain, values.clip(*limits))
+    terms = replace(plain, centres=centres, scales=scales, limits=(limits - centres) / scales)
+    return terms, terms.scaled(values)
+
+
+def _commonest(codes: Floats) -> int:
+    return int(np.bincount(codes[codes >= 0].astype(np.intp), minlength=1).argmax())
+
+
+def _centres_and_scales(terms: Terms, values: Floats) -> tuple[Floats, Floats]:
+    centres, scales = mean_and_std(values.copy(order="F"))
+    for at in np.unique(terms.sources[terms.kinds == MEAN]):
+        # One scale for all of a column's terms, which then weigh as much as one number.
+        own = terms.sources == at
+        scales[own] = np.sqrt(values[:, own].var(axis=0).sum()) or 1.0
+    return centres, np.where(np.isin(terms.kinds, [MISSING, CATEGORY]), _INDICATOR_SCALE, scales)
+
+
+def _of_categories(codes: Floats, n_categories: int, target: Target) -> tuple[int, Floats]:
+    """The kind of a column's terms, and their tables side by side."""
+    seen, counts = np.unique(positions(codes), return_counts=True)
+    if len(seen) > max(constants.MOST_ONE_HOT, target.task.n_strata):
+        return MEAN, _mean_targets(codes, n_categories, target)
+    # One that these rows lack gets the mean of each term. Of two, the rarer says all.
+    shown = [int(counts.argmin())] if len(seen) == 2 else list(range(len(seen)))
+    tables = np.tile(counts / len(codes), (n_categories + 1, 1))
+    tables[seen] = np.eye(len(seen))
+    return CATEGORY, tables[:, shown]
+
+
+def _mean_targets(codes: Floats, n_categories: int, target: Target) -> Floats:
+    """For each category, how far the mean of its rows lies from that of all."""
+    values = target.task.as_numbers(target.without_outliers().y)
+    values = values[:, 1:] if values.shape[1] == 2 else values
+    weights = target.weights_or_ones(np.arange(len(codes)))
+    weights = weights / weights.mean()
+    values = (values - np.average(values, axis=0, weights=weights)) * weights[:, None]
+    places, size = positions(codes) % (n_categories + 1), n_categories + 1
+    sums = np.column_stack([np.bincount(places, each, size) for each in values.T])
+    return np.asarray(
+        sums / (np.bincount(places, weights, size)[:, None] + constants.CATEGORY_ROWS)
+    )
+
+
+def _limits(numbers: Floats, target: Target) -> Floats:
+    """A long tail is cut, unless it says more of y as it is. Then it is a trend, and no error."""
+    ordered, counts = np.sort(numbers, axis=0), (~np.isnan(numbers)).sum(axis=0)
+
+    def ends(share: float) -> Floats:
+        skipped = np.minimum(np.ceil(share * counts).astype(int), np.maximum(counts - 1, 0) // 2)
+        return np.take_along_axis(ordered, np.array([skipped, counts - 1 - skipped]), axis=0)
+
+    options = [ends(share) for share in (*constants.TAILS, 0.0)]
+    (low, high), (lowest, highest) = options[0] / 2, options[-1] / 2
+    is_long = (high > low) & (np.maximum(low - lowest, highest - high) > (high - low) / 2)
+    # Any other column gets room on either side, beyond which a new value is taken for an error.
+    with np.errstate(over="ignore"):
+        limits = np.nan_to_num(options[-1] + [[-2], [2]] * (highest - lowest))
+    if not is_long.any():
+        return limits
+    merits = []
+    for low, high in (each[:, is_long] for each in options):
+        clipped = numbers[:, is_long].clip(low, high)
+        centres, scales = mean_and_std(clipped.copy())
+        explained = target.task.explained_squares(
+            np.nan_to_num((clipped - centres) / scales), target.y
+        )
+        left = np.maximum(1 - explained / counts[is_long], 1e-12)
+        merits.append(-counts[is_long] / 2 * np.log(left))
+    # The first option stays unless another gains a nat.
+    best = (np.array(merits) + np.eye(len(merits))[0][:, None]).argmax(axis=0)
+    choices = np.array([*options[:-1], np.full_like(limits, np.inf) * [[-1], [1]]])[:, :, is_long]
+    limits[:, is_long] = np.take_along_axis(choices, best[None, None], axis=0)[0]
+    return limits

@@ -1,0 +1,175 @@
+"""Cross-validation of a panel's model. A family is fitted once, whatever its weight."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from antlearn._data.columns import Categories
+from antlearn._data.target import Target
+from antlearn._panel.adapter import FAMILIES, as_estimator, weights_in
+from antlearn._panel.blend import Blend, blended
+from antlearn._panel.training import Training
+from antlearn._prediction.folds import FoldPredictions
+from antlearn._prediction.steps import Part
+from antlearn._scoring.metric import Metric
+from antlearn._search.candidate import Candidate, Evaluation
+from antlearn._search.executor import Workers, cluster
+from antlearn._search.failures import failure
+from antlearn._types import Floats, Indices, Split
+
+
+@dataclass(frozen=True)
+class Table:
+    """All that the models of one search learn from."""
+
+    codes: Floats
+    categories: Categories
+    #: With the user's own weights. Those of `metric` also make up for a sample.
+    target: Target
+    metric: Metric
+    #: On the classes' probabilities, before the largest is taken.
+    factors: Floats | None
+    seed: int
+
+    def training(self, rows: Indices) -> Training:
+        return Training(self.codes[rows], self.categories, self.target.take(rows), self.seed)
+
+
+class _Key(NamedTuple):
+    columns: tuple[int, ...]
+    family: str
+    level: Any
+    is_log: bool
+
+
+class _Fitted(NamedTuple):
+    """A part, and its margins for the test rows and for any training rows that set the offsets."""
+
+    part: Part | None
+    test: Floats
+    train: Floats
+
+
+class Fold:
+    """One split, with the parts that were fitted on it."""
+
+    def __init__(self, table: Table, split: Split, training: Training) -> None:
+        self._table, (train, self._test), self._training = table, split, training
+        self._test_terms = training.encoder.of_codes(table.codes[self._test])
+        self._weights = table.metric.target.weights_or_ones(train)
+        self._is_reweighted = not np.allclose(
+            self._weights / self._weights.mean(), training.weights
+        )
+        self.fitted: dict[_Key, _Fitted | Exception] = {}
+
+    def fit(self, key: _Key) -> _Fitted | Exception:
+        training, terms = self._training, self._training.terms_of(key.columns)
+        outcome = training.outcome(is_log=key.is_log)
+        try:
+            part = FAMILIES[key.family].fit(training, terms, outcome, key.level)
+            test = part.margins(self._test_terms[:, terms])
+            # Otherwise the mean prediction is right already.
+            is_shifted = outcome.likelihood.needs_offsets or self._is_reweighted
+            train = part.margins(training.terms(terms)) if is_shifted else test[:0]
+        except Exception as error:
+            return error
+        return _Fitted(part if self._table.metric.needs_model else None, test, train)
+
+    def predict(self, candidate: Candidate) -> tuple[FoldPredictions, float]:
+        """Its parts must be in `fitted`."""
+        metric, factors, found = self._table.metric, self._table.factors, {}
+        for key in _keys(candidate):
+            if isinstance(fitted := self.fitted[key], Exception):
+                raise fitted
+            found[key.family] = fitted
+        weights, task = weights_in(candidate.params), metric.target.task
+        test = blended(weights, {name: each.test for name, each in found.items()})
+        train = blended(weights, {name: each.train for name, each in found.items()})
+        likelihood, targets = self._training.outcome(is_log=key.is_log)
+        offsets = np.zeros(targets.shape[1])
+        if len(train):
+            offsets = likelihood.offsets(train, targets, self._weights)
+        expected = np.maximum(likelihood.expected(test + offsets), least := metric.least_prediction)
+        outputs = task.outputs(expected)
+        outputs.pop("decision_function", None)
+        if factors is not None:
+            outputs["predict"] = task.outputs(expected * factors)["predict"]
+        # Without the offsets, the margins suit the sample, whose rows count alike in a choice.
+        fold = FoldPredictions(self._test, task.classes, outputs, likelihood.class_margins(test))
+        if not metric.needs_model:
+            return fold, metric.score(fold)
+        parts = {name: each.part for name, each in found.items() if each.part}
+        y = self._training.target.y
+        baseline = likelihood.baseline(train + offsets, y, self._weights)
+        blend = Blend(likelihood, parts, weights, offsets, 1.0, least, factors, baseline=baseline)
+        terms = self._test_terms[:, self._training.terms_of(candidate.items)]
+        return fold, metric.predict_and_score(as_estimator(blend, task), terms, self._test)[1]
+
+
+def _keys(candidate: Candidate) -> list[_Key]:
+    params = candidate.params
+    return [
+        _Key(
+            candidate.items,
+            name,
+            params.get(FAMILIES[name].parameter),
+            params.get("log_target", False),
+        )
+        for name in weights_in(params)
+    ]
+
+
+class PanelEvaluator:
+    is_native = True
+
+    def __init__(self, table: Table, n_jobs: int | None) -> None:
+        self._table, self._workers = table, Workers(n_jobs)
+        self.splits: list[Split] = []
+        self._trainings: dict[bytes, Training] = {}
+        self._folds: dict[tuple[bytes, bytes], Fold] = {}
+
+    def with_splits(self, splits: list[Split], *, with_importances: bool, detailed: bool) -> Self:
+        view = copy.copy(self)
+        view.splits = splits
+        return view
+
+    def training(self, rows: Indices) -> Training:
+        if (key := rows.tobytes()) not in self._trainings:
+            self._trainings[key] = self._table.training(rows)
+        return self._trainings[key]
+
+    def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
+        keys = dict.fromkeys(key for each in candidates for key in _keys(each))
+        folds = [self._fold(split) for split in self.splits]
+        jobs = [
+            (at, key) for at, fold in enumerate(folds) for key in keys if key not in fold.fitted
+        ]
+        for (at, key), fitted in zip(jobs, self._fit(folds, jobs), strict=True):
+            folds[at].fitted[key] = fitted
+        return [self._evaluation(folds, each) for each in candidates]
+
+    def _fold(self, split: Split) -> Fold:
+        if (key := (split[0].tobytes(), split[1].tobytes())) not in self._folds:
+            self._folds[key] = Fold(self._table, split, self.training(split[0]))
+        return self._folds[key]
+
+    def _fit(self, folds: list[Fold], jobs: list[tuple[int, _Key]]) -> list[_Fitted | Exception]:
+        if cluster() is not None:
+            remote = [(self.splits[at], key) for at, key in jobs]
+            return list(self._workers.map(_on_a_worker, (self._table,), remote))
+        return [folds[at].fit(key) for at, key in jobs]
+
+    def _evaluation(self, folds: list[Fold], candidate: Candidate) -> Evaluation:
+        try:
+            predictions, scores = zip(*(fold.predict(candidate) for fold in folds), strict=True)
+        except Exception as error:
+            return failure(error)
+        return Evaluation(self._table.metric.mean(scores, predictions), predictions=predictions)
+
+
+def _on_a_worker(table: Table, job: tuple[Split, _Key]) -> _Fitted | Exception:
+    split, key = job
+    return Fold(table, split, table.training(split[0])).fit(key)

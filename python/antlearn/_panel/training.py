@@ -1,0 +1,84 @@
+"""Some rows, encoded once for all the models that are fitted on them."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from antlearn._data.columns import Categories
+from antlearn._data.splits import shuffled_folds
+from antlearn._data.target import Target
+from antlearn._panel import constants
+from antlearn._panel.bins import Bins
+from antlearn._panel.encoding import learn_terms
+from antlearn._panel.terms import within
+from antlearn._prediction.likelihood import Likelihood
+from antlearn._types import Floats, Indices, Split
+
+
+class Outcome(NamedTuple):
+    """y as a model is fitted to it."""
+
+    likelihood: Likelihood
+    targets: Floats
+
+    def take(self, rows: Indices) -> "Outcome":
+        return Outcome(self.likelihood, self.targets[rows])
+
+    def for_least_squares(self, weights: Floats) -> Floats:
+        return self.likelihood.for_least_squares(self.targets, weights)
+
+
+class Training:
+    """Rows are numbered from 0 here. `is_final` asks for the models that take more time."""
+
+    def __init__(
+        self,
+        codes: Floats,
+        categories: Categories,
+        target: Target,
+        seed: int,
+        *,
+        is_final: bool = False,
+        n_threads: int = 1,
+    ) -> None:
+        target = replace(target, y=target.task.without_slips(target.y))
+        self.target, self.seed, self.is_final, self.n_threads = target, seed, is_final, n_threads
+        self.rows = rows = np.arange(len(codes))
+        self.weights = target.with_unit_weights().weights_or_ones(rows)
+        self.folds: list[Split] = shuffled_folds(rows, target, 5, seed) or [(rows, rows)]
+        self.encoder, terms = learn_terms(codes, categories, target, self.folds)
+        #: The terms as a formula takes them. Only those that differ are also kept as they are.
+        self.numbers = within(terms, self.encoder.limits)
+        self._differs = (terms != self.numbers).any(axis=0)
+        self._different, self._places = terms[:, self._differs], np.cumsum(self._differs) - 1
+        self._bins = Bins(terms.shape, constants.FINAL_BINS if is_final else constants.SEARCH_BINS)
+        #: The first is y as it is. A second is its logarithm.
+        self.outcomes = [
+            Outcome(each, each.targets(target.y)) for each in target.task.likelihoods(target.y)
+        ]
+
+    def terms_of(self, columns: Indices | tuple[int, ...]) -> Indices:
+        is_chosen = np.zeros(self.encoder.sources[-1] + 1, dtype=bool)
+        is_chosen[list(columns)] = True
+        return np.flatnonzero(is_chosen[self.encoder.sources])
+
+    def outcome(self, *, is_log: bool) -> Outcome:
+        return self.outcomes[-1 if is_log else 0]
+
+    def terms(self, which: Indices) -> Floats:
+        terms, differs = self.numbers[:, which], self._differs[which]
+        terms[:, differs] = self._different[:, self._places[which[differs]]]
+        return terms
+
+    def bins(self, which: Indices) -> Bins:
+        """Those of other terms may be missing. In a wide table, most are never needed."""
+        if (new := which[~self._bins.is_known[which]]).size:
+            self._bins.add(new, self.terms(new))
+        return self._bins
+
+
+def enough_folds(folds: list[Split]) -> list[Split]:
+    """The first few, which test enough rows to compare models on."""
+    n_tested = np.cumsum([len(test) for _, test in folds])
+    return folds[: int(np.searchsorted(n_tested, constants.ENOUGH_ROWS)) + 1]

@@ -1,0 +1,1 @@
+"""Scoring rows that a model never saw: metrics, estimates, intervals and decisions."""

@@ -1,0 +1,95 @@
+"""The attributes that say what to expect on new rows, and the warnings that go with them."""
+
+import math
+import warnings
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from antlearn._errors import OptionWarning
+from antlearn._scoring.held_out import HeldOut, joined
+from antlearn._scoring.interval import interval
+from antlearn._scoring.metric import Metric
+from antlearn._types import Estimator
+
+#: The shuffles of the predictions that give the score of guessing.
+_SHUFFLES = 10
+
+
+class Estimate(NamedTuple):
+    score: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+
+    @classmethod
+    def of(cls, held_out: HeldOut, metric: Metric) -> Self:
+        if not held_out.folds:
+            return cls()
+        score = held_out.score(metric)
+        return cls(score, *map(float, interval(held_out, metric, score)))
+
+
+def set_estimate(model: Estimator, held_out: HeldOut, metric: Metric) -> Estimate:
+    """Set the attributes that every robust estimator has. Without folds, they are all missing."""
+    estimate, target = Estimate.of(held_out, metric), held_out.target
+    model.estimated_score_ = estimate.score
+    model.estimated_interval_ = estimate.low, estimate.high
+    by_row = target.task.by_row(held_out.folds, len(target.y))
+    model.oof_predictions_, model.oof_probabilities_ = by_row
+    model._held_out_ = held_out.as_plain()
+    return estimate
+
+
+def warn_of_no_estimate(cause: str) -> None:
+    """Warn that there is no estimate. `cause` may mark options as an `OptionWarning` does."""
+    message = f"There is no estimate of the score on new rows, because {cause}"
+    warnings.warn(OptionWarning(message), stacklevel=4)
+
+
+def warn_of_a_poor_estimate(
+    estimate: Estimate,
+    held_out: HeldOut,
+    metric: Metric,
+    *,
+    ran_out: bool = False,
+    or_by: str | None = None,
+) -> None:
+    """Warn if there is none, or if its interval reaches down to a model that knows nothing.
+
+    `or_by` names another scorer by which it is enough to beat that model.
+    """
+    if math.isnan(estimate.score):
+        if held_out.folds:
+            warn_of_no_estimate("no fold holds out every class that the scorer needs")
+        elif ran_out:
+            warn_of_no_estimate(
+                "`max_time` ran out before every fold had scored a model. Allow more time"
+            )
+        else:
+            warn_of_no_estimate(
+                "no model could be fitted and scored on every fold. See history_['error']"
+            )
+        return
+    if math.isnan(metric.trivial):
+        # The scorer needs a real model, so accuracy or R^2 must tell.
+        metric = held_out.metric(None)
+        estimate = Estimate.of(held_out, metric)
+    trivial, rival = (
+        held_out.trivial(metric),
+        f"always predicting {metric.target.task.trivial_name}",
+    )
+    if metric.needs_smoothing and not (metric.is_accuracy or metric.is_ranking):
+        # By a metric such as F1, a guess beats the commonest class.
+        random, said = np.random.default_rng(0), joined(held_out.folds, ["predict"])
+        shuffles = [random.permutation(said.rows) for _ in range(_SHUFFLES)]
+        guess = float(np.mean([metric.score(said._replace(rows=at)) for at in shuffles]))
+        trivial, rival = max((trivial, rival), (guess, f"guessing, or than {rival}"))
+    if estimate.low <= trivial:
+        other = or_by and held_out.metric(or_by)
+        if other and Estimate.of(held_out, other).low > held_out.trivial(other):
+            return
+        warnings.warn(
+            f"The model may be no better than {rival}: that trivial baseline scores {trivial:.3g}, "
+            f"and the model's 95% interval is {estimate.low:.3g} to {estimate.high:.3g}",
+            stacklevel=3,
+        )

@@ -1,0 +1,156 @@
+"""The 95% interval of a held-out score.
+
+The rows' differences say how many independent observations the score is worth. The interval is that
+of a share of so many trials, or of a loss on the log scale, so it stays within the metric's range.
+"""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from antlearn._data.target import Target
+from antlearn._prediction.folds import FoldPredictions
+from antlearn._scoring.held_out import HeldOut, joined
+from antlearn._scoring.metric import Metric
+from antlearn._types import Indices
+
+#: The jackknife leaves out each of this many blocks of rows in turn.
+_BLOCKS = 20
+#: Each fold's model learns from the other folds' test rows, so their errors move together, and the
+#: delivered model is yet another. So the variance of independent rows is multiplied by this.
+#: benches/truth.py measures how often the intervals hold with it.
+_SHARED_TRAINING = 1.5
+#: Fitted on few rows, those models differ more. An error rate has limits, but for other metrics
+#: this divided by the number of observations is added to that factor.
+_UNSTEADY_ROWS = 40
+#: The share of its error that a model may well lose when its training rows double.
+_GAIN_OF_DOUBLING = 0.02
+_Z = 1.96
+
+
+def interval(held_out: HeldOut, metric: Metric, score: float) -> tuple[float, float]:
+    """A group counts as one observation. So do the copies of a row, and its repeats in folds."""
+    if math.isnan(score):
+        return math.nan, math.nan
+    scale, count = _Scale(metric, score), math.nan
+    if pooled := held_out.pooled(metric):
+        count = _effective_rows(pooled, metric) if metric.is_accuracy else _jackknife(pooled, scale)
+    if math.isnan(count) or held_out.are_periods:
+        count = _allowing_for_folds(held_out, scale, count)
+    if len(held_out.folds) > 1:
+        n_units = number_units(held_out.rows, held_out.target).max() + 1
+        count /= _SHARED_TRAINING + (0 if metric.is_accuracy else _UNSTEADY_ROWS / n_units)
+    low, high = scale.bounds(count)
+    if math.isfinite(metric.perfect) and high < metric.perfect:
+        high += (metric.perfect - high) * (1 - (1 - _GAIN_OF_DOUBLING) ** held_out.doublings)
+    return low, high
+
+
+class _Scale:
+    """How the variance of one observation depends on the score, given the metric's range."""
+
+    def __init__(self, metric: Metric, score: float) -> None:
+        self.metric, self.score = metric, score
+        # A scorer may rate a real model above flawless predictions.
+        self._best = metric.perfect if score <= metric.perfect + 1e-12 else math.inf
+        self._worst = metric.lowest if metric.lowest <= score <= self._best + 1e-12 else -math.inf
+
+    def variance(self, score: float) -> float:
+        if math.isinf(self._best):
+            return self.score**2 or 1.0
+        loss = max(self._best - score, 0.0)
+        return loss * (loss if math.isinf(self._worst) else max(score - self._worst, 0.0))
+
+    def bounds(self, count: float) -> tuple[float, float]:
+        best, worst, score = self._best, self._worst, self.score
+        if math.isinf(best):
+            half = _Z * math.sqrt(self.variance(score) / count)
+            return score - half, score + half
+        if math.isinf(worst):
+            factor = math.exp(min(_Z / math.sqrt(count), 20))
+            return best - (best - score) * factor, best - (best - score) / factor
+        low, high = _wilson((score - worst) / (best - worst), count)
+        return min(worst + low * (best - worst), score), max(worst + high * (best - worst), score)
+
+
+def _wilson(share: float, count: float) -> tuple[float, float]:
+    """Wilson's interval, which stays within 0 and 1, and has a width even at a share of 1."""
+    pull = _Z**2 / count
+    centre = (share + pull / 2) / (1 + pull)
+    half = math.sqrt(max(pull * share * (1 - share), 0) + pull**2 / 4) / (1 + pull)
+    return max(centre - half, 0.0), min(centre + half, 1.0)
+
+
+def _for_few(n_observations: int) -> float:
+    """The factor on a variance that comes from few observations, by Student's t."""
+    return (float(special.stdtrit(max(n_observations, 2) - 1, 0.975)) / _Z) ** 2
+
+
+def number_units(rows: Indices, target: Target) -> Indices:
+    """Number the independent observations that some rows belong to."""
+    return np.unique(rows if target.units is None else target.units[rows], return_inverse=True)[1]
+
+
+def _effective_rows(fold: FoldPredictions, metric: Metric) -> float:
+    """The number of independent rows of equal weight that would give as certain an accuracy."""
+    target, rows = metric.target, fold.rows
+    right, weights = fold.outputs["predict"] == target.y[rows], target.weights_or_ones(rows)
+    weights, units = weights / weights.sum(), number_units(rows, target)
+    # Between every unit's rows being alike, and their being unrelated.
+    least = 1 / np.square(np.bincount(units, weights)).sum()
+    most = 1 / np.square(np.bincount(rows, weights)).sum()
+    if right.all() or not right.any():
+        return float(least)
+    accuracy = weights @ right
+    variance = np.square(np.bincount(units, weights * (right - accuracy))).sum()
+    variance *= _for_few(units.max() + 1)
+    return float(min(accuracy * (1 - accuracy) / max(variance, 1e-300), most))
+
+
+def _jackknife(fold: FoldPredictions, scale: _Scale) -> float:
+    """The same for any metric, or NaN if the scorer cannot score the rows as one."""
+    metric, target = scale.metric, scale.metric.target
+    units, weights = number_units(fold.rows, target), target.weights_or_ones(fold.rows)
+    if (n_blocks := min(int(units.max()) + 1, _BLOCKS)) < 2:
+        return math.nan
+    # A surprise takes the place of the first row that suits it, which should have a usual weight.
+    usual_first = fold.take(np.argsort(np.abs(weights - np.median(weights)), kind="stable"))
+    positive, unit_size = (
+        metric.named.positive if metric.named else None,
+        len(units) / (units.max() + 1),
+    )
+    surprises = target.task.surprises(usual_first, target.y, positive, round(unit_size))
+    everything = joined([fold, *surprises], fold.outputs)
+    sizes = [len(each.rows) for each in surprises]
+    blocks = np.r_[units % _BLOCKS, n_blocks + np.repeat(np.arange(len(sizes)), sizes)]
+    try:
+        centre = metric.score(everything)
+        scores = np.array([metric.score(everything.take(blocks != b)) for b in np.unique(blocks)])
+    except Exception:
+        return math.nan
+    n_known = n_blocks
+    if metric.class_factors is not None:
+        # Such a metric leans on its rarest class, so that class's few rows set the variance.
+        strata = target.strata[fold.rows]
+        n_known = min(n_blocks, *(len(set(units[strata == each])) for each in np.unique(strata)))
+    variance = (n_blocks - 1) * scores[:n_blocks].var() * _for_few(n_known)
+    variance += np.square(scores[n_blocks:] - centre).sum()
+    return (
+        float(scale.variance(centre) / variance) if variance * scale.variance(centre) else math.nan
+    )
+
+
+def _allowing_for_folds(held_out: HeldOut, scale: _Scale, by_rows: float) -> float:
+    """The count by how much the folds differ, or `by_rows` if that is known and smaller."""
+    scores, target = held_out.fold_scores(scale.metric), held_out.target
+    scores, variance = scores[~np.isnan(scores)], scale.variance(scale.score)
+    if len(scores) < 2 or not variance * np.ptp(scores):
+        # Then the score can be no surer than that of the smallest class.
+        counts = np.unique(target.strata[held_out.rows], return_counts=True)[1]
+        return float(counts.min()) if math.isnan(by_rows) else by_rows
+    between = float(scores.var(ddof=1)) / variance
+    if math.isnan(by_rows):
+        return len(scores) / (between * _for_few(len(scores)))
+    # The next period is one more draw of whatever makes periods differ, beyond the luck of rows.
+    return 1 / (1 / by_rows + max(between - len(scores) / by_rows, 0))

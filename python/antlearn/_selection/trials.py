@@ -1,0 +1,335 @@
+"""The folds' subsets and parameters, scored on the rows that each fold held out."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from antlearn._search.candidate import Candidate, Evaluation
+from antlearn._search.executor import cluster, count_threads, map_on_threads
+from antlearn._search.recorder import Recorder
+from antlearn._search.search import Search
+from antlearn._selection import constants
+from antlearn._selection.fold_search import FoldSearch
+from antlearn._selection.loss import Loss
+from antlearn._selection.problem import Problem
+from antlearn._selection.proposer import Tried
+from antlearn._selection.size_curve import Option, SizeRule
+from antlearn._selection.sizes import compared_sizes
+from antlearn._types import Floats, Indices
+
+#: A position among the levels of each parameter.
+Setting = tuple[int, ...]
+
+
+class Offer(NamedTuple):
+    """A way to get a subset from any colony."""
+
+    source: str
+    size: int
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """An offer with one setting: its subset for each fold, and what the fold's test rows said."""
+
+    offer: Offer
+    setting: Setting
+    subsets: list[tuple[int, ...]]
+    results: list[Evaluation]
+    #: A row of `Loss.terms` for each fold.
+    terms: Floats
+
+    @property
+    def score(self) -> float:
+        return sum(each.score for each in self.results) / len(self.results)
+
+
+def _size(trial: Trial) -> int:
+    return trial.offer.size
+
+
+class Trials:
+    """Decides what to try. `finished` has the trials that every fold has scored."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        search: Search,
+        loss: Loss,
+        whole: FoldSearch,
+        folds: list[FoldSearch],
+    ) -> None:
+        self._problem, self._search, self._whole, self._folds = problem, search, whole, folds
+        self.loss, items = loss, problem.items
+        self.rule = SizeRule(loss.n_rows, problem.family.options.max_features, items.max_cost)
+        #: The offer of all columns. It is tried for comparison even where the bounds forbid it.
+        self.everything = Offer("ranking", sum(items.widths))
+        #: That of the columns of `keep` alone, which is likewise only for comparison.
+        self.kept = Offer("ranking", 0)
+        self.finished: list[Trial] = []
+        self._started: set[tuple[Offer, Setting]] = set()
+        self._suggested, self.subset = cache(self._suggest), cache(self._subset)
+        self.delivered = cache(self._delivered)
+        # Sources often agree, and a subset is then scored once.
+        self._known: dict[object, tuple[Evaluation, Floats]] = {}
+
+        def recorders(stage: str, *, is_candidate: bool) -> list[Recorder]:
+            context = partial(
+                problem.context,
+                detailed=True,
+                stage=stage,
+                is_candidate=is_candidate,
+                method=constants.METHOD,
+            )
+            return [Recorder(search, context([s], fold=at)) for at, s in enumerate(problem.splits)]
+
+        self._recorders = recorders("held-out", is_candidate=True)
+        self._baseline_recorders = recorders("baseline", is_candidate=False)
+
+    @property
+    def allowed(self) -> list[Trial]:
+        return [each for each in self.finished if self._is_allowed(each.offer)]
+
+    def run(self) -> None:
+        """Try what matters most first, in case time runs out."""
+        items, everything = self._problem.items, self.everything
+        sizes = compared_sizes(items, is_slow=self._problem.family.is_slow)[::-1]
+        for name, source in self._whole.sources.items():
+            # Beyond the pool, every source would offer nearly what the ranking does.
+            most = math.inf if name == "ranking" else items.smallest + constants.POOL_SIZE
+            offers = [
+                everything if s == everything.size and not source.levels else Offer(name, s)
+                for s in sizes
+                if s <= min(most, source.largest)
+            ]
+            if source.tried is Tried.AT_THE_BEST_SIZE and self.allowed:
+                self._try_as_suggested(self._near_the_winner(offers, 1))
+            elif source.tried is Tried.AT_EVERY_SIZE or self._wins_a_probe(offers):
+                self._try_as_suggested(offers)
+            if self.finished:
+                self.loss = self.loss.having_seen([each.score for each in self.finished])
+        if self.allowed:
+            self._tune(self._winner().offer, constants.WINNER_SETTINGS)
+            if items.keep:
+                self._try_as_suggested([self.kept])
+                self._tune(self.kept, constants.BASELINE_SETTINGS)
+            self._try_as_suggested([everything])
+            if self._problem.family.tunes_baseline:
+                self._tune(everything, constants.BASELINE_SETTINGS)
+            self._try((t.offer, at) for t, _ in self._bests() for at in self.variants(t).values())
+
+    def variants(self, trial: Trial) -> dict[str, Setting]:
+        space = self._problem.space
+        found = self._problem.family.variants(space.values(trial.setting))
+        return {name: tuple(space.positions(levels)) for name, levels in found.items()}
+
+    def best(self, trials: Sequence[Trial], without: int | None = None) -> tuple[Trial, float]:
+        """The best offer at the suggested settings, with its best setting, and the former's loss.
+
+        Only the offer that all folds prefer is tuned. If tuned losses counted, every fold would
+        follow that choice, which its own rows helped to make.
+        """
+        loss_of = partial(self.loss_of, without=without)
+        firsts = [t for t in trials if t.setting == self._suggested(t.offer)] or trials
+        # The other folds cannot tell apart offers that gave them the same subsets.
+        distinct: dict[object, Trial] = {}
+        for each in sorted(firsts, key=partial(self._doubt, fold=without)):
+            others = [subset for at, subset in enumerate(each.subsets) if at != without]
+            key = each if without is None or not others else (*others, *self._fixed(each.offer))
+            distinct.setdefault(key, each)
+        first = min(distinct.values(), key=lambda t: loss_of(t) + self._doubt(t, without))
+        tuned = min((t for t in trials if t.offer == first.offer), key=loss_of)
+        has_gained = loss_of(tuned) < loss_of(first) - constants.CLEAR_GAIN
+        return tuned if has_gained else first, loss_of(first)
+
+    def _doubt(self, trial: Trial, fold: int | None) -> float:
+        """A loss says little of a subset that lacks an item which all the scored ones had.
+
+        That is a risk with a slow model, whose subsets come from measures that may not suit it.
+        Otherwise it is the handicap of the source.
+        """
+        others = [set(each) for at, each in enumerate(trial.subsets) if at != fold]
+        if not (self._problem.family.is_slow and others):
+            return self._whole.sources[trial.offer.source].handicap
+        own = self.subset(self._whole, trial.offer) if fold is None else trial.subsets[fold]
+        return constants.CLEAR_GAIN * len(set.intersection(*others).difference(own))
+
+    def score_again(self, trial: Trial, fold: int, rows: Indices) -> Evaluation:
+        """On a fold's test rows, by a model that is fitted on other rows."""
+        options: dict[str, Any] = {
+            "stage": "more rows",
+            "is_candidate": False,
+            "method": constants.METHOD,
+        }
+        split = rows, self._problem.splits[fold][1]
+        context = self._problem.context([split], detailed=True, fold=fold, **options)
+        candidate = self._candidate(self._folds[fold], trial.offer, trial.setting)
+        return Recorder(self._search, context).evaluate_in_full([candidate])[0]
+
+    def loss_of(self, trial: Trial, without: int | None = None) -> float:
+        return self.loss.without(trial.terms, without)
+
+    def option(self, subset: tuple[int, ...], loss: float) -> Option:
+        items = self._problem.items
+        columns = np.array(items.partition.columns(subset))
+        return Option(columns=columns, cost=float(items.column_costs[columns].sum()), loss=loss)
+
+    def candidate(self, trial: Trial) -> Candidate:
+        """What the colony on all rows makes of a trial."""
+        return self._candidate(self._whole, trial.offer, trial.setting)
+
+    def _delivered(self, trial: Trial) -> Candidate:
+        """Return the candidate to deliver for a trial, which must do as well as its folds' did.
+
+        The colony on all rows can miss what the folds found, such as a pair that says nothing
+        singly. So its subset is scored on the fold that did best. If it is far behind there, and
+        then on all folds, that fold's subset takes its place.
+        """
+        own = self.candidate(trial)
+        if not self._problem.family.checks_delivered_subset:
+            return own
+        fold = int(np.argmin([self.loss(terms) for terms in trial.terms]))
+        rival = Candidate(trial.subsets[fold], own.params)
+        size = self._problem.items.size
+        if own == rival or size(own.items) != size(rival.items):
+            return own
+        # A row's loss varies by up to about a nat, so this is at least a standard error.
+        n_folds, margin = len(self._folds), math.sqrt(self.loss.n_rows)
+        gap = self._loss_on([fold], own) - self.loss(trial.terms[fold])
+        if not gap > margin * math.sqrt(n_folds):
+            return own
+        gap = self._loss_on(range(n_folds), own) - self._loss_on(range(n_folds), rival)
+        return rival if gap > margin else own
+
+    def _loss_on(self, folds: Iterable[int], candidate: Candidate) -> float:
+        """Return a candidate's loss as judged from some folds, or NaN if one gives no score."""
+        results = [self._baseline_recorders[f].evaluate_in_full([candidate])[0] for f in folds]
+        if not all(math.isfinite(each.score) for each in results):
+            return math.nan
+        return self.loss(np.mean([self.loss.terms(each) for each in results], axis=0))
+
+    def _candidate(self, search: FoldSearch, offer: Offer, setting: Setting) -> Candidate:
+        levels = self._problem.space.values(setting) | self._fixed(offer)
+        return Candidate(self.subset(search, offer), levels)
+
+    def _fixed(self, offer: Offer) -> dict[str, Any]:
+        """The parameters of its source that are not searched."""
+        levels, searched = self._whole.sources[offer.source].levels, self._problem.space.levels
+        return {name: value for name, value in levels.items() if name not in searched}
+
+    def _key(self, fold: int, offer: Offer, setting: Setting) -> object:
+        return fold, self.subset(self._folds[fold], offer), setting, *self._fixed(offer)
+
+    def _bests(self) -> list[tuple[Trial, float]]:
+        return [self.best(list(own)) for _, own in groupby(sorted(self.allowed, key=_size), _size)]
+
+    def _winner(self) -> Trial:
+        bests = self._bests()
+        options = [self.option(self.subset(self._whole, t.offer), loss) for t, loss in bests]
+        chosen = self.rule.choose(options)
+        return next(t for (t, _), each in zip(bests, options, strict=True) if each is chosen)
+
+    def _subset(self, search: FoldSearch, offer: Offer) -> tuple[int, ...]:
+        if offer == self.kept:
+            return tuple(self._problem.items.keep)
+        is_all = offer == self.everything
+        return tuple(range(len(self._problem.items))) if is_all else search.subset(*offer)
+
+    def _is_allowed(self, offer: Offer) -> bool:
+        if offer != self.everything:
+            return offer != self.kept
+        return self.rule.allows(self.option(self.subset(self._whole, offer), 0.0))
+
+    def _wins_a_probe(self, offers: list[Offer]) -> bool:
+        """Try a source near the best size so far, its half and its double, to see if it leads."""
+        if not self.allowed:
+            return True
+        self._try_as_suggested(probes := self._near_the_winner(offers, 1, 0.5, 2))
+        rivals = ([t for t in self.finished if t.offer.size == each.size] for each in probes)
+        return any(own and min(own, key=self.loss_of).offer in probes for own in rivals)
+
+    def _near_the_winner(self, offers: list[Offer], *factors: float) -> list[Offer]:
+        size = self._winner().offer.size
+        near = {min(offers, key=lambda each: abs(each.size - at * size)) for at in factors}
+        return sorted(near - {self.everything})
+
+    def _suggest(self, offer: Offer) -> Setting:
+        """For each parameter, the middle one of the levels that the folds' ants found best."""
+        space, own = self._problem.space, self._whole.sources[offer.source].levels
+        found = [each.suggested_levels(offer.size) for each in self._folds]
+        if not (settings := [space.positions({**f, **own}) for f in found if f is not None]):
+            return space.central_and_spread(1)[0]
+        by_parameter = zip(zip(*settings, strict=True), space.tables(), strict=True)
+        return tuple(
+            sorted(levels)[len(levels) // 2] if ordered else Counter(levels).most_common(1)[0][0]
+            for levels, (_, ordered) in by_parameter
+        )
+
+    def _tune(self, offer: Offer, most: int) -> None:
+        """Move the parameters for as long as the loss falls: by long steps, and then by short."""
+        tried = {setting for each, setting in self._started if each == offer}
+        for far in (True, False):
+            while len(tried) < most and (own := [t for t in self.finished if t.offer == offer]):
+                near = self._problem.space.neighbours(min(own, key=self.loss_of).setting, far=far)
+                if not (new := [each for each in near if each not in tried][: most - len(tried)]):
+                    break
+                tried.update(new)
+                self._try((offer, setting) for setting in new)
+
+    def _try_as_suggested(self, offers: Iterable[Offer]) -> None:
+        self._try((offer, self._suggested(offer)) for offer in offers)
+
+    def _try(self, asked: Iterable[tuple[Offer, Setting]]) -> None:
+        pairs = [pair for pair in dict.fromkeys(asked) if pair not in self._started]
+        self._started.update(pairs)
+        while pairs and not self._search.budget.is_spent():
+            # A trial counts once all folds have it. Batches start small, so that when time runs
+            # out, no more work is lost than was finished.
+            count = len(self.finished) + 1
+            batch, pairs = pairs[:count], pairs[count:]
+            folds = range(len(self._folds))
+            for some in [folds] if self._problem.family.works_on_threads else zip(folds):
+                batch = self._score(batch, some)
+            self.finished += [self._trial(*pair) for pair in batch]
+
+    def _score(
+        self, batch: Sequence[tuple[Offer, Setting]], folds: Sequence[int]
+    ) -> list[tuple[Offer, Setting]]:
+        """Score on some folds side by side, and give those that failed on none."""
+        is_candidate = all(self._is_allowed(offer) for offer, _ in batch)
+        recorders = self._recorders if is_candidate else self._baseline_recorders
+        keys = {f: [self._key(f, *pair) for pair in batch] for f in folds}
+        new = {
+            f: {key: p for key, p in zip(keys[f], batch, strict=True) if key not in self._known}
+            for f in folds
+        }
+        asked = {
+            f: [self._candidate(self._folds[f], *pair) for pair in new[f].values()]
+            for f in folds
+            if new[f]
+        }
+        n_threads = min(count_threads(self._problem.n_jobs), len(asked))
+        if n_threads > 1 and cluster() is None:
+            map_on_threads(lambda f: recorders[f].evaluate_ahead(asked[f]), n_threads, asked)
+        for fold, candidates in asked.items():
+            results = recorders[fold].evaluate_in_full(candidates)
+            for key, result in zip(new[fold], results, strict=True):
+                is_scored = math.isfinite(result.score)
+                self._known[key] = result, self.loss.terms(result) if is_scored else np.zeros(0)
+        return [
+            pair
+            for at, pair in enumerate(batch)
+            if all(self._known[keys[fold][at]][1].size for fold in folds)
+        ]
+
+    def _trial(self, offer: Offer, setting: Setting) -> Trial:
+        subsets = [self.subset(each, offer) for each in self._folds]
+        found = [self._known[self._key(fold, offer, setting)] for fold in range(len(subsets))]
+        results, terms = zip(*found, strict=True)
+        return Trial(offer, setting, subsets, list(results), np.array(terms))

@@ -1,1 +1,0 @@
-"""Which rows a search works on: folds, samples, and what would make their scores false."""

@@ -1,0 +1,111 @@
+"""The arithmetic of right-censored times. Tied times follow Breslow.
+
+y is a structured array with the fields "event" and "time". The ranks of its rows are those of
+rust/core/src/survival.rs: the number of distinct times of events up to a row's own, negated unless
+it had an event.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from antlearn._types import Array, Floats, Mask
+
+#: So many events at one time, if they are also this share of the rows at risk, are heavily tied.
+_MANY_TIED, _TIED_SHARE = 5, 0.02
+
+
+class Steps(NamedTuple):
+    """A function of time that has the value `first`, and each of `values` from its time on."""
+
+    times: Floats
+    values: Floats
+    first: float
+
+    def at(self, times: Floats | float) -> Floats:
+        return np.asarray(np.r_[self.first, self.values][self.times.searchsorted(times, "right")])
+
+
+def ranks_of(y: Array) -> Floats:
+    ranks = np.unique(y["time"][y["event"]]).searchsorted(y["time"], "right")
+    return np.where(y["event"], ranks, -ranks).astype(float)
+
+
+def at_risk(ranks: Floats, values: Floats) -> Floats:
+    """For each rank from 0, the sum of the values of the rows that are at risk then."""
+    return np.bincount(np.abs(ranks).astype(np.intp), values)[::-1].cumsum()[::-1]
+
+
+def _hazard_by_rank(ranks: Floats, hazards: Floats, weights: Floats) -> Floats:
+    events = np.bincount(np.abs(ranks).astype(np.intp), weights * (ranks > 0))
+    return np.cumsum(events / np.maximum(at_risk(ranks, weights * hazards), 1e-300))
+
+
+def residuals(ranks: Floats, margins: Floats, weights: Floats) -> Floats:
+    """Martingale residuals: each row's event, less the events that its log hazard leads to."""
+    hazards = np.exp(margins - margins.max())
+    baseline = _hazard_by_rank(ranks, hazards, weights)[np.abs(ranks).astype(np.intp)]
+    return np.asarray((ranks > 0) - hazards * baseline)
+
+
+def partial_losses(ranks: Floats, margins: Floats, weights: Floats) -> Floats:
+    """Each row's term of the negated log of Cox's partial likelihood, before its own weight."""
+    margins = np.maximum(margins - margins.max(), -600)
+    totals = at_risk(ranks, weights * np.exp(margins))[np.abs(ranks).astype(np.intp)]
+    return np.asarray((ranks > 0) * (np.log(np.maximum(totals, 1e-300)) - margins))
+
+
+def slope_and_curvature(ranks: Floats, margins: Floats, weights: Floats, scale: float) -> Floats:
+    """Of the sum of `partial_losses` of ``scale * margins``, by the scale."""
+    hazards, is_event = weights * np.exp(scale * (margins - margins.max())), ranks > 0
+    places = ranks[is_event].astype(np.intp)
+    total, first, second = (at_risk(ranks, hazards * margins**p)[places] for p in range(3))
+    mean, square = np.array([first, second]) / np.maximum(total, 1e-300)
+    return np.asarray(np.array([mean - margins[is_event], square - mean**2]) @ weights[is_event])
+
+
+def baseline_hazard(y: Array, margins: Floats, weights: Floats) -> Steps:
+    """Breslow's cumulative hazard of a row whose margin is 0."""
+    found = _hazard_by_rank(ranks_of(y), np.exp(margins.clip(-300, 300)), weights)
+    return Steps(np.unique(y["time"][y["event"]]), found[1:], 0.0)
+
+
+def with_true_shares(baseline: Steps, y: Array, margins: Floats, weights: Floats) -> Steps:
+    """The baseline with higher steps where times are heavily tied, as whole years are.
+
+    Breslow's hazard lets a row have several events at once, and so foresees too few rows with one.
+    Each such step is moved, by Newton's method, until it foresees as many as there were.
+    """
+    ranks, steps = ranks_of(y), np.diff(baseline.values, prepend=0.0)
+    counts = np.bincount(ranks[y["event"]].astype(np.intp))
+    is_tied = counts >= np.maximum(_MANY_TIED, _TIED_SHARE * at_risk(ranks, np.ones(len(y))))
+    for rank in np.flatnonzero(is_tied):
+        rows = np.abs(ranks) >= rank
+        own, hazards = weights[rows], np.exp(margins[rows].clip(-300, 300))
+        for _ in range(6):
+            spared = own * np.exp(-steps[rank - 1] * hazards)
+            excess = spared.sum() - own[ranks[rows] != rank].sum()
+            steps[rank - 1] += excess / (spared @ hazards + 1e-300)
+    return baseline._replace(values=np.cumsum(steps))
+
+
+def survival(baseline: Steps, margins: Floats, times: Floats) -> Floats:
+    """For each row and time, the chance of no event by then."""
+    return np.asarray(np.exp(-np.outer(np.exp(margins.clip(-300, 300)), baseline.at(times))))
+
+
+def kaplan_meier(y: Array, weights: Floats) -> Steps:
+    """The chance of no event by each time."""
+    return _product_limit(y["time"], y["event"], np.zeros(len(y), dtype=bool), weights)
+
+
+def censoring_curve(y: Array) -> Steps:
+    """The chance of not being censored by each time. At one time, events come first."""
+    return _product_limit(y["time"], ~y["event"], y["event"], np.ones(len(y)))
+
+
+def _product_limit(times: Floats, counts: Mask, leaves_first: Mask, weights: Floats) -> Steps:
+    distinct, places = np.unique(times, return_inverse=True)
+    every, counted, left = (np.bincount(places, weights * w) for w in (1, counts, leaves_first))
+    exposed = np.maximum(every[::-1].cumsum()[::-1] - left, 1e-300)
+    return Steps(distinct, np.cumprod(np.maximum(1 - counted / exposed, 0)), 1.0)

@@ -1,0 +1,39 @@
+"""The metrics of survival. Each takes the task, y, what the model gave, and the rows' weights."""
+
+import numpy as np
+
+from antlearn import _native
+from antlearn._targets.survival import hazards
+from antlearn._targets.survival.task import Survival, calibration, standardised
+from antlearn._types import Array, Floats
+
+
+def harrell_c(task: Survival, y: Array, risks: Floats, weights: Floats) -> float:
+    return _native.concordance(hazards.ranks_of(y), risks, weights, weights)
+
+
+def uno_c(task: Survival, y: Array, risks: Floats, weights: Floats) -> float:
+    """Of the events up to the last horizon. Later ones would get huge weights."""
+    counts = (y["time"] <= task.horizons[-1]) * _uncensored_weights(task, y["time"]) ** 2
+    return _native.concordance(hazards.ranks_of(y), risks, weights * counts, weights)
+
+
+def neg_integrated_brier_score(task: Survival, y: Array, said: Floats, weights: Floats) -> float:
+    """Over the horizons. Mere risks are first calibrated on the rows that they are scored on."""
+    horizons = task.horizons
+    if said.ndim == 1:
+        scale, baseline = calibration([(y, risks := standardised(said), weights)])
+        said = hazards.survival(baseline, scale * risks, horizons)
+    has_lasted = y["time"][:, None] > horizons
+    of_events = (y["event"] * _uncensored_weights(task, y["time"]))[:, None]
+    counts = np.where(has_lasted, _uncensored_weights(task, horizons), of_events)
+    scores = weights @ (counts * np.square(has_lasted - said)) / weights.sum()
+    if len(horizons) == 1:
+        return -float(scores[0])
+    return -float(np.trapezoid(scores, horizons) / np.ptp(horizons))
+
+
+def _uncensored_weights(task: Survival, times: Floats) -> Floats:
+    """A row that was still followed stands for so many that would be, without censoring."""
+    shares = task.censoring.at(times)
+    return np.asarray(np.divide(1, shares, out=np.zeros(len(times)), where=shares > 0))

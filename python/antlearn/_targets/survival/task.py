@@ -1,0 +1,254 @@
+"""A time to an event, which some rows had not reached when their follow-up ended."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+
+from antlearn import _native
+from antlearn._data.target import check_target
+from antlearn._data.task import LEAST_SCALE, Task
+from antlearn._prediction.folds import FoldPredictions
+from antlearn._prediction.likelihood import Cox, Likelihood
+from antlearn._targets.regression.task import Regression
+from antlearn._targets.survival import hazards
+from antlearn._targets.survival.parsing import as_survival
+from antlearn._types import Array, Estimator, Floats, Indices, Table
+
+#: With fewer, five folds cannot each hold one out.
+_FEWEST_EVENTS = 5
+#: The quantiles of the observed times at which predicted survival is scored.
+_HORIZONS = np.linspace(0.1, 0.9, 17)
+#: Risks have no natural scale, so a model is judged at whichever of these suits it best.
+_SCALES = np.geomspace(0.175, 4, 7)
+#: One over the prior variance of the factor that calibrates risks.
+_PULL = 1.0
+
+#: Measures of the columns take the martingale residuals for a numeric target.
+_NUMBERS = Regression()
+
+
+class SurvivalMixin:
+    def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Give Harrell's C: the share of pairs in which the earlier event had the higher risk."""
+        risks = Survival().output_of(self, "predict", X)
+        rows = np.arange(len(risks))
+        own = check_target(len(rows), y, Survival, sample_weight=sample_weight, for_training=False)
+        weights = own.weights_or_ones(rows)
+        return _native.concordance(hazards.ranks_of(own.y), risks, weights, weights)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.estimator_type = Survival.estimator_type
+        return tags
+
+
+@dataclass(frozen=True, eq=False)
+class Survival(Task):
+    """A model predicts a risk. Its output "predict_survival" has a column for each horizon."""
+
+    name, estimator_type, mixin = "survival", "survival model", SurvivalMixin
+    default_scoring, score_name = "harrell_c", "Harrell's C"
+    predicts = "risks", "survival"
+    trivial_name = "the same risk"
+    fewest_strata, fewest_test_rows = 1, 2
+    splitters = StratifiedKFold, StratifiedGroupKFold
+    shared_luck = 0.5
+    is_noisy, offsets_undo_sampling = True, False
+
+    follow_up: float = math.inf
+    #: The rows that are scored, which set `horizons` and `censoring`.
+    y: Array = field(default_factory=lambda: np.zeros(0))
+
+    @classmethod
+    def as_array(cls, y: Any) -> Array:
+        return as_survival(y)
+
+    @classmethod
+    def of(cls, y: Array, weights: Floats | None, *, for_training: bool) -> Self:
+        counted = y if weights is None else y[weights > 0]
+        if for_training and (n_events := counted["event"].sum()) < _FEWEST_EVENTS:
+            raise ValueError(
+                f"There are too few events: {n_events} in {len(counted)} rows, where a survival "
+                f"model needs at least {_FEWEST_EVENTS}"
+            )
+        if for_training and not _has_a_pair(counted):
+            raise ValueError("No row outlasts an event, so the times say nothing of the risks")
+        return cls(float(counted["time"].max()), y)
+
+    @classmethod
+    def of_model(cls, model: Estimator) -> Self:
+        return cls(getattr(model, "follow_up_", math.inf))
+
+    def widened(self, y: Array) -> Self:
+        return replace(self, y=y)
+
+    def set_attributes(self, model: Estimator) -> None:
+        if math.isfinite(self.follow_up):
+            model.follow_up_ = self.follow_up
+
+    @cached_property
+    def censoring(self) -> hazards.Steps:
+        return hazards.censoring_curve(self.y)
+
+    @cached_property
+    def horizons(self) -> Floats:
+        """Times from the first event on, by which some rows are still followed."""
+        times = self.y["time"]
+        first = times[self.y["event"]].min(initial=times.max())
+        # Where most rows are followed to one last day, the others' times must set them.
+        times = times[(times >= first) & (times < times.max()) & (times <= self.follow_up)]
+        times = times if len(times) else np.array([min(first, self.follow_up)])
+        return np.unique(np.quantile(times, _HORIZONS, method="lower"))
+
+    @property
+    def has_horizons(self) -> bool:
+        """Whether an event lies by the last of them, and a row outlasts it."""
+        last, times = self.horizons[-1], self.y["time"]
+        return bool((times > last).any() and (times[self.y["event"]] <= last).any())
+
+    def check_scorer(self, name: str) -> None:
+        if name != self.default_scoring and not self.has_horizons:
+            raise ValueError(
+                f"{name} needs a time within the follow-up that some events precede and some rows "
+                "outlast, and these rows have none: use harrell_c"
+            )
+
+    def describe(self) -> str:
+        return f"times to an event, which {self.y['event'].sum()} rows had"
+
+    def reported_scorers(self, positive: int | None) -> list[str]:
+        return ["harrell_c", *["uno_c", "neg_integrated_brier_score"] * self.has_horizons]
+
+    def strata(self, y: Array) -> Indices:
+        return np.asarray(y["event"], dtype=np.intp)
+
+    for_splitters = strata
+
+    @property
+    def n_strata(self) -> int:
+        return 2
+
+    def strata_to_score(self, y: Array) -> Indices:
+        """An event counts only if a row outlasts it."""
+        return np.unique(self.strata(y) * _has_a_pair(y))
+
+    def as_numbers(self, y: Array) -> Floats:
+        return hazards.residuals(hazards.ranks_of(y), np.zeros(len(y)), np.ones(len(y)))[:, None]
+
+    def outputs(self, expected: Floats) -> dict[str, Array]:
+        return {"predict": expected[:, 0]}
+
+    def bins(self, y: Array) -> Indices:
+        return _NUMBERS.bins(self.as_numbers(y)[:, 0])
+
+    def explained_squares(self, X: Table, y: Array) -> Floats:
+        return _NUMBERS.explained_squares(X, self.as_numbers(y)[:, 0])
+
+    def disorder(self, y: Array, orders: Indices, fewest_rows: int) -> Floats:
+        """A column may give away either the time or the event."""
+        parts = np.unique(y["time"], return_inverse=True)[1], self.strata(y)
+        return np.asarray(np.min([_NUMBERS.disorder(p, orders, fewest_rows) for p in parts], 0))
+
+    def output_of(self, model: Estimator, method: str, X: Table) -> Array:
+        if method == "predict_survival":
+            return np.asarray(model.predict_survival(X, self.horizons))
+        said = np.asarray(model.predict(X), dtype=float).ravel()
+        return said if _predicts_risks(model) else -said
+
+    def scored(self, y: Array, fold: FoldPredictions, method: str) -> tuple[Array, Array]:
+        return y[fold.rows], np.ascontiguousarray(fold.outputs[method], dtype=float)
+
+    def expected(self, model: Estimator, X: Table, output: Floats | None = None) -> Floats:
+        return self.output_of(model, "predict", X)[:, None]
+
+    def expected_in(self, fold: FoldPredictions) -> Floats:
+        return _NUMBERS.expected_in(fold)
+
+    def margins(self, model: Estimator, X: Table, outputs: dict[str, Array]) -> Floats:
+        return standardised(outputs["predict"])[:, None]
+
+    def by_row(self, folds: Sequence[FoldPredictions], n_rows: int) -> tuple[Array, None]:
+        return _NUMBERS.by_row(folds, n_rows)
+
+    def likelihoods(self, y: Array) -> list[Likelihood]:
+        return [Cox()]
+
+    def rescaled(
+        self, fold: FoldPredictions, by: Sequence[FoldPredictions], y: Array, weights: Floats
+    ) -> tuple[dict[str, Any], dict[str, Array]]:
+        parts = [(y[each.rows], each.outputs["predict"], weights[each.rows]) for each in by]
+        scale, baseline = calibration(parts)
+        risks = scale * fold.outputs["predict"]
+        chances = hazards.survival(baseline, risks, self.horizons)
+        learned = {"scale": scale, "baseline": np.array([baseline.times, baseline.values])}
+        return learned, {"predict": risks, "predict_survival": chances}
+
+    def row_losses(self, fold: FoldPredictions, y: Array) -> Floats:
+        ranks, margins = hazards.ranks_of(y[fold.rows]), np.asarray(fold.margins)[:, 0]
+        ones = np.ones(len(ranks))
+        return np.array([hazards.partial_losses(ranks, s * margins, ones) for s in _SCALES])
+
+    def nats(self, error: float, shares: Floats) -> float:
+        """Each event tells about a nat."""
+        return error * float(shares[-1])
+
+    def surprises(
+        self, fold: FoldPredictions, y: Array, positive: int | None, unit_size: int
+    ) -> list[FoldPredictions]:
+        """An event for which the model said what it did of a row that lasted longest."""
+        own = y[fold.rows]
+        rows = np.full(unit_size, fold.rows[own["event"].argmax()])
+        return [fold.take(np.full(unit_size, own["time"].argmax()))._replace(rows=rows)]
+
+    def flawless_outputs(self, y: Array) -> dict[str, Array]:
+        lasts = (y["time"][:, None] > self.horizons).astype(float)
+        return self.outputs(self.as_numbers(y)) | {"predict_survival": lasts}
+
+    def wrong_outputs(self, y: Array) -> dict[str, Array]:
+        return {method: 1 - values for method, values in self.flawless_outputs(y).items()}
+
+
+def standardised(risks: Floats) -> Floats:
+    return np.asarray((risks - risks.mean()) / (risks.std() or 1.0))
+
+
+def calibration(parts: Sequence[tuple[Array, Floats, Floats]]) -> tuple[float, hazards.Steps]:
+    """The factor that makes log hazard ratios of some risks, and the baseline that goes with it.
+
+    A part is y, the risks and the weights of one model's rows. For the factor, a row is compared
+    only with others of its part.
+    """
+    y, risks, weights = map(np.concatenate, zip(*parts, strict=True))
+    ranked = [(hazards.ranks_of(own), r, w / weights.mean()) for own, r, w in parts]
+    scale = 1.0
+    for _ in range(20):
+        slope, curvature = sum(
+            (hazards.slope_and_curvature(*each, scale) for each in ranked),
+            start=np.array([_PULL * (scale - 1), _PULL]),
+        )
+        last, scale = scale, max(scale - float(np.clip(slope / curvature, -0.5, 0.5)), LEAST_SCALE)
+        if abs(scale - last) < 1e-3:
+            break
+    rows = y, scale * risks, weights
+    return scale, hazards.with_true_shares(hazards.baseline_hazard(*rows), *rows)
+
+
+def _has_a_pair(y: Array) -> bool:
+    first = y["time"][y["event"]].min(initial=math.inf)
+    return bool(((y["time"] > first) | ((y["time"] == first) & ~y["event"])).any())
+
+
+def _predicts_risks(model: Estimator) -> bool:
+    """A few of scikit-survival's models predict a time, and only this attribute says so."""
+    if (says := getattr(model, "_predict_risk_score", None)) is not None:
+        return bool(says)
+    if hasattr(model, "steps"):
+        return _predicts_risks(model[-1])
+    inner = getattr(model, "best_estimator_", getattr(model, "estimator_", None))
+    return inner is None or _predicts_risks(inner)
