@@ -21,7 +21,7 @@ from antlearn._targets.kinds import task_type
 from antlearn._targets.survival.parsing import is_survival
 from antlearn._targets.survival.task import Survival
 from antlearn._types import Array, Estimator, Floats, Table
-from antlearn._wrapped.builder import EstimatorFamily
+from antlearn._wrapped.builder import WrappedBuilder
 from antlearn._wrapped.fitting import may_take_nan
 
 
@@ -73,7 +73,7 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
     array([0, 1, 2, 3, 4])
     """
 
-    _FAMILY = EstimatorFamily
+    _BUILDER = WrappedBuilder
     # Fewer than AntSVC's, since each evaluation costs several fits of an unknown estimator.
     _COLONY_SIZES: ClassVar = {"robust": ColonySize(5, 2), "classic": ColonySize(20, 20)}
 

@@ -14,7 +14,7 @@ from antlearn._data.inputs import take_columns
 from antlearn._estimators.docstrings import with_shared_docs
 from antlearn._estimators.selector import BaseSelector
 from antlearn._panel.adapter import as_estimator
-from antlearn._panel.builder import PanelFamily, check_model
+from antlearn._panel.builder import PanelBuilder, check_model
 from antlearn._panel.formula import coefficients, formula_text
 from antlearn._panel.panel import Panel
 from antlearn._panel.terms import Terms
@@ -29,7 +29,7 @@ from antlearn._types import Array, Floats, Table
 
 
 class BasePanel(BaseSelector):
-    _FAMILY = PanelFamily
+    _BUILDER = PanelBuilder
     _COLONY_SIZES: ClassVar = {"robust": ColonySize(16, 12)}
     strategy = "robust"
 

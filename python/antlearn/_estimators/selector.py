@@ -37,12 +37,11 @@ from antlearn._search.process import one_thread
 from antlearn._search.search import searching
 from antlearn._search.settings import ColonySize, Settings
 from antlearn._selection import classic, robust
-from antlearn._selection.builder import Family
+from antlearn._selection.builder import ModelBuilder
 from antlearn._selection.fitted import FittedPanel
 from antlearn._selection.importances import shuffled_losses
-from antlearn._selection.items import Items
-from antlearn._selection.lookup import ColumnLookup
-from antlearn._selection.problem import Problem, Selection
+from antlearn._selection.items import ColumnLookup, Items
+from antlearn._selection.problem import Selection
 from antlearn._selection.size_curve import FoldPoint, SizeCurve, selection_frequency
 from antlearn._selection.substitutes import find_substitutes
 from antlearn._targets.kinds import task_type
@@ -54,7 +53,7 @@ _STRATEGIES = {"robust": robust, "classic": classic}
 
 
 class BaseSelector(IntervalMixin, SelectorMixin, BaseEstimator):
-    _FAMILY: ClassVar[type[Family]]
+    _BUILDER: ClassVar[Any]
     _COLONY_SIZES: ClassVar[dict[str, ColonySize]]
     __metadata_request__fit: ClassVar = {"groups": True, "sample_weight": True}
 
@@ -100,19 +99,19 @@ class BaseSelector(IntervalMixin, SelectorMixin, BaseEstimator):
             target = self._check_target(X, y, groups, sample_weight, fit_params)
             target.task.warn_of_rare_values(y, target.y)
             self._describe(X, y)
-            family, searched, selection = self._search(strategy, X, target)
+            builder, searched, selection = self._search(strategy, X, target)
             columns, calibration = np.array(selection.best.items), None
             if curve := selection.curve:
                 self._digest_ = short_digest(X)
                 folds = curve.chosen_without_each_fold()
-                calibration = self._set_estimates(family, curve, folds, searched, is_new=True)
+                calibration = self._set_estimates(builder, curve, folds, searched, is_new=True)
                 self._set_substitutes(X, target, columns)
-            self._fit_panel(family, X, columns, selection.best.params, calibration)
+            self._fit_panel(builder, X, columns, selection.best.params, calibration)
         return self
 
     def _search(
         self, strategy: ModuleType, X: Table, target: Target
-    ) -> tuple[Family, Target, Selection]:
+    ) -> tuple[ModelBuilder, Target, Selection]:
         """Search, and report on it. The target that it gives has the weights of any sample."""
         with searching(Settings.of(self, self._COLONY_SIZES[self.strategy])) as search:
             items = Items(
@@ -125,12 +124,11 @@ class BaseSelector(IntervalMixin, SelectorMixin, BaseEstimator):
                 feature_costs=self.feature_costs,
                 max_cost=self.max_cost,
             )
-            family = self._FAMILY(self, target, search.settings.seed)
-            problem = Problem(family, X, items, search.settings)
+            builder = self._builder(target, search.settings.seed)
+            problem = builder.problem(X, items)
             search.identify(self, X, target, problem.folds.plain, problem.space)
-            family.check(X)
             warn_of_leaks(X, problem.target)
-            selection: Selection = strategy.select(problem, search)
+            selection: Selection = strategy.select(builder, problem, search)
 
         self._seed_, self._is_weighted_ = search.settings.seed, target.weights is not None
         self.best_score_ = selection.best_score
@@ -138,7 +136,7 @@ class BaseSelector(IntervalMixin, SelectorMixin, BaseEstimator):
         self.feature_importances_ = importances / importances.sum()
         search.report(self, problem.space)
         self.trails_["items"] = self.trails_["items"][:, items.partition.owners]
-        return family, problem.target, selection
+        return builder, problem.target, selection
 
     def narrow(
         self,
@@ -202,11 +200,11 @@ class BaseSelector(IntervalMixin, SelectorMixin, BaseEstimator):
         model.best_score_ = point["search_score"]
         BaseSelector._describe(model, X, y)
         with one_thread():
-            family = self._FAMILY(model, target, self._seed_)
-            calibration = BaseSelector._set_estimates(model, family, curve, folds, searched)
+            builder = BaseSelector._builder(model, target, self._seed_)
+            calibration = BaseSelector._set_estimates(model, builder, curve, folds, searched)
             BaseSelector._set_substitutes(model, X, target, point["columns"])
             BaseSelector._fit_panel(
-                model, family, X, point["columns"], point["params"], calibration
+                model, builder, X, point["columns"], point["params"], calibration
             )
         return model
 
@@ -234,11 +232,11 @@ class BaseSelector(IntervalMixin, SelectorMixin, BaseEstimator):
         if not np.array_equal(self._check_target(X, y, None, None, {}).y, held_out.target.y):
             raise ValueError("y differs from what fit was given: pass the same rows, in order")
         curve, metric = SizeCurve.from_plain(self._curve_), held_out.metric(self.scoring)
-        family = self._FAMILY(self, held_out.target, self._seed_)
+        builder = self._builder(held_out.target, self._seed_)
 
         def panel(columns: Indices, fold: int) -> FittedPanel:
             rows, calibration = curve.training_rows[fold], self._panel().calibration
-            return family.fit(X, columns, curve.chosen()["params"], rows, calibration)
+            return builder.fit(X, columns, curve.chosen()["params"], rows, calibration)
 
         folds = (
             (panel(columns, fold), own.rows)
@@ -274,20 +272,20 @@ class BaseSelector(IntervalMixin, SelectorMixin, BaseEstimator):
 
     def _fit_panel(
         self,
-        family: Family,
+        builder: ModelBuilder,
         X: Table,
         columns: Indices,
         params: Mapping[str, Any],
         calibration: dict[str, Any] | None,
     ) -> None:
-        panel = interruptibly(family.fit, X, columns, params, None, calibration)
+        panel = interruptibly(builder.fit, X, columns, params, None, calibration)
         task_type(self).of_model(panel.model).set_attributes(self)
         self.best_params_, self._profile_ = dict(params), profile_of(take_columns(X, columns))
         self._set_panel(panel)
 
     def _set_estimates(
         self,
-        family: Family,
+        builder: ModelBuilder,
         curve: SizeCurve,
         folds: dict[int, FoldPoint],
         searched: Target,
@@ -297,37 +295,45 @@ class BaseSelector(IntervalMixin, SelectorMixin, BaseEstimator):
         """Set what comes from the held-out rows, and give the calibration that they teach."""
         held_out, calibration = curve.held_out(folds.values(), searched), None
         if folds:
-            held_out, calibration = family.calibrated(held_out)
+            held_out, calibration = builder.calibrated(held_out)
         elif curve.points:
-            _, calibration = family.calibrated(curve.held_out(curve.chosen()["folds"], searched))
-        metric = Metric(family.scoring, searched)
+            _, calibration = builder.calibrated(curve.held_out(curve.chosen()["folds"], searched))
+        metric = Metric(builder.scoring, searched)
         estimate = set_estimate(self, held_out, metric)
         self._curve_ = curve.as_plain()
         self._fold_columns_ = [(fold, each["columns"]) for fold, each in folds.items()]
         self.size_curve_ = curve.as_columns(self._names(), estimate)
         self.selection_frequency_ = selection_frequency(folds.values(), self.n_features_in_)
         if self._kept():
-            added = self._added(family, curve, folds, held_out)
+            added = self._added(builder, curve, folds, held_out)
             self.added_score_ = float(added.score)
             self.added_interval_ = float(added.low), float(added.high)
         if is_new:
             has_all = bool(curve.points) and len(curve.chosen()["columns"]) == self.n_features_in_
             self.baseline_score_ = float(estimate.score if has_all else curve.baseline_score)
             ran_out = self.stop_reason_ == "max_time"
-            or_by = family.leading_scorer()
+            or_by = builder.telling_scorer
             warn_of_a_poor_estimate(estimate, held_out, metric, ran_out=ran_out, or_by=or_by)
         return calibration
 
     def _added(
-        self, family: Family, curve: SizeCurve, folds: dict[int, FoldPoint], held_out: HeldOut
+        self,
+        builder: ModelBuilder,
+        curve: SizeCurve,
+        folds: dict[int, FoldPoint],
+        held_out: HeldOut,
     ) -> Estimate:
         if not (folds and curve.kept):
             return Estimate()
         if len(curve.chosen()["columns"]) == len(curve.kept[0]["columns"]):
             return Estimate(0.0, 0.0, 0.0)
         alone = curve.held_out([curve.kept[fold] for fold in folds], held_out.target)
-        metric = Metric(family.scoring, held_out.target)
-        return paired_gain(held_out, family.calibrated(alone)[0], metric)
+        metric = Metric(builder.scoring, held_out.target)
+        return paired_gain(held_out, builder.calibrated(alone)[0], metric)
+
+    def _builder(self, target: Target, seed: int) -> ModelBuilder:
+        builder: ModelBuilder = self._BUILDER(self, target, seed)
+        return builder
 
     def _kept(self) -> list[int]:
         lookup = ColumnLookup(self.n_features_in_, getattr(self, "feature_names_in_", None))

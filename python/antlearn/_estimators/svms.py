@@ -11,7 +11,7 @@ from antlearn._estimators.docstrings import with_shared_docs
 from antlearn._estimators.optional_methods import available_unless
 from antlearn._estimators.svm_base import BaseSVM
 from antlearn._search.settings import Progress
-from antlearn._svm.builder import SVCFamily
+from antlearn._svm.builder import SVCBuilder
 from antlearn._types import Floats, Table
 
 
@@ -82,7 +82,7 @@ class AntSVC(ClassifierMixin, BaseSVM):
     True
     """
 
-    _FAMILY = SVCFamily
+    _BUILDER = SVCBuilder
 
     def __init__(
         self,

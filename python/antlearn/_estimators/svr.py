@@ -10,7 +10,7 @@ from sklearn.base import RegressorMixin
 from antlearn._estimators.docstrings import with_shared_docs
 from antlearn._estimators.svm_base import BaseSVM
 from antlearn._search.settings import Progress
-from antlearn._svm.builder import SVRFamily
+from antlearn._svm.builder import SVRBuilder
 
 
 @with_shared_docs
@@ -58,7 +58,7 @@ class AntSVR(RegressorMixin, BaseSVM):
     array([0, 1, 2, 3, 4])
     """
 
-    _FAMILY = SVRFamily
+    _BUILDER = SVRBuilder
 
     def __init__(
         self,

@@ -13,8 +13,7 @@ from antlearn._data.target import Target
 from antlearn._prediction.folds import FoldPredictions
 from antlearn._scoring.held_out import HeldOut
 from antlearn._search.candidate import Evaluation
-from antlearn._selection.costs import column_costs
-from antlearn._selection.lookup import ColumnLookup
+from antlearn._selection.items import ColumnLookup, column_costs
 from antlearn._selection.loss import Loss
 from antlearn._selection.size_curve import FoldPoint, Point, SizeCurve, SizeRule
 from antlearn._targets.kinds import task_of

@@ -1,45 +1,23 @@
 """The families of a panel, and a blend of them as a scorer takes it."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from antlearn._data.task import Task
-from antlearn._panel import constants
 from antlearn._panel.blend import Blend
-from antlearn._panel.families.kernel import fit_kernel
-from antlearn._panel.families.linear import fit_linear
-from antlearn._panel.families.trees import fit_trees
-from antlearn._panel.training import Outcome, Training
-from antlearn._prediction.steps import Part
-from antlearn._selection.item_evidence import KERNEL_LEVELS
+from antlearn._panel.families import FAMILY_NAMES
 from antlearn._targets.classification.task import Classification
 from antlearn._targets.regression.task import Regression
 from antlearn._targets.survival.task import Survival, SurvivalMixin
-from antlearn._types import Array, Floats, Indices
-
-
-class Kind(NamedTuple):
-    """A family's fit, and the parameter that it takes, if any, with its levels."""
-
-    fit: Callable[[Training, Indices, Outcome, Any], Part]
-    parameter: str = ""
-    levels: Sequence[float] = ()
-
-
-#: The steadiest comes first.
-FAMILIES = {
-    "linear": Kind(fit_linear),
-    "trees": Kind(fit_trees, "depth", constants.DEPTHS),
-    "kernel": Kind(fit_kernel, "gamma", KERNEL_LEVELS["gamma"]),
-}
+from antlearn._types import Array, Floats
 
 
 def weights_in(params: Mapping[str, Any]) -> dict[str, float]:
     """The families that have a weight."""
-    return {name: params[name] for name in FAMILIES if params.get(name)}
+    return {name: params[name] for name in FAMILY_NAMES if params.get(name)}
 
 
 class PanelModel(BaseEstimator):

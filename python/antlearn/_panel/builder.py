@@ -1,7 +1,8 @@
-"""The families of a panel, as one to the search: their weights in the blend are its parameters."""
+"""A panel, as a search sees it. The weights of its families in the blend are its parameters."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,63 +10,64 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from antlearn._data.checks import check_choice
 from antlearn._data.columns import find_categories, to_codes
+from antlearn._data.folds import Folds
 from antlearn._data.inputs import take_columns, take_rows
 from antlearn._data.limits import check_cells
 from antlearn._data.seeds import stream
-from antlearn._data.splits import rows_of
+from antlearn._data.splits import rows_of, treats_rows_alike
 from antlearn._data.suspects import warn_of_text
 from antlearn._data.target import Target
 from antlearn._errors import OptionError
-from antlearn._panel import constants, evaluator
-from antlearn._panel.adapter import FAMILIES, Kind, as_estimator, weights_in
+from antlearn._panel.adapter import as_estimator, weights_in
 from antlearn._panel.blend import Blend
-from antlearn._panel.fitness import PanelFitness
+from antlearn._panel.evaluator import PanelEvaluator, SearchData
+from antlearn._panel.families import FAMILY_NAMES
+from antlearn._panel.family import Family, load_family
+from antlearn._panel.race import WEIGHT_STEPS, leading_proposer
 from antlearn._panel.training import Training
 from antlearn._prediction.steps import Part
 from antlearn._scoring.class_factors import ClassFactors, others
 from antlearn._scoring.decision import Threshold
 from antlearn._scoring.held_out import HeldOut
 from antlearn._scoring.metric import Metric
+from antlearn._scoring.named_scorers import resolve_scoring
 from antlearn._search.candidate import Candidate
 from antlearn._search.context import ALL_ROWS
 from antlearn._search.executor import count_threads, map_on_threads
 from antlearn._search.space import Space
-from antlearn._selection.builder import Family
+from antlearn._selection.builder import ModelBuilder, refuse_fit_params
 from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.fitted import FittedPanel
-from antlearn._selection.heuristics import f_score
-from antlearn._selection.items import Partition
-from antlearn._selection.problem import Problem
-from antlearn._selection.proposer import Fitness, FoldData
+from antlearn._selection.heuristics import Heuristic, f_score, is_users_own
+from antlearn._selection.items import Items
+from antlearn._selection.problem import Problem, SearchPolicy
+from antlearn._selection.proposer import FoldData, Proposer
+from antlearn._selection.sizes import compared_sizes
 from antlearn._types import Estimator, Floats, Indices, Table
 
+#: The delivered trees and kernel take more time than those of the search, and err less: by up to a
+#: tenth in squared error, and by far less in accuracy or C. For each task, an interval reaches as
+#: much higher as if the rows had doubled so many times. See benches/truth.py.
+_FINAL_FIT_GAINS = {"regression": 5.0, "classification": 2.0, "survival": 1.0}
+#: Each fold's evidence sets its penalty from the other folds' test rows, so a panel's folds share
+#: more optimism than an SVM's. At 1, a classifier with no bound claims 2 points too much on noise.
+_OPTIMISM_FACTOR = 2.5
 
-class PanelFamily(Family):
-    is_slow = tunes_baseline = False
-    works_on_threads = favours_rare_rows = checks_delivered_subset = True
-    luck_factor = constants.LUCK_FACTOR
 
+class PanelBuilder(ModelBuilder):
     def __init__(self, options: Estimator, target: Target, seed: int) -> None:
-        if target.params:
-            name = next(iter(target.params))
-            raise TypeError(f"fit() got an unexpected keyword argument {name!r}")
-        super().__init__(options, target.with_unit_weights(), seed)
-        self.names, self._metric = check_model(options.model), Metric(self.scoring, self.target)
-        steps = constants.WEIGHT_STEPS
-        weights = list(range(steps + 1)) if len(self.names) > 1 else [steps]
-        levels: dict[str, Any] = dict.fromkeys(self.names, weights)
-        kinds = [FAMILIES[name] for name in self.names]
-        levels |= {kind.parameter: list(kind.levels) for kind in kinds if kind.parameter}
-        if len(target.task.likelihoods(target.y[target.rows_that_count()])) > 1:
-            levels["log_target"] = [False, True]
-        self.space = Space(levels)
-        if self.names != ["linear"]:
-            self.final_doublings = constants.FINAL_DOUBLINGS[target.task.name]
+        refuse_fit_params(target)
+        target = target.with_unit_weights()
+        scoring = resolve_scoring(options.scoring, options.pos_label, target, prefer_sklearn=False)
+        super().__init__(options, target, seed, scoring)
+        self._names, self._metric = check_model(options.model), Metric(scoring, target)
         self._decision = self._class_factors()
         self._factors = self._decision.values if self._decision else None
         self._threshold = Threshold.of(options, target.task)
-        decides = self._factors is not None or self._threshold is not None
-        self.calibrates_scores = decides or not self._metric.is_accuracy
+        if self._threshold:
+            self.telling_scorer = "roc_auc"
+        elif not options.scoring:
+            self.telling_scorer = target.task.scorer_for_rare(target.y)
 
     def _class_factors(self) -> ClassFactors | None:
         if (given := getattr(self.options, "class_weight", None)) is None:
@@ -74,66 +76,94 @@ class PanelFamily(Family):
         values = compute_class_weight(given, y=self.target.y, **options)
         return ClassFactors(np.maximum(values, 1e-300), is_tuned=False)
 
-    def accepts_weights(self) -> bool:
-        return True
-
-    def check(self, X: Table) -> None:
+    def problem(self, X: Table, items: Items) -> Problem:
+        folds = self._folds(X, accepts_weights=True, favours_rare_rows=True)
+        metric, task = Metric(self.scoring, folds.target), self.target.task
+        check_cells(*X.shape)
+        own, categories = folds.target, find_categories(X)
+        if task.offsets_undo_sampling:
+            own = replace(own, weights=folds.given_weights)
+        codes, seed = to_codes(X, categories), stream(self.seed, "panel")
+        data = SearchData(codes, categories, own, metric, self._factors, seed)
+        self._evaluator = PanelEvaluator(data, self.options.n_jobs)
         warn_of_text(X)
+        decides = self._factors is not None or self._threshold is not None
+        is_refined = self._names != list(FAMILY_NAMES[:1])
+        return Problem(
+            items,
+            self._space(),
+            folds,
+            metric,
+            self._evaluator,
+            partition=items.partition,
+            params=self._params,
+            heuristic=self._heuristic(X, items),
+            class_factors=self._search_factors(folds),
+            policy=SearchPolicy(
+                compared_sizes(items),
+                folds_on_threads=True,
+                tunes_baseline=False,
+                calibrates_scores=decides or not metric.is_accuracy,
+                checks_delivered_subset=True,
+                optimism_factor=1.0 if items.is_bounded else _OPTIMISM_FACTOR,
+                final_fit_gain=_FINAL_FIT_GAINS[task.name] if is_refined else 0.0,
+            ),
+        )
 
-    def heuristic(self, problem: Problem, rows: Indices) -> Floats:
-        """By default the F-score of the terms. The trees and the kernel see what it cannot."""
-        if not self._has_default_heuristic():
-            return super().heuristic(problem, rows)
-        training, items = self._evaluator.training(rows), problem.items
-        terms = Partition(items.partition.owners[training.encoder.sources], len(items))
-        scores = terms.total(f_score(training.numbers, training.target.without_outliers()))
-        scores *= EncodedTable(training.numbers, terms).is_original | (items.max_cost is not None)
-        return np.sqrt(np.maximum(scores / (scores.max() or 1.0), 1e-6))
+    def _space(self) -> Space:
+        weights = list(range(WEIGHT_STEPS + 1)) if len(self._names) > 1 else [WEIGHT_STEPS]
+        levels: dict[str, Any] = dict.fromkeys(self._names, weights)
+        families = map(load_family, self._names)
+        levels |= {each.parameter: list(each.levels) for each in families if each.parameter}
+        if len(self.target.task.likelihoods(self.target.y[self.target.rows_that_count()])) > 1:
+            levels["log_target"] = [False, True]
+        return Space(levels)
 
-    def _has_default_heuristic(self) -> bool:
-        return isinstance(self.options.heuristic, str) and self.options.heuristic == "auto"
-
-    def table(self, problem: Problem) -> None:
-        """Each colony encodes its own rows, since the terms learn from y."""
-
-    def evaluator(self, problem: Problem) -> evaluator.PanelEvaluator:
-        check_cells(*problem.X.shape)
-        categories, seed = find_categories(problem.X), stream(self.seed, "panel")
-        own, is_as_sampled = problem.target, problem.target.task.offsets_undo_sampling
-        if is_as_sampled:
-            own = replace(own, weights=problem.folds.given_weights)
-        codes = to_codes(problem.X, categories)
-        table = evaluator.Table(codes, categories, own, problem.metric, self._factors, seed)
-        self._evaluator = evaluator.PanelEvaluator(table, problem.n_jobs)
-        if self._metric.is_ranking:
-            self.class_factors = self._metric.class_factors
-        elif is_as_sampled and problem.folds.class_factors is not None:
-            # The models are compared on the sample as it is, where a rare class counts for more.
-            self.class_factors = 1 / np.maximum(problem.folds.class_factors, 1e-12)
-        return self._evaluator
-
-    def params(self, candidate: Candidate, problem: Problem) -> Mapping[str, Any]:
+    def _params(self, candidate: Candidate) -> Mapping[str, Any]:
+        """Turn a candidate's levels of the weights into weights that sum to 1."""
         params = dict(candidate.params)
-        if not (total := sum(params[name] for name in self.names)):
-            params[self.names[0]] = total = 1
-        return params | {name: params[name] / total for name in self.names}
+        if not (total := sum(params[name] for name in self._names)):
+            params[self._names[0]] = total = 1
+        return params | {name: params[name] / total for name in self._names}
 
-    def leading_scorer(self) -> str | None:
-        if self._threshold:
-            return "roc_auc"
-        return None if self.options.scoring else self.target.task.scorer_for_rare(self.target.y)
+    def _heuristic(self, X: Table, items: Items) -> Callable[[Indices], Floats]:
+        """By default that is the F-score of the terms. The families see what it cannot."""
+        option, n_jobs = self.options.heuristic, self.options.n_jobs
+        if is_users_own(option) or option != "auto":
+            encode = cache(lambda: EncodedTable.of(X, items.partition))
+            return Heuristic(option, X, self.target.without_outliers(), items, n_jobs, encode)
+
+        def f_scores(rows: Indices) -> Floats:
+            training = self._evaluator.training(rows)
+            terms = training.partition(items)
+            scores = terms.total(f_score(training.numbers, training.target.without_outliers()))
+            if items.max_cost is None:
+                scores *= EncodedTable(training.numbers, terms).is_original
+            return np.sqrt(np.maximum(scores / (scores.max() or 1.0), 1e-6))
+
+        return f_scores
+
+    def _search_factors(self, folds: Folds) -> Floats | None:
+        """Return how much a row of each class counts when models are compared."""
+        if self._metric.is_ranking:
+            return self._metric.class_factors
+        if self.target.task.offsets_undo_sampling and folds.class_factors is not None:
+            # The models are compared on the sample as it is, where a rare class counts for more.
+            return 1 / np.maximum(folds.class_factors, 1e-12)
+        return None
+
+    def proposer(self, data: FoldData) -> Proposer:
+        splits = data.problem.splits
+        rows = rows_of(splits) if data.fold == ALL_ROWS else splits[data.fold][0]
+        are_alike = self.target.groups is None and treats_rows_alike(self.options.cv)
+        training = self._evaluator.training(rows)
+        return leading_proposer(data, rows, training, self._names, rows_are_alike=are_alike)
 
     def variants(self, levels: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
-        """Each family alone that has a weight, and a formula in any case."""
-        alone = {**levels, **dict.fromkeys(self.names, 0)}
-        names = [name for name in self.names if levels[name] or name == self.names[0]]
-        return {name: alone | {name: constants.WEIGHT_STEPS} for name in names}
-
-    def fitness(self, fold: FoldData) -> Fitness:
-        return PanelFitness(fold, self._evaluator.training(fold.rows), self.names)
-
-    def rows_of(self, problem: Problem, fold: int, splits: Any) -> Indices:
-        return rows_of(problem.splits) if fold == ALL_ROWS else problem.splits[fold][0]
+        """Return the levels of each family alone that has a weight, and of the steadiest."""
+        alone = {**levels, **dict.fromkeys(self._names, 0)}
+        names = [name for name in self._names if levels[name] or name == self._names[0]]
+        return {name: alone | {name: WEIGHT_STEPS} for name in names}
 
     def calibrated(self, held_out: HeldOut) -> tuple[HeldOut, dict[str, Any]]:
         """Each fold as the others would calibrate it, and what all of them teach."""
@@ -167,10 +197,10 @@ class PanelFamily(Family):
         terms, weights = np.arange(training.numbers.shape[1]), weights_in(params)
         likelihood, targets = outcome = training.outcome(is_log=params.get("log_target", False))
 
-        def fit(kind: Kind) -> Part:
-            return kind.fit(training, terms, outcome, params.get(kind.parameter))
+        def fit(family: Family) -> Part:
+            return family.fit(training, terms, outcome, params.get(family.parameter))
 
-        fitted = map_on_threads(fit, n_threads, [FAMILIES[name] for name in weights])
+        fitted = map_on_threads(fit, n_threads, map(load_family, weights))
         parts = dict(zip(weights, fitted, strict=True))
         known: dict[str, Any] = {
             "least": self._metric.least_prediction,
@@ -193,11 +223,11 @@ class PanelFamily(Family):
 def check_model(model: Any) -> list[str]:
     """The families that the option `model` names, the steadiest first."""
     if isinstance(model, str):
-        is_auto = check_choice("model", model, ["auto", *FAMILIES]) == "auto"
-        return list(FAMILIES) if is_auto else [model]
+        is_auto = check_choice("model", model, ["auto", *FAMILY_NAMES]) == "auto"
+        return list(FAMILY_NAMES) if is_auto else [model]
     if not isinstance(model, list | tuple) or not model:
         raise OptionError(
-            "`model={!r}` must be 'auto', or one or a list of {}", model, list(FAMILIES)
+            "`model={!r}` must be 'auto', or one or a list of {}", model, list(FAMILY_NAMES)
         )
-    given = [check_choice("each of model", each, FAMILIES) for each in model]
-    return [name for name in FAMILIES if name in given]
+    given = [check_choice("each of model", each, FAMILY_NAMES) for each in model]
+    return [name for name in FAMILY_NAMES if name in given]

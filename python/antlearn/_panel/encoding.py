@@ -7,10 +7,17 @@ import numpy as np
 from antlearn._data.columns import Categories
 from antlearn._data.encoder import mean_and_std
 from antlearn._data.target import Target
-from antlearn._panel import constants
 from antlearn._panel.terms import CATEGORY, MEAN, MISSING, NUMBER, Terms, positions
 from antlearn._types import Floats, Split
 
+#: A column with more categories than this, and than there are classes, gets their mean targets.
+_MOST_ONE_HOT = 16
+#: A category's mean target is pulled to the overall mean as if by so many rows.
+_CATEGORY_ROWS = 10.0
+#: A number is marked as missing by a term of its own if at least so many rows lack it.
+_FEWEST_MISSING = 5
+#: A column with a long tail may be cut at these shares of the rows from either end.
+_TAILS = (0.01, 0.05)
 #: The scale of a term that is 0 or 1. With it, an even one has a variance of 1.
 _INDICATOR_SCALE = 0.5
 
@@ -21,7 +28,7 @@ def learn_terms(
     """With the terms of these rows, whose mean targets come from the other `folds`."""
     is_number = ~np.isin(np.arange(codes.shape[1]), list(categories))
     n_missing = np.isnan(codes).sum(axis=0)
-    is_marked = is_number & (n_missing >= constants.FEWEST_MISSING) & (n_missing < len(codes))
+    is_marked = is_number & (n_missing >= _FEWEST_MISSING) & (n_missing < len(codes))
     found = {at: _of_categories(codes[:, at], len(c), target) for at, c in categories.items()}
     widths = 1 + is_marked.astype(np.intp)
     widths[list(found)] = [own.shape[1] for _, own in found.values()]
@@ -63,7 +70,7 @@ def _centres_and_scales(terms: Terms, values: Floats) -> tuple[Floats, Floats]:
 def _of_categories(codes: Floats, n_categories: int, target: Target) -> tuple[int, Floats]:
     """The kind of a column's terms, and their tables side by side."""
     seen, counts = np.unique(positions(codes), return_counts=True)
-    if len(seen) > max(constants.MOST_ONE_HOT, target.task.n_strata):
+    if len(seen) > max(_MOST_ONE_HOT, target.task.n_strata):
         return MEAN, _mean_targets(codes, n_categories, target)
     # One that these rows lack gets the mean of each term. Of two, the rarer says all.
     shown = [int(counts.argmin())] if len(seen) == 2 else list(range(len(seen)))
@@ -81,9 +88,7 @@ def _mean_targets(codes: Floats, n_categories: int, target: Target) -> Floats:
     values = (values - np.average(values, axis=0, weights=weights)) * weights[:, None]
     places, size = positions(codes) % (n_categories + 1), n_categories + 1
     sums = np.column_stack([np.bincount(places, each, size) for each in values.T])
-    return np.asarray(
-        sums / (np.bincount(places, weights, size)[:, None] + constants.CATEGORY_ROWS)
-    )
+    return np.asarray(sums / (np.bincount(places, weights, size)[:, None] + _CATEGORY_ROWS))
 
 
 def _limits(numbers: Floats, target: Target) -> Floats:
@@ -94,7 +99,7 @@ def _limits(numbers: Floats, target: Target) -> Floats:
         skipped = np.minimum(np.ceil(share * counts).astype(int), np.maximum(counts - 1, 0) // 2)
         return np.take_along_axis(ordered, np.array([skipped, counts - 1 - skipped]), axis=0)
 
-    options = [ends(share) for share in (*constants.TAILS, 0.0)]
+    options = [ends(share) for share in (*_TAILS, 0.0)]
     (low, high), (lowest, highest) = options[0] / 2, options[-1] / 2
     is_long = (high > low) & (np.maximum(low - lowest, highest - high) > (high - low) / 2)
     # Any other column gets room on either side, beyond which a new value is taken for an error.

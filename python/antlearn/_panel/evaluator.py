@@ -9,8 +9,9 @@ import numpy as np
 
 from antlearn._data.columns import Categories
 from antlearn._data.target import Target
-from antlearn._panel.adapter import FAMILIES, as_estimator, weights_in
+from antlearn._panel.adapter import as_estimator, weights_in
 from antlearn._panel.blend import Blend, blended
+from antlearn._panel.family import load_family
 from antlearn._panel.training import Training
 from antlearn._prediction.folds import FoldPredictions
 from antlearn._prediction.steps import Part
@@ -22,7 +23,7 @@ from antlearn._types import Floats, Indices, Split
 
 
 @dataclass(frozen=True)
-class Table:
+class SearchData:
     """All that the models of one search learn from."""
 
     codes: Floats
@@ -56,7 +57,7 @@ class _Fitted(NamedTuple):
 class Fold:
     """One split, with the parts that were fitted on it."""
 
-    def __init__(self, table: Table, split: Split, training: Training) -> None:
+    def __init__(self, table: SearchData, split: Split, training: Training) -> None:
         self._table, (train, self._test), self._training = table, split, training
         self._test_terms = training.encoder.of_codes(table.codes[self._test])
         self._weights = table.metric.target.weights_or_ones(train)
@@ -69,7 +70,7 @@ class Fold:
         training, terms = self._training, self._training.terms_of(key.columns)
         outcome = training.outcome(is_log=key.is_log)
         try:
-            part = FAMILIES[key.family].fit(training, terms, outcome, key.level)
+            part = load_family(key.family).fit(training, terms, outcome, key.level)
             test = part.margins(self._test_terms[:, terms])
             # Otherwise the mean prediction is right already.
             is_shifted = outcome.likelihood.needs_offsets or self._is_reweighted
@@ -115,7 +116,7 @@ def _keys(candidate: Candidate) -> list[_Key]:
         _Key(
             candidate.items,
             name,
-            params.get(FAMILIES[name].parameter),
+            params.get(load_family(name).parameter),
             params.get("log_target", False),
         )
         for name in weights_in(params)
@@ -125,7 +126,7 @@ def _keys(candidate: Candidate) -> list[_Key]:
 class PanelEvaluator:
     is_native = True
 
-    def __init__(self, table: Table, n_jobs: int | None) -> None:
+    def __init__(self, table: SearchData, n_jobs: int | None) -> None:
         self._table, self._workers = table, Workers(n_jobs)
         self.splits: list[Split] = []
         self._trainings: dict[bytes, Training] = {}
@@ -170,6 +171,6 @@ class PanelEvaluator:
         return Evaluation(self._table.metric.mean(scores, predictions), predictions=predictions)
 
 
-def _on_a_worker(table: Table, job: tuple[Split, _Key]) -> _Fitted | Exception:
+def _on_a_worker(table: SearchData, job: tuple[Split, _Key]) -> _Fitted | Exception:
     split, key = job
     return Fold(table, split, table.training(split[0])).fit(key)

@@ -1,15 +1,66 @@
-"""Within one colony's rows: which family leads the ants, and which blend to try first."""
+"""The race within one colony's rows: which family guides the ants, and which blend to try first."""
 
 from collections.abc import Sequence
 from functools import cache
 from itertools import product
 from typing import Any
 
-from antlearn._panel import constants
+import numpy as np
+
 from antlearn._panel.blend import blended
-from antlearn._panel.family import CONTENDERS, Contender, Ground, Subset
+from antlearn._panel.families import FAMILY_NAMES
+from antlearn._panel.family import POOL_SIZES, PanelProposer, RaceData, load_family
+from antlearn._panel.training import Training
+from antlearn._search.space import Space
+from antlearn._selection import constants as selection
+from antlearn._selection.items import Subset
 from antlearn._selection.prior import joined
+from antlearn._selection.proposer import FoldData, prior_of
+from antlearn._selection.sizes import starting_size
 from antlearn._types import Indices
+
+#: The nats by which any other family must beat the steadiest one.
+_HANDICAP = 4.0
+#: The nats that a blend pays for the sum of its squared weights, and the rows beyond which it pays
+#: ever less. A few rows cannot tell which family is best, and an even blend is then safer.
+_SPREAD, _SPREAD_ROWS = 8.0, 200
+#: The weights of a blend are multiples of one over this.
+WEIGHT_STEPS = 4
+
+
+def leading_proposer(
+    data: FoldData, rows: Indices, training: Training, names: list[str], *, rows_are_alike: bool
+) -> PanelProposer:
+    """Race the named families, on y and on any logarithm of it, and return the winner."""
+    problem, items = data.problem, data.problem.items
+    prior = prior_of(problem, rows, None)
+    places = np.zeros(len(problem.target.y), dtype=np.intp)
+    places[rows] = training.rows
+    pool = prior.ranking[: int(np.clip(len(rows) // 2, *POOL_SIZES))]
+    plain = RaceData(
+        data,
+        rows,
+        training,
+        training.outcome(is_log=False),
+        splits=[(np.sort(places[train]), places[test]) for train, test in data.splits],
+        prior=prior,
+        partition=training.partition(items),
+        pool=np.union1d(pool[prior.is_offered[pool]], np.array(items.keep, dtype=np.intp)),
+        size=starting_size(items),
+        rows_are_alike=rows_are_alike,
+    )
+    outcomes = training.outcomes[: len(problem.space.levels.get("log_target", [False]))]
+    races = [Race(plain._replace(outcome=each), names) for each in outcomes]
+    best = min(races, key=Race.loss) if len(races) > 1 else races[0]
+    is_log, leader = best is not races[0], best.leader
+
+    space, found = problem.space, best.levels | {"log_target": is_log}
+    usual = space.values(space.central_and_spread(1)[0]) | dict.fromkeys(names, 0)
+    fixed = Space({name: [found.get(name, usual[name])] for name in space.levels})
+    # A race that `max_time` cut short may end otherwise, and a checkpoint must tell them apart.
+    fitness = "-".join(map(str, [best.leader_name, is_log, *leader.levels.values()]))
+    leader.lead(best.orders, best.order, fixed, f"{selection.METHOD} {fitness}")
+    return leader
 
 
 class Race:
@@ -18,60 +69,60 @@ class Race:
     Once time is short, no further family starts.
     """
 
-    def __init__(self, ground: Ground, names: Sequence[str]) -> None:
-        self._ground, self._tested = ground, ground.tested
-        contenders: dict[str, Contender] = {}
-        self._margins = cache(lambda name, subset: contenders[name].margins(subset))
-        #: Each has every item, best first.
-        self.orders: dict[str, Indices] = {"ranking": ground.prior.ranking}
-        # A linear model's orders cost little, and serve every family.
-        for name in dict.fromkeys(["linear", *names]):
-            if name == names[0] or not ground.is_late():
-                contenders[name] = CONTENDERS[name](ground)
-                found = contenders[name].orders().items()
-                self.orders |= {n: joined(order, ground.prior.ranking) for n, order in found}
-        names = [name for name in names if name in contenders]
-        fronts = {ground.items.tops(o, [ground.size])[0]: o for o in self.orders.values()}
-        subsets = {name: contenders[name].best_of(list(fronts)) for name in names}
+    def __init__(self, race: RaceData, names: Sequence[str]) -> None:
+        self._race, self._tested = race, race.tested
+        proposers: dict[str, PanelProposer] = {}
+        self._margins = cache(lambda name, subset: proposers[name].margins(subset))
+        ranking, items = race.prior.ranking, race.data.problem.items
+        #: By method, every item, best first.
+        self.orders: dict[str, Indices] = {"ranking": ranking}
+        for name in dict.fromkeys([FAMILY_NAMES[0], *names]):
+            if name == names[0] or not race.data.search.budget.is_late():
+                proposers[name] = load_family(name).proposer(race)
+                found = proposers[name].orders().items()
+                self.orders |= {method: joined(order, ranking) for method, order in found}
+        names = [name for name in names if name in proposers]
+        fronts = {items.tops(order, [race.size])[0]: order for order in self.orders.values()}
+        subsets = {name: proposers[name].best_start(list(fronts)) for name in names}
 
-        self.leader_name, blend = names[0], {names[0]: constants.WEIGHT_STEPS}
+        self.leader_name, blend = names[0], {names[0]: WEIGHT_STEPS}
         if len(names) > 1:
             self.leader_name = min(names, key=lambda name: self._loss({name: 1.0}, subsets[name]))
             blend = self._best_blend(names, subsets[self.leader_name])
-        self.leader, self._subset = contenders[self.leader_name], subsets[self.leader_name]
+        self.leader, self._subset = proposers[self.leader_name], subsets[self.leader_name]
         #: The one of `orders` that suits the leader best.
         self.order = fronts[self._subset]
         self.levels: dict[str, Any] = dict(blend)
         for name in names:
-            self.levels |= contenders[name].levels
+            self.levels |= proposers[name].levels
         # The others may each hold a copy of the table.
-        for name in set(contenders) - {self.leader_name}:
-            del contenders[name]
+        for name in set(proposers) - {self.leader_name}:
+            del proposers[name]
 
     def loss(self) -> float:
-        """The leader's, to compare with a race on another form of y."""
+        """Return the leader's loss, to compare with that of a race on another form of y."""
         return self._loss({self.leader_name: 1.0}, self._subset)
 
     def _best_blend(self, names: Sequence[str], subset: Subset) -> dict[str, int]:
-        steps = constants.WEIGHT_STEPS
+        steps = WEIGHT_STEPS
         blends = [
             dict(zip(names, counts, strict=True))
             for counts in product(range(steps + 1), repeat=len(names))
             if sum(counts) == steps
         ]
-        doubt = constants.SPREAD * min(1, constants.SPREAD_ROWS / len(self._tested))
+        penalty = _SPREAD * min(1, _SPREAD_ROWS / len(self._tested))
 
         def loss(blend: dict[str, int]) -> float:
             weights = {name: count / steps for name, count in blend.items()}
-            return self._loss(weights, subset) + doubt * sum(w**2 for w in weights.values())
+            return self._loss(weights, subset) + penalty * sum(w**2 for w in weights.values())
 
         return min(blends, key=loss)
 
     def _loss(self, weights: dict[str, float], subset: Subset) -> float:
-        """With few rows, the handicap leaves the lead to a linear model."""
-        training, rows = self._ground.training, self._tested
+        """Return a blend's held-out loss, with a handicap that favours the steadiest family."""
+        training, rows = self._race.training, self._tested
         margins = blended(weights, {name: self._margins(name, subset) for name in weights})
-        likelihood, targets = self._ground.outcome
+        likelihood, targets = self._race.outcome
         margins += likelihood.offsets(margins, targets[rows], training.weights[rows])
         nats = likelihood.nats(margins, training.target.y[rows], training.weights[rows])
-        return nats + constants.HANDICAP * (1 - weights.get("linear", 0))
+        return nats + _HANDICAP * (1 - weights.get(FAMILY_NAMES[0], 0))

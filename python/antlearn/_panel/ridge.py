@@ -5,10 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from antlearn import _native
-from antlearn._panel import constants
 from antlearn._panel.training import Outcome
 from antlearn._types import Floats
 
+#: The nats that a variance of 2 in the margins within the classes costs. Where the classes can be
+#: separated, it makes a logistic model as steady as a linear discriminant.
+_WITHIN_PENALTY = 0.3
+#: The nats by which the evidence must prefer Zellner's prior to an even penalty.
+_ZELLNER_HANDICAP = 3.0
+#: How often the penalty of a classifier is moved towards the highest evidence.
+_PENALTY_UPDATES = 2
+#: The least noise of a kernel, where its signal is 1. With less, it can fit every row exactly.
+_LEAST_NOISE = 0.005
 #: As shares of the features' mean sum of squares. Spectra need the lowest, and noise the highest.
 _PENALTIES = np.geomspace(1e-9, 30, 36)[:, None]
 _ZELLNER_PENALTIES = _PENALTIES[18:]
@@ -40,7 +48,7 @@ class Ridge:
         squares, self.directions = np.linalg.eigh(gram)
         self.squares, self.products = np.maximum(squares, 0), self.directions.T @ products
         mean = self.squares.mean() or 1.0
-        options = _PENALTIES * np.full(len(squares), mean) + is_kernel * constants.LEAST_NOISE
+        options = _PENALTIES * np.full(len(squares), mean) + is_kernel * _LEAST_NOISE
         if not is_kernel:
             options = np.r_[options, _ZELLNER_PENALTIES * self.squares + options[0]]
         explained = (np.square(self.products).sum(axis=1) / (self.squares + options)).sum(axis=1)
@@ -49,7 +57,7 @@ class Ridge:
         n_outputs = max(products.shape[1] - 1, 1)
         sizes = np.log1p(self.squares / options).sum(axis=1)
         nats = n_outputs / 2 * ((n_rows - 1) * np.log(left) + sizes)
-        nats[len(_PENALTIES) :] += constants.ZELLNER_HANDICAP
+        nats[len(_PENALTIES) :] += _ZELLNER_HANDICAP
         best = int(nats.argmin())
         #: The negated log of the evidence, up to a constant.
         self.nats = float(nats[best])
@@ -114,7 +122,7 @@ def _fit_likelihood(
     for at in range(0, len(features), _CHUNK):
         rotated[:-1, at : at + _CHUNK] = directions.T @ features[at : at + _CHUNK].T
     # The margins' sum of squares within the classes is their total less that between them.
-    within = likelihood.is_of_classes * constants.WITHIN_PENALTY / total
+    within = likelihood.is_of_classes * _WITHIN_PENALTY / total
     counts = total * shares * (1 - shares if n_outputs == 1 else 1)
     squares = within * ridge.squares[is_used]
     between = np.zeros((len(rotated), n_outputs), order="F")
@@ -123,7 +131,7 @@ def _fit_likelihood(
     prior = ridge.penalties[is_used] * max(ridge.noise, 0.02 * ridge.variance)
     rows, point = (likelihood.name, np.asfortranarray(targets), weights), np.zeros(between.T.shape)
     point[:, -1] = likelihood.intercepts(targets, weights)
-    for _ in range(constants.PENALTY_UPDATES + 1):
+    for _ in range(_PENALTY_UPDATES + 1):
         penalties = np.append(squares + prior, 0.0)
         penalty = penalties, between
         found = _native.solve_ridge(rotated.ravel(), rows, penalty, point.ravel(), least_gain)

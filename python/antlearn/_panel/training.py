@@ -1,19 +1,22 @@
 """Some rows, encoded once for all the models that are fitted on them."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from antlearn._data.columns import Categories
 from antlearn._data.splits import shuffled_folds
 from antlearn._data.target import Target
-from antlearn._panel import constants
-from antlearn._panel.bins import Bins
 from antlearn._panel.encoding import learn_terms
 from antlearn._panel.terms import within
 from antlearn._prediction.likelihood import Likelihood
+from antlearn._selection.items import Items, Partition
 from antlearn._types import Floats, Indices, Split
+
+#: The race, and the trees of the search, validate on folds until they have had so many rows.
+ENOUGH_ROWS = 600
 
 
 class Outcome(NamedTuple):
@@ -52,7 +55,7 @@ class Training:
         self.numbers = within(terms, self.encoder.limits)
         self._differs = (terms != self.numbers).any(axis=0)
         self._different, self._places = terms[:, self._differs], np.cumsum(self._differs) - 1
-        self._bins = Bins(terms.shape, constants.FINAL_BINS if is_final else constants.SEARCH_BINS)
+        self._shared: dict[str, Any] = {}
         #: The first is y as it is. A second is its logarithm.
         self.outcomes = [
             Outcome(each, each.targets(target.y)) for each in target.task.likelihoods(target.y)
@@ -63,6 +66,10 @@ class Training:
         is_chosen[list(columns)] = True
         return np.flatnonzero(is_chosen[self.encoder.sources])
 
+    def partition(self, items: Items) -> Partition:
+        """Return the item of each term."""
+        return Partition(items.partition.owners[self.encoder.sources], len(items))
+
     def outcome(self, *, is_log: bool) -> Outcome:
         return self.outcomes[-1 if is_log else 0]
 
@@ -71,14 +78,14 @@ class Training:
         terms[:, differs] = self._different[:, self._places[which[differs]]]
         return terms
 
-    def bins(self, which: Indices) -> Bins:
-        """Those of other terms may be missing. In a wide table, most are never needed."""
-        if (new := which[~self._bins.is_known[which]]).size:
-            self._bins.add(new, self.terms(new))
-        return self._bins
+    def shared(self, name: str, make: Callable[[], Any]) -> Any:
+        """Return what a family keeps of these rows between its fits, made when first asked for."""
+        if name not in self._shared:
+            self._shared[name] = make()
+        return self._shared[name]
 
 
 def enough_folds(folds: list[Split]) -> list[Split]:
     """The first few, which test enough rows to compare models on."""
     n_tested = np.cumsum([len(test) for _, test in folds])
-    return folds[: int(np.searchsorted(n_tested, constants.ENOUGH_ROWS)) + 1]
+    return folds[: int(np.searchsorted(n_tested, ENOUGH_ROWS)) + 1]

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from antlearn._prediction.folds import FoldPredictions
-from antlearn._scoring.held_out import HeldOut, joined
+from antlearn._scoring.held_out import HeldOut, concatenated
 from antlearn._scoring.metric import METHODS, Metric
 from antlearn._types import Floats
 
@@ -48,7 +48,7 @@ class ClassFactors:
     def _best(self, folds: list[FoldPredictions], metric: Metric) -> Floats:
         if not (self.is_tuned and folds):
             return self.values
-        pooled = joined(folds, ["predict_proba"])
+        pooled = concatenated(folds, ["predict_proba"])
         scores = [metric.score(_labelled(pooled, self.values**each, metric)) for each in _POWERS]
         # A metric of labels moves in steps, so each power is judged with its neighbours.
         near = np.exp(-np.square(_POWERS[:, None] - _POWERS) / 0.1)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from antlearn._errors import OptionWarning
-from antlearn._scoring.held_out import HeldOut, joined
+from antlearn._scoring.held_out import HeldOut, concatenated
 from antlearn._scoring.interval import interval
 from antlearn._scoring.metric import Metric
 from antlearn._types import Estimator
@@ -80,7 +80,7 @@ def warn_of_a_poor_estimate(
     )
     if metric.needs_smoothing and not (metric.is_accuracy or metric.is_ranking):
         # By a metric such as F1, a guess beats the commonest class.
-        random, said = np.random.default_rng(0), joined(held_out.folds, ["predict"])
+        random, said = np.random.default_rng(0), concatenated(held_out.folds, ["predict"])
         shuffles = [random.permutation(said.rows) for _ in range(_SHUFFLES)]
         guess = float(np.mean([metric.score(said._replace(rows=at)) for at in shuffles]))
         trivial, rival = max((trivial, rival), (guess, f"guessing, or than {rival}"))

@@ -122,7 +122,7 @@ class HeldOut:
             np.array_equal(np.asarray(f.classes), known) for f in others
         ):
             return None
-        return joined(self.folds, [method])
+        return concatenated(self.folds, [method])
 
     def _mean(self, scores: Floats) -> float:
         weights = np.array([self.target.weights_or_ones(fold.rows).sum() for fold in self.folds])
@@ -143,7 +143,7 @@ class HeldOut:
 
     @property
     def predicted(self) -> Array:
-        rows, _, outputs, _ = joined(self.folds, ["predict"])
+        rows, _, outputs, _ = concatenated(self.folds, ["predict"])
         return outputs["predict"][np.unique(rows, return_index=True)[1]]
 
     @property
@@ -189,7 +189,7 @@ class HeldOut:
             }
 
 
-def joined(folds: list[FoldPredictions], methods: Iterable[str]) -> FoldPredictions:
+def concatenated(folds: list[FoldPredictions], methods: Iterable[str]) -> FoldPredictions:
     outputs = {name: np.concatenate([fold.outputs[name] for fold in folds]) for name in methods}
     return FoldPredictions(np.concatenate([fold.rows for fold in folds]), folds[0].classes, outputs)
 

@@ -11,7 +11,7 @@ from scipy import special
 
 from antlearn._data.target import Target
 from antlearn._prediction.folds import FoldPredictions
-from antlearn._scoring.held_out import HeldOut, joined
+from antlearn._scoring.held_out import HeldOut, concatenated
 from antlearn._scoring.metric import Metric
 from antlearn._types import Indices
 
@@ -121,7 +121,7 @@ def _jackknife(fold: FoldPredictions, scale: _Scale) -> float:
         len(units) / (units.max() + 1),
     )
     surprises = target.task.surprises(usual_first, target.y, positive, round(unit_size))
-    everything = joined([fold, *surprises], fold.outputs)
+    everything = concatenated([fold, *surprises], fold.outputs)
     sizes = [len(each.rows) for each in surprises]
     blocks = np.r_[units % _BLOCKS, n_blocks + np.repeat(np.arange(len(sizes)), sizes)]
     try:

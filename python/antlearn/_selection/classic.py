@@ -6,10 +6,11 @@ from antlearn._search.colonies import SubsetColony
 from antlearn._search.loop import RecordedColony, run_search
 from antlearn._search.recorder import Recorder
 from antlearn._search.search import Search
+from antlearn._selection.builder import ModelBuilder
 from antlearn._selection.problem import Problem, Selection
 
 
-def select(problem: Problem, search: Search) -> Selection:
+def select(builder: ModelBuilder, problem: Problem, search: Search) -> Selection:
     core = _native.Colony.features(
         problem.items.bounds,
         problem.heuristic(rows_of(problem.splits)).tolist(),
@@ -29,7 +30,7 @@ def select(problem: Problem, search: Search) -> Selection:
         search.checkpoint.warn_if_not_of(problem.folds.method)
     context = problem.context(problem.splits, with_importances=True, method=problem.folds.method)
     recorder = Recorder(search, context)
-    if problem.family.is_slow:
+    if problem.policy.forecasts_time:
         settings = search.settings
         search.forecast.expect(settings.n_ants * settings.max_iter * len(problem.splits))
     run_search(search, [RecordedColony(colony, recorder)])

@@ -13,11 +13,9 @@ METHOD = "evidence-2"
 
 #: A panel of up to this many columns counts as small. Each such size is compared, forward selection
 #: goes that far, and with no bound the ants of a slow model start there.
-SMALL_PANEL = 10
+SMALL_SUBSET = 10
 #: Each larger size is the last to this power, so that sizes thin out ever faster.
 SIZE_POWER = 1.1
-#: With no bound, a slow model is fitted at this many sizes, and then at every other.
-EVERY_SLOW_SIZE = 4
 #: Ants look at most this many columns above the fewest allowed, and substitutes are judged among as
 #: many. In a larger subset, what one column adds cannot be told from noise.
 REACH = 24
@@ -48,11 +46,6 @@ FORWARD_TRIES = 4
 #: Elimination by the gradient: the step on the log of an item's weight, the share of items that
 #: stay after each step, and the share of the weight that is spread evenly so that none dies early.
 WEIGHT_STEP, WEIGHTS_KEPT, EVEN_SHARE = 0.7, 0.75, 0.2
-#: Elimination by a slow model's own importances: the share of items that stay after each fit.
-IMPORTANCES_KEPT = 0.45
-#: Whitened columns are tried if the terms of least squares, each alone, have this many times the
-#: variance of their sum. They start as a nearly linear machine.
-CANCELLING, WHITENED_LEVELS = 30.0, {"C": 64.0, "gamma": 0.0625}
 
 # Held-out choice
 

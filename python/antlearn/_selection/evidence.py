@@ -6,14 +6,30 @@ other column would add. rust/core/src/evidence.rs has the formulas.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from antlearn import _native
+from antlearn._data.samples import mixed_order, sample_rows
+from antlearn._data.seeds import stream
 from antlearn._data.target import Target
 from antlearn._prediction.folds import FoldPredictions
+from antlearn._search.candidate import Candidate
+from antlearn._search.space import Space
+from antlearn._selection import constants
+from antlearn._selection.encoded import EncodedTable
+from antlearn._selection.items import Partition
 from antlearn._types import Floats, Indices
+
+#: The levels of an RBF machine. A level of gamma is divided by the total variance of the subset,
+#: which for standardised columns is its size. One level then suits subsets of every size.
+KERNEL_LEVELS = {
+    "C": [2.0**power for power in range(-1, 8)],
+    "gamma": [2.0**power for power in range(-4, 5)],
+}
+KERNEL_SPACE = Space(KERNEL_LEVELS)
 
 
 class Kernel(NamedTuple):
@@ -85,7 +101,7 @@ class Evidence:
     def evaluate(self, kernels: Sequence[Kernel]) -> list[KernelFit]:
         found = self._engine.evaluate(self._X, self._parts, kernels)
         return [
-            KernelFit(math.nan, np.zeros(0), np.zeros(len(kernel.probes)))
+            KernelFit(math.nan, np.zeros(self.targets.size), np.zeros(len(kernel.probes)))
             if isinstance(each, str)
             else KernelFit(*each)
             for kernel, each in zip(kernels, found, strict=True)
@@ -102,3 +118,92 @@ class Evidence:
             values = np.maximum(values, 0.04 / values.shape[1])
             values /= values.sum(axis=1, keepdims=True)
         return FoldPredictions(self._scored_rows, self._task.classes, self._task.outputs(values))
+
+
+@dataclass(frozen=True)
+class SubsetEvidence:
+    """The evidence of a colony's candidates, which have items and levels of C and gamma.
+
+    A loss here is in nats: the negated log of a likelihood, summed over the rows.
+    """
+
+    table: EncodedTable
+    evidence: Evidence
+
+    @classmethod
+    def of_sample(
+        cls,
+        table: EncodedTable,
+        target: Target,
+        rows: Indices,
+        seed: int,
+        *,
+        part_size: int = constants.FOLD_PART_SIZE,
+        n_threads: int = 1,
+        class_factors: Floats | None = None,
+    ) -> Self:
+        """Measure the evidence on as many of the rows as it can afford, in a mixed order."""
+        rows = sample_rows(rows, target, constants.EVIDENCE_ROWS, stream(seed, "sample"))
+        evidence = Evidence(
+            _native.EvidenceEngine(n_threads),
+            table.numbers,
+            target,
+            mixed_order(rows, target, seed),
+            part_size=part_size,
+            class_factors=class_factors,
+        )
+        return cls(table, evidence)
+
+    def kernel(self, candidate: Candidate) -> Kernel:
+        columns = self.table.partition.columns(candidate.items)
+        gamma = candidate.params["gamma"] / self.table.variance(candidate.items)
+        return Kernel(columns, [gamma] * len(columns), self.noise(candidate.params["C"]))
+
+    def noise(self, C: float) -> float:
+        """A large C in an SVM is a small noise in a Gaussian process."""
+        return 1 / C + constants.LEAST_NOISE / len(self.evidence.rows)
+
+    def losses(self, candidates: Sequence[Candidate]) -> Floats:
+        found = self.evidence.evaluate([self.kernel(each) for each in candidates])
+        losses = np.array([each.loss for each in found]) * self.evidence.n_values
+        return np.where(np.isnan(losses), np.inf, losses)
+
+    def predict(
+        self, candidates: Sequence[Candidate], *, probabilities: bool
+    ) -> list[tuple[float, FoldPredictions]]:
+        """Return each candidate's loss, with its predictions of rows from the rows before them."""
+        evidence = self.evidence
+        return [
+            (fit.loss * evidence.n_values, evidence.held_out(fit, probabilities=probabilities))
+            for fit in evidence.evaluate([self.kernel(each) for each in candidates])
+        ]
+
+    def gains(self, partials: Sequence[Candidate], probes: Indices) -> list[Floats]:
+        """For each partial subset, what each item of `probes` would add to it, on no set scale."""
+        partition = self.table.partition
+        columns = partition.columns(probes.tolist())
+        kernels = []
+        for partial in partials:
+            kernel, n_items = self.kernel(partial), len(partial.items)
+            # As narrow as it will be once the subset has one more item.
+            gammas = [gamma * n_items / (n_items + 1) for gamma in kernel.gammas]
+            kernels.append(kernel._replace(gammas=gammas, probes=columns))
+        totals = Partition(partition.owners[list(columns)], len(partition.widths)).total
+        return [totals(each.gains)[probes] for each in self.evidence.evaluate(kernels)]
+
+    def tuned(self, candidate: Candidate) -> Candidate:
+        """Move the levels one step at a time for as long as the loss falls."""
+
+        def at(setting: tuple[int, ...]) -> Candidate:
+            return Candidate(candidate.items, KERNEL_SPACE.values(setting))
+
+        best = tuple(KERNEL_SPACE.positions(candidate.params))
+        known: dict[tuple[int, ...], float] = {}
+        while new := [
+            s for s in [best, *KERNEL_SPACE.neighbours(best, far=False)] if s not in known
+        ]:
+            known.update(zip(new, self.losses([at(each) for each in new]).tolist(), strict=True))
+            # A gain of less than half a nat is not worth more steps.
+            if known[leader := min(known, key=known.__getitem__)] < known[best] - 0.5:
+                best = leader
+        return at(best)

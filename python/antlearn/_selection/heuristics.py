@@ -1,7 +1,6 @@
 """Prior importance: what ants believe of each item before any model is fitted."""
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -27,7 +26,8 @@ _FLOOR = 1e-3
 class Heuristic:
     """Computes the option `heuristic` on any rows.
 
-    `encode` gives X as standardised numbers. It is called only if the option needs them.
+    `encode` gives X as standardised numbers. It is called only if the option needs them, so it
+    should cache its result.
     """
 
     def __init__(
@@ -43,10 +43,8 @@ class Heuristic:
         self._X = X
         self._target = target
         self._items = items
-        self._encode = cache(encode)
+        self._encode = encode
         self._n_threads = count_threads(n_jobs)
-        #: Whether the values come from the user, and not from one of our measures.
-        self.is_given = not isinstance(option, str | None)
         if not isinstance(option, str):
             return
         check_choice("heuristic", option, ("auto", "f_score", "relief"))
@@ -124,3 +122,8 @@ def f_score(X: Table, target: Target) -> Floats:
 
 def _relative(values: Floats) -> Floats:
     return np.maximum(values, 0) / max(values.max(), np.finfo(float).tiny)
+
+
+def is_users_own(heuristic: Any) -> bool:
+    """Return whether the option holds the user's values or function, and not one of our names."""
+    return not isinstance(heuristic, str | None)

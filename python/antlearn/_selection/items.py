@@ -1,15 +1,47 @@
-"""The items that ants choose among: single columns, and groups of columns."""
+"""The items that ants choose among, which are columns or groups of them, and their bounds."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from antlearn._data.checks import check_number
 from antlearn._search.colonies import subset_bounds
-from antlearn._selection.costs import column_costs
-from antlearn._selection.lookup import ColumnLookup
 from antlearn._types import Array, Floats, Indices
+
+#: Some items, ascending.
+Subset = tuple[int, ...]
+
+
+class ColumnLookup:
+    """Finds columns by index or name."""
+
+    def __init__(self, n_columns: int, names: Array | None) -> None:
+        self.n_columns = n_columns
+        self._names = names
+        self._named = {name: at for at, name in enumerate(() if names is None else names)}
+
+    def name(self, position: int) -> str | int:
+        return position if self._names is None else str(self._names[position])
+
+    def positions(self, option: str, columns: Any) -> list[int]:
+        if isinstance(columns, str) or not isinstance(columns, Iterable):
+            raise TypeError(f"{option} needs a list of columns, got {columns!r}")
+        return [self._position(option, column) for column in columns]
+
+    def _position(self, option: str, column: Any) -> int:
+        if isinstance(column, str):
+            if column not in self._named:
+                why = "is not a column of X" if self._named else "is a name, and X has no names"
+                raise ValueError(f"{option} holds {column!r}, which {why}")
+            return self._named[column]
+        if isinstance(column, bool) or not isinstance(column, Integral):
+            raise TypeError(f"{option} holds {column!r}: give columns by index or name")
+        if not -self.n_columns <= int(column) < self.n_columns:
+            raise ValueError(f"{option} holds {column}, and X has {self.n_columns} columns")
+        return int(column) % self.n_columns
 
 
 class Partition:
@@ -75,6 +107,7 @@ class Items:
             self.largest = min(self.largest, self.size(longest) + max(self.widths) - 1)
         #: Whether the user has said how much may be measured.
         self.is_bounded = max_features is not None or max_cost is not None
+        self.max_features = max_features
 
     def __len__(self) -> int:
         return len(self.widths)
@@ -102,3 +135,32 @@ def _owners(groups: Any, lookup: ColumnLookup) -> Indices:
         grouped |= columns
         leader[list(columns)] = min(columns, default=0)
     return np.unique(leader, return_inverse=True)[1]
+
+
+def column_costs(given: Any, lookup: ColumnLookup) -> Floats:
+    """The cost of each input column. One that a mapping does not name costs 1."""
+    costs = np.ones(lookup.n_columns)
+    if given is None:
+        return costs
+    if isinstance(given, Mapping | pd.Series):
+        columns, values = list(given.keys()), [value for _, value in given.items()]
+    elif np.ndim(given) == 1 and len(given) == lookup.n_columns:
+        columns, values = list(range(lookup.n_columns)), list(given)
+    else:
+        raise ValueError(
+            f"feature_costs has shape {np.shape(given)}: give a dict from column to cost, or one "
+            f"cost for each of the {lookup.n_columns} columns"
+        )
+    positions = lookup.positions("feature_costs", columns)
+    for at, value in zip(positions, values, strict=True):
+        if not (isinstance(value, Real) and 0 <= float(value) < np.inf):
+            shown = value.item() if isinstance(value, np.generic) else value
+            raise ValueError(
+                f"feature_costs gives column {lookup.name(at)!r} the cost {shown!r}: "
+                "a cost must be a finite number, and not negative"
+            )
+    if len(set(positions)) < len(positions):
+        repeated = lookup.name(int(np.bincount(positions).argmax()))
+        raise ValueError(f"feature_costs gives column {repeated!r} more than one cost")
+    costs[positions] = values
+    return costs

@@ -2,27 +2,10 @@
 
 import numpy as np
 
-from antlearn._selection import constants
-from antlearn._selection.item_evidence import ItemEvidence
-from antlearn._selection.items import Items
-from antlearn._selection.prior import Prior
 from antlearn._types import Floats, Indices, Mask
 
 #: Values of `least_left`: for a kernel, and for a model that can use nearly collinear columns.
 DISTINCT, COLLINEAR = 1e-3, 1e-9
-
-
-def first_columns(
-    evidence: ItemEvidence, items: Items, prior: Prior, *, least_left: float
-) -> list[int]:
-    """The encoded columns of `keep`, and then those of a small panel."""
-    numbers, partition, own = evidence.table.numbers, evidence.table.partition, evidence.evidence
-    allowed = prior.is_offered[partition.owners]
-    kept = list(partition.columns(items.keep))[: constants.POOL_SIZE]
-    count = min(items.largest, constants.SMALL_PANEL)
-    return forward_least_squares(
-        numbers, own.rows, own.targets, allowed, kept, count, least_left=least_left
-    )
 
 
 def forward_least_squares(

@@ -14,7 +14,7 @@ from antlearn._scoring.estimate import Estimate
 from antlearn._scoring.held_out import HeldOut
 from antlearn._scoring.metric import METHODS
 from antlearn._search.candidate import Candidate, Evaluation
-from antlearn._selection.problem import Problem
+from antlearn._selection.builder import ModelBuilder
 from antlearn._selection.size_curve import FoldPoint, Point, SizeCurve
 from antlearn._selection.trials import Trial, Trials
 
@@ -22,8 +22,9 @@ from antlearn._selection.trials import Trial, Trials
 class Points:
     """`curve` has no points until `measure` has found them."""
 
-    def __init__(self, problem: Problem, trials: Trials) -> None:
-        self._problem, self._trials, self._folds = problem, trials, range(len(problem.splits))
+    def __init__(self, builder: ModelBuilder, trials: Trials) -> None:
+        self._builder, self._trials, self._problem = builder, trials, (problem := trials.problem)
+        self._folds = range(len(problem.splits))
         training_rows, are_periods = [t for t, _ in problem.splits], follows_time(problem.splits)
         self.curve = SizeCurve([], trials.rule, math.nan, training_rows, are_periods)
         #: The trials of each number of columns. Groups and costs can give two offers the same.
@@ -88,7 +89,7 @@ class Points:
         """Choosing among trials is a search too, so each fold gets what the others choose."""
         found, doublings = (
             [],
-            self._problem.folds.doublings() + self._problem.family.final_doublings,
+            self._problem.folds.doublings() + self._problem.policy.final_fit_gain,
         )
         for fold in self._folds:
             best, loss = self._trials.best(own, without=fold)
@@ -100,17 +101,19 @@ class Points:
 
     def _record(self, folds: list[FoldPoint]) -> HeldOut:
         held_out = self.curve.held_out(folds, self._problem.target)
-        family, metric = self._problem.family, self._problem.metric
-        is_moved = family.calibrates_scores or metric.method(METHODS) == "predict_proba"
-        return family.calibrated(held_out)[0] if is_moved else held_out
+        policy, metric = self._problem.policy, self._problem.metric
+        is_moved = policy.calibrates_scores or metric.method(METHODS) == "predict_proba"
+        return self._builder.calibrated(held_out)[0] if is_moved else held_out
 
     def _refit(self, points: Mapping[int, FoldPoint]) -> bool:
         """After a search on a sample, fit the folds' models again on more rows, if there is time.
 
         The delivered model learns from all rows, and may be far better than those of the sample.
         """
-        problem, seed = self._problem, stream(self._problem.family.seed, "more rows")
-        if problem.family.is_slow or not (rows := problem.folds.more_training_rows(seed)):
+        problem, seed = self._problem, stream(self._builder.seed, "more rows")
+        if not problem.policy.refits_on_more_rows:
+            return False
+        if not (rows := problem.folds.more_training_rows(seed)):
             return False
         results = [
             self._trials.score_again(self._origins[id(point)], fold, rows[fold])
@@ -120,7 +123,7 @@ class Points:
             return False
         for point, result in zip(points.values(), results, strict=True):
             _set_result(point, result)
-            point["doublings"] = problem.folds.doublings(rows) + problem.family.final_doublings
+            point["doublings"] = problem.folds.doublings(rows) + problem.policy.final_fit_gain
         return True
 
 

@@ -1,10 +1,12 @@
 """What is believed of each item before the search, and what it costs to include."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.stats import rankdata
 
 from antlearn._selection import constants
-from antlearn._selection.items import Items
+from antlearn._selection.items import Items, Subset
 from antlearn._types import Floats, Indices, Mask
 
 
@@ -31,15 +33,20 @@ class Prior:
             self.units.append(np.maximum(items.costs / items.max_cost, 1e-3))
         self._prices: list[float] = self.prices.tolist()
 
-    def price(self, subset: tuple[int, ...]) -> float:
+    def price(self, subset: Subset) -> float:
         return sum(map(self._prices.__getitem__, subset))
 
-    def best_first(self, offered: Indices, gains: Floats) -> Indices:
-        """Some items by their gains. Under a budget, a high gain for the cost will do too."""
+    def best_subsets(self, subsets: Sequence[Subset], losses: Floats) -> list[Subset]:
+        """Sort subsets by their losses in nats, once each has paid for its items."""
+        prices = [self.price(each) for each in subsets]
+        return [subsets[at] for at in rank(-losses - prices)]
+
+    def best_items(self, offered: Indices, gains: Floats) -> Indices:
+        """Sort items by their gains. Under a budget, a high gain for the cost will do too."""
         places = [np.argsort(rank(gains / units[offered])) for units in self.units]
         return offered[rank(-np.min(places, axis=0))]
 
-    def addable(self, subset: tuple[int, ...], offered: Indices) -> Indices:
+    def addable(self, subset: Subset, offered: Indices) -> Indices:
         """Those of the offered items that the subset lacks, and has the room and the means for."""
         items = self._items
         fits = self._widths[offered] <= items.largest - items.size(subset)

@@ -1,56 +1,84 @@
-"""What a strategy needs to know of a selection, whatever the model."""
+"""All that a strategy needs to know of a selection, whatever the model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
-from typing import Any
+from typing import Any, Protocol
 
-from antlearn._data.folds import classic_folds, robust_folds
+from antlearn._data.folds import Folds
+from antlearn._data.target import Target
 from antlearn._scoring.metric import Metric
 from antlearn._search.candidate import Candidate, Evaluation, Evaluator, as_evaluations
 from antlearn._search.context import EvaluationContext
-from antlearn._search.settings import Settings
-from antlearn._selection.builder import Family
-from antlearn._selection.encoded import EncodedTable
-from antlearn._selection.heuristics import Heuristic
+from antlearn._search.space import Space
 from antlearn._selection.items import Items, Partition
 from antlearn._selection.size_curve import SizeCurve
-from antlearn._types import Floats, Split, Table
+from antlearn._types import Floats, Indices, Split
 
 
+@dataclass(frozen=True)
+class SearchPolicy:
+    """How to search with one kind of model. Most of it follows from what a fit costs."""
+
+    #: The subset sizes that held-out rows compare, ascending.
+    sizes: list[int]
+    #: Whether several folds may be started and scored side by side on threads.
+    folds_on_threads: bool = False
+    #: Whether to time the first fits, and warn if the search will be long.
+    forecasts_time: bool = False
+    #: Whether the model of all columns needs its parameters tuned, to be a fair baseline.
+    tunes_baseline: bool = True
+    #: Whether the folds' models are fitted again on more rows after a search on a sample.
+    refits_on_more_rows: bool = True
+    #: Whether calibration may change a score that reads no probabilities.
+    calibrates_scores: bool = False
+    #: Whether its colonies may differ in their fitness, so that one misses what the others find.
+    checks_delivered_subset: bool = False
+    #: The nats that a subset pays for each item that it lacks and all the scored subsets had.
+    missing_item_penalty: float = 0.0
+    #: The factor on the task's `shared_optimism`.
+    optimism_factor: float = 1.0
+    #: How much better the final fit is than those of the search, as a `HeldOut.log2_more_rows`.
+    final_fit_gain: float = 0.0
+
+
+class SharedEvaluator(Evaluator, Protocol):
+    """An evaluator that cross-validates columns, and whose data all steps of one fit share."""
+
+    @property
+    def is_native(self) -> bool: ...
+
+    def with_splits(
+        self, splits: list[Split], *, with_importances: bool, detailed: bool
+    ) -> Evaluator:
+        """Return a view for other splits. `detailed` asks for every kind of prediction."""
+
+
+@dataclass(frozen=True)
 class Problem:
-    def __init__(self, family: Family, X: Table, items: Items, settings: Settings) -> None:
-        self.family, self.X, self.items, self.n_jobs = family, X, items, settings.n_jobs
-        options, target = family.options, family.target
-        arguments = options.cv, X, target, settings.seed, options.max_samples
-        if family.is_classic:
-            self.folds = classic_folds(*arguments)
-        else:
-            accepts = family.accepts_weights() and Metric(family.scoring, target).accepts_weights()
-            self.folds = robust_folds(
-                *arguments, accepts_weights=accepts, favours_rare_rows=family.favours_rare_rows
-            )
-        self.target, self.splits, self.space = self.folds.target, self.folds.splits, family.space
-        self.metric = Metric(family.scoring, self.target)
-        #: Its weights are the user's alone, so a rare class counts as it does in the sample.
-        self.measured_target = family.measured_target()
-        self.encode = cache(partial(family.encode, X, items.partition))
-        self._evaluator = family.evaluator(self)
+    """The items, parameter levels and folds of one search, with what scores a model on them."""
 
-    @cached_property
-    def heuristic(self) -> Heuristic:
-        option, target = self.family.options.heuristic, self.measured_target
-        return Heuristic(option, self.X, target, self.items, self.n_jobs, self.encode)
+    items: Items
+    space: Space
+    folds: Folds
+    metric: Metric
+    evaluator: SharedEvaluator
+    #: The item of each of the evaluator's columns.
+    partition: Partition
+    #: Gives the model's parameters at a candidate's levels.
+    params: Callable[[Candidate], Mapping[str, Any]]
+    #: Gives the belief in each item, learned from some rows alone.
+    heuristic: Callable[[Indices], Floats]
+    #: How much a row of each class counts in the search, unless all count alike.
+    class_factors: Floats | None
+    policy: SearchPolicy
 
-    @cached_property
-    def table(self) -> EncodedTable | None:
-        """X as numbers, unless it holds values that only the user's estimator understands."""
-        return self.family.table(self)
+    @property
+    def target(self) -> Target:
+        return self.folds.target
 
-    @cached_property
-    def partition(self) -> Partition:
-        """The item of each of the evaluator's columns."""
-        return self.family.partition(self)
+    @property
+    def splits(self) -> list[Split]:
+        return self.folds.splits
 
     def context(
         self,
@@ -60,22 +88,21 @@ class Problem:
         detailed: bool = False,
         **fields: Any,
     ) -> EvaluationContext:
-        """Cross-validation of the model itself."""
-        inner = self._evaluator.with_splits(
+        """Return a context that cross-validates the model itself on these splits."""
+        inner = self.evaluator.with_splits(
             splits, with_importances=with_importances, detailed=detailed
         )
         return EvaluationContext(
             _ItemEvaluator(self, inner),
             describe=self.resolve,
-            is_native=self._evaluator.is_native,
+            is_native=self.evaluator.is_native,
             n_fits=len(splits),
             **fields,
         )
 
     def resolve(self, candidate: Candidate) -> Candidate:
-        """The input columns and the model's parameters."""
-        columns = self.items.partition.columns(candidate.items)
-        return Candidate(columns, self.family.params(candidate, self))
+        """Turn a candidate's items and levels into input columns and the model's parameters."""
+        return Candidate(self.items.partition.columns(candidate.items), self.params(candidate))
 
 
 @dataclass
@@ -88,7 +115,7 @@ class _ItemEvaluator:
     def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
         problem = self.problem
         asked = [
-            Candidate(problem.partition.columns(each.items), problem.family.params(each, problem))
+            Candidate(problem.partition.columns(each.items), problem.params(each))
             for each in candidates
         ]
         results = as_evaluations(self.inner.evaluate(asked))

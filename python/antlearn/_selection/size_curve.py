@@ -84,7 +84,7 @@ class SizeRule:
 
     def _price(self, size: int) -> float:
         if self.max_features is not None:
-            doublings = math.log2(min(size, constants.SMALL_PANEL))
+            doublings = math.log2(min(size, constants.SMALL_SUBSET))
             return -constants.PANEL_BONUS * math.sqrt(self.n_rows) * doublings
         # A budget has paid for the columns, and one dear column may beat several cheap ones.
         is_paid = self.max_cost is not None

@@ -12,8 +12,7 @@ from antlearn._data.target import Target
 from antlearn._search.candidate import Candidate
 from antlearn._selection import constants
 from antlearn._selection.encoded import EncodedTable
-from antlearn._selection.evidence import Evidence
-from antlearn._selection.item_evidence import ItemEvidence
+from antlearn._selection.evidence import Evidence, SubsetEvidence
 from antlearn._selection.items import Partition
 from antlearn._selection.prior import joined, rank
 from antlearn._types import Floats, Indices, Table
@@ -66,7 +65,7 @@ def _evaluate(table: EncodedTable, target: Target, n_chosen: int) -> dict[int, I
         return {c: near[r >= constants.NEAR_COPY] for c, (near, r) in similar.items()}
 
     engine, order = _native.EvidenceEngine(1), np.arange(len(target.y))
-    evidence = ItemEvidence(
+    evidence = SubsetEvidence(
         table, Evidence(engine, table.numbers, target, order, part_size=len(order))
     )
     whole = evidence.tuned(Candidate(tuple(chosen), constants.FIRST_LEVELS))

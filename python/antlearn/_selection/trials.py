@@ -13,14 +13,12 @@ import numpy as np
 from antlearn._search.candidate import Candidate, Evaluation
 from antlearn._search.executor import cluster, count_threads, map_on_threads
 from antlearn._search.recorder import Recorder
-from antlearn._search.search import Search
 from antlearn._selection import constants
+from antlearn._selection.builder import ModelBuilder
 from antlearn._selection.fold_search import FoldSearch
-from antlearn._selection.loss import Loss
-from antlearn._selection.problem import Problem
+from antlearn._selection.items import Subset
 from antlearn._selection.proposer import Tried
 from antlearn._selection.size_curve import Option, SizeRule
-from antlearn._selection.sizes import compared_sizes
 from antlearn._types import Floats, Indices
 
 #: A position among the levels of each parameter.
@@ -40,7 +38,7 @@ class Trial:
 
     offer: Offer
     setting: Setting
-    subsets: list[tuple[int, ...]]
+    subsets: list[Subset]
     results: list[Evaluation]
     #: A row of `Loss.terms` for each fold.
     terms: Floats
@@ -57,17 +55,11 @@ def _size(trial: Trial) -> int:
 class Trials:
     """Decides what to try. `finished` has the trials that every fold has scored."""
 
-    def __init__(
-        self,
-        problem: Problem,
-        search: Search,
-        loss: Loss,
-        whole: FoldSearch,
-        folds: list[FoldSearch],
-    ) -> None:
-        self._problem, self._search, self._whole, self._folds = problem, search, whole, folds
-        self.loss, items = loss, problem.items
-        self.rule = SizeRule(loss.n_rows, problem.family.options.max_features, items.max_cost)
+    def __init__(self, builder: ModelBuilder, whole: FoldSearch, folds: list[FoldSearch]) -> None:
+        problem, search, self.loss, *_ = whole.proposer.data
+        self.problem, self._search, self._whole, self._folds = problem, search, whole, folds
+        self._builder, self._policy, items = builder, problem.policy, problem.items
+        self.rule = SizeRule(self.loss.n_rows, items.max_features, items.max_cost)
         #: The offer of all columns. It is tried for comparison even where the bounds forbid it.
         self.everything = Offer("ranking", sum(items.widths))
         #: That of the columns of `keep` alone, which is likewise only for comparison.
@@ -98,8 +90,8 @@ class Trials:
 
     def run(self) -> None:
         """Try what matters most first, in case time runs out."""
-        items, everything = self._problem.items, self.everything
-        sizes = compared_sizes(items, is_slow=self._problem.family.is_slow)[::-1]
+        items, everything = self.problem.items, self.everything
+        sizes = self._policy.sizes[::-1]
         for name, source in self._whole.sources.items():
             # Beyond the pool, every source would offer nearly what the ranking does.
             most = math.inf if name == "ranking" else items.smallest + constants.POOL_SIZE
@@ -120,13 +112,13 @@ class Trials:
                 self._try_as_suggested([self.kept])
                 self._tune(self.kept, constants.BASELINE_SETTINGS)
             self._try_as_suggested([everything])
-            if self._problem.family.tunes_baseline:
+            if self._policy.tunes_baseline:
                 self._tune(everything, constants.BASELINE_SETTINGS)
             self._try((t.offer, at) for t, _ in self._bests() for at in self.variants(t).values())
 
     def variants(self, trial: Trial) -> dict[str, Setting]:
-        space = self._problem.space
-        found = self._problem.family.variants(space.values(trial.setting))
+        space = self.problem.space
+        found = self._builder.variants(space.values(trial.setting))
         return {name: tuple(space.positions(levels)) for name, levels in found.items()}
 
     def best(self, trials: Sequence[Trial], without: int | None = None) -> tuple[Trial, float]:
@@ -139,26 +131,28 @@ class Trials:
         firsts = [t for t in trials if t.setting == self._suggested(t.offer)] or trials
         # The other folds cannot tell apart offers that gave them the same subsets.
         distinct: dict[object, Trial] = {}
-        for each in sorted(firsts, key=partial(self._doubt, fold=without)):
+        for each in sorted(firsts, key=partial(self._penalty, fold=without)):
             others = [subset for at, subset in enumerate(each.subsets) if at != without]
             key = each if without is None or not others else (*others, *self._fixed(each.offer))
             distinct.setdefault(key, each)
-        first = min(distinct.values(), key=lambda t: loss_of(t) + self._doubt(t, without))
+        first = min(distinct.values(), key=lambda t: loss_of(t) + self._penalty(t, without))
         tuned = min((t for t in trials if t.offer == first.offer), key=loss_of)
         has_gained = loss_of(tuned) < loss_of(first) - constants.CLEAR_GAIN
         return tuned if has_gained else first, loss_of(first)
 
-    def _doubt(self, trial: Trial, fold: int | None) -> float:
-        """A loss says little of a subset that lacks an item which all the scored ones had.
+    def _penalty(self, trial: Trial, fold: int | None) -> float:
+        """Return the nats that a trial pays on top of its loss, in the choice without a fold.
 
-        That is a risk with a slow model, whose subsets come from measures that may not suit it.
-        Otherwise it is the handicap of the source.
+        That is its source's handicap. And a loss says little of a subset that lacks an item which
+        all the scored ones had, so each such item may cost more.
         """
+        handicap = self._whole.sources[trial.offer.source].handicap
         others = [set(each) for at, each in enumerate(trial.subsets) if at != fold]
-        if not (self._problem.family.is_slow and others):
-            return self._whole.sources[trial.offer.source].handicap
+        if not (self._policy.missing_item_penalty and others):
+            return handicap
         own = self.subset(self._whole, trial.offer) if fold is None else trial.subsets[fold]
-        return constants.CLEAR_GAIN * len(set.intersection(*others).difference(own))
+        missing = set.intersection(*others).difference(own)
+        return handicap + self._policy.missing_item_penalty * len(missing)
 
     def score_again(self, trial: Trial, fold: int, rows: Indices) -> Evaluation:
         """On a fold's test rows, by a model that is fitted on other rows."""
@@ -167,16 +161,16 @@ class Trials:
             "is_candidate": False,
             "method": constants.METHOD,
         }
-        split = rows, self._problem.splits[fold][1]
-        context = self._problem.context([split], detailed=True, fold=fold, **options)
+        split = rows, self.problem.splits[fold][1]
+        context = self.problem.context([split], detailed=True, fold=fold, **options)
         candidate = self._candidate(self._folds[fold], trial.offer, trial.setting)
         return Recorder(self._search, context).evaluate_in_full([candidate])[0]
 
     def loss_of(self, trial: Trial, without: int | None = None) -> float:
         return self.loss.without(trial.terms, without)
 
-    def option(self, subset: tuple[int, ...], loss: float) -> Option:
-        items = self._problem.items
+    def option(self, subset: Subset, loss: float) -> Option:
+        items = self.problem.items
         columns = np.array(items.partition.columns(subset))
         return Option(columns=columns, cost=float(items.column_costs[columns].sum()), loss=loss)
 
@@ -192,11 +186,11 @@ class Trials:
         then on all folds, that fold's subset takes its place.
         """
         own = self.candidate(trial)
-        if not self._problem.family.checks_delivered_subset:
+        if not self._policy.checks_delivered_subset:
             return own
         fold = int(np.argmin([self.loss(terms) for terms in trial.terms]))
         rival = Candidate(trial.subsets[fold], own.params)
-        size = self._problem.items.size
+        size = self.problem.items.size
         if own == rival or size(own.items) != size(rival.items):
             return own
         # A row's loss varies by up to about a nat, so this is at least a standard error.
@@ -215,12 +209,12 @@ class Trials:
         return self.loss(np.mean([self.loss.terms(each) for each in results], axis=0))
 
     def _candidate(self, search: FoldSearch, offer: Offer, setting: Setting) -> Candidate:
-        levels = self._problem.space.values(setting) | self._fixed(offer)
+        levels = self.problem.space.values(setting) | self._fixed(offer)
         return Candidate(self.subset(search, offer), levels)
 
     def _fixed(self, offer: Offer) -> dict[str, Any]:
         """The parameters of its source that are not searched."""
-        levels, searched = self._whole.sources[offer.source].levels, self._problem.space.levels
+        levels, searched = self._whole.sources[offer.source].levels, self.problem.space.levels
         return {name: value for name, value in levels.items() if name not in searched}
 
     def _key(self, fold: int, offer: Offer, setting: Setting) -> object:
@@ -235,11 +229,11 @@ class Trials:
         chosen = self.rule.choose(options)
         return next(t for (t, _), each in zip(bests, options, strict=True) if each is chosen)
 
-    def _subset(self, search: FoldSearch, offer: Offer) -> tuple[int, ...]:
+    def _subset(self, search: FoldSearch, offer: Offer) -> Subset:
         if offer == self.kept:
-            return tuple(self._problem.items.keep)
+            return tuple(self.problem.items.keep)
         is_all = offer == self.everything
-        return tuple(range(len(self._problem.items))) if is_all else search.subset(*offer)
+        return tuple(range(len(self.problem.items))) if is_all else search.subset(*offer)
 
     def _is_allowed(self, offer: Offer) -> bool:
         if offer != self.everything:
@@ -261,7 +255,7 @@ class Trials:
 
     def _suggest(self, offer: Offer) -> Setting:
         """For each parameter, the middle one of the levels that the folds' ants found best."""
-        space, own = self._problem.space, self._whole.sources[offer.source].levels
+        space, own = self.problem.space, self._whole.sources[offer.source].levels
         found = [each.suggested_levels(offer.size) for each in self._folds]
         if not (settings := [space.positions({**f, **own}) for f in found if f is not None]):
             return space.central_and_spread(1)[0]
@@ -276,7 +270,7 @@ class Trials:
         tried = {setting for each, setting in self._started if each == offer}
         for far in (True, False):
             while len(tried) < most and (own := [t for t in self.finished if t.offer == offer]):
-                near = self._problem.space.neighbours(min(own, key=self.loss_of).setting, far=far)
+                near = self.problem.space.neighbours(min(own, key=self.loss_of).setting, far=far)
                 if not (new := [each for each in near if each not in tried][: most - len(tried)]):
                     break
                 tried.update(new)
@@ -294,7 +288,7 @@ class Trials:
             count = len(self.finished) + 1
             batch, pairs = pairs[:count], pairs[count:]
             folds = range(len(self._folds))
-            for some in [folds] if self._problem.family.works_on_threads else zip(folds):
+            for some in [folds] if self._policy.folds_on_threads else zip(folds):
                 batch = self._score(batch, some)
             self.finished += [self._trial(*pair) for pair in batch]
 
@@ -314,7 +308,7 @@ class Trials:
             for f in folds
             if new[f]
         }
-        n_threads = min(count_threads(self._problem.n_jobs), len(asked))
+        n_threads = min(count_threads(self._search.settings.n_jobs), len(asked))
         if n_threads > 1 and cluster() is None:
             map_on_threads(lambda f: recorders[f].evaluate_ahead(asked[f]), n_threads, asked)
         for fold, candidates in asked.items():

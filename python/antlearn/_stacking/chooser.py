@@ -10,10 +10,11 @@ from antlearn._data.seeds import stream
 from antlearn._data.target import check_target
 from antlearn._selection import constants
 from antlearn._selection.encoded import EncodedTable
-from antlearn._selection.evidence_proposer import Guide
+from antlearn._selection.evidence import SubsetEvidence
 from antlearn._selection.heuristics import Heuristic
 from antlearn._selection.items import Items
 from antlearn._selection.prior import Prior
+from antlearn._selection.ranker import EvidenceRanker
 from antlearn._targets.classification.task import Classification
 from antlearn._targets.regression.task import Regression
 from antlearn._types import Array, Floats
@@ -34,9 +35,9 @@ class ColumnChooser(TransformerMixin, BaseEstimator):
         table = EncodedTable(np.asfortranarray(X, dtype=float), items.partition)
         rows = sample_rows(np.arange(len(X)), target, constants.EVIDENCE_ROWS, stream(seed, "rows"))
         belief = Heuristic("auto", X, target, items, 1, lambda: table)(rows)
-        prior, part_size = Prior(belief, items, ~table.is_original), constants.FOLD_PART_SIZE
-        guide = Guide(items, target, table, prior, rows, part_size=part_size, seed=seed)
-        self.columns_ = np.array(guide.best_first(guide.first_candidates())[0])
+        evidence = SubsetEvidence.of_sample(table, target, rows, seed)
+        ranker = EvidenceRanker(evidence, items, Prior(belief, items, ~table.is_original))
+        self.columns_ = np.array(ranker.best_first(ranker.starts())[0])
         return self
 
     def transform(self, X: Floats) -> Floats:

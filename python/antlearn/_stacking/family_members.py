@@ -8,10 +8,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from antlearn._data.columns import find_categories, to_codes
 from antlearn._data.inputs import as_table
 from antlearn._data.target import check_target
-from antlearn._panel.adapter import FAMILIES
 from antlearn._panel.blend import Blend
-from antlearn._panel.constants import FINAL_PACE
-from antlearn._panel.families.trees import bag_of_trees
+from antlearn._panel.families.trees import FINAL_BOOSTING, bag_of_trees
+from antlearn._panel.family import load_family
 from antlearn._panel.training import Outcome, Training
 from antlearn._prediction.steps import Part
 from antlearn._stacking import constants
@@ -40,7 +39,7 @@ class FamilyMember(BaseEstimator):
         family: str = "trees",
         level: Any = None,
         *,
-        rate: float = FINAL_PACE.rate,
+        rate: float = FINAL_BOOSTING.rate,
         n_models: int = 5,
         is_log: bool = False,
         random_state: int | None = None,
@@ -76,11 +75,11 @@ class FamilyMember(BaseEstimator):
     def _part(self, training: Training, outcome: Outcome) -> Part:
         terms = np.arange(training.numbers.shape[1])
         if self.family != "trees":
-            return FAMILIES[self.family].fit(training, terms, outcome, self.level)
-        patience = round(FINAL_PACE.patience * FINAL_PACE.rate / self.rate)
-        pace = FINAL_PACE._replace(depth=self.level, rate=self.rate, patience=patience)
+            return load_family(self.family).fit(training, terms, outcome, self.level)
+        patience = round(FINAL_BOOSTING.patience * FINAL_BOOSTING.rate / self.rate)
+        settings = FINAL_BOOSTING._replace(depth=self.level, rate=self.rate, patience=patience)
         return bag_of_trees(
-            training, terms, outcome, pace, self.n_models, constants.MOST_TREE_TERMS
+            training, terms, outcome, settings, self.n_models, constants.MOST_TREE_TERMS
         )
 
     def __sklearn_tags__(self) -> Any:

@@ -1,10 +1,10 @@
-"""RBF support vector machines as families."""
+"""RBF support vector machines, as a search sees them."""
 
-import copy
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import asdict, replace
-from typing import Any, cast
+from functools import cache
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.pipeline import make_pipeline
@@ -14,21 +14,27 @@ from antlearn._data.checks import check_choice
 from antlearn._data.encoder import TableEncoder
 from antlearn._data.inputs import take_columns, take_rows
 from antlearn._data.limits import check_cells
-from antlearn._data.splits import treats_rows_alike
+from antlearn._data.splits import rows_of, treats_rows_alike
 from antlearn._data.suspects import warn_of_text
 from antlearn._data.target import Target
 from antlearn._scoring.held_out import HeldOut
 from antlearn._scoring.metric import Metric
+from antlearn._scoring.named_scorers import resolve_scoring
 from antlearn._search.candidate import Candidate
+from antlearn._search.context import ALL_ROWS
 from antlearn._search.space import Space
-from antlearn._selection.builder import Family
+from antlearn._selection import constants
+from antlearn._selection.builder import ModelBuilder, refuse_fit_params
 from antlearn._selection.encoded import EncodedTable
+from antlearn._selection.evidence import KERNEL_LEVELS
 from antlearn._selection.fitted import FittedPanel
-from antlearn._selection.item_evidence import KERNEL_LEVELS
-from antlearn._selection.items import Partition
-from antlearn._selection.problem import Problem
-from antlearn._selection.proposer import EvidenceFitness, Fitness, FoldData, ModelFitness
+from antlearn._selection.heuristics import Heuristic, is_users_own
+from antlearn._selection.items import Items
+from antlearn._selection.problem import Problem, SearchPolicy
+from antlearn._selection.proposer import FoldData, Proposer, prior_of, ranker_of
+from antlearn._selection.sizes import compared_sizes
 from antlearn._svm.evaluator import SharedSVMEvaluator
+from antlearn._svm.proposers import EvidenceProposer, FoldsProposer
 from antlearn._svm.setup import SVMSetup
 from antlearn._svm.svc_setup import SVCSetup, shift_decisions
 from antlearn._svm.svr_setup import SVRSetup
@@ -41,56 +47,84 @@ _EPSILON_LEVELS = [0.025, 0.05, 0.1, 0.2, 0.4, 0.8]
 _RARE = 0.15
 
 
-class SVMFamily(Family):
-    is_slow = False
+class SVMBuilder(ModelBuilder):
+    _SPACE: ClassVar[Space]
 
-    def __init__(self, options: Estimator, target: Target, seed: int) -> None:
-        if target.params:
-            name = next(iter(target.params))
-            raise TypeError(f"fit() got an unexpected keyword argument {name!r}")
+    def __init__(
+        self, options: Estimator, target: Target, seed: int, *, prefer_sklearn: bool = False
+    ) -> None:
+        refuse_fit_params(target)
+        self._is_classic = options.strategy == "classic"
         # Weights multiply C, so their unit would move it out of the range that is searched.
-        is_classic = options.strategy == "classic"
-        super().__init__(options, target if is_classic else target.with_unit_weights(), seed)
-        self._unit, self.may_whiten = target.task.spread(target.y), bool(options.preprocess)
+        own = target if self._is_classic else target.with_unit_weights()
+        scoring = resolve_scoring(
+            options.scoring, options.pos_label, own, prefer_sklearn=prefer_sklearn
+        )
+        super().__init__(options, own, seed, scoring)
+        self._unit = target.task.spread(target.y)
+        #: How much a row of each class counts in a fit, unless all count alike.
+        self._class_factors: Floats | None = None
+        #: Whether those factors only help the machine to learn, and calibration undoes them.
+        self._is_evened = False
 
     @abstractmethod
     def _setup(self, target: Target, splits: list[Split]) -> SVMSetup: ...
 
-    def accepts_weights(self) -> bool:
-        return True
-
-    def check(self, X: Table) -> None:
-        if self.options.preprocess:
+    def problem(self, X: Table, items: Items) -> Problem:
+        folds, options = self._folds(X, accepts_weights=True), self.options
+        setup = self._setup(folds.target, folds.splits)
+        # This happens once, on all rows, and never sees y.
+        encode = cache(lambda: EncodedTable.of(X, items.partition, clip=not self._is_classic))
+        if options.preprocess:
+            self._table = table = encode()
             warn_of_text(X)
-
-    def table(self, problem: Problem) -> EncodedTable:
-        if self.options.preprocess:
-            return problem.encode()
-        check_cells(*problem.X.shape)
-        numbers = check_array(problem.X, dtype=float, order="F", input_name="X")
-        return EncodedTable(numbers, problem.items.partition)
-
-    def evaluator(self, problem: Problem) -> SharedSVMEvaluator:
-        setup, options = self._setup(problem.target, problem.splits), self.options
-        numbers = _table_of(problem).numbers
-        return SharedSVMEvaluator(
-            numbers, setup, options.engine, options.cache_size, problem.n_jobs
+        else:
+            check_cells(*X.shape)
+            numbers = check_array(X, dtype=float, order="F", input_name="X")
+            self._table = table = EncodedTable(numbers, items.partition)
+        self._measured = self.target.without_outliers()
+        return Problem(
+            items,
+            self._SPACE,
+            folds,
+            Metric(self.scoring, folds.target),
+            SharedSVMEvaluator(
+                table.numbers, setup, options.engine, options.cache_size, options.n_jobs
+            ),
+            partition=table.partition,
+            params=self._params,
+            heuristic=Heuristic(
+                options.heuristic, X, self._measured, items, options.n_jobs, encode
+            ),
+            class_factors=self._class_factors,
+            policy=SearchPolicy(compared_sizes(items), calibrates_scores=self._is_evened),
         )
 
-    def partition(self, problem: Problem) -> Partition:
-        return _table_of(problem).partition
-
-    def params(self, candidate: Candidate, problem: Problem) -> Mapping[str, Any]:
-        params = {name: candidate.params[name] * self._unit for name in self.space.levels}
-        variance = _table_of(problem).variance(candidate.items)
+    def _params(self, candidate: Candidate) -> Mapping[str, Any]:
+        params = {name: candidate.params[name] * self._unit for name in self._SPACE.levels}
+        variance = self._table.variance(candidate.items)
         return {**candidate.params, **params, "gamma": candidate.params["gamma"] / variance}
 
-    def fitness(self, fold: FoldData) -> Fitness:
-        """The evidence takes rows to be independent, and has no model to show to a scorer."""
-        are_independent = treats_rows_alike(self.options.cv) and self.target.groups is None
-        if are_independent and not fold.problem.metric.needs_model:
-            return EvidenceFitness(fold)
-        return ModelFitness(fold)
+    def proposer(self, data: FoldData) -> Proposer:
+        problem, options = data.problem, self.options
+        is_given = is_users_own(options.heuristic)
+        rows = problem.target.without_copies(rows_of(data.splits))
+        ranker = ranker_of(
+            data,
+            self._table,
+            self._measured,
+            rows,
+            prior_of(problem, rows, None if is_given else self._table),
+            part_size=constants.PART_SIZE if data.fold == ALL_ROWS else constants.FOLD_PART_SIZE,
+            class_factors=None if self._is_evened else self._class_factors,
+        )
+        # The evidence takes rows to be independent, and has no model to show to a scorer.
+        are_independent = treats_rows_alike(options.cv) and self.target.groups is None
+        if are_independent and not problem.metric.needs_model:
+            return EvidenceProposer(data, ranker, may_whiten=options.preprocess)
+        return FoldsProposer(
+            data, ranker, may_whiten=options.preprocess, has_users_heuristic=is_given
+        )
 
     def fit(
         self,
@@ -103,7 +137,7 @@ class SVMFamily(Family):
         part, target = take_columns(X, columns), self.target
         if rows is not None:
             part, target = take_rows(part, rows), target.take(rows).with_unit_weights()
-        encoder = TableEncoder(clip=not self.is_classic) if self.options.preprocess else None
+        encoder = TableEncoder(clip=not self._is_classic) if self.options.preprocess else None
         if WHITEN in params:
             encoder = make_pipeline(encoder, whitener())
         numbers = np.asarray(part, dtype=float) if encoder is None else encoder.fit_transform(part)
@@ -112,34 +146,30 @@ class SVMFamily(Family):
         return FittedPanel(columns, machine, encoder, needs_floats=True, calibration=calibration)
 
 
-def _table_of(problem: Problem) -> EncodedTable:
-    return cast("EncodedTable", problem.table)
-
-
-class SVRFamily(SVMFamily):
-    space = Space(KERNEL_LEVELS | {"epsilon": _EPSILON_LEVELS})
-    classic_scores_by_sklearn = False
+class SVRBuilder(SVMBuilder):
+    _SPACE = Space(KERNEL_LEVELS | {"epsilon": _EPSILON_LEVELS})
 
     def _setup(self, target: Target, splits: list[Split]) -> SVMSetup:
         return SVRSetup(target, splits, self.scoring)
 
 
-class SVCFamily(SVMFamily):
-    space = Space(KERNEL_LEVELS)
+class SVCBuilder(SVMBuilder):
+    _SPACE = Space(KERNEL_LEVELS)
 
     def __init__(self, options: Estimator, target: Target, seed: int) -> None:
-        super().__init__(options, target, seed)
-        self.class_weight = options.class_weight
-        self.class_factors = self._setup(self.target, []).class_factors(np.arange(len(target.y)))
-        if self.is_classic:
+        # Our scorers round the last digit otherwise, and a classic history must not change.
+        super().__init__(options, target, seed, prefer_sklearn=options.strategy == "classic")
+        self._class_weight = options.class_weight
+        self._class_factors = self._setup(self.target, []).class_factors(np.arange(len(target.y)))
+        if self._is_classic:
             return
-        if self.class_factors is None:
+        if self._class_factors is None:
             # Without weights, an SVC gives up a rare class that the scorer may care about.
-            self.class_factors = self._factors_for(Metric(self.scoring, self.target))
-        if self.class_factors is not None:
+            self._class_factors = self._factors_for(Metric(self.scoring, self.target))
+        if self._class_factors is not None:
             # As numbers for all rows, which a sample cannot move as it would "balanced".
             labels = np.asarray(target.task.classes).tolist()
-            self.class_weight = dict(zip(labels, self.class_factors.tolist(), strict=True))
+            self._class_weight = dict(zip(labels, self._class_factors.tolist(), strict=True))
 
     def _factors_for(self, metric: Metric) -> Floats | None:
         """A machine that gives up a rare class cannot even rank it.
@@ -153,7 +183,7 @@ class SVCFamily(SVMFamily):
             is_rare = bool(fitted.get("shift"))
         if metric.class_factors is not None or metric.needs_model or not is_rare:
             return metric.class_factors
-        self.is_evened = self.calibrates_scores = True
+        self._is_evened = True
         return np.asarray(totals.mean() / totals)
 
     def fit(
@@ -164,13 +194,11 @@ class SVCFamily(SVMFamily):
         rows: Indices | None = None,
         calibration: dict[str, Any] | None = None,
     ) -> FittedPanel:
-        if self.is_evened and not calibration:
+        if self._is_evened and not calibration:
             # With no held-out rows to say how far to move the boundary, the weights must go.
-            plain = copy.copy(self)
-            plain.is_evened, plain.class_weight = False, None
-            return plain.fit(X, columns, params, rows)
+            self._is_evened, self._class_weight = False, None
         panel = super().fit(X, columns, params, rows, calibration)
-        if self.is_evened and calibration:
+        if self._is_evened and calibration:
             shift_decisions(panel.model, calibration["shift"])
         return panel
 
@@ -181,13 +209,13 @@ class SVCFamily(SVMFamily):
             splits,
             self.scoring,
             one_vs_rest=multiclass == "ovr",
-            class_weight=self.class_weight,
-            may_calibrate=not self.is_classic,
-            is_evened=self.is_evened,
+            class_weight=self._class_weight,
+            may_calibrate=not self._is_classic,
+            is_evened=self._is_evened,
         )
 
     def calibrated(self, held_out: HeldOut) -> tuple[HeldOut, dict[str, Any]]:
         calibrator, folds = self._setup(held_out.target, []).calibrator, held_out.folds
         calibrated = replace(held_out, folds=calibrator.cross_calibrated(folds))
         found = calibrator.fit(folds)
-        return calibrated, asdict(found.centred() if self.is_evened else found)
+        return calibrated, asdict(found.centred() if self._is_evened else found)

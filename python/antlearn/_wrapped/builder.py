@@ -1,64 +1,113 @@
-"""The user's own estimator as a family."""
+"""The user's own estimator, as a search sees it. Any fit may take long, so it makes few."""
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any
+
+import numpy as np
 
 from antlearn._data.columns import without_infinity
 from antlearn._data.inputs import take_columns, take_rows
 from antlearn._data.seeds import stream
+from antlearn._data.splits import in_two, rows_of
 from antlearn._data.target import Target
 from antlearn._scoring.metric import Metric
+from antlearn._scoring.named_scorers import resolve_scoring
+from antlearn._search.candidate import Candidate
+from antlearn._search.recorder import Recorder
 from antlearn._search.space import Space
-from antlearn._selection.builder import Family
+from antlearn._selection import constants
+from antlearn._selection.builder import ModelBuilder
 from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.fitted import FittedPanel
-from antlearn._selection.items import Partition
-from antlearn._selection.problem import Problem
-from antlearn._selection.proposer import Fitness, FoldData, ModelFitness
+from antlearn._selection.heuristics import Heuristic, is_users_own
+from antlearn._selection.items import Items, Subset
+from antlearn._selection.prior import Prior, joined, rank
+from antlearn._selection.problem import Problem, SearchPolicy
+from antlearn._selection.proposer import (
+    CrossValidationProposer,
+    FoldData,
+    Proposer,
+    Source,
+    Tried,
+    prior_of,
+    ranker_of,
+)
+from antlearn._selection.ranker import EvidenceRanker
+from antlearn._selection.sizes import compared_sizes
 from antlearn._types import Estimator, Indices, Table
-from antlearn._wrapped.column_settings import Subset
+from antlearn._wrapped.column_settings import ColumnSubset
 from antlearn._wrapped.evaluator import EstimatorSetup, SharedEstimatorEvaluator, check_estimator
 from antlearn._wrapped.fitting import seeded, with_params
 from antlearn._wrapped.routing import fit_estimator, follows_weights
 
+#: With no bound, the estimator is fitted at this many sizes, and then at every other.
+_EVERY_SIZE_UP_TO = 4
+#: The share of items that stay after each fit, in an elimination by the estimator's importances.
+_SHARE_KEPT = 0.45
 
-class EstimatorFamily(Family):
-    is_slow = True
 
+class WrappedBuilder(ModelBuilder):
     def __init__(self, options: Estimator, target: Target, seed: int) -> None:
         check_estimator(options.estimator, has_weights=target.weights is not None)
-        super().__init__(options, target, seed)
-        self.space, self._metric = Space(options.param_space), Metric(self.scoring, target)
-        _check_names(self.space, options.estimator)
-        self.class_factors = self._metric.class_factors
-        self._model_seed = seed if self.is_classic else stream(seed, "models")
+        self._is_classic = is_classic = options.strategy == "classic"
+        scoring = resolve_scoring(
+            options.scoring, options.pos_label, target, prefer_sklearn=is_classic
+        )
+        super().__init__(options, target, seed, scoring)
+        self._space, self._metric = Space(options.param_space), Metric(scoring, target)
+        _check_names(self._space, options.estimator)
+        self._model_seed = seed if is_classic else stream(seed, "models")
         self._estimator = seeded(options.estimator, self._model_seed)
 
-    def accepts_weights(self) -> bool:
+    def problem(self, X: Table, items: Items) -> Problem:
         # The order of the rows does not depend on the classes' shares that a model learned.
-        return self._metric.is_ranking or follows_weights(self._estimator)
-
-    def encode(self, X: Table, items: Partition) -> EncodedTable:
-        return super().encode(without_infinity(X), items)
-
-    def measured_target(self) -> Target:
-        return self.target if self.is_classic else super().measured_target()
-
-    def table(self, problem: Problem) -> EncodedTable | None:
-        try:
-            return problem.encode()
-        except (TypeError, ValueError):
-            return None
-
-    def evaluator(self, problem: Problem) -> SharedEstimatorEvaluator:
+        accepts_weights = self._metric.is_ranking or follows_weights(self._estimator)
+        folds, options = self._folds(X, accepts_weights=accepts_weights), self.options
+        metric = Metric(self.scoring, folds.target)
         setup = EstimatorSetup(
-            self._estimator, self._model_seed, problem.target, problem.splits, problem.metric
+            self._estimator, self._model_seed, folds.target, folds.splits, metric
         )
-        return SharedEstimatorEvaluator(problem.X, setup, problem.n_jobs)
+        self._measured = self.target if self._is_classic else self.target.without_outliers()
+        self._encode = cache(
+            lambda: EncodedTable.of(without_infinity(X), items.partition, clip=not self._is_classic)
+        )
+        return Problem(
+            items,
+            self._space,
+            folds,
+            metric,
+            SharedEstimatorEvaluator(X, setup, options.n_jobs),
+            partition=items.partition,
+            params=lambda candidate: candidate.params,
+            heuristic=Heuristic(
+                options.heuristic, X, self._measured, items, options.n_jobs, self._encode
+            ),
+            class_factors=self._metric.class_factors,
+            policy=SearchPolicy(
+                _fewer_sizes(items),
+                forecasts_time=True,
+                refits_on_more_rows=False,
+                # Its subsets come from measures that may not suit it.
+                missing_item_penalty=constants.CLEAR_GAIN,
+            ),
+        )
 
-    def fitness(self, fold: FoldData) -> Fitness:
-        return ModelFitness(fold)
+    def proposer(self, data: FoldData) -> Proposer:
+        problem, is_given = data.problem, is_users_own(self.options.heuristic)
+        rows = problem.target.without_copies(rows_of(data.splits))
+        try:
+            table = self._encode()
+        except (TypeError, ValueError):
+            # X holds values that only the user's estimator understands.
+            prior = prior_of(problem, rows, None)
+            return _WrappedProposer(data, rows, prior, None, has_users_heuristic=is_given)
+        prior = prior_of(problem, rows, None if is_given else table)
+        ranker = ranker_of(
+            data, table, self._measured, rows, prior, class_factors=problem.class_factors
+        )
+        return _WrappedProposer(data, rows, prior, ranker, has_users_heuristic=is_given)
 
     def fit(
         self,
@@ -68,12 +117,74 @@ class EstimatorFamily(Family):
         rows: Indices | None = None,
         calibration: dict[str, Any] | None = None,
     ) -> FittedPanel:
-        subset, part, target = Subset.of(X, columns.tolist()), take_columns(X, columns), self.target
+        subset, part, target = (
+            ColumnSubset.of(X, columns.tolist()),
+            take_columns(X, columns),
+            self.target,
+        )
         if rows is not None:
             part, target = take_rows(part, rows), target.take(rows)
         model = subset.adapt(with_params(self._estimator, params, self._model_seed))
         own = replace(target, params=subset.adapt_params(target.params))
         return FittedPanel(columns, fit_estimator(model, part, own))
+
+
+class _WrappedProposer(CrossValidationProposer):
+    """It cross-validates on two folds only, and also starts from the estimator's importances."""
+
+    def __init__(
+        self,
+        data: FoldData,
+        rows: Indices,
+        prior: Prior,
+        ranker: EvidenceRanker | None,
+        *,
+        has_users_heuristic: bool,
+    ) -> None:
+        splits = in_two(data.splits, data.problem.target)
+        super().__init__(data, splits, prior, ranker, has_users_heuristic=has_users_heuristic)
+        self._rows, self._own_order = rows, prior.ranking
+
+    def sources(self, own: list[Candidate], offered: list[Candidate]) -> list[Source]:
+        ants, ranking, linear, kernel = self._usual_sources(own)
+        importances = Source("own", self._own_order, tried=Tried.IF_IT_WINS_A_PROBE)
+        if not self._ranker:
+            return [ants, ranking, importances]
+        return [kernel, ranking, importances, linear, ants._replace(tried=Tried.IF_IT_WINS_A_PROBE)]
+
+    def _further_starts(self, size: int) -> list[Subset]:
+        self._own_order = self._eliminate_by_own_importances()
+        return self.items.tops(self._own_order, [size])
+
+    def _eliminate_by_own_importances(self) -> Indices:
+        """Fit, drop the items that matter least to the model, and repeat, if it says which."""
+        data, space = self.data, self.space
+        # Only the fit is wanted. The scores are of training rows, and are never used.
+        context = data.problem.context(
+            [(self._rows, self._rows)],
+            with_importances=True,
+            stage="importances",
+            fold=data.fold,
+            is_candidate=False,
+            method=constants.METHOD,
+        )
+        recorder = Recorder(data.search, context)
+        params = space.values(space.central_and_spread(1)[0])
+        left, orders = np.sort(self.prior.ranking[: constants.POOL_SIZE]), [self.prior.ranking]
+        while 2 * len(left) > constants.SMALL_SUBSET:
+            [result] = recorder.evaluate([Candidate(tuple(left.tolist()), params)])
+            if result.weights is None:
+                break
+            orders.append(left[rank(np.array(result.weights))])
+            left = np.sort(orders[-1][: int(len(left) * _SHARE_KEPT)])
+        return joined(*reversed(orders))
+
+
+def _fewer_sizes(items: Items) -> list[int]:
+    sizes = compared_sizes(items)
+    if items.is_bounded or len(sizes) <= constants.SMALL_SUBSET:
+        return sizes
+    return sorted({*sizes[:_EVERY_SIZE_UP_TO], *sizes[_EVERY_SIZE_UP_TO + 1 :: 2], sizes[-1]})
 
 
 def _check_names(space: Space, estimator: Estimator) -> None:

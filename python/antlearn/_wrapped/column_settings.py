@@ -47,14 +47,14 @@ Sources = Sequence[int] | None
 
 
 @dataclass(frozen=True)
-class Subset:
+class ColumnSubset:
     columns: Sequence[int]
     #: Those of all of X.
     n_columns: int
     names: Sequence[Any] | None
 
     @classmethod
-    def of(cls, X: Table, columns: Sequence[int]) -> "Subset":
+    def of(cls, X: Table, columns: Sequence[int]) -> "ColumnSubset":
         return cls(columns, X.shape[1], X.columns if is_frame(X) else None)
 
     def adapt(self, estimator: Estimator) -> Estimator:

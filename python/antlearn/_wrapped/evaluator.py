@@ -21,7 +21,7 @@ from antlearn._search.failures import check_items, failure
 from antlearn._targets.kinds import task_type
 from antlearn._types import Estimator, Split, Table
 from antlearn._wrapped.boosters import Adapter
-from antlearn._wrapped.column_settings import Subset
+from antlearn._wrapped.column_settings import ColumnSubset
 from antlearn._wrapped.fitting import last_step, refuse_unusable, seeded, unfitted_copy, with_params
 from antlearn._wrapped.routing import fit_estimator, takes
 
@@ -140,7 +140,7 @@ def _cross_validate(table: Table, setup: EstimatorSetup, candidate: Candidate) -
     folds, weights = [], None
     try:
         X = take_columns(table, candidate.items)
-        subset = Subset.of(table, candidate.items)
+        subset = ColumnSubset.of(table, candidate.items)
         unfitted = subset.adapt(with_params(setup.estimator, candidate.params, setup.seed))
         own = replace(target, params=subset.adapt_params(target.params))
         for train, test in setup.splits:

@@ -7,6 +7,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import NoReturn
 
+from antlearn._panel.families import FAMILY_NAMES
+
 _SEARCHES = {
     "panel": "choose a few columns, and the best model of them: a formula, trees or a kernel",
     "select": "choose the features, C and gamma of a support vector machine",
@@ -228,10 +230,10 @@ def _add_search_options(parser: argparse.ArgumentParser, command: str) -> None:
         group.add_argument(
             "--model",
             nargs="+",
-            choices=["auto", "linear", "trees", "kernel"],
+            choices=["auto", *FAMILY_NAMES],
             default=["auto"],
             metavar="NAME",
-            help="auto, or any of linear, trees and kernel (default: auto, which tries all three)",
+            help=f"auto, or any of {', '.join(FAMILY_NAMES)} (default: auto, which tries them all)",
         )
     if command != "stack":
         group.add_argument(

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from antlearn._scoring.held_out import HeldOut, joined
+from antlearn._scoring.held_out import HeldOut, concatenated
 from antlearn._targets.survival import hazards
 from antlearn._targets.survival.task import Survival
 from antlearn._types import Estimator, Floats, Indices, Table
@@ -77,7 +77,7 @@ def draw_risk_groups(rows: HeldOut, ax: Axes) -> Axes:
 def draw_survival_calibration(rows: HeldOut, ax: Axes) -> Axes:
     if "predict_survival" not in rows.folds[0].outputs:
         raise ValueError("this plot needs predict_survival, which the model does not have")
-    pooled, horizons = joined(rows.folds, ["predict_survival"]), horizons_of(rows)
+    pooled, horizons = concatenated(rows.folds, ["predict_survival"]), horizons_of(rows)
     middle, y = len(horizons) // 2, rows.target.y[pooled.rows]
     said, horizon = 1 - pooled.outputs["predict_survival"][:, middle], horizons[middle]
     n_bins = np.clip((y["event"] & (y["time"] <= horizon)).sum() // _EVENTS_A_BIN, 2, 8)

@@ -1,1 +1,7 @@
-"""The families of a panel."""
+"""The table of a panel's families. Each name is a module here that defines a ``FAMILY``.
+
+This file imports nothing, so that ``antlearn --help`` can list the names at once.
+"""
+
+#: The steadiest comes first. Its starts serve all families, and the others must clearly beat it.
+FAMILY_NAMES = ("linear", "trees", "kernel")

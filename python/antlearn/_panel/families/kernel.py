@@ -1,18 +1,35 @@
 """A penalised linear model of RBF features. Its cost is linear in the rows."""
 
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.linalg import solve_triangular
 from sklearn.cluster import KMeans
 
 from antlearn._data.samples import sample_rows
-from antlearn._panel import constants
+from antlearn._panel.family import Family, Measured, PanelProposer, RaceData
 from antlearn._panel.ridge import fit_ridge
 from antlearn._panel.training import Outcome, Training
 from antlearn._prediction.steps import KernelModel, rbf_features
+from antlearn._search.candidate import Candidate
+from antlearn._selection import constants as selection
+from antlearn._selection.encoded import EncodedTable
+from antlearn._selection.evidence import KERNEL_LEVELS, SubsetEvidence
+from antlearn._selection.items import Subset
+from antlearn._selection.prior import rank
+from antlearn._selection.ranker import EvidenceRanker
 from antlearn._types import Floats, Indices
 
+#: The centres of a kernel in the search, at a gamma of 1. The delivered model has so many times
+#: more, unless their features would take more cells than the last number.
+_CENTRES, _FINAL_CENTRES, _MOST_FEATURE_CELLS = 128, 3, 30_000_000
+#: On a table of up to so many rows, a delivered kernel's centres may be training rows.
+_SMALL_TABLE = 2000
+#: A kernel takes no term to be further from its mean than so many standard deviations.
+_KERNEL_LIMIT = 4.0
+#: The rows of the evidence.
+_EVIDENCE_ROWS = 780
 #: Added to the kernel of each centre with itself, since two centres may be nearly the same.
 _JITTER = 1e-6
 
@@ -21,7 +38,7 @@ def fit_kernel(
     training: Training, terms: Indices, outcome: Outcome, level: float, rows: Indices | None = None
 ) -> KernelModel:
     """`level` is gamma times the total variance of the terms."""
-    rows, limit = training.rows if rows is None else rows, constants.KERNEL_LIMIT
+    rows, limit = training.rows if rows is None else rows, _KERNEL_LIMIT
     limits = training.encoder.limits[:, terms].clip(-limit, limit)
     points = training.numbers[:, terms][rows].clip(*limits)
     gamma = level / (points.var(axis=0).sum() or 1.0)
@@ -39,10 +56,10 @@ def fit_kernel(
 def _centres(training: Training, points: Floats, rows: Indices, level: float) -> Floats:
     """Some of the rows, with enough of a rare class. In a final fit, k-means moves them."""
     # A narrow kernel needs more centres, and one of a few terms needs fewer.
-    count = round(constants.CENTRES * np.clip(level, 0.5, 4) ** 0.5 * min(points.shape[1] / 5, 1))
+    count = round(_CENTRES * np.clip(level, 0.5, 4) ** 0.5 * min(points.shape[1] / 5, 1))
     if training.is_final:
-        affordable = constants.MOST_FEATURE_CELLS // len(rows)
-        count = min(constants.FINAL_CENTRES * count, max(affordable, constants.CENTRES // 2))
+        affordable = _MOST_FEATURE_CELLS // len(rows)
+        count = min(_FINAL_CENTRES * count, max(affordable, _CENTRES // 2))
     if len(rows) <= count:
         return points
 
@@ -56,8 +73,55 @@ def _centres(training: Training, points: Floats, rows: Indices, level: float) ->
         warnings.filterwarnings("ignore", "Number of distinct clusters")
         means = KMeans(count, init=sample(count), max_iter=5).fit(sample(20 * count))
     centres: Floats = means.cluster_centers_
-    if len(rows) <= constants.SMALL_TABLE:
+    if len(rows) <= _SMALL_TABLE:
         return centres
     # The mean of a single row is that row, and would put it into a saved model.
     is_shared = np.bincount(means.labels_, minlength=count) > 2
     return centres[is_shared]
+
+
+class KernelProposer(PanelProposer):
+    """Its ants go by the evidence of a Gaussian process, on a sample."""
+
+    def __init__(self, race: RaceData) -> None:
+        super().__init__(race)
+        training, target = self._training, self._training.target.without_outliers()
+        table = EncodedTable(training.numbers.clip(-_KERNEL_LIMIT, _KERNEL_LIMIT), race.partition)
+        rows = target.without_copies(training.rows)
+        rows = sample_rows(rows, target, _EVIDENCE_ROWS, training.seed)
+        self._evidence = SubsetEvidence.of_sample(table, target, rows, training.seed)
+        self.levels = dict(selection.FIRST_LEVELS)
+
+    def orders(self) -> dict[str, Indices]:
+        pool = self.race.pool[rank(self.prior.belief[self.race.pool])[: selection.POOL_SIZE]]
+        pool = np.union1d(pool, np.array(self.items.keep, dtype=np.intp))
+        is_late = self.data.search.budget.is_late
+        ranker = EvidenceRanker(self._evidence, self.items, self.prior, is_late)
+        return {"kernel": ranker.eliminate_by_gradient(pool)}
+
+    def best_start(self, subsets: Sequence[Subset]) -> Subset:
+        wide, evidence = selection.FIRST_LEVELS, self._evidence
+        narrow = wide | {"gamma": selection.NARROW_GAMMA}
+        tried = [Candidate(each, levels) for each in subsets for levels in (wide, narrow)]
+        best = evidence.tuned(tried[evidence.losses(tried).argmin()])
+        self.levels = dict(best.params)
+        return best.items
+
+    def margins(self, subset: Subset) -> Floats:
+        return self._cross_validated(fit_kernel, subset, self.levels["gamma"])
+
+    def _measure(self, subsets: Sequence[Subset]) -> list[Measured]:
+        has_classes = self.race.outcome.likelihood.is_of_classes
+        asked, found = [Candidate(each, self.levels) for each in subsets], []
+        for nats, fold in self._evidence.predict(asked, probabilities=has_classes):
+            expected = fold.outputs.get("predict_proba", fold.outputs["predict"][:, None])
+            found.append(Measured(nats, fold.rows, expected))
+        return found
+
+    def _gains(self, partial: Subset) -> Floats:
+        gains, pool = np.zeros(len(self.items)), self.race.pool
+        [gains[pool]] = self._evidence.gains([Candidate(partial, self.levels)], pool)
+        return gains
+
+
+FAMILY = Family(fit_kernel, KernelProposer, "gamma", KERNEL_LEVELS["gamma"])

@@ -7,16 +7,78 @@ import numpy as np
 from numpy.typing import NDArray
 
 from antlearn import _native
-from antlearn._panel import constants
-from antlearn._panel.constants import Pace
+from antlearn._panel.family import POOL_SIZES, Family, Measured, PanelProposer, RaceData
 from antlearn._panel.training import Outcome, Training, enough_folds
 from antlearn._prediction.steps import TreeModel
 from antlearn._selection.heuristics import f_score
-from antlearn._selection.prior import rank
+from antlearn._selection.items import Subset
+from antlearn._selection.prior import joined, rank
 from antlearn._types import Floats, Indices, Split
 
+
+class BoostingSettings(NamedTuple):
+    """How to boost. The fields are those of `Settings` in rust/core/src/booster."""
+
+    depth: int
+    rate: float
+    rounds: int
+    patience: int
+    row_share: float
+
+
+_DEPTHS = [2, 4, 6]
+#: For held-out rows, and for the delivered model.
+_SEARCH_BOOSTING, FINAL_BOOSTING = (
+    BoostingSettings(4, 0.2, 200, 8, 0.33),
+    BoostingSettings(4, 0.05, 800, 40, 0.33),
+)
+#: For an ant, and for each step of an elimination. Trees find a product of two columns only once
+#: they have fitted the main effects, so a few trees must take long steps.
+_QUICK_BOOSTING = BoostingSettings(4, 0.5, 16, 16, 1.0), BoostingSettings(4, 0.4, 24, 24, 0.5)
+#: The same for classes, where Newton's steps are long already, and for up to so many rows, where
+#: long steps fit noise.
+_GENTLE_BOOSTING, _GENTLE_ROWS = (
+    (BoostingSettings(3, 0.25, 20, 20, 1.0), BoostingSettings(4, 0.2, 24, 24, 0.5)),
+    200,
+)
+#: The curvature that is added to each leaf.
+_LEAF_PENALTY = 0.5
+#: The most bins in the search and in the delivered model.
+_SEARCH_BINS, _FINAL_BINS = 32, 64
+#: Among more terms than this, a few trees first pick so many.
+_MOST_TREE_TERMS = 64
+#: The share of items that stay after each fit of the trees.
+_TREES_KEPT = 0.6
 #: With this many rows, one model is as good as the mean of several.
 _MANY_ROWS = 100_000
+
+
+class Bins:
+    """They hold about equally many rows, and end half-way between two values."""
+
+    def __init__(self, shape: tuple[int, ...], most: int) -> None:
+        n_rows, n_terms = shape
+        #: The number of a term's `edges` that lie below each value. That is 0 for a missing one.
+        self.values = np.zeros(shape, dtype=np.uint8, order="F")
+        #: A row for each bin. The first is minus infinity, and the last infinity.
+        self.edges = np.zeros((min(most, max(n_rows // 8, 12)), n_terms), order="F")
+        self.is_known = np.zeros(n_terms, dtype=bool)
+
+    def add(self, which: Indices, terms: Floats) -> None:
+        ordered, known = np.sort(terms, axis=0), (~np.isnan(terms)).sum(axis=0)
+        shares = np.linspace(0, 1, len(self.edges))[1:-1, None]
+        places = np.maximum((shares * known).astype(np.intp), 1).clip(max=len(ordered) - 1)
+        below, above = (np.take_along_axis(ordered, at, axis=0) for at in (places - 1, places))
+        inner = below / 2 + above / 2
+        # A rare value at either end, as of an indicator, must not share its bin with a common one.
+        lowest, highest = ordered[0], np.fmax.reduce(ordered, axis=0)
+        next_highest = np.where(ordered < highest, ordered, lowest).max(axis=0)
+        inner = np.where(inner >= highest, highest / 2 + next_highest / 2, inner)
+        edges = np.pad(inner, ((1, 1), (0, 0)), constant_values=((-np.inf, np.inf), (0, 0)))
+        values = np.zeros(terms.shape, dtype=np.uint8, order="F")
+        for edge in edges[:-1]:
+            values += terms > edge
+        self.values[:, which], self.edges[:, which], self.is_known[which] = values, edges, True
 
 
 class Boosted(NamedTuple):
@@ -30,38 +92,52 @@ class Boosted(NamedTuple):
     loss: float
 
 
+def _bins(training: Training, terms: Indices) -> Bins:
+    """Return bins that include these terms. In a wide table, most are never needed."""
+    most = _FINAL_BINS if training.is_final else _SEARCH_BINS
+    bins: Bins = training.shared("bins", lambda: Bins(training.numbers.shape, most))
+    if (new := terms[~bins.is_known[terms]]).size:
+        bins.add(new, training.terms(new))
+    return bins
+
+
 class Booster:
     """Boosts on some training rows, from their mean or from given margins."""
 
     def __init__(self, training: Training, outcome: Outcome) -> None:
         self._training, (self._likelihood, targets) = training, outcome
-        is_gentle = self._likelihood.is_of_classes or len(targets) <= constants.GENTLE_ROWS
-        paces = constants.GENTLE_PACES if is_gentle else constants.QUICK_PACES
-        self.ant_pace, self.elimination_pace = paces
+        is_gentle = self._likelihood.is_of_classes or len(targets) <= _GENTLE_ROWS
+        both = _GENTLE_BOOSTING if is_gentle else _QUICK_BOOSTING
+        self.for_ants, self.for_elimination = both
         self._targets = np.asfortranarray(targets)
         self.intercepts = self._likelihood.intercepts(targets, training.weights)
         self._start = np.full(targets.shape, self.intercepts, order="F")
 
     def boost(
-        self, jobs: Sequence[tuple[Indices, Split]], pace: Pace, start: Floats | None = None
+        self,
+        jobs: Sequence[tuple[Indices, Split]],
+        settings: BoostingSettings,
+        start: Floats | None = None,
     ) -> list[Boosted]:
         """A job is some terms, the rows to learn from, and any rows that say when to stop."""
         training, start = self._training, self._start if start is None else np.asfortranarray(start)
         if not jobs:
             return []
-        bins = training.bins(np.unique(np.concatenate([terms for terms, _ in jobs])))
+        bins = _bins(training, np.unique(np.concatenate([terms for terms, _ in jobs])))
         found = _native.boost(
             (bins.values, len(bins.edges)),
             (self._likelihood.name, self._targets, start, training.weights),
-            (*pace, constants.LEAF_PENALTY),
+            (*settings, _LEAF_PENALTY),
             [(terms.tolist(), *rows, training.seed + at) for at, (terms, rows) in enumerate(jobs)],
             training.n_threads,
         )
         return [Boosted(*each) for each in found]
 
-    def on_all_rows(self, terms: Indices, pace: Pace, start: Floats | None = None) -> Boosted:
+    def on_all_rows(
+        self, terms: Indices, settings: BoostingSettings, start: Floats | None = None
+    ) -> Boosted:
         rows = self._training.rows
-        return self.boost([(terms, (rows, rows[:0]))], pace, start)[0]
+        return self.boost([(terms, (rows, rows[:0]))], settings, start)[0]
 
     def margins(self, folds: Sequence[Boosted]) -> Floats:
         """One fold after another."""
@@ -71,34 +147,86 @@ class Booster:
 
 def fit_trees(training: Training, terms: Indices, outcome: Outcome, depth: int) -> TreeModel:
     if training.is_final:
-        return bag_of_trees(training, terms, outcome, constants.FINAL_PACE._replace(depth=depth))
-    pace, count = constants.SEARCH_PACE._replace(depth=depth), len(enough_folds(training.folds))
-    return bag_of_trees(training, terms, outcome, pace, count, constants.MOST_TREE_TERMS)
+        return bag_of_trees(training, terms, outcome, FINAL_BOOSTING._replace(depth=depth))
+    settings, count = _SEARCH_BOOSTING._replace(depth=depth), len(enough_folds(training.folds))
+    return bag_of_trees(training, terms, outcome, settings, count, _MOST_TREE_TERMS)
 
 
 def bag_of_trees(
     training: Training,
     terms: Indices,
     outcome: Outcome,
-    pace: Pace,
+    settings: BoostingSettings,
     most_models: int | None = None,
     most_terms: int | None = None,
 ) -> TreeModel:
     """The mean of a few models, each of which is stopped by a fold that it does not learn from."""
-    booster, used, depth = Booster(training, outcome), np.arange(len(terms)), pace.depth
+    booster, used, depth = Booster(training, outcome), np.arange(len(terms)), settings.depth
     if most_terms and len(terms) > most_terms:
         alone = f_score(training.numbers[:, terms], training.target)
-        used = rank(alone)[: max(constants.POOL_SIZES)]
-        glance = booster.on_all_rows(terms[used], booster.ant_pace._replace(rounds=6))
+        used = rank(alone)[: max(POOL_SIZES)]
+        glance = booster.on_all_rows(terms[used], booster.for_ants._replace(rounds=6))
         used = np.sort(used[rank(glance.potentials)[:most_terms]])
     folds = training.folds[:most_models][: max(2, 2 * _MANY_ROWS // len(training.rows))]
-    found = booster.boost([(terms[used], fold) for fold in folds], pace)
+    found = booster.boost([(terms[used], fold) for fold in folds], settings)
     splits = np.concatenate([each.splits for each in found]).reshape(-1, depth, 2)
     leaves = np.concatenate([each.leaves for each in found]) / np.float32(len(found))
     places = used[splits[..., 0]]
     return TreeModel(
         places,
-        training.bins(terms[used]).edges[splits[..., 1], terms[places]],
+        _bins(training, terms[used]).edges[splits[..., 1], terms[places]],
         leaves.reshape(len(splits), len(booster.intercepts), 2**depth),
         booster.intercepts,
     )
+
+
+class TreeProposer(PanelProposer):
+    """Its ants go by the loss of a few shallow trees on their own training rows.
+
+    So few trees cannot fit much noise. Their loss orders subsets of one size as well as five folds
+    do, in a third of the time. Held-out rows choose among the sizes.
+    """
+
+    def __init__(self, race: RaceData) -> None:
+        super().__init__(race)
+        self._booster = Booster(self._training, race.outcome)
+
+    def orders(self) -> dict[str, Indices]:
+        """Boost, drop the items that gained least, and repeat."""
+        race, settings = self.race, self._booster.for_elimination
+        left, orders = race.pool, list[Indices]()
+        while len(left) > max(2, len(self.items.keep)) and not (
+            orders and self.data.search.budget.is_late()
+        ):
+            terms = race.terms(left.tolist())
+            rounds = settings.rounds // (2 if len(left) > _MOST_TREE_TERMS else 1)
+            found = self._booster.on_all_rows(terms, settings._replace(rounds=rounds))
+            merits = race.by_item(terms, found.gains + found.potentials / len(terms))
+            merits[self.items.keep] = np.inf
+            orders.append(left[rank(merits[left] / self.prior.units[-1][left] ** 0.5)])
+            share = _TREES_KEPT if len(left) > 2 * race.size else 0.8
+            left = np.sort(orders[-1][: int(len(left) * share)])
+        return {"trees": joined(*reversed(orders), race.pool)}
+
+    def margins(self, subset: Subset) -> Floats:
+        jobs = [(self.race.terms(subset), fold) for fold in enough_folds(self.race.splits)]
+        return self._booster.margins(self._booster.boost(jobs, _SEARCH_BOOSTING))
+
+    def _measure(self, subsets: Sequence[Subset]) -> list[Measured]:
+        return [self._measured(each, self._training.rows) for each in self._fitted(subsets)]
+
+    def _gains(self, partial: Subset) -> Floats:
+        start = self._fitted([partial])[0] if partial else None
+        terms = self.race.terms(self.race.pool.tolist())
+        found = self._booster.on_all_rows(terms, self._booster.for_ants._replace(rounds=2), start)
+        return self.race.by_item(terms, found.potentials)
+
+    def _fitted(self, subsets: Sequence[Subset]) -> list[Floats]:
+        rows = self._training.rows
+        jobs = [(self.race.terms(each), (rows, rows[:0])) for each in subsets]
+        return [
+            self._booster.margins([f]) for f in self._booster.boost(jobs, self._booster.for_ants)
+        ]
+
+
+FAMILY = Family(fit_trees, TreeProposer, "depth", _DEPTHS)
