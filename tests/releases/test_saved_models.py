@@ -1,0 +1,44 @@
+"""The models that e2749b5 saved open, and their stored answers never change."""
+
+import pytest
+
+from antlearn import load_model, save_model
+from releases import answers
+from releases.records import FOLDER, assert_same, recorded
+
+MODELS, REFITS = recorded("models"), recorded("refits")
+#: Saved again, these also go through the commands and the export, which take the most time.
+ASKED_AGAIN = [name for name in MODELS if name.startswith("command") or name.endswith("blend")]
+pytestmark = [
+    # The fixtures come from one release of scikit-learn, and the tests run on several.
+    pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning"),
+]
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_saved_model_gives_its_answers_also_once_it_is_saved_again(name, tmp_path):
+    stored, again = FOLDER / f"{name}.skops", tmp_path / "again.skops"
+    expected, model = MODELS[name], load_model(stored)
+    assert_same(answers.of_file(name, model, stored, tmp_path), expected, 1e-5)
+    save_model(model, again)
+    if name not in ASKED_AGAIN:
+        expected = {key: each for key, each in expected.items() if key not in ("commands", "onnx")}
+        assert_same(answers.of_model(name, load_model(again)), expected, 1e-5, "again")
+    else:
+        found = answers.of_file(name, load_model(again), again, tmp_path)
+        assert_same(found, expected, 1e-5, "again")
+
+
+@pytest.mark.filterwarnings("ignore:There is no estimate")
+@pytest.mark.parametrize("name", REFITS)
+def test_a_saved_selector_narrows_and_weighs_its_columns_as_it_did(name, tmp_path):
+    """These answers come from new fits, so a release that improves robust fits may move them."""
+    save_model(load_model(FOLDER / f"{name}.skops"), tmp_path)
+    assert_same(answers.of_refits(name, load_model(tmp_path)), REFITS[name], 1e-3)
+
+
+def test_the_saved_stacks_hold_a_member_of_each_family_of_a_panel():
+    chosen = {
+        each for model in MODELS.values() for each in model["attributes"].get("selected_", ())
+    }
+    assert {"line", "line_log", "trees", "kernel_wide"} <= chosen
