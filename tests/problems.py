@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from antlearn._tasks.events import survival_array
+
+def survival_array(events, times):
+    return np.array([*zip(events, times, strict=True)], dtype=[("event", bool), ("time", float)])
 
 
 def additive(n_rows=120, n_columns=10, seed=0):

@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.naive_bayes import GaussianNB
 
@@ -12,20 +13,35 @@ from antlearn import (
     AntFeatureSelector,
     AntPanelClassifier,
     AntPanelRegressor,
+    AntPanelSurvival,
     AntStackingClassifier,
     AntStackingRegressor,
     AntSVC,
     AntSVR,
 )
-from problems import additive
+from problems import additive, survival_array
 
 #: Those that fit the user's own estimator.
 WRAPPERS = ["selector", "stack", "regressor"]
 KINDS = ["svc", "svr", *WRAPPERS]
 #: They have only the robust strategy.
-PANELS = {"panel": AntPanelClassifier, "panel-regressor": AntPanelRegressor}
+PANELS = {
+    "panel": AntPanelClassifier,
+    "panel-regressor": AntPanelRegressor,
+    "survival": AntPanelSurvival,
+}
+ROBUST = [(kind, "robust") for kind in (*KINDS, *PANELS)]
+EVERY = [*ROBUST, *((kind, "classic") for kind in KINDS)]
+#: The native SVM, a wrapped estimator, a panel and a stack, and the two classic searches.
+PATHS = [
+    *((kind, "robust") for kind in ("svc", "selector", "panel", "stack")),
+    *((kind, "classic") for kind in ("selector", "stack")),
+]
+#: Classes, numbers and times to an event.
+TASKS = [(kind, "robust") for kind in ("svc", "svr", "survival", "stack", "regressor")]
 #: Called as ``hook(model, X, y, sample_weight)`` before each fit of a `Plain` in this process.
 HOOKS = []
+_OUTCOMES = {}
 
 
 class Plain(BaseEstimator):
@@ -81,7 +97,7 @@ class PlainRegressor(RegressorMixin, Plain):
         return self._design(X) @ self.slopes_
 
 
-@dataclass
+@dataclass(frozen=True)
 class Maker:
     kind: str
     strategy: str
@@ -105,7 +121,18 @@ class Maker:
 
     def data(self, n_rows=90, seed=0):
         X, y = additive(n_rows, 8, seed)
+        if self.kind == "survival":
+            luck = np.random.default_rng(seed + 1).exponential(size=n_rows)
+            times = luck * np.exp(-3 * (X[:, 1] + X[:, 4]))
+            return X, survival_array(times < 20, times.clip(max=20))
         return X, X[:, 1] + X[:, 4] if self.kind.endswith(("svr", "regressor")) else y
+
+    def usual_outcome(self):
+        """That of a fit with no further options. Many tests compare with it, and share one fit."""
+        if self not in _OUTCOMES:
+            X, y = self.data()
+            _OUTCOMES[self] = outcome(self().fit(X, y), X)
+        return _OUTCOMES[self]
 
 
 def outcome(model, X):
@@ -119,3 +146,11 @@ def outcome(model, X):
         "trails": model.trails_["items"],
         "predictions": getattr(model, "decision_function", model.predict)(X),
     }
+
+
+def on_columns_b_and_d(estimator):
+    """The estimator as a selector delivers it, fitted on two of the columns a, b, c and d."""
+    X = pd.DataFrame(np.random.default_rng(0).integers(3, size=(40, 4)), columns=list("abcd"))
+    options = {"keep": ["b", "d"], "max_features": 2, "n_ants": 1, "max_iter": 1, "heuristic": None}
+    options |= {"strategy": "classic", "cv": [(range(30), range(30, 40))], "error_score": "raise"}
+    return AntFeatureSelector(estimator, **options).fit(X, np.arange(40) % 2).estimator_

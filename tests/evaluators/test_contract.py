@@ -6,14 +6,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_equal
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import get_scorer, make_scorer, mean_absolute_error, roc_auc_score
+from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import GaussianNB
 
 from antlearn import Candidate
-from antlearn._data.predictions import FoldPredictions
-from antlearn._evaluation.metrics import Metric
-from antlearn._tasks import Classification
-from antlearn._tasks.target import check_target
 from antlearn.evaluators import EstimatorEvaluator, StackingEvaluator, SVCEvaluator
 from problems import additive
 from searches import Maker, outcome
@@ -65,8 +61,9 @@ def test_a_search_calls_the_public_method_and_takes_bare_scores_from_it(kind, mo
 def test_the_predictions_of_ants_are_not_kept(kind, strategy, tmp_path):
     def count_alive(*_):
         gc.collect()
-        alive.append(sum(type(each) is FoldPredictions for each in gc.get_objects()))
+        alive.append(sum(type(each) is predictions for each in gc.get_objects()))
 
+    predictions = type(SVCEvaluator(X, Y).evaluate([Candidate((0,))])[0].predictions[0])
     alive, make = [], Maker(kind, strategy)
     count_alive()
     make(max_iter=1, callback=count_alive, checkpoint=tmp_path / "run").fit(*make.data())
@@ -77,19 +74,4 @@ def test_the_predictions_of_ants_are_not_kept(kind, strategy, tmp_path):
 def test_the_size_of_the_batches_changes_no_result(kind):
     make = Maker(kind, "robust")
     X, y = make.data()
-    assert_equal(outcome(make(max_time=1e6).fit(X, y), X), outcome(make().fit(X, y), X))
-
-
-@pytest.mark.parametrize(
-    ("scoring", "perfect"),
-    [
-        ("accuracy", 1),
-        ("neg_log_loss", 0),
-        (make_scorer(lambda y, predicted: 100 - mean_absolute_error(y, predicted)), 100),
-        (lambda model, X, y: get_scorer("neg_brier_score")(model, X, y), 0),
-        (lambda model, X, y: -len(model.support_), np.nan),
-    ],
-)
-def test_a_scorer_s_best_value_is_found_by_trying_it(scoring, perfect):
-    found = Metric(scoring, check_target(60, Y, Classification)).perfect
-    assert found == pytest.approx(perfect, nan_ok=True)
+    assert_equal(outcome(make(max_time=1e6).fit(X, y), X), make.usual_outcome())

@@ -3,35 +3,42 @@
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.metrics import average_precision_score, f1_score, get_scorer
+from sklearn.metrics import (
+    average_precision_score,
+    f1_score,
+    get_scorer,
+    make_scorer,
+    mean_absolute_error,
+)
 from sklearn.tree import DecisionTreeClassifier
 
-from antlearn._evaluation.metrics import Metric
-from antlearn._evaluation.named_scorers import RULES, SURVIVAL_RULES, NamedScorer, resolve_scoring
-from antlearn._tasks import Classification, Regression
-from antlearn._tasks.target import check_target
+from antlearn import AntFeatureSelector
+from internals import metric_of
 
 ROWS = np.arange(80)
 X = np.random.default_rng(0).normal(size=(80, 3))
 NUMBERS = X[:, 0] + np.random.default_rng(1).normal(size=80)
 WEIGHTS = [None, np.random.default_rng(2).uniform(0, 3, 80)]
-FOR_NUMBERS = [name for name, rule in RULES.items() if rule.needs == "numbers"]
-CASES = [
-    (name, n_classes)
-    for name, rule in RULES.items()
-    for n_classes in (2, 4)
-    if name not in (*FOR_NUMBERS, *SURVIVAL_RULES)
-    and (n_classes == 2 or not rule.is_binary or name == "average_precision")
+FOR_NUMBERS = [
+    "r2",
+    "neg_mean_squared_error",
+    "neg_mean_absolute_error",
+    "neg_root_mean_squared_error",
 ]
+BY_CLASS = ["f1", "jaccard", "precision", "recall"]
+FOR_ANY_CLASSES = [
+    *("accuracy", "balanced_accuracy", "matthews_corrcoef", "roc_auc_ovr", "average_precision"),
+    *("neg_log_loss", "neg_brier_score"),
+    *(f"{name}_{average}" for name in BY_CLASS for average in ("macro", "weighted")),
+]
+CASES = [(name, 2) for name in (*BY_CLASS, "roc_auc", *FOR_ANY_CLASSES)]
+CASES += [(name, 4) for name in FOR_ANY_CLASSES]
 
 
 def ours(name, model, y, weights=None, pos_label=None):
-    target = check_target(
-        80, y, Regression if name in FOR_NUMBERS else Classification, sample_weight=weights
-    )
-    scorer = resolve_scoring(name, pos_label, target, prefer_sklearn=False)
-    assert isinstance(scorer, NamedScorer)
-    return Metric(scorer, target).predict_and_score(model, X, ROWS)[1]
+    metric = metric_of(name, y, pos_label, sample_weight=weights)
+    assert metric.named, "scikit-learn's scorer would be compared with itself"
+    return metric.predict_and_score(model, X, ROWS)[1]
 
 
 # A shallow tree gives tied values, and never predicts some classes.
@@ -74,5 +81,21 @@ def test_pos_label_sets_one_class_against_the_rest(cuts):
 )
 def test_a_missing_or_wrong_positive_class_is_named(name, pos_label, message):
     y = NUMBERS if name == "r2" else np.where(NUMBERS > 0, "yes", "no")
+    estimator = Ridge() if name == "r2" else LogisticRegression()
     with pytest.raises(ValueError, match=message):
-        ours(name, None, y, pos_label=pos_label)
+        AntFeatureSelector(estimator, scoring=name, pos_label=pos_label).fit(X, y)
+
+
+@pytest.mark.parametrize(
+    ("scoring", "perfect"),
+    [
+        ("accuracy", 1),
+        ("neg_log_loss", 0),
+        (make_scorer(lambda y, predicted: 100 - mean_absolute_error(y, predicted)), 100),
+        (lambda model, X, y: get_scorer("neg_brier_score")(model, X, y), 0),
+        (lambda model, X, y: -len(model.support_), np.nan),
+    ],
+)
+def test_a_scorer_s_best_value_is_found_by_trying_it(scoring, perfect):
+    found = metric_of(scoring, (NUMBERS > 0).astype(int)).perfect
+    assert found == pytest.approx(perfect, nan_ok=True)

@@ -1,24 +1,31 @@
+"""The estimators share one search, so a test of it runs on each path through it, and no more."""
+
 import pytest
 
-from searches import HOOKS, KINDS, PANELS, WRAPPERS, Maker
+from searches import EVERY, HOOKS, PATHS, TASKS, WRAPPERS, Maker
 
 
-@pytest.fixture(
-    params=[(kind, strategy) for kind in KINDS for strategy in ("robust", "classic")]
-    + [(kind, "robust") for kind in PANELS],
-    ids="-".join,
-)
-def make(request):
+@pytest.fixture(params=EVERY, ids="-".join)
+def every(request):
     """Each estimator, under each of its strategies."""
     return Maker(*request.param)
 
 
-@pytest.fixture(
-    params=[(kind, strategy) for kind in WRAPPERS for strategy in ("robust", "classic")],
-    ids="-".join,
-)
+@pytest.fixture(params=PATHS, ids="-".join)
+def make(request):
+    """One estimator for each path through the search."""
+    return Maker(*request.param)
+
+
+@pytest.fixture(params=[each for each in PATHS if each[0] in WRAPPERS], ids="-".join)
 def wrap(request):
-    """Those that fit the user's own estimator."""
+    """Those of them that fit the user's own estimator."""
+    return Maker(*request.param)
+
+
+@pytest.fixture(params=TASKS, ids="-".join)
+def by_task(request):
+    """One estimator for each kind of y, in a selector and in a stack."""
     return Maker(*request.param)
 
 

@@ -18,8 +18,8 @@ from sklearn.tree import DecisionTreeRegressor
 from xgboost import XGBClassifier, XGBRegressor
 
 from antlearn import AntFeatureSelector, AntStackingClassifier
-from antlearn._evaluation.column_settings import Subset
 from problems import additive
+from searches import on_columns_b_and_d
 
 QUICK = {"n_ants": 2, "max_iter": 1, "cv": 2, "random_state": 0, "error_score": "raise"}
 BAYES = [("bayes", GaussianNB())]
@@ -99,20 +99,22 @@ def test_a_booster_takes_bins_text_and_unseen_categories(booster, tmp_path, monk
         (XGBRegressor, "monotone_constraints", (1, -1), (-1, 0)),
         (XGBRegressor, "monotone_constraints", "(1,)", "(0,0)"),
         (XGBRegressor, "interaction_constraints", "[[0, 2]]", None),
-        (XGBRegressor, "interaction_constraints", '[["a", "d"]]', '[["d"]]'),
+        (XGBRegressor, "interaction_constraints", [["a", "d"]], [["d"]]),
         (LGBMRegressor, "mc", [1, 0, 1, -1], [0, -1]),
         (LGBMRegressor, "cegb_penalty_feature_lazy", "1,2,3,4", "2,4"),
         (LGBMRegressor, "interaction_constraints", "[0,1],[2,3]", "[0],[1]"),
-        (LGBMRegressor, "cat_feature", "name:a,d", "name:d"),
-        (CatBoostRegressor, "monotone_constraints", "0:1,3:-1,b:1", "1:-1,b:1"),
+        (LGBMRegressor, "cat_feature", "0,3", "1"),
+        (CatBoostRegressor, "monotone_constraints", "0:1,3:-1", "1:-1"),
+        (CatBoostRegressor, "monotone_constraints", "a:1,d:-1", "d:-1"),
         (CatBoostRegressor, "monotone_constraints", "0:1", {}),
         (CatBoostRegressor, "feature_weights", {0: 2, 3: 5, "c": 1}, {1: 5}),
         (CatBoostRegressor, "ignored_features", [3], [1]),
     ],
 )
 def test_a_setting_follows_its_columns(kind, name, given, expected):
-    subset = Subset([1, 3], 4, list("abcd"))
-    assert subset.adapt(kind(**{name: given})).get_params()[name] == expected
+    silence = {"verbose": 0} if kind is CatBoostRegressor else {"verbosity": 0}
+    fitted = on_columns_b_and_d(kind(n_estimators=1, **silence, **{name: given}))
+    assert getattr(fitted, "estimator", fitted).get_params()[name] == expected
 
 
 @pytest.mark.parametrize("setting", [{"forcedsplits_filename": "a.json"}, {"fc": [1.0]}])

@@ -28,28 +28,26 @@ def count_fits(hooks, interrupt_at=None):
     return fits
 
 
-@pytest.mark.parametrize("share", [0.2, 0.6, 0.99])
-def test_after_ctrl_c_a_fit_resumes_to_the_same_result_and_repeats_nothing(
-    wrap, hooks, tmp_path, share
-):
+def test_after_ctrl_c_a_fit_resumes_to_the_same_result_and_repeats_nothing(wrap, hooks, tmp_path):
     X, y = wrap.data()
     all_fits = count_fits(hooks)
     expected = outcome(wrap(checkpoint=tmp_path / "unbroken").fit(X, y), X)
-    model = wrap(checkpoint=tmp_path / "run")
-    before = count_fits(hooks, interrupt_at=int(share * len(all_fits)))
-    with pytest.raises(KeyboardInterrupt):
-        model.fit(X, y)
-    after = count_fits(hooks)
-    assert_equal(outcome(model.fit(X, y), X), expected)
-    # Only the folds of the interrupted evaluation are fitted twice.
-    assert len(before) + len(after) <= len(all_fits) + 3
+    for share in (0.2, 0.6, 0.99):
+        model = wrap(checkpoint=tmp_path / f"broken at {share}")
+        before = count_fits(hooks, interrupt_at=int(share * len(all_fits)))
+        with pytest.raises(KeyboardInterrupt):
+            model.fit(X, y)
+        after = count_fits(hooks)
+        assert_equal(outcome(model.fit(X, y), X), expected)
+        # Only the folds of the interrupted evaluation are fitted twice.
+        assert len(before) + len(after) <= len(all_fits) + 3
 
 
 def test_a_finished_search_can_be_extended(make, tmp_path):
     X, y = make.data()
-    make(checkpoint=tmp_path / "run", max_iter=2).fit(X, y)
-    extended = make(checkpoint=tmp_path / "run", max_iter=5).fit(X, y)
-    assert_equal(outcome(extended, X), outcome(make(max_iter=5).fit(X, y), X))
+    make(checkpoint=tmp_path / "run", max_iter=1).fit(X, y)
+    extended = make(checkpoint=tmp_path / "run").fit(X, y)
+    assert_equal(outcome(extended, X), make.usual_outcome())
 
 
 def test_an_unseeded_search_resumes_with_its_own_seed_even_with_no_time(make, tmp_path):
@@ -104,7 +102,7 @@ def test_another_search_is_refused_and_overwrites_nothing(make, tmp_path):
 
 
 def test_another_inner_estimator_is_refused(wrap, tmp_path):
-    wrap(checkpoint=tmp_path / "run").fit(*wrap.data())
+    wrap(checkpoint=tmp_path / "run", max_iter=1).fit(*wrap.data())
     with pytest.raises(ValueError, match=r"estimators? changed"):
         wrap(checkpoint=tmp_path / "run", delay=1e-9).fit(*wrap.data())
 

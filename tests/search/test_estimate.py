@@ -1,21 +1,16 @@
-"""The estimate, its interval, the held-out predictions and the warnings, for every estimator."""
+"""The estimate, its interval, the held-out predictions and the warnings."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.base import is_classifier
+from sklearn.base import is_classifier, is_regressor
 from sklearn.metrics import accuracy_score, mean_absolute_error, r2_score
 from sklearn.model_selection import TimeSeriesSplit
 
 from antlearn import AntSVC
 from problems import additive
-from searches import KINDS, PANELS, Maker
-
-
-@pytest.fixture(params=[*KINDS, *PANELS])
-def make(request):
-    return Maker(request.param, "robust")
+from searches import ROBUST, Maker
 
 
 def noisy(make, n_rows=150, seed=0):
@@ -23,17 +18,20 @@ def noisy(make, n_rows=150, seed=0):
     return X + 0.5 * additive(n_rows, 8, seed + 100)[0], y
 
 
-def test_the_estimate_is_the_score_of_the_held_out_predictions(make):
+@pytest.mark.parametrize("kind", [kind for kind, _ in ROBUST])
+def test_the_estimate_is_the_score_of_the_held_out_predictions_and_needs_no_warning(kind, recwarn):
+    make = Maker(kind, "robust")
     X, y = noisy(make)
     model = make().fit(X, y)
-    score, (low, high) = (
-        accuracy_score if is_classifier(model) else r2_score,
-        model.estimated_interval_,
-    )
-    assert model.estimated_score_ == pytest.approx(score(y, model.oof_predictions_))
-    assert model.oof_predictions_.dtype == y.dtype
+    assert not recwarn.list
+    low, high = model.estimated_interval_
     assert low < model.estimated_score_ < high < low + 0.35
     assert model.estimated_score_ == pytest.approx(model.score(*noisy(make, 2000, 1)), abs=0.1)
+    # Harrell's C is a mean over the folds, since the risks of two models have no common scale.
+    if kind != "survival":
+        score = accuracy_score if is_classifier(model) else r2_score
+        assert model.estimated_score_ == pytest.approx(score(y, model.oof_predictions_))
+        assert model.oof_predictions_.dtype == y.dtype
 
 
 @pytest.mark.parametrize("kind", ["svr", "regressor"])
@@ -56,32 +54,31 @@ def test_held_out_probabilities_agree_with_the_predictions(kind):
     )
 
 
-def test_a_row_that_was_never_held_out_has_no_prediction(make):
+@pytest.mark.parametrize("kind", ["svr", "selector", "panel", "survival", "stack"])
+def test_a_row_that_was_never_held_out_has_no_prediction(kind):
+    make = Maker(kind, "robust")
     model = make(cv=TimeSeriesSplit(4)).fit(*noisy(make))
     is_missing = pd.isna(model.oof_predictions_)
     assert is_missing[:30].all()
     assert not is_missing[60:].any()
 
 
-def test_groups_of_like_rows_widen_the_interval(make):
+@pytest.mark.parametrize("kind", ["svc", "selector", "panel-regressor", "survival", "stack"])
+def test_groups_of_like_rows_widen_the_interval(kind):
+    make = Maker(kind, "robust")
     X, y = noisy(make, 40)
     X, y = np.repeat(X, 6, axis=0) + 1e-3 * additive(240, 8, 7)[0], np.repeat(y, 6)
     grouped = make().fit(X, y, groups=np.arange(240) // 6)
     assert np.ptp(grouped.estimated_interval_) > 1.5 * np.ptp(make().fit(X, y).estimated_interval_)
 
 
-def test_on_shuffled_labels_the_interval_covers_chance_and_a_warning_says_so(make):
-    X, y = make.data(200)
+def test_on_shuffled_labels_the_interval_covers_chance_and_a_warning_says_so(by_task):
+    X, y = by_task.data(200)
     with pytest.warns(
-        UserWarning, match="may be no better than always predicting the (mean|commonest)"
+        UserWarning, match="may be no better than always predicting the (mean|commonest|same risk)"
     ):
-        model = make().fit(X, np.random.default_rng(0).permutation(y))
-    assert model.estimated_interval_[0] <= (0.55 if is_classifier(model) else 0)
-
-
-def test_a_good_model_on_a_clean_table_gets_no_warning(make, recwarn):
-    make().fit(*noisy(make))
-    assert not recwarn.list
+        model = by_task().fit(X, np.random.default_rng(0).permutation(y))
+    assert model.estimated_interval_[0] <= (0 if is_regressor(model) else 0.55)
 
 
 def test_without_an_estimate_a_warning_says_why():
@@ -91,10 +88,11 @@ def test_without_an_estimate_a_warning_says_why():
     assert np.isnan([*model.estimated_interval_, *model.oof_predictions_]).all()
 
 
-def test_a_column_that_gives_the_target_away_is_named(make):
-    X, y = noisy(make)
+def test_a_column_that_gives_the_target_away_is_named(by_task):
+    X, y = noisy(by_task)
+    refund = 3 * (y["time"] if y.dtype.names else y) + 1
     with pytest.warns(UserWarning, match="'refund' predicts the target suspiciously well"):
-        make().fit(pd.DataFrame(X).add_prefix("x").assign(refund=3 * y + 1), y)
+        by_task(max_iter=1).fit(pd.DataFrame(X).add_prefix("x").assign(refund=refund), y)
 
 
 @pytest.mark.parametrize(

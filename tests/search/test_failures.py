@@ -36,7 +36,7 @@ def test_a_nan_score_never_wins(make):
 @pytest.mark.parametrize("options", [{}, {"max_time": 0}])
 def test_if_all_fail_the_first_error_is_raised_and_no_stale_model_is_left(wrap, hooks, options):
     X, y = wrap.data()
-    model = wrap(**options).fit(X, y)
+    model = wrap(max_iter=1, **options).fit(X, y)
     calls = iter(range(10**6))
 
     def fail(*_):

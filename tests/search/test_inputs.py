@@ -1,13 +1,15 @@
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_equal
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
-from antlearn import AntSVC
-from antlearn._data.schema import to_codes
+from antlearn import AntPanelRegressor, AntSVC
 from searches import KINDS, Maker, outcome
 
 makers = st.builds(Maker, st.sampled_from(KINDS), st.sampled_from(["robust", "classic"]))
@@ -20,7 +22,7 @@ def examples(count):
 def test_columns_in_another_order_are_named_or_found(make):
     X, y = make.data()
     X = pd.DataFrame(X, columns=list("abcdefgh"))
-    model = make().fit(X, y)
+    model = make(max_iter=1).fit(X, y)
     reordered = X[list("bacdefgh")]
     if make.kind.startswith("panel"):
         np.testing.assert_array_equal(model.predict(reordered), model.predict(X))
@@ -29,22 +31,29 @@ def test_columns_in_another_order_are_named_or_found(make):
             model.predict(reordered)
 
 
+def without_a_value(y):
+    y = pd.DataFrame(y) if y.dtype.names else pd.Series(y)
+    return y.mask(y.shift().isna())
+
+
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
         (lambda X, y: (X[:0], y[:0]), "0 sample"),
         (lambda X, y: (X, y[1:]), "X has 90 rows"),
-        (lambda X, y: (X, np.where(X[:, 0] > 1, np.nan, y)), "y is missing"),
+        (lambda X, y: (X, without_a_value(y)), "(y|'event') is missing"),
     ],
 )
-def test_bad_data_is_named(make, spoil, message):
+def test_bad_data_is_named(every, spoil, message):
     with pytest.raises(ValueError, match=message):
-        make().fit(*spoil(*make.data()))
+        every().fit(*spoil(*every.data()))
 
 
-def test_infinity_is_refused_for_a_model_that_cannot_take_it(make):
-    X, y = make.data()
-    model = make().set_params(estimator=LogisticRegression()) if make.kind == "selector" else make()
+def test_infinity_is_refused_for_a_model_that_cannot_take_it(every):
+    X, y = every.data()
+    model = (
+        every().set_params(estimator=LogisticRegression()) if every.kind == "selector" else every()
+    )
     with pytest.raises(ValueError, match="infinity"):
         model.fit(np.where(X > 2, np.inf, X), y)
 
@@ -63,16 +72,26 @@ def test_input_past_the_limits_is_refused(X, y, message):
         AntSVC().fit(X, y)
 
 
+def whole_numbers(make):
+    X, y = make.data(40)
+    return (4 * X).round(), y
+
+
+@cache
+def outcome_of_whole_numbers(make):
+    X, y = whole_numbers(make)
+    return outcome(make(max_iter=1).fit(X, y), X)
+
+
 @examples(25)
 @given(
     makers, st.sampled_from(["f4", "f8", ">f8", "i2", "O"]), st.sampled_from("CF"), st.booleans()
 )
 def test_the_layout_of_x_changes_nothing(make, dtype, order, strided):
-    X, y = make.data(40)
-    X = (4 * X).round()
+    X, y = whole_numbers(make)
     laid = np.array(X.repeat(1 + strided, axis=0), dtype=dtype, order=order)[:: 1 + strided]
     laid.flags.writeable = y.flags.writeable = False
-    found, expected = (outcome(make(max_iter=1).fit(each, y), X) for each in (laid, X))
+    found, expected = outcome(make(max_iter=1).fit(laid, y), X), outcome_of_whole_numbers(make)
     assert_equal(found["history"]["items"], expected["history"]["items"])
     np.testing.assert_allclose(found["predictions"], expected["predictions"], atol=1e-6)
 
@@ -111,8 +130,14 @@ def test_odd_shapes_and_options_give_a_model_or_a_clear_error(make, shape, scale
 
 def test_a_date_is_its_days_since_1970_however_far_off():
     dates = np.array(["1969-12-31T12", "NaT", "9999-12-31"], dtype="datetime64[s]")
-    codes = to_codes(pd.DataFrame({"ends": dates}), {})
-    np.testing.assert_array_equal(codes[:, 0], [-0.5, np.nan, 2_932_896])
+    frames = [pd.DataFrame({"ends": np.tile(v, 10)}) for v in (dates, [-0.5, np.nan, 2_932_896])]
+    model = AntPanelRegressor(model="linear", max_iter=1, cv=2, random_state=0)
+    of_dates, of_days = (clone(model).fit(X, np.arange(30.0) % 3) for X in frames)
+    assert (of_dates.intercept_, of_dates.coefficients_) == (
+        of_days.intercept_,
+        of_days.coefficients_,
+    )
+    assert of_dates.coefficients_["ends"] > 0
 
 
 @pytest.mark.parametrize("scale", [1e-200, 1e200])

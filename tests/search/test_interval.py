@@ -1,26 +1,23 @@
 import numpy as np
 import pytest
-from scipy.special import expit
-from sklearn.metrics import cohen_kappa_score, fbeta_score, make_scorer
-
 from antlearn._data.predictions import FoldPredictions
 from antlearn._search.estimate import Estimate
 from antlearn._search.held_out import HeldOut
-from antlearn._tasks import Classification, Regression
-from antlearn._tasks.target import Target, check_target
+from scipy.special import expit
+from sklearn.metrics import cohen_kappa_score, fbeta_score, make_scorer
+
+from internals import target_of
 
 
-def estimate_of(y, said, scoring=None, n_folds=1, are_periods=False, **options):
+def estimate_of(y, said, scoring=None, n_folds=1, are_periods=False, doublings=0, **options):
     """`said` is labels or numbers, or else the probability of the second class."""
-    target = check_target(
-        len(y), y, Regression if y.dtype.kind == "f" else Classification, **options
-    )
+    target = target_of(y, **options)
     outputs = {"predict": said}
     if said.dtype != y.dtype:
         outputs = target.task.outputs(np.column_stack([1 - said, said]))
     whole = FoldPredictions(np.arange(len(y)), target.task.classes, outputs)
     folds = [whole.take(rows) for rows in np.array_split(whole.rows, n_folds)]
-    held_out = HeldOut(target, folds, [np.nan] * n_folds, are_periods)
+    held_out = HeldOut(target, folds, [np.nan] * n_folds, are_periods, doublings=doublings)
     return Estimate.of(held_out, held_out.metric(scoring))
 
 
@@ -130,10 +127,7 @@ def test_a_period_without_positives_does_not_count(scoring):
 def test_it_reaches_higher_if_the_delivered_model_has_far_more_rows():
     y = np.arange(400) % 2
     said = np.where(np.arange(400) < 80, 1 - y, y)
-    target = Target(y, Classification(np.arange(2)))
-    folds = [FoldPredictions(np.arange(400), np.arange(2), {"predict": said})]
-    same, more = (HeldOut(target, folds, [0.8], doublings=each) for each in (0, 4))
-    usual, wider = (Estimate.of(each, each.metric(None)) for each in (same, more))
+    usual, wider = (estimate_of(y, said, doublings=each) for each in (0, 4))
     assert (wider.score, wider.low) == (usual.score, usual.low)
     assert usual.high < wider.high < 1
 

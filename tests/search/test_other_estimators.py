@@ -20,7 +20,7 @@ from sklearn.svm import SVC
 from xgboost import XGBClassifier
 
 from antlearn import AntFeatureSelector, AntStackingClassifier, AntStackingRegressor, AntSVC
-from antlearn._evaluation.column_settings import Subset
+from searches import on_columns_b_and_d
 
 QUICK = {"n_ants": 3, "max_iter": 1, "cv": 2, "random_state": 0, "error_score": "raise"}
 BOOSTERS = {
@@ -99,16 +99,18 @@ def test_boosters_keep_categories_and_take_any_label_and_name(around, name, dtyp
     ],
 )
 def test_settings_follow_their_columns(estimator, setting, expected):
-    subset = Subset.of(numbers()[0], [1, 3])
-    assert subset.adapt(clone(estimator)).get_params()[setting] == expected
-    nested = GridSearchCV(make_pipeline(StandardScaler(), clone(estimator)), {})
-    assert subset.adapt(nested).estimator[-1].get_params()[setting] == expected
+    rounds = "max_iter" if "max_iter" in estimator.get_params() else "n_estimators"
+    estimator = clone(estimator).set_params(**{rounds: 1})
+    scaler = StandardScaler().set_output(transform="pandas")
+    for each in (estimator, GridSearchCV(make_pipeline(scaler, estimator), {}, cv=2)):
+        params = on_columns_b_and_d(each).get_params()
+        assert [value for name, value in params.items() if name.endswith(setting)] == [expected]
 
 
 def test_positions_are_followed_through_a_column_transformer():
     first = make_column_transformer((OrdinalEncoder(), ["c", "d"]), remainder="passthrough")
-    model = make_pipeline(first, HistGradientBoostingClassifier(categorical_features=[0, 1]))
-    Subset.of(numbers()[0], [1, 3]).adapt(model)
+    booster = HistGradientBoostingClassifier(max_iter=1, categorical_features=[0, 1])
+    model = on_columns_b_and_d(make_pipeline(first, booster))
     assert (model[0].transformers[0][2], model[1].categorical_features) == (["d"], [0])
 
 

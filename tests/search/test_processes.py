@@ -19,12 +19,12 @@ from sklearn.pipeline import make_pipeline
 
 from antlearn import Candidate
 from antlearn.evaluators import EstimatorEvaluator
-from searches import KINDS, Maker, PlainClassifier, outcome
+from searches import ROBUST, Maker, PlainClassifier, outcome
 
 
 def test_workers_do_not_change_the_result(make):
     X, y = make.data()
-    assert_equal(outcome(make(n_jobs=2).fit(X, y), X), outcome(make().fit(X, y), X))
+    assert_equal(outcome(make(n_jobs=2).fit(X, y), X), make.usual_outcome())
 
 
 @pytest.mark.parametrize("seed", [0, None])
@@ -33,14 +33,15 @@ def test_the_global_generators_are_untouched(make, seed):
         return random.getstate(), np.random.get_state()  # noqa: NPY002
 
     before = states()
-    make(random_state=seed).fit(*make.data())
+    make(random_state=seed, max_iter=1).fit(*make.data())
     assert_equal(states(), before)
 
 
 def test_a_second_fit_reuses_nothing(make):
     X, y = make.data()
     other = make.data(60, seed=1)
-    assert_equal(outcome(make().fit(*other).fit(X, y), X), outcome(make().fit(X, y), X))
+    model = make(max_iter=1).fit(*other).set_params(max_iter=3)
+    assert_equal(outcome(model.fit(X, y), X), make.usual_outcome())
 
 
 @pytest.mark.parametrize("kind", ["svc", "selector"])
@@ -65,9 +66,9 @@ def test_a_forked_child_can_fit_again(kind, n_jobs):
 
 
 def test_fitted_models_predict_the_same_in_a_new_process():
-    makers = [Maker(kind, "robust") for kind in KINDS]
+    makers = [Maker(*each) for each in ROBUST]
     X = makers[0].data()[0]
-    models = [make().fit(*make.data()) for make in makers]
+    models = [make(max_iter=1).fit(*make.data()) for make in makers]
     code = (
         "import pickle, sys; models, X = pickle.load(sys.stdin.buffer);"
         "pickle.dump([model.predict(X) for model in models], sys.stdout.buffer)"
@@ -101,7 +102,7 @@ def test_a_dask_cluster_gives_the_same_result_even_if_a_worker_is_killed():
             with distributed.get_task_stream() as stream, joblib.parallel_config("dask"):
                 model = make(callback=callback).fit(X, y)
             assert len(stream.data) > 3
-            assert_equal(outcome(model, X), outcome(make().fit(X, y), X))
+            assert_equal(outcome(model, X), make.usual_outcome())
 
         client.wait_for_workers(2)
         forest = EstimatorEvaluator(RandomForestClassifier(10), X, y, cv=2)

@@ -28,7 +28,7 @@ def rare(n_rows, n_positives, seed=0, shift=3):
 def test_a_fold_without_positives_does_not_end_a_fit_by_auc(kind, strategy, scoring):
     X, y = rare(120, 24)
     order = np.r_[np.random.default_rng(0).permutation(90), 90:120]
-    model = Maker(kind, strategy)(scoring=scoring, cv=KFold(4)).fit(X[order], y[order])
+    model = Maker(kind, strategy)(scoring=scoring, cv=KFold(4), max_iter=2).fit(X[order], y[order])
     assert getattr(model, "estimated_score_", model.best_score_) > 0.8
 
 

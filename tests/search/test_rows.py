@@ -12,10 +12,8 @@ from sklearn.model_selection import GroupKFold, KFold, RepeatedKFold, ShuffleSpl
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from antlearn._splitting.folds import classic_folds, robust_folds
-from antlearn._tasks import Regression
-from antlearn._tasks.target import check_target
-from searches import Maker, Plain, outcome
+from antlearn import AntStackingRegressor
+from searches import WRAPPERS, Maker, Plain, PlainRegressor, outcome
 
 
 @pytest.fixture
@@ -49,9 +47,9 @@ def test_no_group_lies_on_both_sides(wrap, meetings, cv):
 
 
 @pytest.mark.filterwarnings("ignore:The groups parameter is ignored")
-def test_a_splitter_that_breaks_groups_is_refused(make):
+def test_a_splitter_that_breaks_groups_is_refused(every):
     with pytest.raises(ValueError, match="on both sides"):
-        make(cv=KFold(3)).fit(*make.data(), groups=np.arange(90) % 15)
+        every(cv=KFold(3)).fit(*every.data(), groups=np.arange(90) % 15)
 
 
 @pytest.mark.parametrize("kind", ["stack", "regressor"])
@@ -80,7 +78,10 @@ def test_any_splitter_works(make, cv):
     assert make(cv=cv(), n_ants=10).fit(X, y).score(X, y) > 0.75
 
 
-def test_weights_reach_every_fit_and_score_rightly_sliced(wrap, hooks):
+@pytest.mark.parametrize("kind", WRAPPERS)
+@pytest.mark.parametrize("strategy", ["robust", "classic"])
+def test_weights_reach_every_fit_and_score_rightly_sliced(kind, strategy, hooks):
+    wrap = Maker(kind, strategy)
     X, y = wrap.data()
     weight_of = {"fit": [], "score": []}
     hooks.append(lambda model, X, y, weights: weight_of["fit"].append((y, weights)))
@@ -95,10 +96,10 @@ def test_weights_reach_every_fit_and_score_rightly_sliced(wrap, hooks):
         assert all(np.array_equal(weights, 1 + y**2) for y, weights in calls)
 
 
-def test_rows_without_weight_teach_nothing(make):
-    X, y = make.data(180)
-    misled = np.concatenate([y[:80], y[80:].max() + y[80:].min() - y[80:]])
-    model = make(n_ants=10).fit(X, misled, sample_weight=np.arange(180) < 80)
+def test_rows_without_weight_teach_nothing(every):
+    X, y = every.data(180)
+    misleading = np.concatenate([X[:80], -X[80:]])
+    model = every(n_ants=10).fit(misleading, y, sample_weight=np.arange(180) < 80)
     assert model.score(X[80:], y[80:]) > 0.8
 
 
@@ -154,10 +155,10 @@ def test_a_regression_fits_a_table_far_larger_than_its_sample(kind, strategy):
 
 
 @pytest.mark.parametrize("groups", [None, np.arange(1000), np.arange(1000) // 2])
-@pytest.mark.parametrize("folds_of", [classic_folds, partial(robust_folds, accepts_weights=False)])
+@pytest.mark.parametrize("strategy", ["robust", "classic"])
 @pytest.mark.parametrize("size", [200, 500, 900])
-def test_every_fold_has_its_share_of_a_sample(size, folds_of, groups):
-    X, y = Maker("svr", "robust").data(1000)
-    target = check_target(1000, y, Regression, groups=groups)
-    shares = [len(test) / size for _, test in folds_of(5, X, target, 0, size).splits]
-    assert shares == pytest.approx([0.2] * 5, abs=0.06)
+def test_every_fold_has_its_share_of_a_sample(size, strategy, groups, meetings):
+    X, y = Maker("svr", strategy).data(1000)
+    options = {"strategy": strategy, "max_samples": size, "max_iter": 1, "random_state": 0}
+    AntStackingRegressor([("plain", PlainRegressor())], **options).fit(X, y, groups=groups)
+    assert [len(test) / size for _, test in meetings] == pytest.approx([0.2] * 5, abs=0.06)

@@ -52,7 +52,7 @@ def test_pandas_output_changes_no_result(make):
     with config_context(transform_output="pandas"):
         model = make().fit(X, y)
         found, table = outcome(model, X), model.transform(X)
-    assert_equal(found, outcome(make().fit(X, y), X))
+    assert_equal(found, make.usual_outcome())
     assert list(table.columns) == list(model.get_feature_names_out())
 
 

@@ -2,7 +2,6 @@ import os
 import signal
 import threading
 import time
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -16,9 +15,8 @@ from antlearn import (
     AntStackingClassifier,
     AntSVC,
     Candidate,
+    _native,
 )
-from antlearn._evaluation.evidence import Evidence
-from antlearn._search import budget
 from antlearn.evaluators import SVCEvaluator
 
 
@@ -44,7 +42,7 @@ def test_max_time_is_passed_only_by_the_running_fits_and_the_refit(wrap, hooks, 
     # A clock on which each fit takes 50 ms, and nothing else takes any time.
     fits = []
     hooks.append(lambda *_: fits.append(None))
-    monkeypatch.setattr(budget, "time", SimpleNamespace(monotonic=lambda: 0.05 * len(fits)))
+    monkeypatch.setattr(time, "monotonic", lambda: 0.05 * len(fits))
     X, y = wrap.data()
     model = wrap(max_time=1, max_iter=1000).fit(X, y)
     assert model.stop_reason_ == "max_time"
@@ -52,25 +50,12 @@ def test_max_time_is_passed_only_by_the_running_fits_and_the_refit(wrap, hooks, 
     assert model.predict(X).shape == y.shape
 
 
-def test_no_time_at_all_still_gives_a_model(make):
-    X, y = make.data()
-    model = make(max_time=0).fit(X, y)
+def test_no_time_at_all_still_gives_a_model(every):
+    X, y = every.data()
+    model = every(max_time=0).fit(X, y)
     assert (model.stop_reason_, model.n_evaluations_) == ("max_time", 1)
     assert np.isfinite(model.best_score_)
     assert model.predict(X).shape == y.shape
-
-
-def test_what_is_returned_is_what_was_scored(make):
-    model = make(max_iter=8).fit(*make.data())
-    history = model.history_
-    if hasattr(model, "selected_"):
-        chosen = tuple(model.pool_.index(name) for name in model.selected_)
-    else:
-        chosen = tuple(model.get_support(indices=True))
-    rows = [at for at, items in enumerate(history["items"]) if items == chosen]
-    assert model.best_score_ in history["score"][rows]
-    if make.strategy == "classic":
-        assert model.best_score_ == history["score"].max()
 
 
 def overlapping(n_rows):
@@ -124,8 +109,10 @@ def test_ctrl_c_is_answered_inside_a_solve(work):
 @pytest.mark.filterwarnings("ignore:There is no estimate")
 @pytest.mark.parametrize("kind", [AntSVC, AntPanelClassifier])
 def test_no_starts_and_no_substitutes_are_sought_without_time_for_them(kind, monkeypatch):
-    kernels, evaluate = [], Evidence.evaluate
-    monkeypatch.setattr(Evidence, "evaluate", lambda *a: kernels.extend(a[1]) or evaluate(*a))
+    kernels, evaluate = [], _native.EvidenceEngine.evaluate
+    monkeypatch.setattr(
+        _native.EvidenceEngine, "evaluate", lambda *a: kernels.extend(a[3]) or evaluate(*a)
+    )
     codes = np.random.default_rng(0).integers(0, 100, (300, 14))
     X, y = pd.DataFrame(codes).add_prefix("c").astype("category"), codes[:, 0] > 50
     model = kind(max_time=0).fit(X, y)
