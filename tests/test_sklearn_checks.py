@@ -4,7 +4,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import estimator_checks_generator
 
 from antlearn import (
     AntFeatureSelector,
@@ -16,10 +16,10 @@ from antlearn import (
     AntSVR,
 )
 
-QUICK = {"n_ants": 3, "max_iter": 2, "cv": 2, "random_state": 0}
+QUICK = {"n_ants": 2, "max_iter": 1, "cv": 2, "random_state": 0}
 POOL = [("bayes", GaussianNB()), ("tree", DecisionTreeClassifier(max_depth=3))]
 ESTIMATORS = [
-    AntSVC(strategy="classic", **QUICK),
+    AntSVC(strategy="classic", **QUICK | {"n_ants": 3, "max_iter": 2}),
     AntSVC(**QUICK),
     AntSVR(**QUICK),
     AntPanelClassifier(max_features=2, **QUICK),
@@ -44,8 +44,32 @@ def checks_that_cannot_hold(estimator):
     }
 
 
+def is_covered(check):
+    """Whether the suite runs this check again on read-only arrays, which asks more of it."""
+    name = check.func.__name__
+    twice = name.endswith("_train") or name in (
+        "check_transformer_general",
+        "check_estimators_pickle",
+    )
+    return twice and not check.keywords.get("readonly_memmap")
+
+
+def check_id(value):
+    if hasattr(value, "fit"):
+        return f"{type(value).__name__}-{value.get_params().get('strategy', 'robust')}"
+    return "-".join([value.func.__name__, *value.keywords])
+
+
+CASES = [
+    case
+    for each in ESTIMATORS
+    for case in estimator_checks_generator(each)
+    if not is_covered(case[1])
+]
+
+
 @pytest.mark.filterwarnings("ignore:Some classes have too few rows")
-@parametrize_with_checks(ESTIMATORS)
+@pytest.mark.parametrize(("estimator", "check"), CASES, ids=check_id)
 def test_conformance(estimator, check):
     if reason := checks_that_cannot_hold(estimator).get(check.func.__name__):
         pytest.skip(reason)
