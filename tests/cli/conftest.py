@@ -28,9 +28,13 @@ def fits(monkeypatch):
 
 
 @pytest.fixture
-def no_report(monkeypatch):
-    """Its plots take longer than a small fit."""
-    monkeypatch.setattr("antlearn.cli._output._report", lambda summary: b"")
+def no_plots(monkeypatch):
+    """The plots of a report take longer than a small fit, and one that fails is left out."""
+
+    def refuse(*_, **__):
+        raise RuntimeError("this test draws no plots")
+
+    monkeypatch.setattr("matplotlib.figure.Figure.add_subplot", refuse)
 
 
 @pytest.fixture

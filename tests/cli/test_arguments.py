@@ -7,8 +7,6 @@ import numpy as np
 import pytest
 
 import antlearn
-from antlearn._search.history import History
-from antlearn.cli._wording import in_flags
 
 pytestmark = pytest.mark.usefixtures("fits")
 
@@ -73,12 +71,17 @@ def test_a_checkpoint_is_resumed_and_guarded(run, save, frame, tmp_path):
 
 @pytest.mark.parametrize("command", ["select", "stack"])
 def test_ctrl_c_reports_the_best_model_so_far(run, save, frame, monkeypatch, tmp_path, command):
-    def interrupt(self, colony):
-        monkeypatch.setattr(History, "add_trails", add_trails)
-        raise KeyboardInterrupt
+    kind = antlearn.AntSVC if command == "select" else antlearn.AntStackingClassifier
+    fit, interrupts = kind.fit, [KeyboardInterrupt]
 
-    add_trails = History.add_trails
-    monkeypatch.setattr(History, "add_trails", interrupt)
+    def interrupt_once(progress):
+        if interrupts:
+            raise interrupts.pop()
+
+    def interrupted_fit(model, *rows, **given):
+        return fit(model.set_params(callback=interrupt_once), *rows, **given)
+
+    monkeypatch.setattr(kind, "fit", interrupted_fit)
     result = run(command, save(frame), "--json")
     report = json.loads(result.out)
     assert (result.status, report["stop_reason"]) == (130, "interrupted")
@@ -211,33 +214,3 @@ def test_public_files(run, data_dir):
 
 def test_a_file_that_an_option_swallowed(run, save, frame):
     assert "put FILE before the options" in run("select", "--drop", "noise", save(frame)).err
-
-
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [
-        (["--min-features", 3, "--max-features", 2], "--min-features 3 is above --max-features 2"),
-        (["--keep", "noise", "signal", "--max-features", 1], "is below the 2 columns of --keep"),
-        (["--max-cost", 0.5], "--max-cost 0.5 is below 1"),
-    ],
-)
-def test_the_library_s_errors_name_flags(run, save, frame, options, message):
-    assert message in run("select", save(frame), *options).err
-
-
-@pytest.mark.parametrize(
-    ("message", "expected"),
-    [
-        ("set n_jobs, max_samples or max_time", "set --jobs, --max-samples or --max-time"),
-        (
-            "threshold={'share': 0.9} needs strategy='robust'",
-            "--threshold share=0.9 needs --strategy 'robust'",
-        ),
-        ("y has 300 classes", "the target has 300 classes"),
-        ("the model's column 'max_cost' and its threshold", None),
-        ("runs/max_time.csv: harrell_c", None),
-        ("pass --drop max_cost", None),
-    ],
-)
-def test_names_of_options_become_flags_and_the_user_s_text_stays(message, expected):
-    assert in_flags(message) == (expected or message)

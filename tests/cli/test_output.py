@@ -10,8 +10,6 @@ from xml.etree import ElementTree
 
 import pytest
 
-from antlearn.cli._output import Output
-
 pytestmark = pytest.mark.usefixtures("fits")
 
 SCRIPT = "<script>alert(1)</script>"
@@ -82,18 +80,15 @@ def test_a_failing_plot_costs_only_itself(run, save, frame, tmp_path, monkeypatc
 
 
 @pytest.mark.parametrize("n_written", [0, 1])
-@pytest.mark.usefixtures("no_report")
+@pytest.mark.usefixtures("no_plots")
 def test_a_full_disk_damages_nothing(run, save, frame, tmp_path, monkeypatch, n_written):
-    def fill_disk(*_):
-        monkeypatch.setattr(os, "fsync", lambda _: next(room, None) or os.write(-1, b""))
-
     def contents():
         return {path.name: path.read_bytes() for path in (tmp_path / "run").iterdir()}
 
     command = "select", save(frame), "--out", tmp_path / "run", "--overwrite"
     run(*command)
-    before, room, write_model = contents(), iter([True] * n_written), Output.write_model
-    monkeypatch.setattr(Output, "write_model", lambda *args: fill_disk() or write_model(*args))
+    before, room = contents(), iter([True] * n_written)
+    monkeypatch.setattr(os, "fsync", lambda _: next(room, None) or os.write(-1, b""))
     result = run(*command, "--keep", "noise")
     assert (result.status, "was not written" in result.err, "noise" in result.out) == (
         1,

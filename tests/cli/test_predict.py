@@ -12,7 +12,7 @@ from antlearn import load_model
 #: Saved by ``antlearn select --keep colour`` from the table of the `frame` fixture.
 MODEL = Path(__file__).parents[1] / "fixtures" / "select-v1.skops"
 
-pytestmark = pytest.mark.usefixtures("no_report")
+pytestmark = pytest.mark.usefixtures("no_plots")
 
 
 @pytest.mark.parametrize(

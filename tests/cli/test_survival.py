@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 from antlearn import load_model
-from antlearn.cli._events import event_coding
 from problems import times_to_event
 
 X, Y = times_to_event()
@@ -41,14 +40,20 @@ def test_the_whole_job(run, save, tmp_path):
     ("labels", "positive"),
     [("0 1", None), ("0.0 1", None), ("FALSE True", None), ("No yes", None), ("1 0", "0")],
 )
-def test_the_ways_to_write_an_event(labels, positive):
+@pytest.mark.usefixtures("no_plots")
+def test_the_ways_to_write_an_event(run, save, tmp_path, labels, positive):
     no, yes = labels.split()
-    assert event_coding(pd.Series([yes, no]), positive, {}) == {no: False, yes: True}
+    path = save(TABLE.assign(died=np.where(Y["event"], yes, no)))
+    run("panel", path, *FIT, "--out", tmp_path, *["--positive", positive] * bool(positive))
+    assert pd.read_csv(tmp_path / "held-out.csv")["died"].tolist() == Y["event"].tolist()
 
 
-def test_a_column_of_censoring_is_not_read_as_one_of_events_in_another_spelling():
-    with pytest.raises(ValueError, match="pass --positive"):
-        event_coding(pd.Series(["True", "False"]), None, {"0": True, "1": False})
+@pytest.mark.usefixtures("no_plots")
+def test_a_column_of_censoring_is_not_read_as_one_of_events_in_another_spelling(
+    run, save, tmp_path
+):
+    run("panel", save(TABLE.assign(died=1 - Y["event"])), *FIT, "--positive", 0, "--out", tmp_path)
+    assert "pass --positive" in run("evaluate", tmp_path, save(TABLE.assign(died=Y["event"]))).err
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,11 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
 from antlearn import load_model
-from antlearn._search.validation import Chances
 
 NAME = "<script>age"
 
@@ -24,7 +24,12 @@ def cohort(n_rows, seed, *, older=0, sicker=0):
     return pd.DataFrame({NAME: age + older, "ward": ward, "marker": marker, "ill": is_ill * 1})
 
 
-def test_from_training_to_an_outside_cohort(run, save, tmp_path):
+def net_benefit(is_ill, is_flagged, threshold):
+    odds = threshold / (1 - threshold)
+    return np.mean(is_flagged & is_ill) - odds * np.mean(is_flagged & ~is_ill)
+
+
+def test_from_training_to_an_outside_cohort(run, save, tmp_path, monkeypatch):
     out, checked = tmp_path / "run", tmp_path / "checked"
     options = "--model", "linear", "--keep", NAME, "ward", "--scoring", "roc_auc", "--out", out
     done = run("panel", save(cohort(2000, 0)), *options, "--threshold", "sensitivity=0.9")
@@ -48,6 +53,8 @@ def test_from_training_to_an_outside_cohort(run, save, tmp_path):
     assert run("predict", out, path).out.split()[1:] == [
         str(int(p >= model.threshold_)) for p in said
     ]
+    figures, savefig = [], Figure.savefig
+    monkeypatch.setattr(Figure, "savefig", lambda *a, **k: figures.append(a[0]) or savefig(*a, **k))
     found = json.loads(run("evaluate", out, path, "--out", checked, "--json").out)
     assert found == json.loads((checked / "result.json").read_text())
     assert found["shifted"] == [NAME, "ward"]
@@ -62,6 +69,9 @@ def test_from_training_to_an_outside_cohort(run, save, tmp_path):
         assert text in page
         assert text in validation
     assert not re.search("<script>|<i>", page + validation)
+    [decisions] = [ax for each in figures for ax in each.axes if ax.get_ylabel() == "Net benefit"]
+    thresholds, benefits = decisions.lines[0].get_data()
+    assert benefits == pytest.approx([net_benefit(y == 1, said >= at, at) for at in thresholds])
 
     other = json.loads(run("evaluate", out, path, "--threshold", 0.3, "--json").out)
     assert other["metrics"]["recall"] == pytest.approx((said[y == 1] >= 0.3).mean())
@@ -71,7 +81,7 @@ def test_from_training_to_an_outside_cohort(run, save, tmp_path):
 
 @pytest.mark.parametrize("command", ["select", "stack"])
 @pytest.mark.parametrize("target", ["kind", "signal"])
-@pytest.mark.usefixtures("no_report")
+@pytest.mark.usefixtures("no_plots")
 def test_every_model_gets_a_validation_report(run, save, frame, fits, tmp_path, command, target):
     options = ["--threshold", "share=0.25"] * (command == "stack" and target == "kind")
     run(command, save(frame), "--target", target, "--out", tmp_path / "run", *options)
@@ -84,12 +94,7 @@ def test_every_model_gets_a_validation_report(run, save, frame, fits, tmp_path, 
         assert load_model(tmp_path / "run").threshold_ > 0.5
 
 
-def test_the_net_benefit():
-    chances = Chances(np.array([1, 1, 0, 0]) == 1, np.array([0.9, 0.1, 0.3, 0.1]), np.ones(4))
-    assert chances.net_benefit(np.array([0, 0.2])).tolist() == [0.5, (1 - 0.25) / 4]
-
-
-@pytest.mark.usefixtures("no_report")
+@pytest.mark.usefixtures("no_plots")
 def test_a_threshold_finds_its_class_among_unseen_ones(run, save, frame, fits, tmp_path):
     run("select", save(frame), "--out", tmp_path / "run")
     path = save(frame.assign(kind=["00", *frame["kind"][1:]]))

@@ -12,7 +12,7 @@ from sklearn.metrics import get_scorer
 
 from antlearn import AntFeatureSelector, AntSVC, load_model, save_model
 
-pytestmark = pytest.mark.usefixtures("no_report", "fits")
+pytestmark = pytest.mark.usefixtures("no_plots", "fits")
 
 
 def table(text):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from antlearn.cli._files import ReadOptions, TableError, formats, read_table
+from antlearn.cli._files import ReadOptions, TableError, read_table
 
 CLEAN = "size,weight,colour,class\n1.5,1200,red,01\n-2,,dark blue,1\n0.25,7,,01\n"
 EXPECTED = pd.DataFrame(
@@ -175,10 +175,11 @@ def test_faults_far_below_the_first_rows_are_found(read):
             read(f"{start}{row}\n4,z\n")
 
 
-def test_a_file_past_the_limit_is_refused_before_it_is_parsed(read, monkeypatch):
-    monkeypatch.setattr(formats, "MAX_CELLS", 100)
-    with pytest.raises(TableError, match="more than the 100 cells"):
-        read('a,b\n"' + "1,2\n" * 60)
+def test_a_file_past_the_limit_is_refused_before_it_is_parsed(tmp_path):
+    path = tmp_path / "table.csv.gz"
+    path.write_bytes(gzip.compress(b'a,b\n"') + 102 * gzip.compress(b"," * 10**6))
+    with pytest.raises(TableError, match="more than the 100,000,000 cells"):
+        read_table(path)
 
 
 @pytest.mark.parametrize("shape", [(3, 20_000), (20_000, 3)])

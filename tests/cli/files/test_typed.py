@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from antlearn.cli._files import ReadOptions, TableError, open_table, read_table
+from antlearn.cli._files import ReadOptions, TableError, read_table
 
 ROWS = [
     ["size", "shade", "day", "label"],
@@ -161,14 +161,14 @@ def test_a_parquet_column_of_lists_is_named(frame, tmp_path):
         read_table(tmp_path / "table.parquet")
 
 
-def test_a_dropped_parquet_column_still_puts_the_decimal_mark_in_doubt(tmp_path):
-    path = tmp_path / "table.parquet"
-    pd.DataFrame({"pay": ["1.050"], "height": ["0,5"], "tags": [[1]]}).to_parquet(path)
-    drop = ["height", "tags"]
-    with pytest.raises(TableError, match="pass --decimal"):
-        open_table(path, ReadOptions()).to_frame(drop=drop)
-    settled = open_table(path, ReadOptions(training_decimal=",")).to_frame(drop=drop)
-    assert settled.to_dict("list") == {"pay": [1050]}
+@pytest.mark.usefixtures("fits", "no_plots")
+def test_a_dropped_parquet_column_still_puts_the_decimal_mark_in_doubt(run, tmp_path):
+    path, trained = tmp_path / "table.parquet", tmp_path / "trained.tsv"
+    pd.DataFrame({"pay": ["9.100"], "height": ["0,5"], "tags": [[1]], "kind": "a"}).to_parquet(path)
+    assert "pass --decimal" in run("select", path, "--drop", "height", "tags").err
+    trained.write_text("pay\theight\tkind\n" + "1.050\t0,5\tlow\n9.100\t0,5\thigh\n" * 20)
+    run("select", trained, "--max-features", 1, "--out", tmp_path)
+    assert run("predict", tmp_path, path).out.split() == ["kind", "high"]
 
 
 @pytest.mark.parametrize(("name", "message"), [("a.xlsx", "whole xlsx"), ("a.parquet", "Parquet")])
