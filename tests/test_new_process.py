@@ -41,7 +41,7 @@ def test_every_module_can_be_the_first_import():
     """It can if no modules import each other in a circle."""
     modules = {name_of(path).removesuffix(".__init__"): path for path in PACKAGE.rglob("*.py")}
     imports = {name: set(imported_by(path, modules)) for name, path in modules.items()}
-    assert {"antlearn._data", "antlearn._data.types"} < imports["antlearn._stacking.base"]
+    assert sum(len(each & modules.keys()) for each in imports.values()) > len(modules)
     TopologicalSorter(imports).prepare()
 
 

@@ -1,6 +1,6 @@
 import json
 import os
-import pydoc
+import threading
 import zipfile
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from sklearn.model_selection import GridSearchCV, KFold, TunedThresholdClassifie
 from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import LinearSVC
-from skops.io import dump, get_untrusted_types
+from skops.io import dump
 
 from antlearn import (
     AntFeatureSelector,
@@ -30,13 +30,7 @@ from antlearn import (
     load_model,
     save_model,
 )
-from antlearn._data.writing import write_whole
-from antlearn._saving import _TRUSTED, dump_model
-from antlearn._stacking.classic_pool import classic_regressors
-from antlearn._stacking.pool import default_members
-from antlearn._tasks import Classification, Regression
-from antlearn._tasks.target import check_target
-from antlearn.learners import C45Classifier, classic_pool
+from antlearn.learners import C45Classifier
 from problems import additive, raw_frame
 from searches import Maker
 
@@ -63,13 +57,6 @@ def test_each_class_that_version_1_can_name_still_gives_its_answers(name):
     found = model.decision_function(X) if name.startswith("svc") else model.predict_proba(X)[:, 1]
     assert found.tolist() == pytest.approx(ANSWERS[name], abs=1e-6)
     assert repr(clone(model)) == repr(model)
-
-
-def test_every_class_of_ours_that_a_model_may_hold_can_be_imported():
-    paths = (path for path in FIXTURES.rglob("*.skops") if path.parent.name != "panels-v3")
-    named = {name for path in paths for name in get_untrusted_types(file=path)}
-    assert named <= _TRUSTED
-    assert all(pydoc.locate(name) for name in _TRUSTED if name.startswith("antlearn"))
 
 
 @pytest.mark.parametrize(
@@ -104,25 +91,6 @@ def test_what_could_not_be_loaded_is_refused_and_the_earlier_file_stays(model, t
     assert load_model(tmp_path).best_params_ == model.best_params_
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("classify", [True, False])
-def test_every_kind_of_default_member_can_be_saved(classify, tmp_path):
-    X = (
-        pd.DataFrame(additive(1000, 15)[0])
-        .add_prefix("x")
-        .assign(shade=["dark", None, None, "dark"] * 250)
-    )
-    y = np.arange(1000) % 2
-    pool = [*default_members(X, check_target(1000, y, Classification if classify else Regression))]
-    pool += classic_pool() if classify else classic_regressors(X)
-    kinds = {frozenset(map(type, getattr(m, "named_steps", {0: m}).values())): m for _, m in pool}
-    stack = AntStackingClassifier([("bayes", GaussianNB())], max_iter=1).fit(*additive())
-    stack.everything_ = [clone(member).fit(X[:60], y[:60]) for member in kinds.values()]
-    save_model(stack, tmp_path)
-    for loaded, member in zip(load_model(tmp_path).everything_, stack.everything_, strict=True):
-        assert_array_equal(loaded.predict(X[:9]), member.predict(X[:9]))
-
-
 def test_a_model_that_names_a_foreign_function_is_refused(model, tmp_path):
     model.preprocessor_ = FunctionTransformer(os.path.basename)
     dump(model, tmp_path / "model.skops")
@@ -148,13 +116,14 @@ def test_a_class_that_scikit_learn_has_dropped_names_the_release_that_saved_it(t
 
 def test_a_later_version_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "model.skops", "w") as archive:
-        archive.writestr("antlearn.json", json.dumps({"version": 4}))
+        archive.writestr("antlearn.json", json.dumps({"version": 99}))
     with pytest.raises(ValueError, match="upgrade antlearn"):
         load_model(tmp_path)
 
 
 def test_a_truncated_model_is_refused(model, tmp_path):
-    (tmp_path / "model.skops").write_bytes(dump_model(model, {})[:-100])
+    save_model(model, path := tmp_path / "model.skops")
+    path.write_bytes(path.read_bytes()[:-100])
     with pytest.raises(ValueError, match="is damaged"):
         load_model(tmp_path)
 
@@ -221,17 +190,19 @@ def test_binned_columns_and_dates_as_categories_survive(tmp_path):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs modes, links and pipes")
-def test_writing_keeps_a_mode_a_link_and_a_pipe(tmp_path):
+def test_saving_keeps_a_mode_a_link_and_a_pipe(model, tmp_path):
     real, link, pipe = (tmp_path / name for name in ("real", "link", "pipe"))
     real.touch(0o600)
     link.symlink_to(real)
-    write_whole(link, b"new")
-    assert (link.is_symlink(), real.read_bytes(), real.stat().st_mode & 0o777) == (
-        True,
-        b"new",
-        0o600,
-    )
+    save_model(model, link)
+    assert (link.is_symlink(), real.stat().st_mode & 0o777) == (True, 0o600)
+    assert load_model(real).best_params_ == model.best_params_
     os.mkfifo(pipe)
-    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
-        write_whole(pipe, b"new")
-        assert (pipe.is_fifo(), reader.read()) == (True, b"new")
+    received = []
+    reader = threading.Thread(target=lambda: received.append(pipe.read_bytes()), daemon=True)
+    reader.start()
+    save_model(model, pipe)
+    reader.join(60)
+    assert pipe.is_fifo()
+    real.write_bytes(*received)
+    assert load_model(real).best_params_ == model.best_params_

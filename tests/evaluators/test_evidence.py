@@ -2,11 +2,10 @@
 
 import numpy as np
 import pytest
+from antlearn._evaluation.evidence import Evidence, Kernel
 
 from antlearn import _native
-from antlearn._evaluation.evidence import Evidence, Kernel
-from antlearn._tasks import Classification, Regression
-from antlearn._tasks.target import check_target
+from internals import target_of
 
 
 def problem(n_classes, weighted=False):
@@ -16,9 +15,7 @@ def problem(n_classes, weighted=False):
     if n_classes:
         y = np.searchsorted(np.quantile(y, np.arange(1, n_classes) / n_classes), y)
     weights = random.uniform(0.2, 3, 70) if weighted else None
-    return X, check_target(
-        70, y, Classification if n_classes else Regression, sample_weight=weights
-    )
+    return X, target_of(y, sample_weight=weights)
 
 
 def evidence_of(X, target, part_size=70, n_threads=1):

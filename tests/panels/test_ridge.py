@@ -2,19 +2,19 @@
 
 import numpy as np
 import pytest
+from antlearn._panels.ridge import Ridge
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 
 from antlearn import _native
-from antlearn._panels.ridge import Ridge
-from antlearn._tasks import Classification
+from internals import target_of
 
 
 def problem(n_classes):
     random = np.random.default_rng(0)
     X = np.c_[random.normal(size=(203, 5)), np.ones(203)]
     y = (X[:, :n_classes] + random.normal(size=(203, n_classes))).argmax(axis=1)
-    [likelihood] = Classification(np.arange(n_classes)).likelihoods(y)
+    [likelihood] = target_of(y).task.likelihoods(y)
     targets, weights = np.asfortranarray(likelihood.targets(y)), random.uniform(0.5, 2, 203)
     penalty = np.linspace(4, 9, 6), np.full((6, 1), 0.5, order="F")
     return X, likelihood, (likelihood.name, targets, weights), penalty

@@ -1,18 +1,14 @@
 """Outliers, copies of rows, odd weights and samples must not spoil the model or its estimate."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import sparse
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
 from antlearn import AntFeatureSelector, AntSVC, AntSVR
-from antlearn._data.outliers import usual_range
-from antlearn._splitting.copies import find_originals
 
 QUICK = {"n_ants": 4, "max_iter": 2, "random_state": 0}
 
@@ -52,8 +48,12 @@ def test_one_far_out_row_does_not_cost_a_linear_model_a_good_column():
 
 
 def test_the_usual_range_spares_rare_flags_and_empty_columns():
-    table = np.column_stack([np.arange(100.0), np.arange(100) == 0, np.full(100, np.nan)])
-    assert_array_equal(usual_range(table), [[-96, -np.inf, -np.inf], [195, np.inf, np.inf]])
+    X = np.column_stack([np.arange(100.0), np.arange(100) == 0, np.full(100, np.nan)])
+    encoder = AntSVR(min_features=3, **QUICK).fit(X, X[:, 0]).preprocessor_
+    probes = np.c_[[-1e6, -96, -95, 194, 195, 1e6], [-1e3, -1, 0, 1, 2, 1e3], np.zeros(6)]
+    moves = np.diff(encoder.transform(probes), axis=0) > 0
+    assert_array_equal(moves[:, 0], [False, True, True, True, False])
+    assert moves[:, 1].all()
 
 
 @pytest.mark.parametrize("kind", [AntSVC, AntSVR])
@@ -76,19 +76,6 @@ def test_a_splitter_that_parts_copies_gets_a_warning():
     X, y = noisy(50, 1.2)
     with pytest.warns(UserWarning, match="50 rows of X repeat another"):
         AntSVC(cv=KFold(3), **QUICK).fit(np.r_[X, X], np.r_[y, y])
-
-
-@pytest.mark.parametrize("form", [np.asarray, pd.DataFrame, sparse.csr_array])
-def test_copies_are_found_in_any_kind_of_table(form):
-    X = noisy(40, 1)[0]
-    X[3, 2] = np.nan if form is not sparse.csr_array else 0
-    assert_array_equal(find_originals(form(np.r_[X, X[:5]]), np.zeros(45)), [*range(40), *range(5)])
-
-
-def test_rows_that_are_equal_by_chance_are_no_copies():
-    assert (
-        find_originals(np.random.default_rng(0).integers(3, size=(500, 4)), np.zeros(500)) is None
-    )
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,7 @@ def test_narrow_names_what_it_cannot_do(make, fitted):
     with pytest.raises(ValueError, match=r"max_cost=0\.5 is below 1, the cost of the cheapest"):
         fitted.narrow(X, y, max_cost=0.5)
     with pytest.raises(ValueError, match="max_features=1 is below the 2 columns"):
-        make(keep=["d", "e"]).fit(X, y).narrow(X, y, max_features=1)
+        make(keep=["d", "e"], max_iter=1).fit(X, y).narrow(X, y, max_features=1)
     with pytest.raises(ValueError, match="strategy='robust'"):
         AntSVC(strategy="classic", **QUICK).fit(X, y).narrow(X, y, max_features=1)
 
@@ -127,7 +127,7 @@ def test_a_budget_buys_one_dear_column_or_several_cheap_ones(make, budget, expec
 @pytest.mark.parametrize("strategy", ["robust", "classic"])
 def test_every_candidate_obeys_the_budget_and_the_other_bounds_together(make, strategy):
     costs = np.array([1, 2, 3, 0.1, 0.2, 0, 5, 0.5, 9])
-    if strategy == "classic" and isinstance(make(), AntPanelClassifier):
+    if strategy == "classic" and "strategy" not in make().get_params():
         pytest.skip("a panel has no classic strategy")
     options = {"keep": ["d"], "feature_groups": [["b", "e"]], "max_features": 4, "max_cost": 3.3}
     options |= {"strategy": strategy} if strategy == "classic" else {}

@@ -8,9 +8,12 @@ from problems import additive, parity
 QUICK = {"n_ants": 8, "max_iter": 6, "random_state": 0}
 
 
-def test_it_is_the_default_and_says_how_sure_it_is():
-    X, y = additive(160, 20)
-    model = AntSVC(**QUICK).fit(X, y)
+@pytest.fixture(scope="module")
+def model():
+    return AntSVC(**QUICK).fit(*additive(160, 20))
+
+
+def test_it_is_the_default_and_says_how_sure_it_is(model):
     assert model.get_support(indices=True).tolist() == [1, 4]
     assert model.selection_frequency_[[1, 4]].tolist() == [1, 1]
     assert np.delete(model.selection_frequency_, [1, 4]).max() <= 0.4
@@ -19,8 +22,8 @@ def test_it_is_the_default_and_says_how_sure_it_is():
     assert model.estimated_score_ == pytest.approx(model.score(*additive(2000, 20, 1)), abs=0.05)
 
 
-def test_the_curve_runs_from_one_column_to_all():
-    curve = AntSVC(**QUICK).fit(*additive(160, 20)).size_curve_
+def test_the_curve_runs_from_one_column_to_all(model):
+    curve = model.size_curve_
     assert curve["n_features"][[0, 1, -1]].tolist() == [1, 2, 20]
     assert curve["score"][0] < 0.8 < curve["score"][-1] < curve["score"][1]
 
@@ -42,13 +45,14 @@ def test_a_colony_is_blind_to_its_held_out_rows():
     changed = y.copy()
     changed[:20] ^= 1
 
-    def ants(y, fold):
-        history = AntSVC(cv=KFold(5), **QUICK).fit(X, y).history_
+    usual, other = (AntSVC(cv=KFold(5), **QUICK).fit(X, each).history_ for each in (y, changed))
+
+    def ants(history, fold):
         rows = (np.array(history["stage"]) == "search") & (history["fold"] == fold)
         return history["score"][rows].tolist()
 
-    assert ants(y, 0) == ants(changed, 0)
-    assert ants(y, 1) != ants(changed, 1)
+    assert ants(usual, 0) == ants(other, 0)
+    assert ants(usual, 1) != ants(other, 1)
 
 
 def test_every_column_is_kept_when_every_column_helps():

@@ -63,8 +63,9 @@ def test_classic_takes_the_same_steps_on_either_engine():
     np.testing.assert_allclose(native.history_["score"], reference.history_["score"])
 
 
-def test_threads_do_not_change_the_history(make):
-    one, two = (make(n_jobs=n_jobs).fit(*additive()) for n_jobs in (1, 2))
+def test_threads_do_not_change_the_history_of_a_classic_search():
+    options = {"strategy": "classic", "n_ants": 10, "max_iter": 6, "random_state": 0}
+    one, two = (AntSVC(n_jobs=n_jobs, **options).fit(*additive()) for n_jobs in (1, 2))
     np.testing.assert_equal(one.history_, two.history_)
 
 

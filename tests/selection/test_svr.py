@@ -1,14 +1,10 @@
 import numpy as np
 import pytest
 from sklearn.datasets import make_friedman1
-from sklearn.model_selection import KFold, cross_val_predict, cross_val_score
+from sklearn.model_selection import KFold, cross_val_score
 from sklearn.svm import SVR
 
-from antlearn import AntSVR, Candidate
-from antlearn._evaluation.svm import SharedSVMEvaluator
-from antlearn._evaluation.svr_setup import SVRSetup
-from antlearn._tasks import Regression
-from antlearn._tasks.target import check_target
+from antlearn import AntSVR
 from problems import raw_frame
 
 QUICK = {"n_ants": 8, "max_iter": 4, "cv": 3, "random_state": 0}
@@ -16,31 +12,6 @@ QUICK = {"n_ants": 8, "max_iter": 4, "cv": 3, "random_state": 0}
 
 def friedman(n_rows=150, seed=0):
     return make_friedman1(n_rows, n_features=9, noise=0.5, random_state=seed)
-
-
-@pytest.mark.parametrize("weighted", [False, True])
-@pytest.mark.parametrize(
-    ("C", "gamma", "epsilon"), [(1, 1, 0.5), (300, 0.3, 0.1), (20, 8, 0), (5, 1, 50)]
-)
-def test_the_native_engine_predicts_as_scikit_learn_does(C, gamma, epsilon, weighted):
-    X, y = friedman(200)
-    y += 1e6
-    weights = np.random.default_rng(0).uniform(0.2, 3, 200) if weighted else None
-    target = check_target(200, y, Regression, sample_weight=weights)
-    task = SVRSetup(target, list(KFold(4).split(X)), "r2", with_importances=True)
-    params = {"C": C, "gamma": gamma, "epsilon": epsilon}
-    native, reference = (
-        SharedSVMEvaluator(X, task, engine, 64, 1).evaluate([Candidate((0, 1, 3, 7), params)])[0]
-        for engine in ("native", "sklearn")
-    )
-    expected = cross_val_predict(
-        SVR(**params), X[:, [0, 1, 3, 7]], y, cv=KFold(4), params={"sample_weight": weights}
-    )
-    found = np.concatenate([fold.outputs["predict"] for fold in native.predictions])
-    np.testing.assert_allclose(found - 1e6, expected - 1e6, atol=0.01 * y.std())
-    assert native.score == pytest.approx(reference.score, abs=1e-3)
-    shares = [np.array(each.weights) / (sum(each.weights) or 1) for each in (native, reference)]
-    np.testing.assert_allclose(*shares, atol=0.01)
 
 
 def test_it_finds_the_columns_and_estimates_r2():

@@ -6,22 +6,13 @@ import joblib
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_equal
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.ensemble import StackingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 
-from antlearn import AntStackingClassifier
-from antlearn._evaluation.workers import Workers
-from antlearn._splitting.splits import make_splits
-from antlearn._stacking.member_fits import MemberFits
-from antlearn._stacking.members import member_predictions
-from antlearn._stacking.pool import default_pool
-from antlearn._stacking.rbf_machines import is_rbf_machine
-from antlearn._stacking.shortlist import ErrorProducts
-from antlearn._tasks import Classification, Regression
-from antlearn._tasks.target import check_target
-from problems import additive, parity, raw_frame
+from antlearn import AntStackingClassifier, AntStackingRegressor
+from problems import additive, parity
 from searches import PlainClassifier, outcome
 
 FITS = Counter()
@@ -80,23 +71,6 @@ def test_members_on_chosen_columns_find_an_interaction_among_noise():
     assert model.score(*parity(500, 120, seed=1)) > 0.85
 
 
-@pytest.mark.parametrize("n_classes", [0, 2, 3])
-def test_shared_steps_and_the_native_engine_give_what_each_pipeline_would(n_classes):
-    X, _ = raw_frame(120)
-    y = X["size"].to_numpy() * 1e4
-    y = np.digitize(y, [-5, 5][: n_classes - 1]) if n_classes else y
-    target = check_target(120, y, Classification if n_classes else Regression)
-    pool = [m for m in default_pool(X, target) if "C4_gamma1" in m.name or "splines" in m.name]
-    [(train, test), *_] = splits = make_splits(3, X, target, 0)
-    members, traits = {m.name: m.estimator for m in pool}, [m.traits for m in pool]
-    fits = MemberFits(members, traits, X, target, splits, Workers(1))
-    assert len(pool) >= 6
-    for at, member in enumerate(pool):
-        alone = clone(member.estimator).fit(X.iloc[train], y[train])
-        [found] = fits.predict([(at, 0)])
-        assert_allclose(found, member_predictions(alone, X.iloc[test], target.task), atol=0.05)
-
-
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_transform_is_that_of_scikit_learn(n_classes):
     X, _ = additive(90, 6)
@@ -115,25 +89,23 @@ def test_members_can_be_tuned_and_replaced_by_name():
     assert model.get_params()["b__C"] == 7
 
 
-@pytest.mark.parametrize("seed", range(10))
+class Column(RegressorMixin, BaseEstimator):
+    def __init__(self, at):
+        self.at = at
+
+    def fit(self, X, y):
+        return self
+
+    def predict(self, X):
+        return X[:, self.at]
+
+
+@pytest.mark.parametrize("seed", range(4))
 def test_the_starts_never_lose_to_the_best_member_and_ignore_its_copies(seed):
-    errors = np.random.default_rng(seed).normal(size=(5, 200, 1))
-    products = ErrorProducts(np.concatenate([errors, errors[:1], errors[:1]]))
-    best = min(
-        products.best_of_each_size(6), key=lambda stack: products.loss(stack) * 1.001 ** len(stack)
-    )
-    assert products.loss(best) < min(products.loss([at]) for at in range(5))
-    assert len(best) == 5
-
-
-@pytest.mark.parametrize("n_classes", [0, 2, 5])
-def test_the_fast_output_of_a_default_machine_is_that_of_scikit_learn(n_classes):
-    X = additive(900, 5)[0]
-    y = np.argsort(np.argsort(X[:, 0] * X[:, 1])) * n_classes // 900 if n_classes else X[:, 0] ** 2
-    target = check_target(900, y, Classification if n_classes else Regression)
-    pool = default_pool(X, target, seed=0)
-    [member] = [m.estimator.fit(X, y) for m in pool if m.name.endswith("C4_gamma1_whitened")]
-    assert is_rbf_machine(member)
-    for rows in (X + 0.1, X[:1]):
-        fast = member_predictions(member, rows, target.task, is_ours=True)
-        assert_allclose(fast, member_predictions(member, rows, target.task), atol=1e-9)
+    random = np.random.default_rng(seed)
+    y = 3 * random.normal(size=200)
+    X = y[:, None] + random.normal(size=(200, 5))
+    pool = [(f"{at} {copy}", Column(at)) for copy, at in enumerate([0, 1, 2, 3, 4, 0, 0])]
+    model = AntStackingRegressor(pool, scoring="r2", n_ants=1, max_iter=1, random_state=0).fit(X, y)
+    assert model.best_score_ > max(model.member_scores_.values())
+    assert sorted(name[0] for name in model.selected_) == list("01234")

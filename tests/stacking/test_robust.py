@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_friedman1
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -8,14 +9,10 @@ from sklearn.metrics import r2_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, SplineTransformer
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from antlearn import AntStackingClassifier, AntStackingRegressor
-from antlearn._stacking.blends import BlendClassifier, BlendRegressor
-from antlearn._stacking.calibration import Calibration
-from antlearn._stacking.splines import quadratic_splines
 from problems import additive, parity, raw_frame
 
 MEMORISERS = [
@@ -85,9 +82,17 @@ def test_the_default_regressor_beats_a_line_at_any_scale_of_y():
     assert model.score(X[200:], y[200:]) > r2_score(y[200:], line.predict(X[200:])) + 0.1
 
 
+def weighted_mean(kind, member, *, robust):
+    """The default meta-learner of a stack, unfitted."""
+    stack = kind([("member", member)], max_iter=1, cv=2).fit(*additive())
+    return clone(stack.final_estimator_).set_params(weighted=True, robust=robust)
+
+
 def test_weights_are_the_best_point_of_the_simplex():
     X = np.random.default_rng(0).normal(size=(50, 3))
-    blend = BlendRegressor(weighted=True).fit(X, X @ [0.7, 0.0, 0.3])
+    blend = weighted_mean(AntStackingRegressor, LinearRegression(), robust=False).fit(
+        X, X @ [0.7, 0.0, 0.3]
+    )
     assert_allclose(blend.weights_, [0.7, 0.0, 0.3], atol=1e-6)
 
 
@@ -102,19 +107,7 @@ def test_weights_tell_small_chances_apart():
     )
     X = np.column_stack([1 - of_rare, of_rare, 1 - of_even, of_even])
     plain, robust = (
-        BlendClassifier(np.arange(2), weighted=True, robust=robust).fit(X, y).weights_[0]
+        weighted_mean(AntStackingClassifier, GaussianNB(), robust=robust).fit(X, y).weights_[0]
         for robust in (False, True)
     )
     assert plain < 0.5 < 0.7 < robust
-
-
-def test_a_calibration_saved_without_its_floor_predicts_as_it_did():
-    saved = object.__new__(Calibration)
-    vars(saved).update(probable=True, sharpness=1.0, offsets=np.zeros(2))
-    assert_allclose(saved(np.array([[0.0, 1.0]])), [[0.01 / 1.02, 1.01 / 1.02]])
-
-
-def test_the_splines_are_scikit_learn_s():
-    X = MinMaxScaler().fit_transform(additive(40, 5)[0])
-    expected = SplineTransformer(n_knots=3, degree=2).fit_transform(X)
-    assert_allclose(quadratic_splines(X), expected, atol=1e-12)

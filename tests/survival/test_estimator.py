@@ -11,7 +11,6 @@ from sklearn.preprocessing import StandardScaler
 
 import antlearn
 from antlearn import AntFeatureSelector, AntPanelSurvival, load_model, plots, save_model
-from antlearn._models import hazards
 from problems import times_to_event
 
 QUICK = {"max_features": 2, "n_ants": 3, "max_iter": 2, "cv": 3, "random_state": 0}
@@ -31,11 +30,15 @@ def is_true(model):
     )
 
 
+def kaplan_meier(y, time):
+    times, events = np.unique(y["time"][y["event"] & (y["time"] <= time)], return_counts=True)
+    return np.prod(1 - events / (y["time"][:, None] >= times).sum(axis=0))
+
+
 def worst_quarter(model):
     said = model.predict_survival(NEW_X, 4)[:, 0]
     return max(
-        abs(said[at].mean() - hazards.kaplan_meier(NEW_Y[at], np.ones(1000)).at(4))
-        for at in np.split(np.argsort(said), 4)
+        abs(said[at].mean() - kaplan_meier(NEW_Y[at], 4)) for at in np.split(np.argsort(said), 4)
     )
 
 

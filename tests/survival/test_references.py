@@ -1,23 +1,23 @@
 """The arithmetic of survival, against scikit-survival's. The times have ties and zeros."""
 
-import numpy as np
-import pytest
-from numpy.testing import assert_allclose
+import json
 
-from antlearn import _native
-from antlearn._data.predictions import FoldPredictions
-from antlearn._evaluation.metrics import Metric
+import numpy as np
+import pandas as pd
+import pytest
 from antlearn._models import hazards
 from antlearn._models.likelihoods import Cox
-from antlearn._tasks import Survival
-from antlearn._tasks.target import check_target
+from numpy.testing import assert_allclose
+
+from antlearn import AntPanelSurvival, _native, save_model
+from antlearn.cli import main
 from problems import times_to_event
 
 linear_model, metrics, nonparametric = (
     pytest.importorskip(f"sksurv.{name}") for name in ("linear_model", "metrics", "nonparametric")
 )
 X, Y = times_to_event(300)
-ONES, TARGET = np.ones(300), check_target(300, Y, Survival)
+ONES = np.ones(300)
 REFERENCE = linear_model.CoxPHSurvivalAnalysis(alpha=3.0, tol=1e-12).fit(X, Y)
 
 
@@ -27,8 +27,9 @@ def fitted(X, y, weights):
     return _native.solve_ridge(features, rows, penalty, np.zeros(width), 1e-9)[0]
 
 
-def score(name, outputs, target=TARGET):
-    return Metric(name, target).score(FoldPredictions(np.arange(len(target.y)), None, outputs))
+@pytest.fixture(scope="module")
+def model():
+    return AntPanelSurvival(model="linear", max_features=2, max_iter=1, random_state=0).fit(X, Y)
 
 
 def test_the_cox_fit_and_its_baseline_hazard():
@@ -44,27 +45,33 @@ def test_the_cox_fit_and_its_baseline_hazard():
     )
 
 
-def test_the_three_metrics():
-    risks, horizons = REFERENCE.predict(X).round(1), TARGET.task.horizons
-    chances = np.array([curve(horizons) for curve in REFERENCE.predict_survival_function(X)])
-    outputs = {"predict": risks, "predict_survival": chances}
+def test_the_three_metrics(model, tmp_path, capsys):
+    # Rounded columns give tied risks.
+    rows, file = X.round(), tmp_path / "rows.csv"
+    pd.DataFrame(rows).add_prefix("x").assign(**pd.DataFrame(Y)).to_csv(file, index=False)
+    save_model(model, tmp_path)
+    assert main(["evaluate", str(tmp_path), str(file), "--target", "time", "--json"]) == 0
+    times = Y["time"][Y["time"] < Y["time"].max()]
+    horizons = np.unique(np.quantile(times, np.linspace(0.1, 0.9, 17), method="lower"))
+    risks, chances = model.predict(rows), model.predict_survival(rows, horizons)
     theirs = {
         "harrell_c": metrics.concordance_index_censored(Y["event"], Y["time"], risks)[0],
         "uno_c": metrics.concordance_index_ipcw(Y, Y, risks, horizons[-1] + 1e-9)[0],
         "neg_integrated_brier_score": -metrics.integrated_brier_score(Y, Y, chances, horizons),
     }
-    assert {name: score(name, outputs) for name in theirs} == pytest.approx(theirs, abs=1e-9)
+    assert json.loads(capsys.readouterr().out)["metrics"] == pytest.approx(theirs, abs=1e-9)
 
 
-def test_a_whole_weight_counts_as_so_many_rows():
+def test_a_whole_weight_counts_as_so_many_rows(model):
     counts = np.random.default_rng(0).integers(1, 4, 300)
     rows, weights, risks = np.repeat(np.arange(300), counts), counts.astype(float), X[:, 1]
     assert_allclose(fitted(X, Y, weights), fitted(X[rows], Y[rows], np.ones(len(rows))), atol=1e-4)
     weighted = hazards.baseline_hazard(Y, risks, weights)
     assert_allclose(weighted[1], hazards.baseline_hazard(Y[rows], risks[rows], 0 * rows + 1)[1])
-    target = check_target(300, Y, Survival, sample_weight=weights)
-    assert score("harrell_c", {"predict": risks}, target) == pytest.approx(
-        metrics.concordance_index_censored(Y["event"][rows], Y["time"][rows], risks[rows])[0]
+    assert model.score(X, Y, sample_weight=weights) == pytest.approx(
+        metrics.concordance_index_censored(
+            Y["event"][rows], Y["time"][rows], model.predict(X[rows])
+        )[0]
     )
 
 

@@ -10,15 +10,24 @@ from numpy.testing import assert_allclose, assert_array_equal
 from antlearn import AntPanelRegressor, AntSVC, export_onnx, save_model
 from antlearn.cli import main
 from problems import additive
-from use import onnx_inputs
 
 QUICK = {"model": "trees", "n_ants": 1, "max_iter": 1, "cv": 2, "random_state": 0}
+
+
+def as_input(column):
+    """As docs/use.md says that an exported panel takes it."""
+    if column.dtype.kind == "M":
+        return ((column - pd.Timestamp("1970")) / pd.Timedelta(days=1)).to_numpy()
+    if pd.api.types.is_numeric_dtype(getattr(column.dtype, "categories", column)):
+        return column.to_numpy(float)
+    return column.astype(object).fillna("").map(str).to_numpy(object)
 
 
 def outputs(model, X, path):
     export_onnx(model, path)
     onnx.checker.check_model(path, full_check=True)
-    return onnxruntime.InferenceSession(path).run(None, onnx_inputs(X))
+    inputs = {name: as_input(column)[:, None] for name, column in X.items()}
+    return onnxruntime.InferenceSession(path).run(None, inputs)
 
 
 @pytest.mark.parametrize("family", ["linear", "trees", "kernel", "auto"])

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import zipfile
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +40,18 @@ def test_the_files_of_version_3_still_give_their_answers(task, rows):
     assert_allclose(getattr(model, "predict_proba", model.predict)(rows[:9]), answers, rtol=1e-6)
 
 
+def stored_arrays(archive, field):
+    """The arrays of the one record in panel.json that has this field."""
+    records = []
+    json.loads(archive.read("panel.json"), object_hook=lambda each: records.append(each) or each)
+    [record] = [each for each in records if field in each]
+    return {
+        name: np.load(BytesIO(archive.read(value["array"])))
+        for name, value in record.items()
+        if isinstance(value, dict) and "array" in value
+    }
+
+
 def test_it_holds_no_row_and_nothing_that_only_the_search_needed(tmp_path):
     random = np.random.default_rng(0)
     X = pd.DataFrame(random.standard_t(3, size=(2100, 5))).add_prefix("x")
@@ -51,9 +64,11 @@ def test_it_holds_no_row_and_nothing_that_only_the_search_needed(tmp_path):
     assert not any(b"patient" in archive.read(name) for name in archive.namelist())
     loaded = load_model(tmp_path)
     assert (loaded.cv, loaded.scoring, loaded.keep) == (5, None, list(X.columns[:5]))
-    kernel = loaded._plain_.blend.parts["kernel"]
-    points = loaded._plain_.encode(X).clip(*kernel.limits)
-    assert np.abs(points[:, None] - kernel.centres).max(axis=2).min() > 1e-6
+    terms, kernel = stored_arrays(archive, "scales"), stored_arrays(archive, "gamma")
+    points = ((X.iloc[:, :5].to_numpy() - terms["centres"]) / terms["scales"]).clip(
+        *kernel["limits"]
+    )
+    assert np.abs(points[:, None] - kernel["centres"]).max(axis=2).min() > 1e-6
 
 
 def test_odd_categories_survive_and_a_loaded_panel_narrows(tmp_path):

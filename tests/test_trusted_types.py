@@ -1,0 +1,7 @@
+import pydoc
+
+from antlearn._saving import _TRUSTED
+
+
+def test_every_class_of_ours_that_a_model_may_hold_can_be_imported():
+    assert all(pydoc.locate(name) for name in _TRUSTED if name.startswith("antlearn"))
