@@ -7,8 +7,7 @@ if TYPE_CHECKING:
     from antlearn._estimators.feature_selector import AntFeatureSelector
     from antlearn._estimators.panels import AntPanelClassifier, AntPanelRegressor, AntPanelSurvival
     from antlearn._estimators.stacks import AntStackingClassifier, AntStackingRegressor
-    from antlearn._estimators.svms import AntSVC
-    from antlearn._estimators.svr import AntSVR
+    from antlearn._estimators.svms import AntSVC, AntSVR
     from antlearn._io.export import export_onnx
     from antlearn._io.saving import load_model, save_model
     from antlearn._search.candidate import Candidate, Evaluation
@@ -42,7 +41,7 @@ _HOMES = {
     "AntPanelRegressor": "_estimators.panels",
     "AntPanelSurvival": "_estimators.panels",
     "AntSVC": "_estimators.svms",
-    "AntSVR": "_estimators.svr",
+    "AntSVR": "_estimators.svms",
     "AntStackingClassifier": "_estimators.stacks",
     "AntStackingRegressor": "_estimators.stacks",
     "Candidate": "_search.candidate",

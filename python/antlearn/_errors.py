@@ -5,7 +5,9 @@ its options, and whoever shows it spells them.
 """
 
 import re
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 _OPTION = re.compile(r"`([^`=]+)(?:=([^`]*))?`")
@@ -46,3 +48,15 @@ class OptionWarning(AboutOptions, UserWarning):
 
 def _as_in_python(name: str, value: str | None) -> str:
     return name if value is None else f"{name}={value}"
+
+
+@contextmanager
+def hide_warnings(quiet: bool) -> Iterator[None]:
+    """Hide warnings about the data or convergence if `quiet`, and never those of deprecation."""
+    if not quiet:
+        yield
+        return
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)
+        warnings.simplefilter("ignore", RuntimeWarning)
+        yield

@@ -27,7 +27,8 @@ SHOWN = 6
 
 def fitted_attributes(model):
     names = [each for each in dir(model) if each.endswith("_") and not each.startswith("_")]
-    return [each for each in names if hasattr(model, each)]
+    # The fields of `panel_` are not promised. What it predicts is recorded.
+    return [each for each in names if hasattr(model, each) and each != "panel_"]
 
 
 def _rows(name, model, file):

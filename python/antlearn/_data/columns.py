@@ -1,7 +1,8 @@
 """Which columns of a table are numbers and which are categories."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -12,15 +13,13 @@ import numpy as np
 import pandas as pd
 
 from antlearn._errors import OptionError
-from antlearn._types import Floats, Table
+from antlearn._types import Floats, Indices, Table
 
 #: Maps the position of each categorical column to its categories.
 Categories = dict[int, list[Any]]
 
 #: What pandas calls a column of dates.
 DATES = ("datetime64", "datetime", "date")
-#: What the warning of unseen categories says of a column.
-UNSEEN = "holds only categories that training never saw"
 
 
 def is_frame(X: Table) -> bool:
@@ -173,3 +172,30 @@ def as_numbers(column: "pd.Series[Any]") -> Floats:
         return column.astype(object).where(column.notna(), np.nan).to_numpy(dtype=float)
     except (TypeError, ValueError) as error:
         raise ValueError(f"column {column.name!r} must hold numbers: {error}") from None
+
+
+def positions(codes: Floats) -> Indices:
+    """Return the codes of a categorical column as integers, with -1 for a missing value."""
+    return np.fmax(codes, -1).astype(np.intp)
+
+
+def is_survival(y: Any) -> bool:
+    """Return whether y has the form of times to an event, which other kinds of target refuse."""
+    if is_frame(y):
+        return {"event", "time"} <= set(y.columns)
+    return isinstance(y, np.ndarray) and len(y.dtype.names or ()) == 2
+
+
+def match_values(texts: Iterable[str], values: Sequence[Any]) -> dict[str, Any]:
+    """The value that each text stands for, if any. They may be numbers or bools."""
+    spelled = {str(value): value for value in values}
+    alike = {spelling(value): value for value in values} | spelled
+    numbers = {value: value for value in values if not isinstance(value, str)}
+    found = {}
+    for text in texts:
+        if (key := text if text in spelled else spelling(text)) in alike:
+            found[text] = alike[key]
+            continue
+        with suppress(ValueError, KeyError):
+            found[text] = numbers[float(text.replace(",", "."))]
+    return found

@@ -14,7 +14,7 @@ from antlearn._types import Floats, Indices, Table
 
 #: The maximum number of one-hot columns for one input column, so that a column of identifiers
 #: cannot fill the memory.
-MOST_LEVELS = 100
+MOST_CATEGORIES = 100
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
@@ -39,10 +39,6 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         The input column of each output column, ascending.
     """
 
-    # An encoder that was saved before these existed finds them here.
-    clip = False
-    is_tick_: Any = None
-
     def __init__(self, *, scale: bool = True, clip: bool = False) -> None:
         self.scale = scale
         self.clip = clip
@@ -64,6 +60,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         codes = to_codes(X, self.categories_)
         self.n_features_in_ = codes.shape[1]
         self.range_ = usual_range(codes) if self.clip else None
+        self.is_tick_ = None
         if self.range_ is not None:
             # A box that is ticked or blank says all by being missing, which the mean would hide.
             lowest, highest = np.fmin.reduce(codes, axis=0), np.fmax.reduce(codes, axis=0)
@@ -73,9 +70,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             is_flat = ~(lowest < highest)
             self.range_[:, is_flat] = np.nan_to_num(lowest[is_flat])
         self.mean_, self.scale_ = mean_and_std(self._clipped(codes))
-        self.levels_ = {at: _most_frequent(codes[:, at]) for at in self.categories_}
+        self.one_hot_codes_ = {at: _most_frequent(codes[:, at]) for at in self.categories_}
         widths = np.ones(codes.shape[1], dtype=np.intp)
-        widths[list(self.levels_)] = [len(levels) for levels in self.levels_.values()]
+        widths[list(self.one_hot_codes_)] = [len(kept) for kept in self.one_hot_codes_.values()]
         check_cells(len(codes), int(widths.sum()))
         self.sources_: Indices = np.repeat(np.arange(codes.shape[1]), widths)
         return codes
@@ -83,7 +80,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def _clipped(self, codes: Floats) -> Floats:
         """A copy. Its Fortran order makes the rounding of sums independent of X's memory layout."""
         numbers = np.array(codes, order="F")
-        if self.clip and self.range_ is not None:
+        if self.range_ is not None:
             numbers.clip(self.range_[0], self.range_[1], out=numbers)
         if self.is_tick_ is not None:
             numbers[:, self.is_tick_] = ~np.isnan(codes[:, self.is_tick_])
@@ -95,12 +92,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             numbers -= self.mean_
             numbers /= self.scale_
         np.copyto(numbers, 0.0 if self.scale else self.mean_, where=np.isnan(numbers))
-        if not self.levels_:
+        if not self.one_hot_codes_:
             return numbers
         encoded = np.asfortranarray(numbers[:, self.sources_])
-        for at, levels in self.levels_.items():
+        for at, kept in self.one_hot_codes_.items():
             first = np.searchsorted(self.sources_, at)
-            encoded[:, first : first + len(levels)] = np.fmax(codes[:, at, None], -1) == levels
+            encoded[:, first : first + len(kept)] = np.fmax(codes[:, at, None], -1) == kept
         return encoded
 
     def __sklearn_tags__(self) -> Any:
@@ -128,6 +125,6 @@ def mean_and_std(values: Floats) -> tuple[Floats, Floats]:
 
 
 def _most_frequent(codes: Floats) -> Floats:
-    """The `MOST_LEVELS` most frequent codes, sorted. A missing value has the code -1."""
-    levels, counts = np.unique(np.fmax(codes, -1), return_counts=True)
-    return np.sort(levels[np.argsort(-counts, kind="stable")[:MOST_LEVELS]])
+    """The `MOST_CATEGORIES` most frequent codes, sorted. A missing value has the code -1."""
+    kept, counts = np.unique(np.fmax(codes, -1), return_counts=True)
+    return np.sort(kept[np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]])

@@ -44,7 +44,7 @@ class Folds(NamedTuple):
     #: The folds of the whole table, if `splits` are of a sample.
     whole: list[Split] | None = None
 
-    def doublings(self, trained: Sequence[Indices] = ()) -> float:
+    def log2_more_rows(self, trained: Sequence[Indices] = ()) -> float:
         """The log2 of the whole folds' training rows over the sample's, or over the given ones."""
         if self.whole is None:
             return 0.0

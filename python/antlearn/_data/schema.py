@@ -1,82 +1,209 @@
-"""What a model remembers of its training table, so that a file can be read to match it."""
+"""What a model remembers of its training table, and the one check of new rows against that.
+
+It imports neither scikit-learn nor SciPy, so that a saved panel predicts without them.
+"""
 
 import warnings
 from collections.abc import Sequence
-from typing import Any, Literal, TypedDict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, Self
 
+import numpy as np
 import pandas as pd
 
-from antlearn._data.columns import DATES, UNSEEN, as_pandas, is_frame, spelling
-from antlearn._data.inputs import is_sparse
-from antlearn._types import Table
+from antlearn._data.columns import (
+    DATES,
+    Categories,
+    as_pandas,
+    is_frame,
+    refuse_infinity,
+    spelling,
+    to_codes,
+)
+from antlearn._types import Array, Floats, Indices, Table
 
-#: The values of a text column are not kept if there are more than this.
-_MOST_VALUES = 1000
+#: What a column holds, unless that is numbers. An "other" column is not checked.
+ColumnKind = Literal["category", "text", "boolean", "date", "other"]
 
-
-class Column(TypedDict):
-    position: int
-    kind: Literal["category", "text", "boolean", "date"]
-    values: list[Any] | None
-
-
-class Layout(TypedDict):
-    """Plain values only, so that it can be written as JSON."""
-
-    target: str
-    #: Those that hold anything but numbers.
-    columns: list[Column]
-
-
-def describe_table(X: Table, y: Any) -> Layout:
-    # Only a survival y has a time.
-    fields = list(y.columns) if is_frame(y) else getattr(getattr(y, "dtype", None), "names", None)
-    name = "time" if len(fields or ()) > 1 else getattr(y, "name", None)
-    is_numeric = is_sparse(X) or (not is_frame(X) and X.dtype.kind in "iuf")
-    return Layout(
-        target=name if isinstance(name, str) and name else "prediction",
-        columns=[] if is_numeric else _other_columns(as_pandas(X)),
-    )
+#: What the warning of unseen categories says of a column.
+UNSEEN = "holds only categories that training never saw"
+#: By default the values of a text column are not kept, or checked, if there are more than this.
+_MOST_TEXTS = 1000
+_NUMBERS = {float, int, bool, np.float64, np.float32, np.int64, np.int32, np.bool}
 
 
-def check_like_training(X: Table, layout: Layout, columns: Sequence[int]) -> None:
-    """Name a column of a frame that would be misread. `columns` are their positions in training."""
-    if not (isinstance(X, pd.DataFrame) and layout["columns"]):
-        return
-    trained, dtypes = {each["position"]: each for each in layout["columns"]}, list(X.dtypes)
-    for at, own in ((at, trained[c]) for at, c in enumerate(columns) if c in trained):
-        is_date = own["kind"] == "date"
-        if (is_date and dtypes[at].kind == "M") or not (is_date or own["values"]):
-            continue
-        # A few rows mostly show that all is well.
-        if not is_date and not set(X.iloc[:3, at].tolist()).isdisjoint(own["values"] or ()):
-            continue
-        if not (seen := X.iloc[:, at].dropna().unique().tolist()):
-            continue
-        if is_date and pd.api.types.infer_dtype(seen) not in DATES:
+@dataclass(frozen=True)
+class Schema:
+    """The columns that a model reads. The keys of its dicts count those columns from 0."""
+
+    #: The width of the training table, and where the columns stood in it.
+    n_columns: int
+    positions: Indices
+    #: Their names, unless the table had none.
+    given_names: Array | None
+    kinds: dict[int, ColumnKind]
+    categories: Categories
+    #: The categories that a column's type declared, and that no row held.
+    unused: Categories
+
+    @classmethod
+    def of(cls, X: Table, positions: Indices | None = None, *, all_texts: bool = False) -> Self:
+        """Describe some or all of the columns of a training table."""
+        positions = np.arange(X.shape[1]) if positions is None else positions
+        names = list(X.columns) if is_frame(X) else [None]
+        has_names = all(isinstance(name, str) for name in names)
+        given = np.array([names[at] for at in positions]) if has_names else None
+        schema = cls(X.shape[1], positions, given, {}, {}, {})
+        if _may_hold_text(X):
+            frame = as_pandas(X)
+            for at, dtype in enumerate(frame.dtypes.iloc[positions]):
+                if dtype.kind not in "iuf":
+                    schema._describe(at, frame.iloc[:, positions[at]], all_texts)
+        return schema
+
+    def _describe(self, at: int, column: "pd.Series[Any]", all_texts: bool) -> None:
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            counts = column.value_counts(sort=False)
+            self.kinds[at], self.categories[at] = "category", column.dtype.categories.tolist()
+            if not counts.all():
+                self.unused[at] = counts.index[counts == 0].tolist()
+            return
+        kind = pd.api.types.infer_dtype(known := column.dropna())
+        if kind in ("string", "bytes"):
+            self.kinds[at], texts = "text", known.unique().tolist()
+            if all_texts or len(texts) <= _MOST_TEXTS:
+                self.categories[at] = sorted(texts)
+        elif kind == "boolean" or kind in DATES:
+            self.kinds[at] = "boolean" if kind == "boolean" else "date"
+        elif kind in ("mixed", "mixed-integer", "unknown-array", "empty"):
+            self.kinds[at] = "other"
+
+    @property
+    def has_names(self) -> bool:
+        return self.given_names is not None
+
+    @cached_property
+    def names(self) -> list[str]:
+        """If the table had no names, they are "x0" and so on, as in scikit-learn."""
+        if self.given_names is None:
+            return [f"x{at}" for at in self.positions]
+        return list(self.given_names.tolist())
+
+    def reads_names_of(self, X: Table) -> bool:
+        """Return whether X is read by name. A frame with numbered columns counts as an array."""
+        if not isinstance(X, pd.DataFrame):
+            return self.has_names and is_frame(X)
+        return self.has_names and (X.columns.dtype.kind != "i" or len(X.columns) != self.n_columns)
+
+    def places(self, X: Table) -> list[int]:
+        """Return where the columns stand in X, which may have any others if it has names."""
+        if not self.reads_names_of(X):
+            return list(self.positions.tolist())
+        index = X.columns if isinstance(X, pd.DataFrame) else pd.Index(X.columns)
+        found: list[Any] = []
+        for name in self.names:
+            try:
+                found.append(index.get_loc(name))
+            except KeyError:
+                found.append(None)
+        if absent := [n for n, at in zip(self.names, found, strict=True) if type(at) is not int]:
             raise ValueError(
-                f"Column {X.columns[at]!r} held dates in fit, and now holds {seen[0]!r}: convert "
-                "it with pandas.to_datetime"
+                "The feature names should match those that were passed during fit.\n"
+                "Feature names seen at fit time, yet now missing:\n"
+                + "".join(f"- {name}\n" for name in absent)
+                + "X needs each of the chosen columns exactly once."
             )
-        known = {spelling(each) for each in own["values"] or ()}
-        if not is_date and own["kind"] != "boolean" and known.isdisjoint(map(spelling, seen)):
-            warnings.warn(f"Column {X.columns[at]!r} {UNSEEN}, such as {seen[0]!r}", stacklevel=4)
+        return found
+
+    def check(self, X: Table) -> None:
+        """Refuse or warn of a column that would be misread. X has just these columns, in order."""
+        if not _may_hold_text(X):
+            return
+        frame = as_pandas(X)
+        for at, dtype in enumerate(frame.dtypes):
+            kind = self.kinds.get(at)
+            if at in self.categories:
+                self._warn_if_unseen(at, frame.iloc[:, at])
+            elif kind == "date" and dtype.kind != "M":
+                self._require(at, frame.iloc[:, at], "dates")
+            elif kind in (None, "boolean") and dtype.kind not in "biuf":
+                self._require(at, frame.iloc[:, at], "numbers")
+
+    def codes(self, X: Table) -> Floats:
+        """Find and check the columns, and return them as floats, with positions for categories."""
+        if not (_may_hold_text(X) or self.categories):
+            codes = X[:, self.positions].astype(float, copy=False)
+            refuse_infinity(codes, self.names)
+            return np.asarray(codes)
+        if not isinstance(X, pd.DataFrame) and self.reads_names_of(X):
+            # Its other columns need not be converted.
+            X = X[:, self.places(X)]
+        places = self.places(frame := as_pandas(X))
+        if len(frame) == 1 and (codes := self._usual_row(frame.iloc[0].values, places)) is not None:
+            return np.asarray(codes)
+        self.check(chosen := frame.iloc[:, places].set_axis(self.names, axis=1))
+        return to_codes(chosen, self.categories)
+
+    def _usual_row(self, row: Any, places: list[int]) -> Floats | None:
+        """Return the codes of one row of known texts and numbers, far faster than pandas would."""
+        codes = np.empty((1, len(places)))
+        for at, place in enumerate(places):
+            value = row[place]
+            if isinstance(value, str) and value in self._codes_of_texts.get(at, ()):
+                codes[0, at] = self._codes_of_texts[at][value]
+            elif type(value) in _NUMBERS and self.kinds.get(at, "boolean") == "boolean":
+                codes[0, at] = value
+            else:
+                return None
+        refuse_infinity(codes, self.names)
+        return codes
+
+    @cached_property
+    def _codes_of_texts(self) -> dict[int, dict[str, int]]:
+        return {
+            at: {each: code for code, each in enumerate(own) if isinstance(each, str)}
+            for at, own in self.categories.items()
+        }
+
+    def _warn_if_unseen(self, at: int, column: "pd.Series[Any]") -> None:
+        # A few rows mostly show that all is well.
+        if not set(column.iloc[:3].dropna().tolist()).isdisjoint(self.categories[at]):
+            return
+        seen, known = column.dropna().unique().tolist(), self.categories[at]
+        if seen and {*known, *map(spelling, known)}.isdisjoint([*seen, *map(spelling, seen)]):
+            warnings.warn(f"Column {self.names[at]!r} {UNSEEN}, such as {seen[0]!r}", stacklevel=5)
+
+    def _require(self, at: int, column: "pd.Series[Any]", held: str) -> None:
+        known = column.dropna()
+        kind = pd.api.types.infer_dtype(
+            known.astype(object) if known.dtype == "category" else known
+        )
+        holds = "dates" if kind in DATES else "text" if kind == "string" else "numbers"
+        if len(known) and holds != held:
+            remedy = (
+                "convert it with pandas.to_datetime" if held == "dates" else "give it the same type"
+            )
+            raise ValueError(
+                f"Column {self.names[at]!r} held {held} in fit, and now holds {holds}, such as "
+                f"{known.iloc[:1].tolist()[0]!r}: {remedy}"
+            )
 
 
-def _other_columns(frame: pd.DataFrame) -> list[Column]:
-    found = []
-    for at in [at for at, dtype in enumerate(frame.dtypes) if dtype.kind not in "iuf"]:
-        column = frame.iloc[:, at]
-        kind = pd.api.types.infer_dtype(column)
-        if kind == "categorical":
-            values = [v if isinstance(v, int | float) else str(v) for v in column.cat.categories]
-            found.append(Column(position=at, kind="category", values=values))
-        elif kind == "string":
-            texts = column.dropna().unique().tolist()
-            few = texts if len(texts) <= _MOST_VALUES else None
-            found.append(Column(position=at, kind="text", values=few))
-        elif kind == "boolean":
-            found.append(Column(position=at, kind="boolean", values=[False, True]))
-        elif kind in DATES:
-            found.append(Column(position=at, kind="date", values=None))
-    return found
+@dataclass(frozen=True)
+class FileSettings:
+    """How the command line reads a file for a model. A saved model has them in antlearn.json."""
+
+    #: The name of the target's column.
+    target: str
+    #: The columns that held dates in the training file, even if the model got them as days.
+    dates: Sequence[str] = ()
+    #: The words of --missing, and the training file's decimal mark.
+    missing: Sequence[str] = ()
+    decimal: str | None = None
+    #: For survival: the "column" of the event, and its "coding", which says what each label means.
+    event: dict[str, Any] | None = None
+
+
+def _may_hold_text(X: Table) -> bool:
+    return X.dtype.kind not in "biuf" if isinstance(X, np.ndarray) else is_frame(X)

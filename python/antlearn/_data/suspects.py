@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from antlearn._data.columns import as_pandas, find_categories, is_frame, to_codes
-from antlearn._data.encoder import MOST_LEVELS
+from antlearn._data.encoder import MOST_CATEGORIES
 from antlearn._data.inputs import is_sparse, take_rows
 from antlearn._data.samples import mixed_order, sample_rows
 from antlearn._data.target import Target
+from antlearn._text import quote_names
 from antlearn._types import Table
 
 #: Fewer rows than this tell nothing of a column, and more than `_MOST_ROWS` are not needed.
@@ -38,15 +39,16 @@ def warn_of_text(X: Table) -> None:
             free.append(column.name)
     if numbers:
         warnings.warn(
-            f"The columns {_listed(numbers)} hold numbers as text, so each value counts as a "
-            "category and their order is lost. Convert them with pandas.to_numeric, or give them "
+            f"The columns {quote_names(numbers)} hold numbers as text, so each value counts as "
+            "a category and their order is lost. Convert them with pandas.to_numeric, or give them "
             "the dtype 'category' if they are codes",
             stacklevel=4,
         )
     if free:
         warnings.warn(
-            f"The columns {_listed(free)} hold text that hardly repeats, such as names or notes, "
-            "so the model can make no use of them. Drop them, or turn them into numbers first",
+            f"The columns {quote_names(free)} hold text that hardly repeats, such as names or "
+            "notes, so the model can make no use of them. Drop them, or turn them into numbers "
+            "first",
             stacklevel=4,
         )
 
@@ -54,7 +56,7 @@ def warn_of_text(X: Table) -> None:
 def is_free_text(column: "pd.Series[Any]") -> bool:
     """Whether most rows hold a value that is too rare to learn anything of."""
     counts = column.value_counts()
-    kept = counts.iloc[:MOST_LEVELS]
+    kept = counts.iloc[:MOST_CATEGORIES]
     return bool(counts.sum() >= _FEWEST_ROWS and 3 * kept[kept > 1].sum() < counts.sum())
 
 
@@ -76,13 +78,9 @@ def warn_of_leaks(X: Table, target: Target) -> None:
     left = np.concatenate([own.task.disorder(own.y, each, _FEWEST_ROWS) for each in orders])
     if (found := np.flatnonzero(left < _LEAK)).size:
         names = [X.columns[at] if is_frame(X) else at for at in found.tolist()]
-        subject = f"Column {names[0]!r}" if len(names) == 1 else f"Each of {_listed(names)}"
+        subject = f"Column {names[0]!r}" if len(names) == 1 else f"Each of {quote_names(names)}"
         warnings.warn(
             f"{subject} predicts the target suspiciously well by itself. If it is known only once "
             "the target is, or follows the order of the rows, that is a leak: drop it",
             stacklevel=4,
         )
-
-
-def _listed(names: list[Any]) -> str:
-    return ", ".join(map(repr, names[:8])) + (f" and {len(names) - 8} more" if names[8:] else "")

@@ -24,7 +24,7 @@ class Target:
     originals: Indices | None = None
     #: Further parameters for the estimator's `fit`, and the names of those with a value a row.
     params: Mapping[str, Any] = field(default_factory=dict)
-    row_params: frozenset[str] = frozenset()
+    row_params: tuple[str, ...] = ()
 
     @cached_property
     def strata(self) -> Indices:
@@ -53,9 +53,7 @@ class Target:
             for key, value in params.items()
             if key.rpartition("__")[2] not in of_columns
         }
-        return replace(
-            self, params=dict(params), row_params=frozenset(filter(is_long.get, is_long))
-        )
+        return replace(self, params=dict(params), row_params=tuple(filter(is_long.get, is_long)))
 
     def without_copies(self, rows: Indices) -> Indices:
         """Those of some rows that do not repeat an earlier one of them."""

@@ -2,22 +2,66 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import column_or_1d
 
+from antlearn._data.columns import is_survival
+from antlearn._data.schema import FileSettings
 from antlearn._errors import OptionError
+from antlearn._prediction.calibration import Calibration
 from antlearn._prediction.folds import FoldPredictions
 from antlearn._prediction.likelihood import Likelihood
-from antlearn._targets.survival.parsing import is_survival
 from antlearn._types import Array, Estimator, Floats, Indices, Table
 
-#: However poor the held-out rows find some margins, calibration keeps their order. A factor of 0
-#: would lose a weak signal, and would hide bad luck from the estimate while it keeps the good.
-LEAST_SCALE = 0.02
+
+class ScoredRows(NamedTuple):
+    """What a named scorer is computed from."""
+
+    #: y, or the position of each row's class.
+    truth: Array
+    #: The same as predicted, or else a value for each row and class.
+    output: Array
+    weights: Floats
+    task: "Task"
+    positive: int
+
+
+@dataclass(frozen=True)
+class NamedScorer:
+    """A scorer that antlearn computes itself, with what a search must know to serve it well."""
+
+    name: str
+    compute: Callable[[ScoredRows], float]
+    #: A ranking is decision values, or else probabilities.
+    needs: Literal["numbers", "labels", "ranking", "probabilities", "risks", "survival"]
+    #: A row counts in the search as its class's share to the minus this power. At 1 all classes
+    #: count alike. The best threshold for F1 and its kin lies between that and accuracy's.
+    balance: float = 0.0
+    #: Whether it judges one class against the rest.
+    is_binary: bool = False
+    #: Whether to average the folds' own scores, and not to score all their rows as one.
+    is_by_fold: bool = False
+    #: The position of the positive class, once that is known.
+    positive: int | None = None
+
+    def __repr__(self) -> str:
+        return repr(self.name)
+
+
+class TargetCells(NamedTuple):
+    """The target of a file, as the command line has read it."""
+
+    values: "pd.Series[Any]"
+    #: If a fitted model is to be scored on these rows, any classes that it has.
+    classes: list[Any] | None = None
+    #: For survival: the column of the event, and whether each of its labels means an event.
+    events: "pd.Series[Any] | None" = None
+    coding: Mapping[str, bool] = {}
 
 
 class Task(ABC):
@@ -27,23 +71,33 @@ class Task(ABC):
     name: ClassVar[str]
     estimator_type: ClassVar[str]
     #: scikit-learn's mixin for an estimator of this kind.
-    mixin: ClassVar[type]
+    mixin: ClassVar[Any]
     #: The scorer that `score` uses, its name in a sentence, and the kinds of prediction that a
     #: named scorer may ask for.
     default_scoring: ClassVar[str]
     score_name: ClassVar[str]
     predicts: ClassVar[tuple[str, ...]]
-    #: What a model predicts that knows nothing of X.
+    #: The scorers that it computes itself, and whether scikit-learn's suit it too.
+    scorers: ClassVar[tuple[NamedScorer, ...]]
+    takes_sklearn_scorers: ClassVar[bool] = True
+    #: What a model predicts, in a word, and what one predicts that knows nothing of X.
+    output_name: ClassVar[str]
     trivial_name: ClassVar[str]
     #: The fewest strata that a model can be fitted on, and the fewest rows that can be scored.
     fewest_strata: ClassVar[int]
     fewest_test_rows: ClassVar[int]
+    #: The rows of a stratum that the command line needs for a score, and that need in words.
+    fewest_to_score: ClassVar[tuple[int, str]]
     #: scikit-learn's splitters for single rows and for groups.
     splitters: ClassVar[tuple[Any, Any]]
     #: A fold's rows train the other folds' models, so what is lucky on it tends to be lucky on
     #: them. A choice without the fold therefore takes away the difference that it makes, and then
     #: this share of it again. benches/truth.py measures the optimism that is left.
     shared_luck: ClassVar[float]
+    #: A panel's delivered trees and kernel take more time than those of the search, and err less:
+    #: by up to a tenth in squared error, and by far less in accuracy or C. Its interval reaches as
+    #: much higher as if the rows had doubled so many times. See benches/truth.py.
+    final_fit_gain: ClassVar[float]
     #: Whether even the best model leaves most of y to chance, so that a search soon overfits.
     is_noisy: ClassVar[bool] = False
     #: Whether a model of a sample that favours a stratum needs only other intercepts, or weights.
@@ -79,12 +133,22 @@ class Task(ABC):
 
     @classmethod
     @abstractmethod
+    def parse(cls, cells: TargetCells) -> Array:
+        """Return y from the cells of a file, or refuse them in the command line's words."""
+
+    @classmethod
+    @abstractmethod
     def of(cls, y: Array, weights: Floats | None, *, for_training: bool) -> Self:
         """Check y, which is known to have one value for each row and none missing."""
 
     @classmethod
     @abstractmethod
     def of_model(cls, model: Estimator) -> Self: ...
+
+    def file_settings(self, given: Any) -> FileSettings:
+        """Return how to find y in a file, for a model that was `given` it in Python."""
+        name = getattr(given, "name", None)
+        return FileSettings(name if isinstance(name, str) and name else "prediction")
 
     def widened(self, y: Array) -> Self:
         """The same task for new rows, whose y may hold what the training rows did not."""
@@ -111,15 +175,21 @@ class Task(ABC):
     def default_pos_label(self) -> Any:
         return None
 
-    def positive_or_second(self, pos_label: Any) -> int | None:
-        return self.positive(self.default_pos_label() if pos_label is None else pos_label)
+    def positive_label(self, pos_label: Any) -> Any:
+        """Return the label that the option names, or else the default one."""
+        return self.default_pos_label() if pos_label is None else pos_label
 
     @abstractmethod
     def reported_scorers(self, positive: int | None) -> list[str]:
         """Those that a summary shows."""
 
-    def check_scorer(self, name: str) -> None:  # noqa: B027
-        """Refuse one of its own that this y does not allow."""
+    @classmethod
+    def named_scorer(cls, name: str) -> NamedScorer | None:
+        return next((each for each in cls.scorers if each.name == name), None)
+
+    def checked_scorer(self, scorer: NamedScorer, positive: int | None) -> NamedScorer:
+        """Return one of its scorers as it applies to this y, or refuse one that does not."""
+        return scorer
 
     def scorer_for_rare(self, y: Array) -> str | None:
         """The scorer to lead with, if y is so uneven that the default says little."""
@@ -223,8 +293,8 @@ class Task(ABC):
     @abstractmethod
     def rescaled(
         self, fold: FoldPredictions, by: Sequence[FoldPredictions], y: Array, weights: Floats
-    ) -> tuple[dict[str, Any], dict[str, Array]]:
-        """What some folds teach, such as the "scale" of the margins, and one's outputs by that."""
+    ) -> tuple[Calibration, dict[str, Array]]:
+        """Return the calibration that the folds `by` teach, and a fold's outputs under it."""
 
     # Losses and intervals
 

@@ -11,14 +11,16 @@ from sklearn.base import MetaEstimatorMixin
 from sklearn.utils import assert_all_finite, get_tags
 from sklearn.utils.metaestimators import available_if
 
-from antlearn._data.columns import as_pandas, is_frame
+from antlearn._data.columns import as_pandas, is_frame, is_survival
 from antlearn._data.inputs import is_sparse
 from antlearn._data.target import Target
 from antlearn._estimators.docstrings import with_shared_docs
+from antlearn._estimators.result import FitResult
 from antlearn._estimators.selector import BaseSelector
 from antlearn._search.settings import ColonySize, Progress
+from antlearn._selection.builder import ModelBuilder
+from antlearn._selection.fitted import FittedSelector
 from antlearn._targets.kinds import task_type
-from antlearn._targets.survival.parsing import is_survival
 from antlearn._targets.survival.task import Survival
 from antlearn._types import Array, Estimator, Floats, Table
 from antlearn._wrapped.builder import WrappedBuilder
@@ -73,7 +75,6 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
     array([0, 1, 2, 3, 4])
     """
 
-    _BUILDER = WrappedBuilder
     # Fewer than AntSVC's, since each evaluation costs several fits of an unknown estimator.
     _COLONY_SIZES: ClassVar = {"robust": ColonySize(5, 2), "classic": ColonySize(20, 20)}
 
@@ -132,6 +133,10 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
         self.random_state = random_state
         self.verbose = verbose
 
+    def predict(self, X: Table) -> Array:
+        """Predict from the chosen columns of X. A frame need not have the others."""
+        return self._output("predict", X)
+
     @available_if(_estimator_has("predict_proba"))
     def predict_proba(self, X: Table) -> Floats:
         """Give the estimator's probabilities, from the chosen columns of X."""
@@ -145,13 +150,23 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
     @available_if(_estimator_has("predict_survival_function"))
     def predict_survival_function(self, X: Table, **options: Any) -> Array:
         """Give a scikit-survival estimator's curves, from the chosen columns of X."""
-        X = self._chosen_columns(X)
+        X = self._checked_columns(X)
         return np.asarray(self.estimator_.predict_survival_function(X, **options))
 
     def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Give accuracy, R^2 or Harrell's C, whatever `scoring` is, as other estimators do."""
-        mixin: Any = task_type(self).mixin
-        return float(mixin.score(self, X, y, sample_weight))
+        return float(task_type(self).mixin.score(self, X, y, sample_weight))
+
+    def _builder(self, target: Target, seed: int) -> ModelBuilder:
+        return WrappedBuilder(self, target, seed)
+
+    def _set_model(self, fitted: FittedSelector, X: Table, result: FitResult) -> FitResult:
+        self.estimator_ = fitted.model
+        return result
+
+    def _output(self, method: str, X: Table) -> Array:
+        X = self._checked_columns(X)
+        return FittedSelector(self._result_.schema.positions, self.estimator_).output(method, X)
 
     def _check_target(self, X: Table, y: ArrayLike, *rest: Any) -> Target:
         # A survival model's tags say nothing, or call it a regressor.

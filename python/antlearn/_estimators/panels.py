@@ -1,6 +1,7 @@
 """AntPanelClassifier, AntPanelRegressor and AntPanelSurvival."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
@@ -11,25 +12,28 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from antlearn._data.inputs import take_columns
+from antlearn._data.schema import Schema
+from antlearn._data.target import Target
 from antlearn._estimators.docstrings import with_shared_docs
+from antlearn._estimators.result import FitResult
 from antlearn._estimators.selector import BaseSelector
-from antlearn._panel.adapter import as_estimator
 from antlearn._panel.builder import PanelBuilder, check_model
+from antlearn._panel.family import load_family
 from antlearn._panel.formula import coefficients, formula_text
 from antlearn._panel.panel import Panel
-from antlearn._panel.terms import Terms
-from antlearn._scoring.decision import Threshold
-from antlearn._scoring.held_out import HeldOut
 from antlearn._search.settings import ColonySize, Progress
-from antlearn._selection.fitted import FittedPanel
-from antlearn._selection.size_curve import SizeCurve
-from antlearn._targets.kinds import task_of
+from antlearn._selection.builder import ModelBuilder
+from antlearn._selection.fitted import FittedSelector
 from antlearn._targets.survival.task import SurvivalMixin
 from antlearn._types import Array, Floats, Table
 
 
+def _has_formula(panel: "BasePanel") -> bool:
+    names = check_model(panel.model)
+    return len(names) == 1 and load_family(names[0]).has_formula
+
+
 class BasePanel(BaseSelector):
-    _BUILDER = PanelBuilder
     _COLONY_SIZES: ClassVar = {"robust": ColonySize(16, 12)}
     strategy = "robust"
 
@@ -85,61 +89,58 @@ class BasePanel(BaseSelector):
     def predict(self, X: Table) -> Array:
         """Predict. A frame needs only the chosen columns, in any order, and may have others."""
         X = self._rows(X)
-        return self._plain_.predict(X)
+        return self.panel_.predict(X)
 
-    @available_if(lambda self: self.model in ("linear", ["linear"], ("linear",)))
+    @available_if(_has_formula)
     def formula(self) -> str:
         """Give the whole model as text, from which a reader can work out a prediction by hand.
 
         It needs ``model="linear"``. It has no p-values, which the choice of columns makes false.
         """
         check_is_fitted(self)
-        return formula_text(self._plain_)
+        return formula_text(self.panel_)
+
+    @property
+    def panel_(self) -> Panel:
+        """The fitted model as plain data. Its fields may change from one release to the next."""
+        panel = self._result_.panel
+        assert panel is not None
+        return panel
+
+    def _builder(self, target: Target, seed: int) -> ModelBuilder:
+        return PanelBuilder(self, target, seed)
 
     def _rows(self, X: Table) -> Table:
-        """scikit-learn's checks take longer than one prediction, so the usual forms skip them."""
-        if (panel := getattr(self, "_plain_", None)) is None:
+        """Check X, but not in its usual forms: scikit-learn takes longer than a prediction."""
+        if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
-        assert isinstance(panel, Panel)
-        is_plain = type(X) is np.ndarray and X.dtype == float and X.shape[1:] == (panel.n_columns,)
-        is_usual = (is_plain and not panel.has_names) or panel.reads_names_of(X)
+        schema = self._result_.schema
+        is_plain = type(X) is np.ndarray and X.dtype == float and X.shape[1:] == (schema.n_columns,)
+        is_usual = (is_plain and not schema.has_names) or schema.reads_names_of(X)
         return X if is_usual and X.shape[0] else self._check(X, reset=False)
 
     def _chosen_columns(self, X: Table) -> Table:
         X = self._rows(X)
-        return take_columns(X, self._plain_.places(X))
+        return take_columns(X, self._result_.schema.places(X))
 
-    def _set_panel(self, fitted: FittedPanel) -> None:
-        self.support_ = np.isin(np.arange(self.n_features_in_), fitted.columns)
-        blend, held_out, names = fitted.model.blend, HeldOut.of_fit(self), self._names()
-        dates = [each["position"] for each in self._layout_["columns"] if each["kind"] == "date"]
-        assert isinstance(fitted.encoder, Terms)
-        self._plain_ = Panel(
-            names=names[fitted.columns].tolist(),
-            columns=np.asarray(fitted.columns),
-            dates=[str(names[at]) for at in dates if self.support_[at]],
-            n_columns=self.n_features_in_,
-            has_names=hasattr(self, "feature_names_in_"),
-            terms=fitted.encoder,
-            blend=blend,
-            errors=held_out.errors if held_out and is_regressor(self) else None,
-        )
-        self.calibration_ = {"scale": blend.scale, "factors": blend.factors}
-        if (families := check_model(self.model)) == ["linear"]:
-            self.coefficients_, self.intercept_ = coefficients(self._plain_)
-        self.model_weights_ = {name: float(blend.weights.get(name, 0)) for name in families}
+    def _set_model(self, fitted: FittedSelector, X: Table, result: FitResult) -> FitResult:
+        rows, schema = result.scored_rows, Schema.of(X, fitted.columns, all_texts=True)
+        errors = rows.errors if rows and is_regressor(self) else None
+        panel: Panel = replace(fitted.model.panel, schema=schema, errors=errors)
+        self.calibration_ = {"scale": panel.calibration.scale, "factors": panel.decision.factors}
+        if panel.classes is not None:
+            self.threshold_ = panel.decision.cut(len(panel.classes))
+        if _has_formula(self):
+            self.coefficients_, self.intercept_ = coefficients(panel)
+        families = check_model(self.model)
+        self.model_weights_ = {name: float(panel.weights.get(name, 0)) for name in families}
         self.model_scores_ = dict.fromkeys(families, np.nan)
-        if held_out:
-            perfect = held_out.metric(self.scoring).perfect
-            for name, gain in SizeCurve.from_plain(self._curve_).chosen()["variants"].items():
-                score = float(self.estimated_score_ + gain)
+        if rows and result.columns:
+            perfect = rows.metric(self.scoring).perfect
+            for name, gain in result.columns.curve.chosen()["variants"].items():
+                score = float(result.estimate.score + gain)
                 self.model_scores_[name] = perfect if score > perfect and gain > 0 else score
-
-    def _panel(self) -> FittedPanel:
-        panel, blend = self._plain_, self._plain_.blend
-        learned = self.calibration_ | {"threshold": blend.threshold}
-        model = as_estimator(blend, task_of(self))
-        return FittedPanel(panel.columns, model, panel.terms, calibration=learned)
+        return replace(result, schema=schema, panel=panel, has_formula=_has_formula(self))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -241,21 +242,15 @@ class AntPanelClassifier(ClassifierMixin, BasePanel):
         self.pos_label = pos_label
         self.threshold = threshold
 
-    def _set_panel(self, fitted: FittedPanel) -> None:
-        super()._set_panel(fitted)
-        self.threshold_ = self._plain_.blend.cut
-        if threshold := Threshold.of(self, task_of(self)):
-            threshold.warn_if_missed(HeldOut.of_fit(self), self.threshold_ or 0.0)
-
     def predict_proba(self, X: Table) -> Floats:
         """Give the probability of each class, calibrated on held-out rows."""
         X = self._rows(X)
-        return self._plain_.predict_proba(X)
+        return self.panel_.predict_proba(X)
 
     def decision_function(self, X: Table) -> Floats:
         """Give the log odds, less those of the threshold. With more classes, a margin for each."""
         X = self._rows(X)
-        return self._plain_.blend.decision_function(self._plain_.encode(X))
+        return self.panel_.decision_function(X)
 
 
 @with_shared_docs
@@ -343,4 +338,4 @@ class AntPanelSurvival(SurvivalMixin, BasePanel):
         chances : ndarray of shape (n_samples, n_times)
         """
         X = self._rows(X)
-        return self._plain_.predict_survival(X, times)
+        return self.panel_.predict_survival(X, times)

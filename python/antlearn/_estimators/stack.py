@@ -4,35 +4,36 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils import Bunch, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from antlearn._data.checks import check_choice, check_integer
 from antlearn._data.folds import Folds, classic_folds, robust_folds
-from antlearn._data.inputs import check_table
 from antlearn._data.profile import profile_of
-from antlearn._data.schema import check_like_training, describe_table
+from antlearn._data.schema import Schema
 from antlearn._data.seeds import stream
 from antlearn._data.splits import rows_of
 from antlearn._data.suspects import warn_of_leaks, warn_of_text
-from antlearn._data.target import Target, check_target
-from antlearn._estimators.prediction_intervals import IntervalMixin
-from antlearn._scoring.estimate import set_estimate, warn_of_a_poor_estimate
-from antlearn._scoring.held_out import HeldOut
-from antlearn._scoring.metric import METHODS, Metric
-from antlearn._scoring.named_scorers import resolve_scoring
+from antlearn._data.target import Target
+from antlearn._errors import OptionError
+from antlearn._estimators.base import AntEstimator
+from antlearn._estimators.result import FitResult, MemberChoice, set_result
+from antlearn._prediction.calibration import Adjustments, DecisionRule
+from antlearn._scoring.decision import DecisionOptions
+from antlearn._scoring.estimate import Estimate, warn_of_a_poor_estimate
+from antlearn._scoring.metric import METHODS, Metric, resolve_scoring
 from antlearn._search.candidate import Candidate
 from antlearn._search.executor import interruptibly
 from antlearn._search.search import searching
 from antlearn._search.settings import Progress, Settings
 from antlearn._search.space import Space
 from antlearn._stacking import classic, constants, robust
-from antlearn._stacking.decisions import Decision, decide
+from antlearn._stacking.blends import Blend
 from antlearn._stacking.defaults import defaults_for
 from antlearn._stacking.estimates import held_out_stacks
 from antlearn._stacking.evaluator import SearchedStackingEvaluator
@@ -49,25 +50,16 @@ from antlearn._stacking.meta_level import NegatedSquaredError
 from antlearn._stacking.pool import default_pool
 from antlearn._stacking.problem import StackingProblem
 from antlearn._stacking.traits import Traits, unknown_traits
-from antlearn._targets.kinds import task_of, task_type
+from antlearn._targets.kinds import task_of
 from antlearn._types import Array, Estimator, Floats, Table
-from antlearn._wrapped.column_settings import NOT_BY_ROW
-from antlearn._wrapped.fitting import forget_fit, holds_pipeline
+from antlearn._wrapped.fitting import holds_pipeline
 from antlearn._wrapped.routing import follows_weights
 
 _STRATEGIES = {"robust": robust, "classic": classic}
 _LISTS = {"estimators", "extra_estimators", "final_estimators"}
 
 
-class BaseStack(IntervalMixin, TransformerMixin, BaseEstimator):
-    __metadata_request__fit: ClassVar = {"groups": True, "sample_weight": True}
-
-    # A regressor, and a model that was saved before these options existed, find them here.
-    pos_label: Any = None
-    threshold: Any = None
-    extra_estimators: Any = None
-    max_samples: Any = "auto"
-
+class BaseStack(TransformerMixin, AntEstimator):
     def __init__(
         self,
         estimators: NamedEstimators | None = None,
@@ -96,7 +88,7 @@ class BaseStack(IntervalMixin, TransformerMixin, BaseEstimator):
         self.strategy = strategy
         self.extra_estimators = extra_estimators
         self.max_estimators = max_estimators
-        self.max_samples = max_samples
+        self.max_samples: Any = max_samples
         self.n_ants = n_ants
         self.max_iter = max_iter
         self.evaporation = evaporation
@@ -140,18 +132,16 @@ class BaseStack(IntervalMixin, TransformerMixin, BaseEstimator):
         -------
         self
         """
-        forget_fit(self)
+        self._forget_fit()
         strategy = _STRATEGIES[check_choice("strategy", self.strategy, _STRATEGIES)]
         if self.max_estimators is not None:
             check_integer("max_estimators", self.max_estimators, 1)
         with searching(Settings.of(self, strategy.COLONY_SIZE)) as search:
             X = self._check(X, reset=True)
-            given: dict[str, Any] = {"groups": groups, "sample_weight": sample_weight}
-            target = check_target(X.shape[0], y, task_type(self), **given)
-            target = target.with_params(fit_params, NOT_BY_ROW)
+            target = self._check_target(X, y, groups, sample_weight, fit_params)
             target.task.warn_of_rare_values(y, target.y)
             folds = self._folds(X, target, search.settings.seed)
-            decision = Decision.of(self, self._metric(folds.target))
+            decision = self._decision(metric := self._metric(folds.target))
             if self.estimators is None:
                 warn_of_text(X)
             warn_of_leaks(X, folds.target)
@@ -169,11 +159,10 @@ class BaseStack(IntervalMixin, TransformerMixin, BaseEstimator):
                 cache.calibrations = {}
             chosen = strategy.choose(evaluator, search, self.max_estimators)
             search.save()
-            if strategy is robust:
-                self._estimate(problem, chosen.candidate, decision)
-            elif decision:
-                _, self._rule_ = decision.applied(HeldOut(target, [], []), self._metric(target))
             best = chosen.candidate
+            rule, estimates = decision.rule, dict[str, Any]()
+            if strategy is robust:
+                rule, estimates = self._estimate(problem, best, decision, metric)
             names = [list(problem.members)[item] for item in best.items]
             members = dict(zip(names, problem.refit(best.items, search.settings.seed), strict=True))
             inputs = np.asarray(problem.meta_inputs(best.items))
@@ -182,26 +171,36 @@ class BaseStack(IntervalMixin, TransformerMixin, BaseEstimator):
             )
 
         target.task.set_attributes(self)
-        self._layout_, self._profile_ = describe_table(X, y), profile_of(X)
-        if decision and decision.threshold:
-            decision.threshold.warn_if_missed(HeldOut.of_fit(self), self._rule_["threshold"])
-        self.best_params_ = dict(best.params)
-        self.best_score_ = chosen.score
-        self.pool_ = list(problem.members)
-        self.member_scores_ = problem.member_scores()
-        self.named_estimators_ = Bunch(**members)
-        self._calibrations = cache.calibrations and [cache.calibrations[i] for i in best.items]
-        self.final_estimator_ = final
-        self.selected_ = list(members)
-        search.report(self, space)
+        self.best_params_, self.best_score_ = dict(best.params), chosen.score
+        self.named_estimators_, self.final_estimator_ = Bunch(**members), final
+        choice = MemberChoice(
+            list(problem.members),
+            names,
+            problem.member_scores(),
+            weights=final.weights_ if isinstance(final, Blend) else None,
+            calibrations=[cache.calibrations[i] for i in best.items]
+            if cache.calibrations
+            else None,
+        )
+        result = FitResult(
+            Schema.of(X),
+            target.task.file_settings(y),
+            profile_of(X),
+            search.record(space),
+            Adjustments(decision=rule if decision.moves_labels else None),
+            members=choice,
+            **estimates,
+        )
+        set_result(self, result)
+        decision.warn_if_missed(result.scored_rows, rule)
         return self
 
     def predict(self, X: Table) -> Array:
         """Predict with the chosen members and their meta-learner."""
         inputs = self._meta_inputs(X)
-        if rule := getattr(self, "_rule_", None):
+        if rule := self._result_.adjustments.decision:
             said = meta_predictions(self.final_estimator_, inputs, task_of(self))
-            return np.asarray(self.classes_[decide(rule, said)])
+            return np.asarray(self.classes_[rule.choose(said)])
         return np.asarray(self.final_estimator_.predict(inputs))
 
     def transform(self, X: Table) -> Floats:
@@ -272,21 +271,39 @@ class BaseStack(IntervalMixin, TransformerMixin, BaseEstimator):
             resolve_scoring(self.scoring, self.pos_label, target, prefer_sklearn=is_classic), target
         )
 
+    def _decision(self, metric: Metric) -> DecisionOptions:
+        is_classic = self.strategy == "classic"
+        # The user's own meta-learner makes its own decisions.
+        is_ours = self.threshold is None and not (is_classic or self.final_estimators)
+        decision = DecisionOptions.of(
+            metric.target, self.pos_label, self.threshold, metric=metric if is_ours else None
+        )
+        if decision.aim and is_classic:
+            raise OptionError(
+                "a {} as `threshold` is met on held-out rows, which only `strategy='robust'` has: "
+                "give a probability",
+                decision.aim[0],
+            )
+        return decision
+
     def _estimate(
-        self, problem: StackingProblem, chosen: Candidate, decision: Decision | None
-    ) -> None:
-        metric = self._metric(problem.target)
+        self, problem: StackingProblem, chosen: Candidate, decision: DecisionOptions, metric: Metric
+    ) -> tuple[DecisionRule, dict[str, Any]]:
+        """Return the rule that the held-out rows teach, and their fields of the `FitResult`."""
         most = self.max_estimators or constants.DEFAULT_MAX_ESTIMATORS
         stacks, singles = held_out_stacks(problem, chosen, metric, most)
-        if decision:
-            stacks, self._rule_ = decision.applied(stacks, metric)
-            singles, _ = decision.applied(singles, metric)
-        self.baseline_score_ = singles.score(metric) if singles.folds else math.nan
-        or_by = "roc_auc" if self.threshold is not None else None
-        warn_of_a_poor_estimate(set_estimate(self, stacks, metric), stacks, metric, or_by=or_by)
+        stacks, rule = decision.learn(stacks, metric)
+        singles, _ = decision.learn(singles, metric)
+        estimate, or_by = Estimate.of(stacks, metric), None if self.threshold is None else "roc_auc"
+        warn_of_a_poor_estimate(estimate, stacks, metric, or_by=or_by)
+        return rule, {
+            "held_out": stacks.to_keep(metric.target.task.positive_label(self.pos_label)),
+            "estimate": estimate,
+            "baseline_score": singles.score(metric) if singles.folds else math.nan,
+        }
 
     def _evaluator(
-        self, X: Table, folds: Folds, settings: Settings, decision: Decision | None
+        self, X: Table, folds: Folds, settings: Settings, decision: DecisionOptions
     ) -> SearchedStackingEvaluator:
         target = folds.target
         meta_learners, is_classic = self.final_estimators, self.strategy == "classic"
@@ -303,7 +320,7 @@ class BaseStack(IntervalMixin, TransformerMixin, BaseEstimator):
         check_estimators("final_estimators", meta_learners, 0, target.task)
         # Under a rule of its own, a stack serves a metric of labels best by true probabilities.
         # A scorer that the user wrote may ask for something else, so it still leads the search.
-        is_served = decision and metric.named and metric.method(METHODS) == "predict"
+        is_served = decision.moves_labels and metric.named and metric.method(METHODS) == "predict"
         if not is_classic and (self.scoring is None or is_served):
             scoring = NegatedSquaredError(target.task)
         options: dict[str, Any] = {
@@ -317,35 +334,24 @@ class BaseStack(IntervalMixin, TransformerMixin, BaseEstimator):
             StackingProblem(pool, meta_learners, X, folds, seed=seed, traits=traits, **options)
         )
 
-    def _check(self, X: Table, *, reset: bool) -> Table:
-        return check_table(self, X, reset=reset, accept_sparse=get_tags(self).input_tags.sparse)
-
     def _predictions(self, X: Table) -> list[Floats]:
         check_is_fitted(self)
         X, task = self._check(X, reset=False), task_of(self)
-        # A model of the first release has no layout.
-        if layout := getattr(self, "_layout_", None):
-            check_like_training(X, layout, range(X.shape[1]))
+        self._result_.schema.check(X)
         members = [self.named_estimators_[name] for name in self.selected_]
         is_ours = self.estimators is None and self.strategy == "robust"
         with as_default_member(self.estimators is None):
             return [member_predictions(member, X, task, is_ours=is_ours) for member in members]
 
     def _meta_inputs(self, X: Table) -> Floats:
-        predictions = self._predictions(X)
-        if self._calibrations:
-            predictions = [
-                calibrate(each)
-                for calibrate, each in zip(self._calibrations, predictions, strict=True)
-            ]
+        predictions, members = self._predictions(X), self._result_.members
+        if members and members.calibrations:
+            pairs = zip(members.calibrations, predictions, strict=True)
+            predictions = [calibration.probabilities(each) for calibration, each in pairs]
         return np.hstack(predictions)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "selected_")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
         tags.input_tags.allow_nan = True
         # Tags must never raise, so an invalid `estimators` is ignored here, and `fit` reports it.
         with suppress(ValueError, TypeError):

@@ -10,7 +10,6 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from antlearn._estimators.docstrings import with_shared_docs
 from antlearn._estimators.stack import BaseStack
 from antlearn._search.settings import Progress
-from antlearn._stacking.decisions import threshold_of
 from antlearn._stacking.members import NamedEstimators, meta_predictions
 from antlearn._targets.kinds import task_of
 from antlearn._types import Floats, Table
@@ -112,7 +111,7 @@ class AntStackingClassifier(ClassifierMixin, BaseStack):
 
     @property
     def threshold_(self) -> float | None:
-        return threshold_of(getattr(self, "_rule_", None)) if len(self.classes_) == 2 else None
+        return self._result_.threshold(task_of(self))
 
     def predict_proba(self, X: Table) -> Floats:
         """Give the meta-learner's probability of each class."""

@@ -1,4 +1,4 @@
-"""A panel as an ONNX model. Only `graph` and `panel` import the optional package onnx."""
+"""A panel as an ONNX model. Only onnx.py imports the optional package of that name."""
 
 import os
 from importlib.util import find_spec
@@ -24,10 +24,9 @@ def export_onnx(model: Estimator, path: str | os.PathLike[str]) -> None:
         The file to write. An earlier one is replaced only by a whole new one.
     """
     # Imported only now, since the command line exports without scikit-learn.
-    from sklearn.utils.validation import check_is_fitted
+    from antlearn._estimators.result import result_of
 
-    check_is_fitted(model)
-    export_panel(getattr(model, "_plain_", None), Path(path))
+    export_panel(result_of(model).panel, Path(path))
 
 
 def export_panel(panel: Panel | None, path: Path) -> None:

@@ -1,49 +1,115 @@
-"""Each step of a panel's prediction as ONNX nodes. They follow `_models` line by line."""
+"""A panel as an ONNX graph. Each step of its prediction becomes a few nodes."""
 
 import json
+from collections.abc import Collection, Mapping, Sequence
+from itertools import count
 from numbers import Real
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, numpy_helper
+from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
-from antlearn._io.onnx_graph import Graph
-from antlearn._panel.blend import Blend
 from antlearn._panel.panel import Panel
 from antlearn._panel.terms import MISSING
-from antlearn._prediction.likelihood import Squared
-from antlearn._prediction.steps import KernelModel, LinearModel, Part, TreeModel
-from antlearn._types import Floats
+from antlearn._prediction.calibration import DecisionRule
+from antlearn._prediction.steps import (
+    Clip,
+    Exponential,
+    FromLogits,
+    FromLogOdds,
+    RadialBasis,
+    Rescale,
+    Step,
+    TreeSum,
+    WeightedSum,
+)
 
 _OUTPUTS = ("prediction", "probabilities")
+#: Runtimes have had these since 2022.
+_OPSETS, _IR_VERSION = {"": 17, "ai.onnx.ml": 3}, 8
+_ML_OPERATORS = {"LabelEncoder", "TreeEnsembleRegressor"}
+
+
+class _Graph:
+    """A value is known by its name. The names that it makes up avoid the `reserved` ones."""
+
+    def __init__(self, reserved: Collection[str]) -> None:
+        self._names = (name for at in count() if (name := f"t{at}") not in reserved)
+        self._nodes: list[NodeProto] = []
+        self._constants: list[TensorProto] = []
+        self._inputs: list[ValueInfoProto] = []
+        self._outputs: list[ValueInfoProto] = []
+
+    def __call__(self, operator: str, *inputs: Any, **attributes: Any) -> str:
+        """Add a node. An input that is not a name becomes a constant."""
+        names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
+        domain, output = "ai.onnx.ml" * (operator in _ML_OPERATORS), next(self._names)
+        self._nodes.append(helper.make_node(operator, names, [output], domain=domain, **attributes))
+        return output
+
+    def add_input(self, name: str, dtype: Any) -> None:
+        self._inputs.append(_described(name, dtype, ["n", 1]))
+
+    def add_output(self, name: str, value: str, dtype: Any, *width: int) -> None:
+        self._nodes.append(helper.make_node("Identity", [value], [name]))
+        self._outputs.append(_described(name, dtype, ["n", *width]))
+
+    def as_bytes(self, metadata: Mapping[str, str]) -> bytes:
+        graph = helper.make_graph(
+            self._nodes, "panel", self._inputs, self._outputs, self._constants
+        )
+        opsets = [helper.make_opsetid(*pair) for pair in _OPSETS.items()]
+        model = helper.make_model(
+            graph, opset_imports=opsets, ir_version=_IR_VERSION, producer_name="antlearn"
+        )
+        helper.set_model_props(model, dict(metadata))
+        return bytes(model.SerializeToString())
+
+    def _constant(self, value: Any) -> str:
+        self._constants.append(
+            numpy_helper.from_array(np.asarray(value), name := next(self._names))
+        )
+        return name
+
+
+def _described(name: str, dtype: Any, shape: list[Any]) -> ValueInfoProto:
+    return helper.make_tensor_value_info(
+        name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), shape
+    )
 
 
 def to_onnx(panel: Panel) -> bytes:
-    if taken := [name for name in panel.names if name in ("", *_OUTPUTS)]:
+    if taken := [name for name in panel.schema.names if name in ("", *_OUTPUTS)]:
         raise ValueError(
             f"The column {taken[0]!r} cannot be exported, since an input needs a name that is "
             "neither empty nor that of an output: rename it, and fit again"
         )
-    node, blend = Graph(panel.names), panel.blend
+    node, calibration = _Graph(panel.schema.names), panel.calibration
     terms = _terms(node, panel)
     parts = [
-        node("Mul", _margins(node, p, terms), blend.weights[n]) for n, p in blend.parts.items()
+        node("Mul", _steps(node, part.steps, terms), panel.weights[name])
+        for name, part in panel.parts.items()
     ]
-    margins = node("Add", node("Mul", node("Sum", *parts), blend.scale), blend.offsets)
-    if blend.classes is None:
-        node.add_output("prediction", _numbers(node, blend, margins), float)
+    margins = node("Add", node("Mul", node("Sum", *parts), calibration.scale), calibration.offsets)
+    expected = node("Max", _steps(node, panel.likelihood.link, margins), panel.least)
+    if panel.classes is None:
+        node.add_output("prediction", node("Reshape", expected, [-1]), float)
         return node.as_bytes({})
-    _add_classes(node, blend, margins)
-    return node.as_bytes({"classes": json.dumps(blend.classes.tolist(), default=str)})
+    labels = np.array(panel.classes.tolist())
+    labels = labels.astype(object) if labels.dtype.kind in "US" else labels
+    chosen = _decision(node, panel.decision, expected)
+    node.add_output("prediction", node("Gather", labels, chosen), labels.dtype)
+    node.add_output("probabilities", expected, float, len(labels))
+    return node.as_bytes({"classes": json.dumps(panel.classes.tolist(), default=str)})
 
 
-def _terms(node: Graph, panel: Panel) -> str:
+def _terms(node: _Graph, panel: Panel) -> str:
     terms, found = panel.terms, []
-    for column, name in enumerate(panel.names):
+    for column, name in enumerate(panel.schema.names):
         own = np.flatnonzero(terms.sources == column)
-        if column in terms.categories:
+        if column in panel.schema.categories:
             table = np.column_stack([terms.tables[at] for at in own.tolist()])
-            places = _positions(node, name, terms.categories[column])
+            places = _positions(node, name, panel.schema.categories[column])
             found.append(node("Gather", table, node("Reshape", places, [-1])))
             continue
         node.add_input(name, float)
@@ -54,7 +120,7 @@ def _terms(node: Graph, panel: Panel) -> str:
     return node("Where", node("And", node("IsNaN", scaled), terms.is_unmarked), 0.0, scaled)
 
 
-def _positions(node: Graph, name: str, categories: list[Any]) -> str:
+def _positions(node: _Graph, name: str, categories: list[Any]) -> str:
     """One past the last category stands for a missing or unseen one."""
     if categories and all(isinstance(each, Real) for each in categories):
         if any(float(each) != each for each in categories):
@@ -85,34 +151,43 @@ def _positions(node: Graph, name: str, categories: list[Any]) -> str:
     return node("LabelEncoder", name, keys_strings=list(places), **options)
 
 
-def _within(node: Graph, terms: str, limits: Floats) -> str:
-    known = node("Where", node("IsNaN", terms), 0.0, terms)
-    return node("Min", node("Max", known, limits[0]), limits[1])
+def _steps(node: _Graph, steps: Sequence[Step], values: str) -> str:
+    for step in steps:
+        values = _step(node, step, values)
+    return values
 
 
-def _margins(node: Graph, part: Part, terms: str) -> str:
-    match part:
-        case LinearModel():
-            sums = node("MatMul", _within(node, terms, part.limits), part.slopes)
-        case KernelModel():
-            points, gamma = _within(node, terms, part.limits), part.gamma
-            values = node("MatMul", points, 2 * gamma * part.centres.T)
-            values = node("Sub", values, gamma * np.square(part.centres).sum(axis=1))
-            values = node(
-                "Sub", values, node("Mul", node("ReduceSumSquare", points, axes=[1]), gamma)
-            )
-            sums = node("MatMul", node("Exp", values), part.slopes)
-        case TreeModel():
-            sums = node("Cast", _trees(node, part, terms), to=TensorProto.DOUBLE)
-    return node("Add", sums, part.intercepts)
+def _step(node: _Graph, step: Step, values: str) -> str:
+    match step:
+        case Clip(limits):
+            known = node("Where", node("IsNaN", values), 0.0, values)
+            return node("Min", node("Max", known, limits[0]), limits[1])
+        case WeightedSum(slopes, intercepts):
+            return node("Add", node("MatMul", values, slopes), intercepts)
+        case RadialBasis(centres, gamma):
+            powers = node("MatMul", values, 2 * gamma * centres.T)
+            powers = node("Sub", powers, gamma * np.square(centres).sum(axis=1))
+            lengths = node("Mul", node("ReduceSumSquare", values, axes=[1]), gamma)
+            return node("Exp", node("Sub", powers, lengths))
+        case TreeSum():
+            sums = node("Cast", _trees(node, step, values), to=TensorProto.DOUBLE)
+            return node("Add", sums, step.intercepts)
+        case Rescale(factor, offset, highest):
+            return node("Add", node("Mul", node("Min", values, highest), factor), offset)
+        case Exponential():
+            return node("Exp", values)
+        case FromLogOdds():
+            return node("Softmax", node("Mul", values, [0.0, 1.0]), axis=1)
+        case FromLogits():
+            return node("Softmax", values, axis=1)
 
 
-def _trees(node: Graph, part: TreeModel, terms: str) -> str:
+def _trees(node: _Graph, part: TreeSum, terms: str) -> str:
     """Node k of a tree has the children 2k + 1 and 2k + 2, and NaN fails each test."""
     if not len(part.terms):
         # Early stopping kept none, and the operator needs one.
         leaf = np.zeros((1, len(part.intercepts), 2), dtype=np.float32)
-        part = TreeModel(np.zeros((1, 1), dtype=np.intp), np.zeros((1, 1)), leaf, part.intercepts)
+        part = TreeSum(np.zeros((1, 1), dtype=np.intp), np.zeros((1, 1)), leaf, part.intercepts)
     (n_trees, depth), n_outputs = part.terms.shape, len(part.intercepts)
     levels = np.repeat(np.arange(depth + 1), 2 ** np.arange(depth + 1))
     ids, is_leaf = np.arange(len(levels)), levels == depth
@@ -140,26 +215,11 @@ def _trees(node: Graph, part: TreeModel, terms: str) -> str:
     )
 
 
-def _numbers(node: Graph, blend: Blend, margins: str) -> str:
-    if isinstance(own := blend.likelihood, Squared):
-        margins = node("Min", margins, own.highest) if own.is_log else margins
-        margins = node("Add", node("Mul", margins, own.scale), own.centre)
-        margins = node("Exp", margins) if own.is_log else margins
-    return node("Reshape", node("Max", margins, blend.least), [-1])
-
-
-def _add_classes(node: Graph, blend: Blend, margins: str) -> None:
-    labels = np.array(blend.classes.tolist())
-    labels = labels.astype(object) if labels.dtype.kind in "US" else labels
-    logits = node("Mul", margins, [0.0, 1.0]) if len(labels) == 2 else margins
-    probabilities = node("Softmax", logits, axis=1)
-    if blend.threshold is None:
-        weighed = logits if blend.factors is None else node("Add", logits, np.log(blend.factors))
-        chosen = node("ArgMax", weighed, axis=1, keepdims=0)
-    else:
-        is_low = node(
-            "Less", node("Gather", probabilities, blend.positive, axis=1), blend.threshold
+def _decision(node: _Graph, rule: DecisionRule, probabilities: str) -> str:
+    if rule.threshold is None or rule.positive is None:
+        weighed = (
+            probabilities if rule.factors is None else node("Mul", probabilities, rule.factors)
         )
-        chosen = node("Where", is_low, 1 - (blend.positive or 0), blend.positive)
-    node.add_output("prediction", node("Gather", labels, chosen), labels.dtype)
-    node.add_output("probabilities", probabilities, float, len(labels))
+        return node("ArgMax", weighed, axis=1, keepdims=0)
+    is_low = node("Less", node("Gather", probabilities, rule.positive, axis=1), rule.threshold)
+    return node("Where", is_low, 1 - rule.positive, rule.positive)

@@ -5,26 +5,45 @@ import inspect
 import json
 import os
 import zipfile
+from contextlib import suppress
+from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from sklearn import feature_selection, metrics
-from sklearn.utils.validation import check_is_fitted
 
 import antlearn
-from antlearn._data.schema import Layout
+from antlearn._data.schema import FileSettings
+from antlearn._data.target import Target
 from antlearn._data.writing import write_whole
-from antlearn._estimators.panels import BasePanel
-from antlearn._estimators.selector import BaseSelector
-from antlearn._estimators.stack import BaseStack
-from antlearn._io import archive
-from antlearn._io.migrations import from_version_1
-from antlearn._io.plain_estimators import panel_files, read_estimator
+from antlearn._estimators.base import AntEstimator
+from antlearn._estimators.panels import (
+    AntPanelClassifier,
+    AntPanelRegressor,
+    AntPanelSurvival,
+    BasePanel,
+)
+from antlearn._estimators.result import ColumnChoice, FitResult, MemberChoice, result_of
+from antlearn._io import archive, migrations, skops_files
+from antlearn._io.plain import by_name, plain_files, read_plain
+from antlearn._panel.panel import Panel
+from antlearn._prediction.calibration import Adjustments
+from antlearn._prediction.folds import FoldPredictions
+from antlearn._scoring.estimate import Estimate
+from antlearn._scoring.held_out import HeldOut
+from antlearn._search.search import SearchRecord
+from antlearn._selection.size_curve import SizeCurve, SizeRule
+from antlearn._targets.kinds import TASKS
 from antlearn._types import Estimator
 
-#: Where a loaded model keeps its file's metadata, so that saving it again loses nothing.
-_METADATA = "_file_metadata_"
+#: The records that a fitted estimator holds. Files know them by their names, and not their paths.
+_RECORDS = archive.PANEL_RECORDS | by_name(
+    *(FitResult, ColumnChoice, MemberChoice, FileSettings, SearchRecord, Adjustments),
+    *(HeldOut, FoldPredictions, Estimate, SizeCurve, SizeRule, Target, *TASKS),
+)
+_PANELS = by_name(AntPanelClassifier, AntPanelRegressor, AntPanelSurvival)
 
 _SPLITTERS = [
     *("KFold", "StratifiedKFold", "GroupKFold", "StratifiedGroupKFold", "TimeSeriesSplit"),
@@ -43,42 +62,40 @@ _METRICS = [
 ]
 #: The options that only the search uses, and the values that stand in for them.
 _SEARCH_OPTIONS = {"cv": 5, "scoring": None, "heuristic": "auto", "param_space": None}
-#: The types that a saved model may hold, besides those that skops trusts by default. Saved files
-#: refer to them by these paths, so a class that moves must stay importable from its old path.
+#: The types that a saved model may hold, besides those that skops trusts by default. Files refer to
+#: them by these paths, so a class that moves needs a line in `migrations.RENAMED`.
 _TRUSTED = frozenset(
     [
         "antlearn._data.encoder.TableEncoder",
-        "antlearn._wrapped.boosters.Adapter",
-        *(f"antlearn._stacking.family_members.Family{k}" for k in ("Classifier", "Regressor")),
-        *(f"antlearn._prediction.likelihood.{name}" for name in ("Squared", "Logistic", "Softmax")),
-        *(f"antlearn._prediction.steps.{name}Model" for name in ("Linear", "Tree", "Kernel")),
-        *(f"antlearn._stacking.fold_averages.FoldAverage{k}" for k in ("Classifier", "Regressor")),
-        "antlearn._panel.blend.Blend",
+        "antlearn._estimators.feature_selector.AntFeatureSelector",
+        *(f"antlearn._estimators.svms.AntSV{kind}" for kind in "CR"),
+        *(
+            f"antlearn.{name}{kind}"
+            for name in (
+                "_estimators.stacks.AntStacking",
+                "_stacking.blends.Blend",
+                "_stacking.family_members.Family",
+                "_stacking.fold_averages.FoldAverage",
+            )
+            for kind in ("Classifier", "Regressor")
+        ),
         "antlearn._io.sklearn_releases.AsDecisions",
-        "antlearn._panel.terms.Terms",
         "antlearn._stacking.chooser.ColumnChooser",
         "antlearn._stacking.reshaping.SoftClipper",
         "antlearn._stacking.reshaping.UnitScaler",
         "antlearn._stacking.reshaping.Whitener",
-        "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
-        "antlearn._estimators.feature_selector.AntFeatureSelector",
-        "antlearn._estimators.svms.AntSVC",
-        "antlearn._estimators.svr.AntSVR",
-        "antlearn._stacking.blends.BlendRegressor",
-        "antlearn._estimators.stacks.AntStackingRegressor",
-        "antlearn.learners._model_tree.ModelTreeClassifier",
-        "numpy.dtype",
-        "antlearn._stacking.blends.BlendClassifier",
-        "antlearn._stacking.calibration.Calibration",
-        "antlearn._estimators.stacks.AntStackingClassifier",
         "antlearn._stacking.splines.quadratic_splines",
+        "antlearn._wrapped.boosters.Adapter",
         "antlearn.learners._c45.C45Classifier",
         "antlearn.learners._kstar.KStarClassifier",
         "antlearn.learners._logistic.Logistic",
+        "antlearn.learners._model_tree.ModelTreeClassifier",
         "antlearn.learners._naive_bayes.NaiveBayes",
         "antlearn.learners._one_r.OneRClassifier",
         "antlearn.learners._part.PARTClassifier",
         "antlearn.learners._pool.RangeEncoder",
+        "numpy.dtype",
+        "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
         "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
         *(f"sklearn.metrics._dist_metrics.{name}Distance64" for name in _DISTANCES),
         "sklearn.compose._column_transformer.make_column_selector",
@@ -116,22 +133,24 @@ def save_model(model: Estimator, path: str | os.PathLike[str]) -> None:
     path : path
         The file to write, or a folder in which to write ``model.skops``.
     """
-    if not isinstance(model, BaseSelector | BaseStack):
+    if not isinstance(model, AntEstimator):
         raise TypeError(f"save_model saves antlearn's estimators, and not a {type(model).__name__}")
-    check_is_fitted(model)
-    metadata = getattr(model, _METADATA, None) or _metadata_of(model)
-    write_whole(archive.model_file(Path(path)), dump_model(model, metadata))
+    content = dump_model(model, result_of(model).file_settings)
+    write_whole(archive.model_file(Path(path)), content)
 
 
-def dump_model(model: Estimator, metadata: dict[str, Any]) -> bytes:
+def dump_model(model: Estimator, settings: FileSettings) -> bytes:
     """Serialise a fitted model without the record of its search, which may be far larger."""
+    result = result_of(model).with_file_settings(settings)
+    search = replace(result.search, history=None, trails=None)
     model = copy.copy(model).set_params(checkpoint=None, callback=None, verbose=0)
-    for name in ("history_", "trails_", _METADATA):
+    model.__dict__["_result_"] = replace(result, search=search, panel=None)
+    for name in ("history_", "trails_"):
         model.__dict__.pop(name, None)
     files, content = dict[str, bytes](), BytesIO()
     try:
-        if isinstance(model, BasePanel):
-            files, metadata = panel_files(model, metadata)
+        if result.panel:
+            files = _panel_files(model, result.panel)
         else:
             content = BytesIO(_serialised(model))
     except Exception as error:
@@ -141,18 +160,42 @@ def dump_model(model: Estimator, metadata: dict[str, Any]) -> bytes:
         "version": archive.VERSION,
         "antlearn": antlearn.__version__,
     }
-    files[archive.METADATA_FILE] = json.dumps(metadata | header).encode()
+    files[archive.METADATA_FILE] = json.dumps(vars(settings) | header).encode()
     with zipfile.ZipFile(content, "a", zipfile.ZIP_DEFLATED) as file:
         for name, data in files.items():
             file.writestr(name, data)
     return content.getvalue()
 
 
-def _serialised(value: Any) -> bytes:
-    # Imported only now, since skops takes a second, and a panel does not need it.
-    from antlearn._io import skops_files as _skops_files
+def _panel_files(model: BasePanel, panel: Panel) -> dict[str, bytes]:
+    fit = {
+        "estimator": next(name for name, kind in _PANELS.items() if isinstance(model, kind)),
+        "options": _plain_options(model),
+        "results": {name: value for name, value in vars(model).items() if name.endswith("_")},
+    }
+    return plain_files("panel", panel, _RECORDS) | plain_files("fit", fit, _RECORDS)
 
-    return _skops_files.dumps(value, _TRUSTED)
+
+def _plain_options(model: BasePanel) -> dict[str, Any]:
+    """Return the options that are plain data. Any other, such as a splitter, served the search."""
+    found = {}
+    for name, value in model.get_params(deep=False).items():
+        with suppress(TypeError):
+            plain_files(name, own := _as_plain(name, value), {})
+            found[name] = own
+    return found
+
+
+def _as_plain(name: str, value: Any) -> Any:
+    if isinstance(value, pd.Series) and name == "feature_costs":
+        return value.to_dict()
+    if isinstance(value, pd.Series | pd.Index | set | frozenset | range):
+        return list(value)
+    return value
+
+
+def _serialised(value: Any) -> bytes:
+    return skops_files.dumps(value, _TRUSTED, _RECORDS)
 
 
 def _refusal(model: Estimator, error: Exception) -> str:
@@ -167,27 +210,6 @@ def _refusal(model: Estimator, error: Exception) -> str:
                 remedy = f"Predictions do not need it, so call set_params({stand_in}) first"
             return f"The model's {name} could not be loaded again: {own}. {remedy}"
     return f"The model could not be loaded again: {error}. Use pickle for this model"
-
-
-def _metadata_of(model: Estimator) -> dict[str, Any]:
-    layout: Layout = vars(model)["_layout_"]
-    names = column_names(model)
-    columns = {names[each["position"]]: each for each in layout["columns"]}
-    event = {"column": "event", "coding": {}}
-    return {
-        **({"event": event} if hasattr(model, "follow_up_") else {}),
-        "target": layout["target"],
-        "categorical": [name for name, each in columns.items() if each["kind"] != "date"],
-        "dates": [name for name, each in columns.items() if each["kind"] == "date"],
-        "missing": [],
-        "categories": {name: each["values"] for name, each in columns.items() if each["values"]},
-        "kinds": {name: each["kind"] for name, each in columns.items()},
-    }
-
-
-def column_names(model: Estimator) -> list[str]:
-    unnamed = [f"x{at}" for at in range(model.n_features_in_)]
-    return list(getattr(model, "feature_names_in_", unnamed))
 
 
 def load_model(path: str | os.PathLike[str]) -> Estimator:
@@ -205,20 +227,15 @@ def load_model(path: str | os.PathLike[str]) -> Estimator:
     model : antlearn estimator
         Fitted, and without ``history_`` and ``trails_``.
     """
-    return read_model(Path(path))[0]
-
-
-def read_model(path: Path) -> tuple[Estimator, dict[str, Any]]:
-    """The model and its metadata, which is the content of antlearn.json."""
-    with archive.opened(path) as (file, metadata):
-        model = read_estimator(file) if archive.holds_panel(file) else _from_skops(file)
-        if metadata["version"] == 1:
-            from_version_1(model)
-    setattr(model, _METADATA, metadata)
-    return model, metadata
-
-
-def _from_skops(file: zipfile.ZipFile) -> Estimator:
-    from antlearn._io import skops_files as _skops_files
-
-    return _skops_files.loads(file, _TRUSTED)
+    with archive.opened(Path(path)) as (file, metadata):
+        panel = None
+        if archive.holds_panel(file):
+            panel, fit = archive.read_panel(file, metadata), read_plain(file, "fit", _RECORDS)
+            model = _PANELS[fit["estimator"]](**fit["options"])
+            vars(model).update(fit["results"])
+        else:
+            model = skops_files.loads(file, _TRUSTED, _RECORDS, migrations.RENAMED)
+        if metadata["version"] < archive.VERSION:
+            return migrations.upgraded(model, metadata, panel)
+        model.__dict__["_result_"] = replace(result_of(model), panel=panel)
+        return model

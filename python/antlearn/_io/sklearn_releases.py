@@ -56,15 +56,17 @@ def calibrated_as_saved(value: Any) -> Any:
     return value
 
 
+def default_options(estimator: Any) -> dict[str, Any]:
+    options = inspect.signature(type(estimator).__init__).parameters
+    return {name: each.default for name, each in options.items() if each.default is not each.empty}
+
+
 def brought_up_to_date(value: Any) -> Any:
     """An estimator of scikit-learn gets what this release expects of it."""
     if not (isinstance(value, BaseEstimator) and type(value).__module__.startswith("sklearn.")):
         return value
     state = vars(value)
-    options = inspect.signature(type(value).__init__).parameters
-    defaults = {
-        name: each.default for name, each in options.items() if each.default is not each.empty
-    }
+    defaults = default_options(value)
     if isinstance(value, LogisticRegression) and "alpha" in defaults and "alpha" not in state:
         state |= {"alpha": 1 / state["C"], "C": defaults["C"]}
         usual = {"dual": False, "intercept_scaling": 1}

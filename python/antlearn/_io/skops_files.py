@@ -5,20 +5,21 @@ import json
 import re
 import warnings
 import zipfile
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, is_dataclass
+from functools import partial
+from importlib import import_module
 from io import BytesIO
 from typing import Any
 
 import numpy as np
 import sklearn
-import skops.io
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from antlearn._io.archive import OTHERS, Refusal
-from antlearn._io.migrations import renamed
+from antlearn._io.archive import Refusal
+from antlearn._io.plain import OTHERS, Records, fields_of
 from antlearn._io.sklearn_releases import (
     TreeState,
     brought_up_to_date,
@@ -35,31 +36,35 @@ _SAVED_BY = re.compile(rb'"_sklearn_version": \{[^}]*?"content": "\\"([^\\]+)')
 
 @dataclass
 class Simplified:
-    """Stands in a file for a value that skops would lose."""
+    """Stands in a file for a value that skops would lose, or for one of our records."""
 
     tag: str
     value: Any
 
 
-def dumps(model: Any, trusted: Collection[str]) -> bytes:
+def dumps(model: Any, trusted: Collection[str], records: Records) -> bytes:
     """Raise unless it can be loaded again."""
-    content: bytes = skops.io.dumps(
-        _rewritten(model, _simplified), compression=zipfile.ZIP_DEFLATED
+    content: bytes = _skops().dumps(
+        rewritten(model, partial(_simplified, records)), compression=zipfile.ZIP_DEFLATED
     )
     if untrusted := _untrusted(content, trusted):
         raise TypeError(f"it holds {', '.join(untrusted)}, which load_model does not trust")
-    skops.io.loads(content, trusted=[*trusted, _name(Simplified)])
+    _skops().loads(content, trusted=[*trusted, _name(Simplified)])
     return content
 
 
-def loads(file: zipfile.ZipFile, trusted: Collection[str]) -> Any:
+def loads(
+    file: zipfile.ZipFile, trusted: Collection[str], records: Records, renamed: Mapping[str, type]
+) -> Any:
+    """Read a model. `renamed` has the class to take for each path that no longer exists."""
+    trusted = [*trusted, *map(_name, renamed.values())]
     schema, content = file.read("schema.json"), BytesIO()
     with zipfile.ZipFile(content, "w") as changed:
         for name in file.namelist():
             is_schema = name == "schema.json"
             changed.writestr(
                 name,
-                json.dumps(json.loads(schema, object_hook=_without_tree))
+                json.dumps(json.loads(schema, object_hook=partial(_renamed, renamed)))
                 if is_schema
                 else file.read(name),
             )
@@ -77,14 +82,20 @@ def loads(file: zipfile.ZipFile, trusted: Collection[str]) -> Any:
             if release(saved) <= release(now) <= (1, 10):
                 warnings.simplefilter("ignore", InconsistentVersionWarning)
             own = [*trusted, _name(Simplified), _name(TreeState)]
-            model = _rewritten(skops.io.loads(content.getvalue(), trusted=own), _restored)
+            model = _skops().loads(content.getvalue(), trusted=own)
+            model = rewritten(model, partial(_restored, records))
         if (release(saved) < (1, 10)) != (release(now) < (1, 10)):
-            model = _rewritten(model, calibrated_as_saved)
+            model = rewritten(model, calibrated_as_saved)
     except Exception as error:
         if saved != now:
             raise _of_another_release(saved, error) from error
         raise
     return model
+
+
+def _skops() -> Any:
+    """Import skops only when it is needed: that takes a second, and a panel does without it."""
+    return import_module("skops.io")
 
 
 def _of_another_release(saved: str, cause: object) -> Refusal:
@@ -99,10 +110,10 @@ def _name(kind: type) -> str:
 
 
 def _untrusted(content: bytes, trusted: Collection[str]) -> list[str]:
-    return sorted(set(skops.io.get_untrusted_types(data=content)) - {*trusted, _name(Simplified)})
+    return sorted(set(_skops().get_untrusted_types(data=content)) - {*trusted, _name(Simplified)})
 
 
-def _rewritten(value: Any, change: Callable[[Any], Any], within: tuple[int, ...] = ()) -> Any:
+def rewritten(value: Any, change: Callable[[Any], Any], within: tuple[int, ...] = ()) -> Any:
     """With `change` applied to each part, the innermost first. It copies what it must change."""
     if isinstance(value, str | int | float | None) or id(value) in within:
         return value
@@ -117,7 +128,7 @@ def _rewritten(value: Any, change: Callable[[Any], Any], within: tuple[int, ...]
     elif type(value) in (list, tuple) or is_objects:
         parts = np.ndenumerate(value) if is_objects else enumerate(value)
     inner = (*within, id(value))
-    changes = {k: new for k, old in parts if (new := _rewritten(old, change, inner)) is not old}
+    changes = {k: new for k, old in parts if (new := rewritten(old, change, inner)) is not old}
     if changes and type(value) is tuple:
         value = tuple(changes.get(at, each) for at, each in enumerate(value))
     elif changes:
@@ -127,22 +138,27 @@ def _rewritten(value: Any, change: Callable[[Any], Any], within: tuple[int, ...]
     return change(value)
 
 
-def _simplified(value: Any) -> Any:
+def _simplified(records: Records, value: Any) -> Any:
+    simplified = partial(_simplified, records)
+    if (own := fields_of(value, records)) is not None:
+        return Simplified(type(value).__name__, rewritten(own, simplified))
     # JSON would write a key as text, and skops would read "False" back as True.
     if type(value) is dict and not all(type(key) in (str, int, float) for key in value):
-        return Simplified("dict", _rewritten(OTHERS["dict"][1](value), _simplified))
+        return Simplified("dict", rewritten(OTHERS["dict"][1](value), simplified))
     # It refers to the estimator that holds it, and skops cannot follow a circle.
     if isinstance(value, MetadataRequest):
         methods = {m: each for m, each in vars(value).items() if hasattr(each, "add_request")}
         return Simplified("requests", {m: dict(each.requests) for m, each in methods.items()})
     for tag in _UNSTORABLE:
         if isinstance(value, OTHERS[tag][0]):
-            return Simplified(tag, _rewritten(OTHERS[tag][1](value), _simplified))
+            return Simplified(tag, rewritten(OTHERS[tag][1](value), simplified))
     return value
 
 
-def _without_tree(node: dict[str, Any]) -> dict[str, Any]:
-    node = renamed(node)
+def _renamed(renamed: Mapping[str, type], node: dict[str, Any]) -> dict[str, Any]:
+    """Return a node of a file with the path of the class that reads it today."""
+    if kind := renamed.get(f"{node.get('__module__')}.{node.get('__class__')}"):
+        return node | {"__class__": kind.__name__, "__module__": kind.__module__}
     if node.get("__loader__") != "TreeNode":
         return node
     own = {
@@ -153,8 +169,10 @@ def _without_tree(node: dict[str, Any]) -> dict[str, Any]:
     return {key: each for key, each in node.items() if key != "__reduce__"} | own
 
 
-def _restored(value: Any) -> Any:
+def _restored(records: Records, value: Any) -> Any:
     if isinstance(value, Simplified):
+        if value.tag in records:
+            return records[value.tag](**value.value)
         return (_requests if value.tag == "requests" else OTHERS[value.tag][2])(value.value)
     return brought_up_to_date(value)
 

@@ -1,59 +1,46 @@
-"""The families of a panel, and a blend of them as a scorer takes it."""
+"""A panel as a fitted scikit-learn estimator, for scorers."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator
+from sklearn.utils.metaestimators import available_if
 
 from antlearn._data.task import Task
-from antlearn._panel.blend import Blend
-from antlearn._panel.families import FAMILY_NAMES
-from antlearn._targets.classification.task import Classification
-from antlearn._targets.regression.task import Regression
-from antlearn._targets.survival.task import Survival, SurvivalMixin
-from antlearn._types import Array, Floats
+from antlearn._panel.panel import Panel
+from antlearn._types import Array, Floats, Table
 
 
-def weights_in(params: Mapping[str, Any]) -> dict[str, float]:
-    """The families that have a weight."""
-    return {name: params[name] for name in FAMILY_NAMES if params.get(name)}
+def _has_classes(model: "PanelModel") -> bool:
+    return model.panel.classes is not None
 
 
 class PanelModel(BaseEstimator):
-    """A blend as a fitted estimator. It takes terms."""
+    """It takes the panel's columns as the user gave them."""
 
-    def __init__(self, blend: Blend) -> None:
-        self.blend = blend
+    def __init__(self, panel: Panel, task: Task) -> None:
+        self.panel, self.task = panel, task
+        task.set_attributes(self)
 
-    def predict(self, X: Floats) -> Array:
-        return self.blend.predict(X)
+    def predict(self, X: Table) -> Array:
+        return self.panel.predict(X)
 
+    @available_if(_has_classes)
+    def predict_proba(self, X: Table) -> Floats:
+        return self.panel.predict_proba(X)
 
-class PanelClassifier(ClassifierMixin, PanelModel):
-    def predict_proba(self, X: Floats) -> Floats:
-        return self.blend.expected(X)
+    @available_if(_has_classes)
+    def decision_function(self, X: Table) -> Floats:
+        return self.panel.decision_function(X)
 
-    def decision_function(self, X: Floats) -> Floats:
-        return self.blend.decision_function(X)
+    @available_if(lambda model: "survival" in model.task.predicts)
+    def predict_survival(self, X: Table, times: ArrayLike) -> Floats:
+        return self.panel.predict_survival(X, times)
 
+    def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        return float(self.task.mixin.score(self, X, y, sample_weight))
 
-class PanelRegressor(RegressorMixin, PanelModel):
-    pass
-
-
-class PanelSurvival(SurvivalMixin, PanelModel):
-    def predict_survival(self, X: Floats, times: ArrayLike) -> Floats:
-        return self.blend.predict_survival(X, times)
-
-
-_MODELS = {
-    Classification.name: PanelClassifier,
-    Regression.name: PanelRegressor,
-    Survival.name: PanelSurvival,
-}
-
-
-def as_estimator(blend: Blend, task: Task) -> PanelModel:
-    task.set_attributes(model := _MODELS[task.name](blend))
-    return model
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.estimator_type = self.task.estimator_type
+        return tags

@@ -6,38 +6,38 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from sklearn.utils.class_weight import compute_class_weight
 
 from antlearn._data.checks import check_choice
 from antlearn._data.columns import find_categories, to_codes
 from antlearn._data.folds import Folds
 from antlearn._data.inputs import take_columns, take_rows
 from antlearn._data.limits import check_cells
+from antlearn._data.schema import Schema
 from antlearn._data.seeds import stream
 from antlearn._data.splits import rows_of, treats_rows_alike
 from antlearn._data.suspects import warn_of_text
 from antlearn._data.target import Target
 from antlearn._errors import OptionError
-from antlearn._panel.adapter import as_estimator, weights_in
-from antlearn._panel.blend import Blend
-from antlearn._panel.evaluator import PanelEvaluator, SearchData
+from antlearn._panel.adapter import PanelModel
+from antlearn._panel.evaluator import PanelEvaluator, SearchData, weights_in
 from antlearn._panel.families import FAMILY_NAMES
 from antlearn._panel.family import Family, load_family
+from antlearn._panel.panel import Panel, blended
 from antlearn._panel.race import WEIGHT_STEPS, leading_proposer
-from antlearn._panel.training import Training
+from antlearn._panel.training import Outcome, Training
+from antlearn._prediction.calibration import Adjustments, Calibration
+from antlearn._prediction.folds import other_folds
 from antlearn._prediction.steps import Part
-from antlearn._scoring.class_factors import ClassFactors, others
-from antlearn._scoring.decision import Threshold
+from antlearn._scoring.decision import DecisionOptions
 from antlearn._scoring.held_out import HeldOut
-from antlearn._scoring.metric import Metric
-from antlearn._scoring.named_scorers import resolve_scoring
+from antlearn._scoring.metric import Metric, resolve_scoring
 from antlearn._search.candidate import Candidate
 from antlearn._search.context import ALL_ROWS
 from antlearn._search.executor import count_threads, map_on_threads
 from antlearn._search.space import Space
 from antlearn._selection.builder import ModelBuilder, refuse_fit_params
 from antlearn._selection.encoded import EncodedTable
-from antlearn._selection.fitted import FittedPanel
+from antlearn._selection.fitted import FittedSelector
 from antlearn._selection.heuristics import Heuristic, f_score, is_users_own
 from antlearn._selection.items import Items
 from antlearn._selection.problem import Problem, SearchPolicy
@@ -45,10 +45,6 @@ from antlearn._selection.proposer import FoldData, Proposer
 from antlearn._selection.sizes import compared_sizes
 from antlearn._types import Estimator, Floats, Indices, Table
 
-#: The delivered trees and kernel take more time than those of the search, and err less: by up to a
-#: tenth in squared error, and by far less in accuracy or C. For each task, an interval reaches as
-#: much higher as if the rows had doubled so many times. See benches/truth.py.
-_FINAL_FIT_GAINS = {"regression": 5.0, "classification": 2.0, "survival": 1.0}
 #: Each fold's evidence sets its penalty from the other folds' test rows, so a panel's folds share
 #: more optimism than an SVM's. At 1, a classifier with no bound claims 2 points too much on noise.
 _OPTIMISM_FACTOR = 2.5
@@ -61,20 +57,17 @@ class PanelBuilder(ModelBuilder):
         scoring = resolve_scoring(options.scoring, options.pos_label, target, prefer_sklearn=False)
         super().__init__(options, target, seed, scoring)
         self._names, self._metric = check_model(options.model), Metric(scoring, target)
-        self._decision = self._class_factors()
-        self._factors = self._decision.values if self._decision else None
-        self._threshold = Threshold.of(options, target.task)
-        if self._threshold:
+        self.decision = DecisionOptions.of(
+            target,
+            options.pos_label,
+            options.threshold,
+            class_weight=options.class_weight,
+            metric=self._metric,
+        )
+        if options.threshold is not None:
             self.telling_scorer = "roc_auc"
         elif not options.scoring:
             self.telling_scorer = target.task.scorer_for_rare(target.y)
-
-    def _class_factors(self) -> ClassFactors | None:
-        if (given := getattr(self.options, "class_weight", None)) is None:
-            return ClassFactors.for_metric(self._metric)
-        options = {"classes": self.target.task.classes, "sample_weight": self.target.weights}
-        values = compute_class_weight(given, y=self.target.y, **options)
-        return ClassFactors(np.maximum(values, 1e-300), is_tuned=False)
 
     def problem(self, X: Table, items: Items) -> Problem:
         folds = self._folds(X, accepts_weights=True, favours_rare_rows=True)
@@ -84,10 +77,10 @@ class PanelBuilder(ModelBuilder):
         if task.offsets_undo_sampling:
             own = replace(own, weights=folds.given_weights)
         codes, seed = to_codes(X, categories), stream(self.seed, "panel")
-        data = SearchData(codes, categories, own, metric, self._factors, seed)
+        shown = X if metric.needs_model else None
+        data = SearchData(codes, shown, categories, own, metric, self.decision.rule.factors, seed)
         self._evaluator = PanelEvaluator(data, self.options.n_jobs)
         warn_of_text(X)
-        decides = self._factors is not None or self._threshold is not None
         is_refined = self._names != list(FAMILY_NAMES[:1])
         return Problem(
             items,
@@ -103,10 +96,10 @@ class PanelBuilder(ModelBuilder):
                 compared_sizes(items),
                 folds_on_threads=True,
                 tunes_baseline=False,
-                calibrates_scores=decides or not metric.is_accuracy,
+                calibrates_scores=self.decision.moves_labels or not metric.is_accuracy,
                 checks_delivered_subset=True,
                 optimism_factor=1.0 if items.is_bounded else _OPTIMISM_FACTOR,
-                final_fit_gain=_FINAL_FIT_GAINS[task.name] if is_refined else 0.0,
+                final_fit_gain=task.final_fit_gain if is_refined else 0.0,
             ),
         )
 
@@ -165,59 +158,66 @@ class PanelBuilder(ModelBuilder):
         names = [name for name in self._names if levels[name] or name == self._names[0]]
         return {name: alone | {name: WEIGHT_STEPS} for name in names}
 
-    def calibrated(self, held_out: HeldOut) -> tuple[HeldOut, dict[str, Any]]:
-        """Each fold as the others would calibrate it, and what all of them teach."""
+    def adjust(self, held_out: HeldOut) -> tuple[HeldOut, Adjustments]:
         target, folds = held_out.target, held_out.folds
         rows = target.y, target.weights_or_ones(np.arange(len(target.y)))
-        learned, _ = target.task.rescaled(folds[0], folds, *rows)
+        calibration, _ = target.task.rescaled(folds[0], folds, *rows)
         rescaled = [
-            fold._replace(outputs=target.task.rescaled(fold, others(folds, at), *rows)[1])
+            fold._replace(outputs=target.task.rescaled(fold, other_folds(folds, at), *rows)[1])
             for at, fold in enumerate(folds)
         ]
-        found = replace(held_out, folds=rescaled)
-        if self._decision:
-            found, learned["factors"] = self._decision.applied(found, Metric(self.scoring, target))
-        if self._threshold:
-            found, learned["threshold"] = self._threshold.applied(found)
-        return found, learned
+        metric = Metric(self.scoring, target)
+        found, decision = self.decision.learn(replace(held_out, folds=rescaled), metric)
+        return found, Adjustments(calibration, decision)
 
     def fit(
         self,
         X: Table,
         columns: Indices,
         params: Mapping[str, Any],
+        adjustments: Adjustments,
         rows: Indices | None = None,
-        calibration: dict[str, Any] | None = None,
-    ) -> FittedPanel:
+    ) -> FittedSelector:
         is_final, rows = rows is None, self.target.rows_that_count() if rows is None else rows
         table, n_threads = take_columns(X, columns), count_threads(self.options.n_jobs)
-        categories, seed = find_categories(table), stream(self.seed, "panel")
-        codes, target = to_codes(take_rows(table, rows), categories), self.target.take(rows)
-        training = Training(codes, categories, target, seed, is_final=is_final, n_threads=n_threads)
+        schema, seed = Schema.of(table, all_texts=True), stream(self.seed, "panel")
+        codes, target = to_codes(take_rows(table, rows), schema.categories), self.target.take(rows)
+        training = Training(
+            codes, schema.categories, target, seed, is_final=is_final, n_threads=n_threads
+        )
         terms, weights = np.arange(training.numbers.shape[1]), weights_in(params)
-        likelihood, targets = outcome = training.outcome(is_log=params.get("log_target", False))
+        outcome = training.outcome(is_log=params.get("log_target", False))
 
         def fit(family: Family) -> Part:
             return family.fit(training, terms, outcome, params.get(family.parameter))
 
         fitted = map_on_threads(fit, n_threads, map(load_family, weights))
         parts = dict(zip(weights, fitted, strict=True))
-        known: dict[str, Any] = {
-            "least": self._metric.least_prediction,
-            "factors": self._factors,
-            "positive": target.task.positive_or_second(self.options.pos_label),
-            "threshold": self._threshold and self._threshold.without_rows,
-            "follow_up": target.task.follow_up,
-        }
-        blend = Blend(
-            likelihood, parts, weights, np.zeros(targets.shape[1]), **known | (calibration or {})
+        values = training.terms(terms)
+        margins = blended(weights, {name: part.margins(values) for name, part in parts.items()})
+        panel = Panel(
+            schema,
+            training.encoder,
+            parts,
+            weights,
+            _centred_on(training, outcome, margins, adjustments.calibration or Calibration()),
+            outcome.likelihood,
+            self._metric.least_prediction,
+            adjustments.decision or self.decision.rule,
         )
-        margins = blend.margins(training.terms(terms))
-        blend = replace(blend, offsets=likelihood.offsets(margins, targets, training.weights))
-        if blend.baseline is None:
-            found = likelihood.baseline(margins + blend.offsets, target.y, training.weights)
-            blend = replace(blend, baseline=found)
-        return FittedPanel(columns, as_estimator(blend, target.task), training.encoder)
+        return FittedSelector(columns, PanelModel(panel, target.task))
+
+
+def _centred_on(
+    training: Training, outcome: Outcome, margins: Floats, calibration: Calibration
+) -> Calibration:
+    """Add the offsets that make the mean prediction right, and a baseline if it lacks one."""
+    likelihood, margins = outcome.likelihood, calibration.scale * margins
+    offsets = likelihood.offsets(margins, outcome.targets, training.weights)
+    baseline = calibration.baseline
+    if baseline is None:
+        baseline = likelihood.baseline(margins + offsets, training.target.y, training.weights)
+    return replace(calibration, offsets=offsets, baseline=baseline)
 
 
 def check_model(model: Any) -> list[str]:

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from antlearn._data.columns import Categories
+from antlearn._data.columns import Categories, positions
 from antlearn._data.encoder import mean_and_std
 from antlearn._data.target import Target
-from antlearn._panel.terms import CATEGORY, MEAN, MISSING, NUMBER, Terms, positions
+from antlearn._panel.terms import CATEGORY, MEAN, MISSING, NUMBER, Terms
 from antlearn._types import Floats, Split
 
 #: A column with more categories than this, and than there are classes, gets their mean targets.
@@ -42,7 +42,7 @@ def learn_terms(
     limits[:, firsts[is_number]] = _limits(codes[:, is_number], target)
     commonest = {at: _commonest(codes[:, at]) for at in categories}
     zeros = np.zeros(len(sources))
-    plain = Terms(categories, commonest, sources, kinds, tables, zeros, zeros + 1, limits)
+    plain = Terms(commonest, sources, kinds, tables, zeros, zeros + 1, limits)
 
     values = plain.unscaled(codes)
     for at in (at for at, (kind, _) in found.items() if kind == MEAN):

@@ -1,32 +1,38 @@
 """Cross-validation of a panel's model. A family is fitted once, whatever its weight."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from antlearn._data.columns import Categories
+from antlearn._data.inputs import take_columns, take_rows
+from antlearn._data.schema import Schema
 from antlearn._data.target import Target
-from antlearn._panel.adapter import as_estimator, weights_in
-from antlearn._panel.blend import Blend, blended
+from antlearn._panel.adapter import PanelModel
+from antlearn._panel.families import FAMILY_NAMES
 from antlearn._panel.family import load_family
+from antlearn._panel.panel import Panel, blended
 from antlearn._panel.training import Training
+from antlearn._prediction.calibration import Calibration, DecisionRule
 from antlearn._prediction.folds import FoldPredictions
 from antlearn._prediction.steps import Part
 from antlearn._scoring.metric import Metric
 from antlearn._search.candidate import Candidate, Evaluation
 from antlearn._search.executor import Workers, cluster
 from antlearn._search.failures import failure
-from antlearn._types import Floats, Indices, Split
+from antlearn._types import Floats, Indices, Split, Table
 
 
 @dataclass(frozen=True)
 class SearchData:
     """All that the models of one search learn from."""
 
+    #: The table as floats, and as it was given if a scorer needs a model and rows to show it.
     codes: Floats
+    X: Table | None
     categories: Categories
     #: With the user's own weights. Those of `metric` also make up for a sample.
     target: Target
@@ -57,10 +63,10 @@ class _Fitted(NamedTuple):
 class Fold:
     """One split, with the parts that were fitted on it."""
 
-    def __init__(self, table: SearchData, split: Split, training: Training) -> None:
-        self._table, (train, self._test), self._training = table, split, training
-        self._test_terms = training.encoder.of_codes(table.codes[self._test])
-        self._weights = table.metric.target.weights_or_ones(train)
+    def __init__(self, data: SearchData, split: Split, training: Training) -> None:
+        self._data, (train, self._test), self._training = data, split, training
+        self._test_terms = training.encoder.of_codes(data.codes[self._test])
+        self._weights = data.metric.target.weights_or_ones(train)
         self._is_reweighted = not np.allclose(
             self._weights / self._weights.mean(), training.weights
         )
@@ -77,11 +83,11 @@ class Fold:
             train = part.margins(training.terms(terms)) if is_shifted else test[:0]
         except Exception as error:
             return error
-        return _Fitted(part if self._table.metric.needs_model else None, test, train)
+        return _Fitted(part if self._data.metric.needs_model else None, test, train)
 
     def predict(self, candidate: Candidate) -> tuple[FoldPredictions, float]:
         """Its parts must be in `fitted`."""
-        metric, factors, found = self._table.metric, self._table.factors, {}
+        metric, factors, found = self._data.metric, self._data.factors, {}
         for key in _keys(candidate):
             if isinstance(fitted := self.fitted[key], Exception):
                 raise fitted
@@ -103,11 +109,25 @@ class Fold:
         if not metric.needs_model:
             return fold, metric.score(fold)
         parts = {name: each.part for name, each in found.items() if each.part}
-        y = self._training.target.y
-        baseline = likelihood.baseline(train + offsets, y, self._weights)
-        blend = Blend(likelihood, parts, weights, offsets, 1.0, least, factors, baseline=baseline)
-        terms = self._test_terms[:, self._training.terms_of(candidate.items)]
-        return fold, metric.predict_and_score(as_estimator(blend, task), terms, self._test)[1]
+        baseline = likelihood.baseline(train + offsets, self._training.target.y, self._weights)
+        X = take_columns(self._data.X, candidate.items)
+        panel = Panel(
+            Schema.of(X, all_texts=True),
+            self._training.encoder.take(candidate.items),
+            parts,
+            weights,
+            Calibration(offsets=offsets, baseline=baseline),
+            likelihood,
+            least,
+            DecisionRule(factors=factors),
+        )
+        model = PanelModel(panel, task)
+        return fold, metric.predict_and_score(model, take_rows(X, self._test), self._test)[1]
+
+
+def weights_in(params: Mapping[str, Any]) -> dict[str, float]:
+    """Return the weight of each family that has one among some parameters."""
+    return {name: params[name] for name in FAMILY_NAMES if params.get(name)}
 
 
 def _keys(candidate: Candidate) -> list[_Key]:
@@ -126,8 +146,8 @@ def _keys(candidate: Candidate) -> list[_Key]:
 class PanelEvaluator:
     is_native = True
 
-    def __init__(self, table: SearchData, n_jobs: int | None) -> None:
-        self._table, self._workers = table, Workers(n_jobs)
+    def __init__(self, data: SearchData, n_jobs: int | None) -> None:
+        self._data, self._workers = data, Workers(n_jobs)
         self.splits: list[Split] = []
         self._trainings: dict[bytes, Training] = {}
         self._folds: dict[tuple[bytes, bytes], Fold] = {}
@@ -139,7 +159,7 @@ class PanelEvaluator:
 
     def training(self, rows: Indices) -> Training:
         if (key := rows.tobytes()) not in self._trainings:
-            self._trainings[key] = self._table.training(rows)
+            self._trainings[key] = self._data.training(rows)
         return self._trainings[key]
 
     def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
@@ -154,13 +174,13 @@ class PanelEvaluator:
 
     def _fold(self, split: Split) -> Fold:
         if (key := (split[0].tobytes(), split[1].tobytes())) not in self._folds:
-            self._folds[key] = Fold(self._table, split, self.training(split[0]))
+            self._folds[key] = Fold(self._data, split, self.training(split[0]))
         return self._folds[key]
 
     def _fit(self, folds: list[Fold], jobs: list[tuple[int, _Key]]) -> list[_Fitted | Exception]:
         if cluster() is not None:
             remote = [(self.splits[at], key) for at, key in jobs]
-            return list(self._workers.map(_on_a_worker, (self._table,), remote))
+            return list(self._workers.map(_on_a_worker, (self._data,), remote))
         return [folds[at].fit(key) for at, key in jobs]
 
     def _evaluation(self, folds: list[Fold], candidate: Candidate) -> Evaluation:
@@ -168,9 +188,9 @@ class PanelEvaluator:
             predictions, scores = zip(*(fold.predict(candidate) for fold in folds), strict=True)
         except Exception as error:
             return failure(error)
-        return Evaluation(self._table.metric.mean(scores, predictions), predictions=predictions)
+        return Evaluation(self._data.metric.mean(scores, predictions), predictions=predictions)
 
 
-def _on_a_worker(table: SearchData, job: tuple[Split, _Key]) -> _Fitted | Exception:
+def _on_a_worker(data: SearchData, job: tuple[Split, _Key]) -> _Fitted | Exception:
     split, key = job
-    return Fold(table, split, table.training(split[0])).fit(key)
+    return Fold(data, split, data.training(split[0])).fit(key)

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from antlearn._panel.blend import blended
 from antlearn._panel.families import FAMILY_NAMES
 from antlearn._panel.family import POOL_SIZES, PanelProposer, RaceData, load_family
+from antlearn._panel.panel import blended
 from antlearn._panel.training import Training
 from antlearn._search.space import Space
 from antlearn._selection import constants as selection

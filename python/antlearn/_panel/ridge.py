@@ -1,11 +1,10 @@
 """Penalised linear models, whose penalty is chosen by the evidence of least squares."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from antlearn import _native
 from antlearn._panel.training import Outcome
+from antlearn._prediction.steps import WeightedSum
 from antlearn._types import Floats
 
 #: The nats that a variance of 2 in the margins within the classes costs. Where the classes can be
@@ -26,12 +25,6 @@ _NEGLIGIBLE = 0.01
 _CHUNK = 16_384
 #: The solver ends once a step promises fewer nats than this for each slope: usually, and if exact.
 _LEAST_GAIN, _EXACT_GAIN = 2e-4, 1e-9
-
-
-class Line(NamedTuple):
-    #: A column for each output.
-    slopes: Floats
-    intercepts: Floats
 
 
 class Ridge:
@@ -74,7 +67,7 @@ def fit_ridge(
     basis: Floats | None = None,
     *,
     is_exact: bool = False,
-) -> Line:
+) -> WeightedSum:
     """It overwrites `features`, which may be large. The slopes are penalised in `basis`."""
     likelihood, targets = outcome.likelihood, outcome.for_least_squares(weights)
     n_rows, mean = len(features), weights @ features / weights.sum()
@@ -85,7 +78,7 @@ def fit_ridge(
         lengths = np.sqrt(np.maximum(squares, 1e-12 * squares[-1] + 1e-300))
         in_span = fit_ridge(of_rows * lengths, outcome, weights, is_exact=is_exact)
         slopes = features.T @ (of_rows / lengths @ in_span.slopes)
-        return Line(slopes, in_span.intercepts - mean @ slopes)
+        return WeightedSum(slopes, in_span.intercepts - mean @ slopes)
     shares = weights @ targets / weights.sum()
     weighted = (centred := targets - shares) * weights[:, None]
     rooted = features if (weights == 1).all() else features * np.sqrt(weights)[:, None]
@@ -99,7 +92,7 @@ def fit_ridge(
     if not likelihood.is_quadratic:
         gain = _EXACT_GAIN if is_exact else _LEAST_GAIN
         slopes, intercepts = _fit_likelihood(features, directions, outcome, weights, ridge, gain)
-    return Line(slopes, intercepts - mean @ slopes)
+    return WeightedSum(slopes, intercepts - mean @ slopes)
 
 
 def _fit_likelihood(
@@ -122,7 +115,7 @@ def _fit_likelihood(
     for at in range(0, len(features), _CHUNK):
         rotated[:-1, at : at + _CHUNK] = directions.T @ features[at : at + _CHUNK].T
     # The margins' sum of squares within the classes is their total less that between them.
-    within = likelihood.is_of_classes * _WITHIN_PENALTY / total
+    within = (likelihood.classes is not None) * _WITHIN_PENALTY / total
     counts = total * shares * (1 - shares if n_outputs == 1 else 1)
     squares = within * ridge.squares[is_used]
     between = np.zeros((len(rotated), n_outputs), order="F")

@@ -1,12 +1,13 @@
 """From a table's columns to the numbers that the models of a panel take."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from antlearn._data.columns import Categories, to_codes
-from antlearn._types import Floats, Indices, Mask, Table
+from antlearn._data.columns import positions
+from antlearn._types import Floats, Indices, Mask
 
 #: What a term is: a number; whether that is missing; one category; a category's mean target.
 NUMBER, MISSING, CATEGORY, MEAN = range(4)
@@ -20,7 +21,6 @@ class Terms:
     and the next term marks it. An unseen category counts as missing.
     """
 
-    categories: Categories
     #: For each categorical column, the position of its commonest category.
     commonest: dict[int, int]
     #: The input column of each term, ascending, and its kind.
@@ -35,8 +35,18 @@ class Terms:
     #: follows y. Trees need no such guard, and a rare class often lies in a tail.
     limits: Floats
 
-    def transform(self, X: Table) -> Floats:
-        return self.of_codes(to_codes(X, self.categories))
+    def take(self, columns: Sequence[int]) -> "Terms":
+        """Return the terms of some of the columns, which must be ascending."""
+        own = np.flatnonzero(np.isin(self.sources, columns))
+        return Terms(
+            {at: self.commonest[c] for at, c in enumerate(columns) if c in self.commonest},
+            np.searchsorted(columns, self.sources[own]),
+            self.kinds[own],
+            {at: self.tables[term] for at, term in enumerate(own.tolist()) if term in self.tables},
+            self.centres[own],
+            self.scales[own],
+            self.limits[:, own],
+        )
 
     def of_codes(self, codes: Floats) -> Floats:
         return self.scaled(self.unscaled(codes))
@@ -45,7 +55,7 @@ class Terms:
         terms = np.asfortranarray(codes[:, self.sources])
         if len(marks := self._marks):
             terms[:, marks] = np.isnan(terms[:, marks])
-        places = {column: positions(codes[:, column]) for column in self.categories}
+        places = {column: positions(codes[:, column]) for column in self.commonest}
         for at, table in self.tables.items():
             terms[:, at] = table[places[self.sources[at]]]
         return terms
@@ -64,16 +74,3 @@ class Terms:
     @cached_property
     def _marks(self) -> Indices:
         return np.flatnonzero(self.kinds == MISSING)
-
-
-def within(terms: Floats, limits: Floats) -> Floats:
-    """As a formula or a kernel takes them: clipped, and with the mean in place of NaN."""
-    numbers: Floats = np.maximum(terms, limits[0])
-    np.minimum(numbers, limits[1], out=numbers)
-    numbers[np.isnan(numbers)] = 0.0
-    return numbers
-
-
-def positions(codes: Floats) -> Indices:
-    """A missing value gets -1, which picks the end of a table."""
-    return np.fmax(codes, -1).astype(np.intp)

@@ -10,8 +10,8 @@ from antlearn._data.columns import Categories
 from antlearn._data.splits import shuffled_folds
 from antlearn._data.target import Target
 from antlearn._panel.encoding import learn_terms
-from antlearn._panel.terms import within
 from antlearn._prediction.likelihood import Likelihood
+from antlearn._prediction.steps import Clip
 from antlearn._selection.items import Items, Partition
 from antlearn._types import Floats, Indices, Split
 
@@ -52,7 +52,7 @@ class Training:
         self.folds: list[Split] = shuffled_folds(rows, target, 5, seed) or [(rows, rows)]
         self.encoder, terms = learn_terms(codes, categories, target, self.folds)
         #: The terms as a formula takes them. Only those that differ are also kept as they are.
-        self.numbers = within(terms, self.encoder.limits)
+        self.numbers = Clip(self.encoder.limits)(terms)
         self._differs = (terms != self.numbers).any(axis=0)
         self._different, self._places = terms[:, self._differs], np.cumsum(self._differs) - 1
         self._shared: dict[str, Any] = {}

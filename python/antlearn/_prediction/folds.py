@@ -1,6 +1,9 @@
 """What a model predicted for rows that it was not fitted on."""
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from antlearn._types import Array, Floats, Indices, Mask
 
@@ -23,3 +26,25 @@ class FoldPredictions(NamedTuple):
         outputs = {method: values[places] for method, values in self.outputs.items()}
         margins = None if self.margins is None else self.margins[places]
         return FoldPredictions(self.rows[places], self.classes, outputs, margins)
+
+
+def for_all_classes(values: Array, known: Array | None, classes: Array, absent: float) -> Floats:
+    """Give a column for each of `classes` to the values of a model that knew only some of them."""
+    values = np.asarray(values, dtype=float)
+    if values.ndim == 1:
+        values = np.column_stack([-values, values])
+    if values.shape[1] == len(classes):
+        return values
+    wide = np.full((len(values), len(classes)), absent)
+    wide[:, classes.searchsorted(np.asarray(known))] = values
+    return wide
+
+
+def concatenated(folds: list[FoldPredictions], methods: Iterable[str]) -> FoldPredictions:
+    outputs = {name: np.concatenate([fold.outputs[name] for fold in folds]) for name in methods}
+    return FoldPredictions(np.concatenate([fold.rows for fold in folds]), folds[0].classes, outputs)
+
+
+def other_folds(folds: Sequence[FoldPredictions], at: int) -> list[FoldPredictions]:
+    """Return all folds but one. A single fold has no others, so it stands for them."""
+    return [*folds[:at], *folds[at + 1 :]] or [folds[at]]

@@ -17,7 +17,7 @@ _MOST_BANDS, _ROWS_OUTSIDE = 10, 12
 
 
 @dataclass(frozen=True)
-class Errors:
+class HeldOutErrors:
     """Of held-out rows, by ascending prediction."""
 
     predicted: Floats

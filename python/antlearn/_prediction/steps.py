@@ -1,32 +1,67 @@
-"""The model of each family. It takes terms, and gives a margin for each row and output."""
+"""The steps of arithmetic that a fitted panel is made of.
 
+A fitted family, and the link of a likelihood, is a list of these. Predicting calls them, and the
+formula and each export render the same list. Each takes and gives a row of numbers for each row.
+Saved files know a step by the names of its class and its fields.
+"""
+
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from antlearn import _native
-from antlearn._panel.terms import within
 from antlearn._types import Floats, Indices
 
 #: The rows whose features are in memory at once, in a prediction.
 _CHUNK = 4096
+_SIGNS = np.array([1.0, -1.0])
 
 
 @dataclass(frozen=True)
-class LinearModel:
-    #: The lowest and the highest value of each term.
+class Clip:
+    """Holds each value within its limits, and puts 0 in place of NaN."""
+
+    #: A row of the lowest values, and a row of the highest.
     limits: Floats
+
+    def __call__(self, values: Floats) -> Floats:
+        clipped: Floats = np.maximum(values, self.limits[0])
+        np.minimum(clipped, self.limits[1], out=clipped)
+        clipped[np.isnan(clipped)] = 0.0
+        return clipped
+
+
+@dataclass(frozen=True)
+class WeightedSum:
     #: A column for each output.
     slopes: Floats
     intercepts: Floats
 
-    def margins(self, terms: Floats) -> Floats:
-        return within(terms, self.limits) @ self.slopes + self.intercepts
+    def __call__(self, values: Floats) -> Floats:
+        return values @ self.slopes + self.intercepts
 
 
 @dataclass(frozen=True)
-class TreeModel:
+class RadialBasis:
+    """Gives ``exp(-gamma * |values - centre|^2)`` for each centre."""
+
+    centres: Floats
+    gamma: float
+
+    def __call__(self, values: Floats) -> Floats:
+        centres, gamma = self.centres, self.gamma
+        powers = (2 * gamma * values) @ centres.T
+        powers -= gamma * np.einsum("ij,ij->i", centres, centres)
+        powers -= gamma * np.einsum("ij,ij->i", values, values)[:, None]
+        # Far smaller numbers are subnormal once multiplied, which makes arithmetic slow.
+        return np.asarray(np.exp(np.maximum(powers, -60, out=powers), out=powers))
+
+
+@dataclass(frozen=True)
+class TreeSum:
     """A sum of oblivious trees, in which all nodes of one depth make the same split."""
 
     #: For each tree and depth: the term, and the value above which it goes right. NaN goes left.
@@ -36,40 +71,67 @@ class TreeModel:
     leaves: NDArray[np.float32]
     intercepts: Floats
 
-    def margins(self, terms: Floats) -> Floats:
+    def __call__(self, values: Floats) -> Floats:
         shape, splits = (self.terms.shape[1], len(self.intercepts)), self.terms.ravel()
         sums = _native.predict_trees(
-            np.asfortranarray(terms), splits, self.thresholds.ravel(), self.leaves.ravel(), shape
+            np.asfortranarray(values), splits, self.thresholds.ravel(), self.leaves.ravel(), shape
         )
-        return sums.reshape(-1, len(terms)).T + self.intercepts
+        return sums.reshape(-1, len(values)).T + self.intercepts
 
 
 @dataclass(frozen=True)
-class KernelModel:
-    """Its features are ``exp(-gamma * |terms - centre|^2)``, one for each centre."""
+class Rescale:
+    """Holds each value at or below `highest`, multiplies it by `factor`, and adds `offset`."""
 
-    centres: Floats
-    gamma: float
-    #: The lowest and the highest value of each term.
-    limits: Floats
-    slopes: Floats
-    intercepts: Floats
+    factor: float
+    offset: float
+    highest: float = math.inf
+
+    def __call__(self, values: Floats) -> Floats:
+        return np.minimum(values, self.highest) * self.factor + self.offset
+
+
+@dataclass(frozen=True)
+class Exponential:
+    def __call__(self, values: Floats) -> Floats:
+        return np.exp(values)
+
+
+@dataclass(frozen=True)
+class FromLogOdds:
+    """Turns the log odds of the second of two classes into the probabilities of both."""
+
+    def __call__(self, values: Floats) -> Floats:
+        return np.asarray(1 / (1 + np.exp(np.minimum(values * _SIGNS, 700))))
+
+
+@dataclass(frozen=True)
+class FromLogits:
+    """Turns a value for each class into probabilities, by the softmax."""
+
+    def __call__(self, values: Floats) -> Floats:
+        powers = np.exp(values - values.max(axis=1, keepdims=True))
+        return np.asarray(powers / powers.sum(axis=1, keepdims=True))
+
+
+Step = Clip | WeightedSum | RadialBasis | TreeSum | Rescale | Exponential | FromLogOdds | FromLogits
+
+
+def compute(steps: Sequence[Step], values: Floats) -> Floats:
+    """Apply the steps one after another."""
+    for step in steps:
+        values = step(values)
+    return values
+
+
+@dataclass(frozen=True)
+class Part:
+    """One fitted family of a panel: the steps from its terms to a margin for each output."""
+
+    steps: list[Step]
 
     def margins(self, terms: Floats) -> Floats:
-        points = within(terms, self.limits)
-        sums = np.empty((len(points), len(self.intercepts)))
-        for at in range(0, len(points), _CHUNK):
-            features = rbf_features(points[at : at + _CHUNK], self.centres, self.gamma)
-            sums[at : at + _CHUNK] = features @ self.slopes
-        return sums + self.intercepts
-
-
-Part = LinearModel | TreeModel | KernelModel
-
-
-def rbf_features(points: Floats, centres: Floats, gamma: float) -> Floats:
-    values = (2 * gamma * points) @ centres.T
-    values -= gamma * np.einsum("ij,ij->i", centres, centres)
-    values -= gamma * np.einsum("ij,ij->i", points, points)[:, None]
-    # Far smaller numbers are subnormal once multiplied, which makes arithmetic slow.
-    return np.asarray(np.exp(np.maximum(values, -60, out=values), out=values))
+        if len(terms) <= _CHUNK:
+            return compute(self.steps, terms)
+        starts = range(0, len(terms), _CHUNK)
+        return np.concatenate([compute(self.steps, terms[at : at + _CHUNK]) for at in starts])

@@ -1,98 +1,191 @@
-"""The option `threshold`: from which probability a classifier predicts the positive class."""
+"""Learning a `DecisionRule`: the options `threshold` and `class_weight`, and metrics of labels."""
 
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from sklearn.utils.class_weight import compute_class_weight
 
+from antlearn._data.target import Target
 from antlearn._data.task import Task
-from antlearn._panel.blend import at_threshold
-from antlearn._prediction.folds import FoldPredictions
+from antlearn._prediction.calibration import DecisionRule
+from antlearn._prediction.folds import FoldPredictions, concatenated, other_folds
 from antlearn._scoring.held_out import HeldOut
-from antlearn._targets.classification.metrics import ranked_counts
-from antlearn._types import Estimator
+from antlearn._scoring.metric import METHODS, Metric
+from antlearn._types import Floats, Mask
 
 AIMS = ("sensitivity", "precision", "share")
 #: Sums of weights round, and 45 of 50 must count as 0.9.
 _ROUNDING = 1e-9
+#: The powers of a metric's class factors that are tried.
+_POWERS = np.linspace(0, 2, 17)
 
 
 @dataclass(frozen=True)
-class Threshold:
-    #: One of `AIMS`, or None if the value is the threshold itself.
-    aim: str | None
-    value: float
-    #: The position of the positive class.
-    positive: int
+class DecisionOptions:
+    """What the user asked of a classifier's labels."""
+
+    #: The rule that holds without held-out rows.
+    rule: DecisionRule
+    #: One of `AIMS` with its value, if held-out rows should set the threshold.
+    aim: tuple[str, float] | None = None
+    #: Whether held-out rows should choose a power of the rule's factors.
+    tunes_factors: bool = False
 
     @classmethod
-    def of(cls, options: Estimator, task: Task) -> Self | None:
-        if (given := getattr(options, "threshold", None)) is None:
-            return None
-        is_aim = isinstance(given, Mapping) and len(given) == 1 and set(given) <= set(AIMS)
-        [(aim, value)] = given.items() if is_aim else [(None, given)]
-        is_number = isinstance(value, Real) and not isinstance(value, bool)
-        if not (is_number and 0 <= value <= 1) or (is_aim and value == 0):
-            raise ValueError(
-                f"threshold={given!r} must be a probability, or a dict such as "
-                f"{{'sensitivity': 0.9}} with one of {', '.join(AIMS)}, above 0 and at most 1"
-            )
-        if task.n_strata != 2:
-            raise ValueError(f"threshold needs two classes, and y has {task.describe()}")
-        return cls(aim, float(value), task.positive_or_second(options.pos_label) or 0)
+    def of(
+        cls,
+        target: Target,
+        pos_label: Any,
+        threshold: Any,
+        *,
+        class_weight: Any = None,
+        metric: Metric | None = None,
+    ) -> Self:
+        """Check the options. Without `class_weight`, the factors are those that `metric` needs."""
+        task, factors, is_tuned = target.task, None, False
+        if class_weight is not None:
+            given = {"classes": task.classes, "y": target.y, "sample_weight": target.weights}
+            factors = np.maximum(compute_class_weight(class_weight, **given), 1e-300)
+        elif metric is not None:
+            factors, is_tuned = _factors_for(metric)
+        aim, value = (None, None) if threshold is None else _check_threshold(threshold, task)
+        positive = task.positive(task.positive_label(pos_label))
+        rule = DecisionRule(positive, 0.5 if aim else value, factors)
+        return cls(rule, (aim, value) if aim and value else None, is_tuned)
 
     @property
-    def without_rows(self) -> float:
-        return 0.5 if self.aim else self.value
+    def moves_labels(self) -> bool:
+        """Whether a label may be other than the likeliest class."""
+        return self.rule.threshold is not None or self.rule.factors is not None
 
-    def applied(self, held_out: HeldOut) -> tuple[HeldOut, float]:
-        """The same rows as the threshold would label them, and the threshold."""
-        if not held_out.folds:
-            return held_out, self.without_rows
-        found, classes = self._find(held_out), np.asarray(held_out.target.task.classes)
+    def learn(self, held_out: HeldOut, metric: Metric) -> tuple[HeldOut, DecisionRule]:
+        """Return the rows as they would be labelled, and the rule that all of them teach.
 
-        def decided(fold: FoldPredictions) -> FoldPredictions:
-            # New rows may have classes that the model lacks.
-            known = np.asarray(fold.classes)
-            positive = known.tolist().index(classes[self.positive])
-            said = known[at_threshold(fold.outputs["predict_proba"], positive, found)]
-            return fold._replace(outputs=fold.outputs | {"predict": said})
+        A fold gets the factors that the other folds choose, and the threshold that all choose.
+        """
+        folds, rule = held_out.folds, self.rule
+        if not (folds and self.moves_labels):
+            return held_out, rule
+        rule = self._with_best_factors(folds, metric)
+        if self.aim:
+            rule = replace(rule, threshold=_meet_aim(*self.aim, held_out, rule.positive))
+        if rule.threshold is not None:
+            return labelled(held_out, rule), rule
+        by_others = [
+            _labelled(fold, self._with_best_factors(other_folds(folds, at), metric))
+            for at, fold in enumerate(folds)
+        ]
+        return replace(held_out, folds=by_others), rule
 
-        return replace(held_out, folds=[decided(fold) for fold in held_out.folds]), found
-
-    def warn_if_missed(self, held_out: HeldOut | None, found: float) -> None:
-        if self.aim and held_out is None:
-            warnings.warn(
-                f"No held-out rows could set the {self.aim}, so the threshold is {found}",
-                stacklevel=3,
-            )
-        if self.aim != "precision" or held_out is None:
+    def warn_if_missed(self, held_out: HeldOut | None, rule: DecisionRule) -> None:
+        """Warn if there were no held-out rows to meet the aim on, or if no threshold meets it."""
+        if self.aim is None or rule.threshold is None:
             return
-        if (best := held_out.at_threshold(found)["precision"]) < self.value - _ROUNDING:
+        (aim, value), found = self.aim, rule.threshold
+        if held_out is None:
+            message = f"No held-out rows could set the {aim}, so the threshold is {found}"
+            warnings.warn(message, stacklevel=3)
+        elif (
+            aim == "precision" and (best := at_threshold(held_out, found)[aim]) < value - _ROUNDING
+        ):
             warnings.warn(
-                f"No threshold reaches a precision of {self.value:g} on the held-out rows. The "
+                f"No threshold reaches a precision of {value:g} on the held-out rows. The "
                 f"nearest, {found:.3g}, is used, and has {best:.3g}",
                 stacklevel=3,
             )
 
-    def _find(self, rows: HeldOut) -> float:
-        """It lies half-way between the last row that is flagged and the next."""
-        if self.aim is None:
-            return self.value
-        is_positive = rows.target.strata[rows.rows] == self.positive
-        said = np.asarray(rows.probabilities)[:, self.positive]
-        # New positives fall between the held-out ones, so only those set a sensitivity.
-        used = is_positive if self.aim == "sensitivity" and is_positive.any() else slice(None)
-        values, hits, alarms = ranked_counts(is_positive[used], said[used], rows.weights[used])
-        flagged = hits + alarms
-        if self.aim == "sensitivity":
-            last = np.argmax(hits >= (self.value - _ROUNDING) * hits[-1])
-        elif self.aim == "share":
-            last = np.abs(flagged / flagged[-1] - self.value).argmin()
-        else:
-            precisions = hits / flagged
-            last = np.flatnonzero(precisions >= min(self.value, precisions.max()) - _ROUNDING)[-1]
-        return float(values[last] / 2 + np.append(values, 0)[last + 1] / 2)
+    def _with_best_factors(self, folds: list[FoldPredictions], metric: Metric) -> DecisionRule:
+        if not self.tunes_factors or (factors := self.rule.factors) is None:
+            return self.rule
+        pooled = concatenated(folds, ["predict_proba"])
+        tried = (DecisionRule(factors=factors**power) for power in _POWERS)
+        scores = [metric.score(_labelled(pooled, rule)) for rule in tried]
+        # A metric of labels moves in steps, so each power is judged with its neighbours.
+        near = np.exp(-np.square(_POWERS[:, None] - _POWERS) / 0.1)
+        smoothed = near @ np.nan_to_num(scores) / near.sum(axis=1)
+        return replace(self.rule, factors=factors ** _POWERS[smoothed.argmax()])
+
+
+def labelled(held_out: HeldOut, rule: DecisionRule) -> HeldOut:
+    """Return the same rows with the labels that a rule gives them."""
+    return replace(held_out, folds=[_labelled(fold, rule) for fold in held_out.folds])
+
+
+def at_threshold(rows: HeldOut, threshold: float) -> dict[str, float]:
+    """Return what follows from calling a row positive once its probability reaches a threshold."""
+    is_flagged = np.asarray(rows.probabilities)[:, rows.positive] >= threshold
+    is_positive = rows.truth == rows.pos_label
+    counts = np.bincount(2 * is_positive + is_flagged, rows.weights, 4).reshape(2, 2)
+    with np.errstate(invalid="ignore"):
+        return {
+            "flagged": counts[:, 1].sum() / counts.sum(),
+            "sensitivity": counts[1, 1] / counts[1].sum(),
+            "specificity": counts[0, 0] / counts[0].sum(),
+            "precision": counts[1, 1] / counts[:, 1].sum(),
+        }
+
+
+def ranked_counts(
+    is_positive: Mask, values: Floats, weights: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Return each distinct value, falling, with the positives and negatives that reach it."""
+    order = np.argsort(-values)
+    values, weights = values[order], weights[order]
+    is_last = np.append(values[1:] != values[:-1], True)
+    hits = weights * is_positive[order]
+    return values[is_last], hits.cumsum()[is_last], (weights - hits).cumsum()[is_last]
+
+
+def _labelled(fold: FoldPredictions, rule: DecisionRule) -> FoldPredictions:
+    said = np.asarray(fold.classes)[rule.choose(fold.outputs["predict_proba"])]
+    return fold._replace(outputs=fold.outputs | {"predict": said})
+
+
+def _check_threshold(given: Any, task: Task) -> tuple[str | None, float]:
+    """Return the aim, if there is one, and its value or else the threshold itself."""
+    is_aim = isinstance(given, Mapping) and len(given) == 1 and set(given) <= set(AIMS)
+    [(aim, value)] = given.items() if is_aim else [(None, given)]
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not (is_number and 0 <= value <= 1) or (is_aim and value == 0):
+        raise ValueError(
+            f"threshold={given!r} must be a probability, or a dict such as "
+            f"{{'sensitivity': 0.9}} with one of {', '.join(AIMS)}, above 0 and at most 1"
+        )
+    if task.n_strata != 2:
+        raise ValueError(f"threshold needs two classes, and y has {task.describe()}")
+    return aim, float(value)
+
+
+def _factors_for(metric: Metric) -> tuple[Floats | None, bool]:
+    """Return the factors that a metric of labels calls for, and whether to tune their power."""
+    target = metric.target
+    if named := metric.named:
+        found = metric.class_factors if named.needs == "labels" else None
+        return found, named.balance < 1
+    reads_labels = not metric.needs_model and metric.method(METHODS) == "predict"
+    if not (reads_labels and "labels" in target.task.predicts):
+        return None, False
+    totals = np.bincount(target.strata, target.weights, target.task.n_strata)
+    return np.maximum(totals / totals.max(), 1e-6) ** -0.5, True
+
+
+def _meet_aim(aim: str, value: float, rows: HeldOut, positive: int | None) -> float:
+    """Return the threshold half-way between the last row that must be flagged and the next."""
+    is_positive = rows.target.strata[rows.rows] == positive
+    said = np.asarray(rows.probabilities)[:, positive]
+    # New positives fall between the held-out ones, so only those set a sensitivity.
+    used = is_positive if aim == "sensitivity" and is_positive.any() else slice(None)
+    values, hits, alarms = ranked_counts(is_positive[used], said[used], rows.weights[used])
+    flagged = hits + alarms
+    if aim == "sensitivity":
+        last = np.argmax(hits >= (value - _ROUNDING) * hits[-1])
+    elif aim == "share":
+        last = np.abs(flagged / flagged[-1] - value).argmin()
+    else:
+        precisions = hits / flagged
+        last = np.flatnonzero(precisions >= min(value, precisions.max()) - _ROUNDING)[-1]
+    return float(values[last] / 2 + np.append(values, 0)[last + 1] / 2)

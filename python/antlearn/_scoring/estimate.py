@@ -1,19 +1,25 @@
-"""The attributes that say what to expect on new rows, and the warnings that go with them."""
+"""The score to expect on new rows, the gain over a rival, and the warnings that go with them."""
 
 import math
 import warnings
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy import special
 
 from antlearn._errors import OptionWarning
-from antlearn._scoring.held_out import HeldOut, concatenated
-from antlearn._scoring.interval import interval
+from antlearn._prediction.folds import concatenated
+from antlearn._scoring.held_out import HeldOut
+from antlearn._scoring.interval import interval, number_units
 from antlearn._scoring.metric import Metric
-from antlearn._types import Estimator
 
 #: The shuffles of the predictions that give the score of guessing.
 _SHUFFLES = 10
+#: The jackknife of a gain leaves out each of this many blocks of rows in turn.
+_BLOCKS = 60
+#: The folds' models share their training rows, so the variance is multiplied by this. It is lower
+#: than for one score, since much of that luck is common to both models. See benches/use.py.
+_SHARED_TRAINING = 1.2
 
 
 class Estimate(NamedTuple):
@@ -29,15 +35,7 @@ class Estimate(NamedTuple):
         return cls(score, *map(float, interval(held_out, metric, score)))
 
 
-def set_estimate(model: Estimator, held_out: HeldOut, metric: Metric) -> Estimate:
-    """Set the attributes that every robust estimator has. Without folds, they are all missing."""
-    estimate, target = Estimate.of(held_out, metric), held_out.target
-    model.estimated_score_ = estimate.score
-    model.estimated_interval_ = estimate.low, estimate.high
-    by_row = target.task.by_row(held_out.folds, len(target.y))
-    model.oof_predictions_, model.oof_probabilities_ = by_row
-    model._held_out_ = held_out.as_plain()
-    return estimate
+NO_ESTIMATE = Estimate()
 
 
 def warn_of_no_estimate(cause: str) -> None:
@@ -93,3 +91,24 @@ def warn_of_a_poor_estimate(
             f"and the model's 95% interval is {estimate.low:.3g} to {estimate.high:.3g}",
             stacklevel=3,
         )
+
+
+def paired_gain(model: HeldOut, rival: HeldOut, metric: Metric) -> Estimate:
+    """With its 95% interval. Both have the same folds. A group counts as one observation."""
+    gain = model.score(metric) - rival.score(metric)
+    first, second = model.pooled(metric), rival.pooled(metric)
+    if first and second and not model.are_periods:
+        blocks = number_units(first.rows, model.target) % _BLOCKS
+        kept = [blocks != each for each in np.unique(blocks)]
+        gains = np.array([metric.score(first.take(k)) - metric.score(second.take(k)) for k in kept])
+        gains = gains[np.isfinite(gains)]
+        factor = len(gains) - 1.0
+    else:
+        gains = model.fold_scores(metric) - rival.fold_scores(metric)
+        gains = gains[np.isfinite(gains)]
+        factor = 1 / max(len(gains) - 1, 1)
+    if len(gains) < 2:
+        return Estimate(gain)
+    error = math.sqrt(_SHARED_TRAINING * factor * gains.var())
+    half = float(special.stdtrit(len(gains) - 1, 0.975)) * error
+    return Estimate(gain, gain - half, gain + half)

@@ -4,7 +4,6 @@ Estimates, intervals, thresholds, plots and reports read only this record.
 """
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -12,12 +11,10 @@ from typing import Any, Self
 import numpy as np
 
 from antlearn._data.target import Target, check_target
-from antlearn._prediction.folds import FoldPredictions
-from antlearn._prediction.ranges import Errors
-from antlearn._scoring.metric import METHODS, Metric
-from antlearn._scoring.named_scorers import resolve_scoring
-from antlearn._targets.classification import metrics as formulas
-from antlearn._targets.kinds import task_of, task_type
+from antlearn._data.task import Task
+from antlearn._prediction.folds import FoldPredictions, concatenated
+from antlearn._prediction.ranges import HeldOutErrors
+from antlearn._scoring.metric import METHODS, Metric, resolve_scoring
 from antlearn._types import Array, Estimator, Floats, Table
 
 
@@ -32,51 +29,35 @@ class HeldOut:
     are_periods: bool = False
     #: The class that metrics of one class are about, if there is one.
     pos_label: Any = None
-    #: The delivered model learned from 2 to this power times the usual rows, or is as much better.
-    doublings: float = 0.0
+    #: The delivered model learned from 2 to this power times the folds' rows, or is as much better.
+    log2_more_rows: float = 0.0
 
     @classmethod
-    def of_fit(cls, model: Estimator) -> Self | None:
-        """The training rows as they were held out, or None if the fit made no estimate."""
-        has_folds = (getattr(model, "_held_out_", None) or {}).get("folds")
-        return cls.stored_in(model) if has_folds else None
-
-    @classmethod
-    def stored_in(cls, model: Estimator) -> Self:
-        """What a robust fit kept, which may have no folds."""
-        stored = vars(model)["_held_out_"]
-        target = Target(
-            stored["y"], task_of(model).widened(stored["y"]), stored["groups"], stored["weights"]
-        )
-        folds = [FoldPredictions(**fold) for fold in stored["folds"]]
-        rest = stored["scores"], stored["are_periods"], _pos_label(model), stored["doublings"]
-        return cls(target, folds, *rest)
-
-    @classmethod
-    def of_new_rows(cls, model: Estimator, X: Table, y: Any, groups: Array | None = None) -> Self:
-        """y may have classes that the model never saw, and may lack some that it did."""
-        known = task_of(model)
-        target = check_target(X.shape[0], y, task_type(model), groups=groups, for_training=False)
+    def of_new_rows(
+        cls,
+        model: Estimator,
+        known: Task,
+        pos_label: Any,
+        X: Table,
+        y: Any,
+        groups: Array | None = None,
+    ) -> Self:
+        """Predict some rows with a model of the `known` task. y may have other classes than it."""
+        target = check_target(X.shape[0], y, type(known), groups=groups, for_training=False)
         target = replace(target, task=known.widened(target.y))
         methods = [name for name in (*METHODS, "predict_survival") if hasattr(model, name)]
         # Probabilities rank the rows too, and a user who sets a threshold sets it on them.
         methods = [m for m in methods if m != "decision_function" or "predict_proba" not in methods]
         outputs = {name: target.task.output_of(model, name, X) for name in methods}
         fold = FoldPredictions(np.arange(len(target.y)), known.classes, outputs)
-        return cls(target, [fold], [math.nan], pos_label=_pos_label(model))
+        return cls(target, [fold], [math.nan], pos_label=pos_label)
 
-    def as_plain(self) -> dict[str, Any]:
-        """What a fitted model keeps as `_held_out_`. It is plain data, so it can be saved."""
-        units = self.target.units
-        return {
-            "y": self.target.y.copy(),
-            "groups": None if units is None else np.unique(units, return_inverse=True)[1],
-            "weights": self.target.weights,
-            "folds": [fold._asdict() for fold in self.folds],
-            "scores": self.scores,
-            "are_periods": self.are_periods,
-            "doublings": self.doublings,
-        }
+    def to_keep(self, pos_label: Any) -> Self:
+        """Return it as a fitted model keeps it: with its own y, and numbers in place of groups."""
+        target, units = self.target, self.target.units
+        groups = None if units is None else np.unique(units, return_inverse=True)[1]
+        own = Target(target.y.copy(), target.task, groups, target.weights)
+        return replace(self, target=own, pos_label=pos_label)
 
     def metric(self, scoring: Any) -> Metric:
         resolved = resolve_scoring(scoring, self.pos_label, self.target, prefer_sklearn=False)
@@ -88,7 +69,7 @@ class HeldOut:
         F1 and R^2 of a small fold are biased. But scored as one, periods would credit a model with
         the drift between them, and a scorer of the user's own may be a sum.
         """
-        is_pooled = metric.named and not (metric.named.rule.is_by_fold or self.are_periods)
+        is_pooled = metric.named and not (metric.named.is_by_fold or self.are_periods)
         if is_pooled and (pooled := self.pooled(metric)):
             return metric.score(pooled)
         return self._mean(self.fold_scores(metric))
@@ -159,40 +140,10 @@ class HeldOut:
         return None if found is None else found[self.rows]
 
     @property
-    def errors(self) -> Errors:
+    def errors(self) -> HeldOutErrors:
         order = np.argsort(predicted := np.ravel(self.predicted).astype(float), kind="stable")
-        return Errors(predicted[order], self.truth[order].astype(float), self.weights[order])
+        return HeldOutErrors(predicted[order], self.truth[order].astype(float), self.weights[order])
 
     @property
     def positive(self) -> int | None:
         return self.target.task.positive(self.pos_label)
-
-    def confusion(self) -> Floats:
-        """A row for each true class, and a column for each predicted one."""
-        task = self.target.task
-        truth, said = task.strata(self.truth), task.strata(self.predicted)
-        return formulas.confusion(truth, said, self.weights, task.n_strata)
-
-    def at_threshold(self, threshold: float) -> dict[str, float]:
-        """What follows from calling a row positive once its probability reaches the threshold."""
-        flagged = np.asarray(self.probabilities)[:, self.positive] >= threshold
-        actual = self.truth == self.pos_label
-        counts = formulas.confusion(
-            actual.astype(np.intp), flagged.astype(np.intp), self.weights, 2
-        )
-        with np.errstate(invalid="ignore"):
-            return {
-                "flagged": counts[:, 1].sum() / counts.sum(),
-                "sensitivity": counts[1, 1] / counts[1].sum(),
-                "specificity": counts[0, 0] / counts[0].sum(),
-                "precision": counts[1, 1] / counts[:, 1].sum(),
-            }
-
-
-def concatenated(folds: list[FoldPredictions], methods: Iterable[str]) -> FoldPredictions:
-    outputs = {name: np.concatenate([fold.outputs[name] for fold in folds]) for name in methods}
-    return FoldPredictions(np.concatenate([fold.rows for fold in folds]), folds[0].classes, outputs)
-
-
-def _pos_label(model: Estimator) -> Any:
-    return task_of(model).default_pos_label() if model.pos_label is None else model.pos_label

@@ -10,8 +10,8 @@ import numpy as np
 from scipy import special
 
 from antlearn._data.target import Target
-from antlearn._prediction.folds import FoldPredictions
-from antlearn._scoring.held_out import HeldOut, concatenated
+from antlearn._prediction.folds import FoldPredictions, concatenated
+from antlearn._scoring.held_out import HeldOut
 from antlearn._scoring.metric import Metric
 from antlearn._types import Indices
 
@@ -43,7 +43,7 @@ def interval(held_out: HeldOut, metric: Metric, score: float) -> tuple[float, fl
         count /= _SHARED_TRAINING + (0 if metric.is_accuracy else _UNSTEADY_ROWS / n_units)
     low, high = scale.bounds(count)
     if math.isfinite(metric.perfect) and high < metric.perfect:
-        high += (metric.perfect - high) * (1 - (1 - _GAIN_OF_DOUBLING) ** held_out.doublings)
+        high += (metric.perfect - high) * (1 - (1 - _GAIN_OF_DOUBLING) ** held_out.log2_more_rows)
     return low, high
 
 

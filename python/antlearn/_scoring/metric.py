@@ -7,15 +7,15 @@ from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import BaseEstimator
-from sklearn.metrics import get_scorer
+from sklearn.metrics import get_scorer, get_scorer_names
 
 from antlearn._data.target import Target
-from antlearn._data.task import Task
+from antlearn._data.task import NamedScorer, ScoredRows, Task
+from antlearn._errors import OptionError, hide_warnings
 from antlearn._prediction.folds import FoldPredictions
-from antlearn._scoring.named_scorers import SURVIVAL_RULES, NamedScorer, Rows
-from antlearn._types import Array, Estimator, Indices, Table
-from antlearn._wrapped.fitting import hide_warnings, make_scorer, score_weighted
+from antlearn._types import Array, Estimator, Floats, Indices, Table
 
 METHODS = ("predict", "decision_function", "predict_proba")
 #: The methods that can give what a named scorer needs, the preferred one first.
@@ -27,6 +27,8 @@ _GIVEN_BY = {
     "risks": METHODS[:1],
     "survival": ("predict_survival", "predict"),
 }
+
+_Scorer = Callable[..., float]
 
 
 class OutputScorer:
@@ -41,13 +43,13 @@ class Metric:
         self.named = scoring if isinstance(scoring, NamedScorer) else None
         name = self.named.name if self.named else scoring
         name = self._task.default_scoring if name is None else name
-        is_ours = isinstance(name, str) and name in SURVIVAL_RULES
-        self.named = NamedScorer(name) if is_ours else self.named
-        self._scorer: Any = OutputScorer() if is_ours else make_scorer(name)
+        if is_ours := isinstance(name, str) and not self._task.takes_sklearn_scorers:
+            self.named = self.named or self._task.named_scorer(name)
+        self._scorer: Any = OutputScorer() if is_ours and self.named else _make_scorer(name)
         #: A plain callable may look inside the fitted model, so predictions cannot stand in for it.
         self.needs_model = not isinstance(self._scorer, type(get_scorer("r2")) | OutputScorer)
         self.is_accuracy = name == "accuracy"
-        needs = self.named and self.named.rule.needs
+        needs = self.named and self.named.needs
         #: Whether it moves in steps, so that a search does better by the task's row loss.
         self.needs_smoothing = self.is_accuracy or needs in (
             "labels",
@@ -58,14 +60,14 @@ class Metric:
         #: Whether only the order of the rows counts, and no threshold.
         self.is_ranking = needs in ("ranking", "risks")
         #: How much a row of each class should count in that loss, unless all count alike.
-        self.class_factors = self.named.class_factors(target) if self.named else None
+        self.class_factors = _class_factors(self.named, target) if self.named else None
         self._methods: dict[tuple[str, ...], str | None] = {}
         self._scorable: dict[bytes, bool] = {}
 
     def method(self, available: Collection[str]) -> str | None:
         """Which of a model's methods the scorer calls, or None if it can use none of them."""
         if self.named:
-            return next((m for m in _GIVEN_BY[self.named.rule.needs] if m in available), None)
+            return next((m for m in _GIVEN_BY[self.named.needs] if m in available), None)
         if (key := tuple(available)) not in self._methods:
             self._methods[key] = self._find_method(key)
         return self._methods[key]
@@ -151,7 +153,7 @@ class Metric:
         if self.named and (method := self.method(fold.outputs)):
             truth, output = task.scored(target.y, fold, method)
             weights, positive = target.weights_or_ones(fold.rows), self.named.positive or 0
-            return self.named.rule.compute(Rows(truth, output, weights, task, positive))
+            return self.named.compute(ScoredRows(truth, output, weights, task, positive))
         return self._call(_stand_in(task, fold.classes, fold.outputs), fold.rows, fold.rows)
 
     def _lacks_a_class(self, rows: Indices) -> bool:
@@ -184,7 +186,7 @@ class Metric:
 
     def _call(self, model: Estimator, X: Table, rows: Indices) -> float:
         target = self.target
-        return score_weighted(self._scorer, model, X, target.y[rows], target.weights_of(rows))
+        return _score_weighted(self._scorer, model, X, target.y[rows], target.weights_of(rows))
 
     def _find_method(self, available: Sequence[str]) -> str | None:
         """Hand the scorer a model whose methods all raise, and see which one does."""
@@ -230,3 +232,61 @@ def _stand_in(task: Task, classes: Array | None, outputs: dict[str, Any]) -> Est
 @cache
 def _stand_in_type(mixin: type) -> type:
     return type("StandIn", (mixin, _StandIn), {})
+
+
+def resolve_scoring(scoring: Any, pos_label: Any, target: Target, *, prefer_sklearn: bool) -> Any:
+    """Return the task's `NamedScorer` for `scoring` if it has one, and else `scoring` itself.
+
+    With `prefer_sklearn`, scikit-learn's own scorer stays wherever it can do the job. Ours may
+    round the last digit otherwise, which could change the course of a classic search.
+    """
+    task, positive = target.task, target.task.positive(pos_label)
+    scoring = task.default_scoring if scoring is None else scoring
+    if not isinstance(scoring, str):
+        return scoring
+    named = task.named_scorer(scoring)
+    is_sklearns = task.takes_sklearn_scorers and scoring in get_scorer_names()
+    if is_sklearns and (named is None or (prefer_sklearn and positive is None)):
+        return scoring
+    if named is None:
+        raise OptionError(
+            "`scoring={!r}` is not a valid scoring value, or does not suit {}: use one such as {}",
+            scoring,
+            task.name,
+            ", ".join(task.reported_scorers(positive)),
+        )
+    return task.checked_scorer(named, positive)
+
+
+def _class_factors(scorer: NamedScorer, target: Target) -> Floats | None:
+    """Return how much a row of each class counts in the search, or None if all count alike."""
+    if not scorer.balance:
+        return None
+    totals = np.bincount(target.strata, target.weights, target.task.n_strata) + 1e-300
+    if scorer.positive is not None:
+        totals = _against_the_rest(totals, scorer.positive, both=scorer.needs == "ranking")
+    factors = (totals / totals.max()).clip(1e-6) ** -scorer.balance
+    return np.asarray(factors / np.average(factors[target.strata], weights=target.weights))
+
+
+def _against_the_rest(totals: Array, positive: int, *, both: bool) -> Floats:
+    """The negative classes count as one. Unless `both`, they are never favoured."""
+    rest = max(totals.sum() - totals[positive], 1e-300)
+    own = totals[positive] if both else min(totals[positive], rest)
+    return np.asarray(np.where(np.arange(len(totals)) == positive, own, rest))
+
+
+def _make_scorer(scoring: Any) -> _Scorer:
+    if not (isinstance(scoring, str) or callable(scoring)):
+        raise TypeError(f"scoring={scoring!r} must be the name of one scorer, or a callable")
+    scorer: _Scorer = get_scorer(scoring)
+    return scorer
+
+
+def _score_weighted(
+    scorer: _Scorer, estimator: Estimator, X: Table, y: Array, weights: Floats | None
+) -> float:
+    if weights is None:
+        return float(scorer(estimator, X, y))
+    with config_context(enable_metadata_routing=False):
+        return float(scorer(estimator, X, y, sample_weight=weights))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import Any
 
 from antlearn._data.target import Target
 from antlearn._search.budget import TimeBudget
@@ -14,7 +15,18 @@ from antlearn._search.history import History
 from antlearn._search.process import one_thread
 from antlearn._search.settings import Settings
 from antlearn._search.space import Space
-from antlearn._types import Estimator, Split, Table
+from antlearn._types import Estimator, Indices, Split, Table
+
+
+@dataclass(frozen=True)
+class SearchRecord:
+    """The fitted attributes of the same names. A saved model lacks the first two."""
+
+    history: dict[str, Any] | None
+    trails: dict[str, Any] | None
+    n_evaluations: int
+    n_iter: int
+    stop_reason: str
 
 
 @dataclass(frozen=True)
@@ -38,15 +50,22 @@ class Search:
         if self.checkpoint:
             self.checkpoint.save()
 
-    def report(self, model: Estimator, space: Space) -> None:
-        """Set the attributes that every estimator has, and warn of failed candidates."""
-        history = self.history
-        model.history_ = history.columns(self.failures.shown_score)
-        model.trails_ = history.trails(space)
-        model.n_evaluations_ = len(history)
-        model.n_iter_ = history.iteration
-        model.stop_reason_ = "max_time" if self.budget.ran_out else history.stop_reason
+    def record(self, space: Space, owners: Indices | None = None) -> SearchRecord:
+        """Return how the search went, and warn of failed candidates.
+
+        With `owners`, which has the item of each column, the trails are given for the columns.
+        """
+        history, trails = self.history, self.history.trails(space)
+        if owners is not None:
+            trails["items"] = trails["items"][:, owners]
         self.failures.warn()
+        return SearchRecord(
+            history.columns(self.failures.shown_score),
+            trails,
+            len(history),
+            history.iteration,
+            "max_time" if self.budget.ran_out else history.stop_reason,
+        )
 
 
 @contextmanager

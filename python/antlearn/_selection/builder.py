@@ -6,9 +6,11 @@ from typing import Any
 
 from antlearn._data.folds import Folds, classic_folds, robust_folds
 from antlearn._data.target import Target
+from antlearn._prediction.calibration import Adjustments, DecisionRule
+from antlearn._scoring.decision import DecisionOptions
 from antlearn._scoring.held_out import HeldOut
 from antlearn._scoring.metric import Metric
-from antlearn._selection.fitted import FittedPanel
+from antlearn._selection.fitted import FittedSelector
 from antlearn._selection.items import Items
 from antlearn._selection.problem import Problem
 from antlearn._selection.proposer import FoldData, Proposer
@@ -24,6 +26,7 @@ class ModelBuilder(ABC):
         self.scoring = scoring
         #: The name of a scorer that says more of the model than `scoring` does, if there is one.
         self.telling_scorer: str | None = None
+        self.decision = DecisionOptions(DecisionRule())
 
     @abstractmethod
     def problem(self, X: Table, items: Items) -> Problem:
@@ -39,13 +42,14 @@ class ModelBuilder(ABC):
         X: Table,
         columns: Indices,
         params: Mapping[str, Any],
+        adjustments: Adjustments,
         rows: Indices | None = None,
-        calibration: dict[str, Any] | None = None,
-    ) -> FittedPanel:
+    ) -> FittedSelector:
         """Fit on some columns of X, and on some rows or all."""
 
-    def calibrated(self, held_out: HeldOut) -> tuple[HeldOut, dict[str, Any] | None]:
-        return held_out, None
+    def adjust(self, held_out: HeldOut) -> tuple[HeldOut, Adjustments]:
+        """Return each fold as the others would adjust it, and what all of the folds teach."""
+        return held_out, Adjustments()
 
     def variants(self, levels: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
         """Return other levels, by name, whose scores a user would compare with that of these."""

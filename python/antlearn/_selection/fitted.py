@@ -1,17 +1,15 @@
 """What a selector delivers. Every prediction is made from this alone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from antlearn._prediction.calibration import MarginCalibration
-from antlearn._svm.svc_setup import class_margins
-from antlearn._types import Array, Estimator, Indices, Table
+from antlearn._types import Array, Estimator, Floats, Indices, Table
 
 
 @dataclass(frozen=True)
-class FittedPanel:
+class FittedSelector:
     """Its methods take a table of the chosen columns, and no others."""
 
     #: Their positions in the table of `fit`.
@@ -20,8 +18,8 @@ class FittedPanel:
     encoder: Estimator | None = None
     #: Whether a model without an encoder needs an array of floats, and not the table as it is.
     needs_floats: bool = False
-    #: What held-out rows taught. For a model without probabilities, a `MarginCalibration`'s fields.
-    calibration: dict[str, Any] | None = None
+    #: For a model without probabilities: what gives them, from the model and its input.
+    probabilities: Callable[[Estimator, Table], Floats] | None = None
 
     def encode(self, X: Table) -> Table:
         """What `model` takes."""
@@ -30,13 +28,12 @@ class FittedPanel:
         return np.asarray(X, dtype=float) if self.needs_floats else X
 
     def has(self, method: str) -> bool:
-        return hasattr(self.model, method) or bool(method == "predict_proba" and self.calibration)
+        return hasattr(self.model, method) or bool(method == "predict_proba" and self.probabilities)
 
     def output(self, method: str, X: Table) -> Array:
         """What "predict", "decision_function" or "predict_proba" gives."""
         model, X = self.model, self.encode(X)
-        if method == "predict_proba" and self.calibration and not hasattr(model, method):
-            predicted = np.searchsorted(model.classes_, model.predict(X))
-            return MarginCalibration(**self.calibration)(class_margins(model, X), predicted)
+        if method == "predict_proba" and self.probabilities:
+            return self.probabilities(model, X)
         said = np.asarray(getattr(model, method)(X))
         return said.reshape(len(said)) if method == "predict" else said

@@ -13,7 +13,7 @@ from antlearn._data.splits import follows_time
 from antlearn._scoring.estimate import Estimate
 from antlearn._scoring.held_out import HeldOut
 from antlearn._scoring.metric import METHODS
-from antlearn._search.candidate import Candidate, Evaluation
+from antlearn._search.candidate import Candidate
 from antlearn._selection.builder import ModelBuilder
 from antlearn._selection.size_curve import FoldPoint, Point, SizeCurve
 from antlearn._selection.trials import Trial, Trials
@@ -86,24 +86,23 @@ class Points:
         return folds if is_alike else None
 
     def _fold_points(self, own: list[Trial]) -> list[FoldPoint]:
-        """Choosing among trials is a search too, so each fold gets what the others choose."""
-        found, doublings = (
-            [],
-            self._problem.folds.doublings() + self._problem.policy.final_fit_gain,
-        )
+        """Give each fold the trial that the others choose, since that choice is a search too."""
+        more = self._problem.folds.log2_more_rows() + self._problem.policy.final_fit_gain
+        found = []
         for fold in self._folds:
             best, loss = self._trials.best(own, without=fold)
-            option = self._trials.option(best.subsets[fold], loss)
-            found.append(FoldPoint(**option, score=math.nan, predictions={}, doublings=doublings))
-            _set_result(found[-1], best.results[fold])
-            self._origins[id(found[-1])] = best
+            option, result = self._trials.option(best.subsets[fold], loss), best.results[fold]
+            [said] = result.predictions or ()
+            point = FoldPoint(**option, score=result.score, predictions=said, log2_more_rows=more)
+            self._origins[id(point)] = best
+            found.append(point)
         return found
 
     def _record(self, folds: list[FoldPoint]) -> HeldOut:
         held_out = self.curve.held_out(folds, self._problem.target)
         policy, metric = self._problem.policy, self._problem.metric
         is_moved = policy.calibrates_scores or metric.method(METHODS) == "predict_proba"
-        return self._builder.calibrated(held_out)[0] if is_moved else held_out
+        return self._builder.adjust(held_out)[0] if is_moved else held_out
 
     def _refit(self, points: Mapping[int, FoldPoint]) -> bool:
         """After a search on a sample, fit the folds' models again on more rows, if there is time.
@@ -122,11 +121,9 @@ class Points:
         if not all(math.isfinite(each.score) for each in results):
             return False
         for point, result in zip(points.values(), results, strict=True):
-            _set_result(point, result)
-            point["doublings"] = problem.folds.doublings(rows) + problem.policy.final_fit_gain
+            [point["predictions"]] = result.predictions or ()
+            point["score"] = result.score
+            point["log2_more_rows"] = (
+                problem.folds.log2_more_rows(rows) + problem.policy.final_fit_gain
+            )
         return True
-
-
-def _set_result(point: FoldPoint, result: Evaluation) -> None:
-    [predictions] = result.predictions or ()
-    point["score"], point["predictions"] = result.score, predictions._asdict()

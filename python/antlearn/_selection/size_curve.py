@@ -1,12 +1,9 @@
-"""The best model of each size that a robust fit found, and the one rule that picks among them.
-
-All of it is plain data, so that a saved model can hold it.
-"""
+"""The best model of each size that a robust fit found, and the one rule that picks among them."""
 
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, NotRequired, Self, TypedDict, TypeVar
+from typing import Any, Self, TypedDict, TypeVar
 
 import numpy as np
 
@@ -32,11 +29,11 @@ class Option(TypedDict):
 class FoldPoint(Option):
     """The model of one size that the other folds prefer, as fitted without this fold."""
 
-    #: How it did on this fold's rows: the score, and the fields of a `FoldPredictions`.
+    #: How it did on this fold's rows: the score, and the predictions.
     score: float
-    predictions: dict[str, Any]
+    predictions: FoldPredictions
     #: As in `HeldOut`.
-    doublings: float
+    log2_more_rows: float
 
 
 class Point(Option):
@@ -48,8 +45,8 @@ class Point(Option):
     folds: list[FoldPoint]
     #: From `folds`: the score, its interval, and its spread over them.
     estimate: list[float]
-    #: How much higher the same columns score with each of the family's `variants`.
-    variants: NotRequired[dict[str, float]]
+    #: How much higher the same columns score with each of the builder's `variants`.
+    variants: dict[str, float]
 
 
 T = TypeVar("T", bound=Option)
@@ -106,13 +103,6 @@ class SizeCurve:
     #: With `keep`, each fold's model of those columns alone.
     kept: list[FoldPoint] | None = None
 
-    def as_plain(self) -> dict[str, Any]:
-        return vars(self) | {"rule": vars(self.rule)}
-
-    @classmethod
-    def from_plain(cls, stored: dict[str, Any]) -> Self:
-        return replace(cls(**stored), rule=SizeRule(**stored["rule"]))
-
     def chosen(self) -> Point:
         """If no point obeys the bounds, the error says which bound to blame."""
         if point := self.rule.choose(self.points):
@@ -140,10 +130,10 @@ class SizeCurve:
 
     def held_out(self, folds: Iterable[FoldPoint], target: Target) -> HeldOut:
         folds = list(folds)
-        predictions = [FoldPredictions(**each["predictions"]) for each in folds]
-        scores, doublings = [f["score"] for f in folds], [f["doublings"] for f in folds]
+        predictions = [each["predictions"] for each in folds]
+        scores, log2_more_rows = [f["score"] for f in folds], [f["log2_more_rows"] for f in folds]
         return HeldOut(
-            target, predictions, scores, self.are_periods, None, max(doublings, default=0)
+            target, predictions, scores, self.are_periods, None, max(log2_more_rows, default=0)
         )
 
     def as_columns(self, names: Array, estimate: Estimate) -> dict[str, Any]:

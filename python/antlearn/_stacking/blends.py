@@ -27,10 +27,6 @@ class Blend(BaseEstimator):
     weights_ : ndarray of shape (n_members,)
     """
 
-    # A blend that was saved before these existed finds them here.
-    robust = False
-    power_ = 1.0
-
     def __init__(self, *, weighted: bool = False, robust: bool = False) -> None:
         self.weighted = weighted
         self.robust = robust
@@ -71,6 +67,7 @@ class BlendClassifier(ClassifierMixin, Blend):
         self.classes_, truth = self.classes, (y[:, None] == self.classes).astype(float)
         mean = np.reshape(X, (len(X), -1, len(self.classes))).mean(axis=1)
         self._fit_weights(X, truth, sample_weight, error_scales(mean) if self.robust else 1.0)
+        self.power_ = 1.0
         if self.robust and len(self.weights_) > 1:
             weights = np.ones(len(y)) if sample_weight is None else sample_weight
             self.power_ = _best_power(self._weighted_mean(X), truth, weights / weights.mean())
@@ -86,9 +83,6 @@ class BlendClassifier(ClassifierMixin, Blend):
 
 class BlendRegressor(RegressorMixin, Blend):
     """A `Blend` of predictions. It predicts at least `least`, for a metric that needs that."""
-
-    # A blend that was saved before this existed finds it here.
-    least = -np.inf
 
     def __init__(
         self, *, weighted: bool = False, robust: bool = False, least: float = -np.inf

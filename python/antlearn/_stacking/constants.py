@@ -59,7 +59,7 @@ COSTLY = 0.15
 #: of the best average over that of a member.
 HOPELESS = 0.2
 
-# The calibration of the members' predictions (calibration.py).
+# The calibration of the members' predictions (out_of_fold.py).
 
 #: Added to a probability before taking its log. It keeps the log finite, and stops the 0 of a
 #: tree's leaf from counting as certainty.

@@ -74,5 +74,5 @@ def _record(problem: StackingProblem, results: list[Evaluation]) -> HeldOut:
     results = results if all(math.isfinite(each.score) for each in results) else []
     folds = [fold for each in results for fold in each.predictions or ()]
     scores = [each.score for each in results]
-    are_periods, doublings = follows_time(problem.splits), problem.folds.doublings()
-    return HeldOut(problem.target, folds, scores, are_periods, doublings=doublings)
+    are_periods, log2_more_rows = follows_time(problem.splits), problem.folds.log2_more_rows()
+    return HeldOut(problem.target, folds, scores, are_periods, log2_more_rows=log2_more_rows)

@@ -1,17 +1,20 @@
 """The families of a panel as members of a stack. They take all columns, as they come."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
-from antlearn._data.columns import find_categories, to_codes
+from antlearn._data.columns import to_codes
 from antlearn._data.inputs import as_table
+from antlearn._data.schema import Schema
 from antlearn._data.target import check_target
-from antlearn._panel.blend import Blend
 from antlearn._panel.families.trees import FINAL_BOOSTING, bag_of_trees
 from antlearn._panel.family import load_family
+from antlearn._panel.panel import Panel
 from antlearn._panel.training import Outcome, Training
+from antlearn._prediction.calibration import Calibration
 from antlearn._prediction.steps import Part
 from antlearn._stacking import constants
 from antlearn._targets.kinds import task_type
@@ -56,21 +59,23 @@ class FamilyMember(BaseEstimator):
     ) -> Self:
         given: dict[str, Any] = {"groups": groups, "sample_weight": sample_weight}
         target = check_target(len(y), y, task_type(self), **given)
-        categories = find_categories(X := as_table(X))
-        codes, seed = to_codes(X, categories), self.random_state or 0
-        training = Training(codes, categories, target, seed, is_final=True)
+        # The stack has checked the names and the order of the columns.
+        schema = replace(Schema.of(X := as_table(X), all_texts=True), given_names=None)
+        codes, seed = to_codes(X, schema.categories), self.random_state or 0
+        training = Training(codes, schema.categories, target, seed, is_final=True)
         likelihood, targets = outcome = training.outcome(is_log=self.is_log)
         part, offsets = self._part(training, outcome), np.zeros(targets.shape[1])
         if likelihood.needs_offsets:
             margins = part.margins(training.encoder.of_codes(codes))
             offsets = likelihood.offsets(margins, targets, training.weights)
-        self.terms_ = training.encoder
-        self.blend_ = Blend(likelihood, {self.family: part}, {self.family: 1.0}, offsets)
+        parts, weights = {self.family: part}, {self.family: 1.0}
+        calibration = Calibration(offsets=offsets)
+        self.panel_ = Panel(schema, training.encoder, parts, weights, calibration, likelihood)
         target.task.set_attributes(self)
         return self
 
     def predict(self, X: Table) -> Array:
-        return self.blend_.predict(self.terms_.transform(as_table(X)))
+        return self.panel_.predict(as_table(X))
 
     def _part(self, training: Training, outcome: Outcome) -> Part:
         terms = np.arange(training.numbers.shape[1])
@@ -90,7 +95,7 @@ class FamilyMember(BaseEstimator):
 
 class FamilyClassifier(ClassifierMixin, FamilyMember):
     def predict_proba(self, X: Table) -> Floats:
-        return self.blend_.expected(self.terms_.transform(as_table(X)))
+        return self.panel_.predict_proba(as_table(X))
 
 
 class FamilyRegressor(RegressorMixin, FamilyMember):

@@ -14,7 +14,7 @@ from sklearn.svm import SVC, SVR
 from antlearn._data.inputs import take_rows
 from antlearn._data.samples import sample_rows
 from antlearn._data.target import Target
-from antlearn._scoring.named_scorers import resolve_scoring
+from antlearn._scoring.metric import resolve_scoring
 from antlearn._search.candidate import Candidate
 from antlearn._search.executor import Workers, interruptibly
 from antlearn._search.failures import without_frames

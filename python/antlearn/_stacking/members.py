@@ -14,10 +14,11 @@ from antlearn._data.columns import find_categories, is_frame, to_codes, without_
 from antlearn._data.encoder import TableEncoder
 from antlearn._data.inputs import is_sparse
 from antlearn._data.task import Task
+from antlearn._errors import hide_warnings
 from antlearn._stacking.rbf_machines import is_rbf_machine, machine_output
 from antlearn._types import Estimator, Floats, Table
 from antlearn._wrapped.boosters import reads_categories
-from antlearn._wrapped.fitting import hide_warnings, holds_pipeline, refuse_unusable, seeded
+from antlearn._wrapped.fitting import holds_pipeline, refuse_unusable, seeded
 from antlearn._wrapped.routing import takes
 
 NamedEstimators = Sequence[tuple[str, Estimator]]

@@ -15,7 +15,6 @@ from antlearn._errors import OptionError
 from antlearn._prediction.folds import FoldPredictions
 from antlearn._scoring.held_out import HeldOut
 from antlearn._scoring.metric import Metric, OutputScorer
-from antlearn._scoring.named_scorers import NamedScorer
 from antlearn._search.candidate import Evaluation
 from antlearn._search.context import LossEvaluation
 from antlearn._search.failures import failure
@@ -86,7 +85,7 @@ class MetaLevel:
         except Exception as error:
             return failure(error)
         record = HeldOut(self.target, folds, scores)
-        is_pooled = self.may_pool and self.metric.named and not self.metric.named.rule.is_by_fold
+        is_pooled = self.may_pool and self.metric.named and not self.metric.named.is_by_fold
         score = record.score(self.metric) if is_pooled else self.metric.mean(scores, folds)
         in_x = [fold._replace(rows=self.rows[fold.rows]) for fold in folds]
         is_by_default = is_steady and isinstance(self.metric.scoring, NegatedSquaredError)
@@ -97,7 +96,7 @@ class MetaLevel:
 
     @cached_property
     def _log_loss(self) -> Metric:
-        return Metric(NamedScorer("neg_log_loss"), self.target)
+        return Metric(self.target.task.named_scorer("neg_log_loss"), self.target)
 
     def predict_fold(self, meta: Estimator, inputs: Floats, at: int, metric: Metric) -> Evaluation:
         """All predictions for one fold, and their score by a metric of the whole table."""

@@ -9,7 +9,9 @@ from typing import Self
 import numpy as np
 
 from antlearn._data.target import Target
-from antlearn._stacking.calibration import Calibration
+from antlearn._prediction.calibration import Calibration
+from antlearn._scoring.calibration import calibrate_member
+from antlearn._stacking import constants
 from antlearn._stacking.member_fits import MemberFits
 from antlearn._stacking.member_log import MemberLog
 from antlearn._types import Floats, Indices, Split
@@ -44,7 +46,9 @@ class OutOfFoldCache:
         other, own = copy.copy(self), self._test_target.take(rows)
         if self.calibrations is not None:
             raw = {item: np.concatenate(self._folds[item]) for item in self._finished}
-            other.results = {item: Calibration.fit(p[rows], own)(p) for item, p in raw.items()}
+            other.results = {
+                item: _calibration(p[rows], own).probabilities(p) for item, p in raw.items()
+            }
         return other
 
     def progress(self, item: int) -> int:
@@ -98,8 +102,12 @@ class OutOfFoldCache:
         result = np.concatenate(self._folds[item])
         if self.calibrations is not None:
             own = self._test_target.take(np.arange(len(result)))
-            self.calibrations[item] = Calibration.fit(result, own)
-            result = self.calibrations[item](result)
+            self.calibrations[item] = _calibration(result, own)
+            result = self.calibrations[item].probabilities(result)
         self.results[item] = result
         if self.progress(item) == self.n_folds:
             insort(self._finished, item)
+
+
+def _calibration(predictions: Floats, target: Target) -> Calibration:
+    return calibrate_member(predictions, target, constants.PROBABILITY_FLOOR)

@@ -24,7 +24,7 @@ class Race:
         self._spent = 0.0
         self._paid: set[tuple[str, int]] = set()
         a_fold = np.interp(len(problem.meta_level.rows), constants.BUDGET_ROWS, constants.BUDGETS)
-        growth = 1 + constants.BUDGET_FOR_A_DOUBLING * problem.folds.doublings()
+        growth = 1 + constants.BUDGET_FOR_A_DOUBLING * problem.folds.log2_more_rows()
         self._budget = float(a_fold) * growth * self._cache.n_folds
         self._errors: Floats = np.zeros(0)
         self._n_blended = 0

@@ -2,8 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import asdict, replace
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,9 +17,10 @@ from antlearn._data.limits import check_cells
 from antlearn._data.splits import rows_of, treats_rows_alike
 from antlearn._data.suspects import warn_of_text
 from antlearn._data.target import Target
+from antlearn._prediction.calibration import Adjustments, Calibration
+from antlearn._scoring.calibration import agreeing_probabilities, centred
 from antlearn._scoring.held_out import HeldOut
-from antlearn._scoring.metric import Metric
-from antlearn._scoring.named_scorers import resolve_scoring
+from antlearn._scoring.metric import Metric, resolve_scoring
 from antlearn._search.candidate import Candidate
 from antlearn._search.context import ALL_ROWS
 from antlearn._search.space import Space
@@ -27,7 +28,7 @@ from antlearn._selection import constants
 from antlearn._selection.builder import ModelBuilder, refuse_fit_params
 from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.evidence import KERNEL_LEVELS
-from antlearn._selection.fitted import FittedPanel
+from antlearn._selection.fitted import FittedSelector
 from antlearn._selection.heuristics import Heuristic, is_users_own
 from antlearn._selection.items import Items
 from antlearn._selection.problem import Problem, SearchPolicy
@@ -36,7 +37,7 @@ from antlearn._selection.sizes import compared_sizes
 from antlearn._svm.evaluator import SharedSVMEvaluator
 from antlearn._svm.proposers import EvidenceProposer, FoldsProposer
 from antlearn._svm.setup import SVMSetup
-from antlearn._svm.svc_setup import SVCSetup, shift_decisions
+from antlearn._svm.svc_setup import SVCSetup, class_margins, shift_decisions
 from antlearn._svm.svr_setup import SVRSetup
 from antlearn._svm.whitening import WHITEN, machine_params, whitener
 from antlearn._types import Estimator, Floats, Indices, Split, Table
@@ -131,9 +132,9 @@ class SVMBuilder(ModelBuilder):
         X: Table,
         columns: Indices,
         params: Mapping[str, Any],
+        adjustments: Adjustments,
         rows: Indices | None = None,
-        calibration: dict[str, Any] | None = None,
-    ) -> FittedPanel:
+    ) -> FittedSelector:
         part, target = take_columns(X, columns), self.target
         if rows is not None:
             part, target = take_rows(part, rows), target.take(rows).with_unit_weights()
@@ -143,7 +144,20 @@ class SVMBuilder(ModelBuilder):
         numbers = np.asarray(part, dtype=float) if encoder is None else encoder.fit_transform(part)
         setup, cache_size = self._setup(target, []), self.options.cache_size
         machine = setup.fit(numbers, target.rows_that_count(), machine_params(params), cache_size)
-        return FittedPanel(columns, machine, encoder, needs_floats=True, calibration=calibration)
+        return fitted_machine(columns, machine, encoder, adjustments.calibration)
+
+
+def fitted_machine(
+    columns: Indices, machine: Estimator, encoder: Estimator | None, calibration: Calibration | None
+) -> FittedSelector:
+    """Return a machine with its encoder, which gives probabilities if it has a calibration."""
+    probabilities = partial(_probabilities, calibration) if calibration else None
+    return FittedSelector(columns, machine, encoder, True, probabilities)
+
+
+def _probabilities(calibration: Calibration, machine: Estimator, X: Floats) -> Floats:
+    predicted = np.searchsorted(machine.classes_, machine.predict(X))
+    return agreeing_probabilities(calibration, class_margins(machine, X), predicted)
 
 
 class SVRBuilder(SVMBuilder):
@@ -156,7 +170,10 @@ class SVRBuilder(SVMBuilder):
 class SVCBuilder(SVMBuilder):
     _SPACE = Space(KERNEL_LEVELS)
 
-    def __init__(self, options: Estimator, target: Target, seed: int) -> None:
+    def __init__(
+        self, options: Estimator, target: Target, seed: int, earlier: Calibration | None
+    ) -> None:
+        """`earlier` is the calibration of a finished search, whose kind of machine it must fit."""
         # Our scorers round the last digit otherwise, and a classic history must not change.
         super().__init__(options, target, seed, prefer_sklearn=options.strategy == "classic")
         self._class_weight = options.class_weight
@@ -165,22 +182,21 @@ class SVCBuilder(SVMBuilder):
             return
         if self._class_factors is None:
             # Without weights, an SVC gives up a rare class that the scorer may care about.
-            self._class_factors = self._factors_for(Metric(self.scoring, self.target))
+            self._class_factors = self._factors_for(Metric(self.scoring, self.target), earlier)
         if self._class_factors is not None:
             # As numbers for all rows, which a sample cannot move as it would "balanced".
             labels = np.asarray(target.task.classes).tolist()
             self._class_weight = dict(zip(labels, self._class_factors.tolist(), strict=True))
 
-    def _factors_for(self, metric: Metric) -> Floats | None:
+    def _factors_for(self, metric: Metric, earlier: Calibration | None) -> Floats | None:
         """A machine that gives up a rare class cannot even rank it.
 
         So it learns from even classes, and held-out rows then move its boundary back.
         """
         totals = np.bincount(self.target.strata, self.target.weights)
         is_rare = len(totals) == 2 and totals.min() < _RARE * totals.sum()
-        if fitted := getattr(self.options, "calibration_", None):
-            # `narrow` must fit the kind of machine that the search scored, in whichever release.
-            is_rare = bool(fitted.get("shift"))
+        if earlier:
+            is_rare = bool(earlier.shift)
         if metric.class_factors is not None or metric.needs_model or not is_rare:
             return metric.class_factors
         self._is_evened = True
@@ -191,16 +207,17 @@ class SVCBuilder(SVMBuilder):
         X: Table,
         columns: Indices,
         params: Mapping[str, Any],
+        adjustments: Adjustments,
         rows: Indices | None = None,
-        calibration: dict[str, Any] | None = None,
-    ) -> FittedPanel:
+    ) -> FittedSelector:
+        calibration = adjustments.calibration
         if self._is_evened and not calibration:
             # With no held-out rows to say how far to move the boundary, the weights must go.
             self._is_evened, self._class_weight = False, None
-        panel = super().fit(X, columns, params, rows, calibration)
+        fitted = super().fit(X, columns, params, adjustments, rows)
         if self._is_evened and calibration:
-            shift_decisions(panel.model, calibration["shift"])
-        return panel
+            shift_decisions(fitted.model, calibration.shift)
+        return fitted
 
     def _setup(self, target: Target, splits: list[Split]) -> SVCSetup:
         multiclass = check_choice("multiclass", self.options.multiclass, ("ovo", "ovr"))
@@ -214,8 +231,8 @@ class SVCBuilder(SVMBuilder):
             is_evened=self._is_evened,
         )
 
-    def calibrated(self, held_out: HeldOut) -> tuple[HeldOut, dict[str, Any]]:
+    def adjust(self, held_out: HeldOut) -> tuple[HeldOut, Adjustments]:
         calibrator, folds = self._setup(held_out.target, []).calibrator, held_out.folds
         calibrated = replace(held_out, folds=calibrator.cross_calibrated(folds))
         found = calibrator.fit(folds)
-        return calibrated, asdict(found.centred() if self._is_evened else found)
+        return calibrated, Adjustments(centred(found) if self._is_evened else found)

@@ -15,11 +15,10 @@ from sklearn.svm import SVC
 from antlearn import _native
 from antlearn._data.splits import row_shares
 from antlearn._errors import OptionError
-from antlearn._prediction.calibration import Calibrator
 from antlearn._prediction.folds import FoldPredictions
+from antlearn._scoring.calibration import Calibrator
 from antlearn._svm.setup import NativeLayout, SVMSetup, step_limit
 from antlearn._targets.classification.margins import least_of_pairs
-from antlearn._targets.classification.task import Classification
 from antlearn._types import Estimator, Floats, Indices
 
 
@@ -72,7 +71,7 @@ class SVCSetup(SVMSetup):
     def calibrator(self) -> Calibrator:
         """Its probabilities refer to the classes as the user or the metric weighs them."""
         y, weigh = self.target.y, self.target.weights_or_ones if self.is_evened else self.costs
-        return Calibrator(Classification(self.classes), y, weigh(np.arange(len(y))), self.is_evened)
+        return Calibrator(self.classes, y, weigh(np.arange(len(y))), self.is_evened)
 
     def score(self, fold: FoldPredictions) -> float:
         if self.needs_probabilities:

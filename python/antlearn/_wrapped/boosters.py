@@ -12,8 +12,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from antlearn._data.columns import as_pandas, category_codes, find_categories, is_frame
-from antlearn._panel.terms import positions
+from antlearn._data.columns import as_pandas, category_codes, find_categories, is_frame, positions
 from antlearn._types import Array, Estimator, Table
 from antlearn._wrapped.column_settings import TABLES, map_tables
 

@@ -12,15 +12,15 @@ from antlearn._data.inputs import take_columns, take_rows
 from antlearn._data.seeds import stream
 from antlearn._data.splits import in_two, rows_of
 from antlearn._data.target import Target
-from antlearn._scoring.metric import Metric
-from antlearn._scoring.named_scorers import resolve_scoring
+from antlearn._prediction.calibration import Adjustments
+from antlearn._scoring.metric import Metric, resolve_scoring
 from antlearn._search.candidate import Candidate
 from antlearn._search.recorder import Recorder
 from antlearn._search.space import Space
 from antlearn._selection import constants
 from antlearn._selection.builder import ModelBuilder
 from antlearn._selection.encoded import EncodedTable
-from antlearn._selection.fitted import FittedPanel
+from antlearn._selection.fitted import FittedSelector
 from antlearn._selection.heuristics import Heuristic, is_users_own
 from antlearn._selection.items import Items, Subset
 from antlearn._selection.prior import Prior, joined, rank
@@ -114,9 +114,9 @@ class WrappedBuilder(ModelBuilder):
         X: Table,
         columns: Indices,
         params: Mapping[str, Any],
+        adjustments: Adjustments,
         rows: Indices | None = None,
-        calibration: dict[str, Any] | None = None,
-    ) -> FittedPanel:
+    ) -> FittedSelector:
         subset, part, target = (
             ColumnSubset.of(X, columns.tolist()),
             take_columns(X, columns),
@@ -126,7 +126,7 @@ class WrappedBuilder(ModelBuilder):
             part, target = take_rows(part, rows), target.take(rows)
         model = subset.adapt(with_params(self._estimator, params, self._model_seed))
         own = replace(target, params=subset.adapt_params(target.params))
-        return FittedPanel(columns, fit_estimator(model, part, own))
+        return FittedSelector(columns, fit_estimator(model, part, own))
 
 
 class _WrappedProposer(CrossValidationProposer):

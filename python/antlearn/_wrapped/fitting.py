@@ -1,20 +1,14 @@
 """Fitting and scoring users' estimators."""
 
-import warnings
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any, TypeAlias
+from collections.abc import Mapping
+from typing import Any
 
-from sklearn import config_context
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.metrics import get_scorer
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from antlearn._types import Array, Estimator, Floats, Table
-
-Scorer: TypeAlias = Callable[..., float]
+from antlearn._types import Estimator
 
 
 def is_catboost(estimator: Estimator) -> bool:
@@ -44,23 +38,6 @@ def with_params(estimator: Estimator, params: Mapping[str, Any], seed: int) -> E
     if not params:
         return unfitted_copy(estimator)
     return seeded(unfitted_copy(estimator).set_params(**clone(dict(params), safe=False)), seed)
-
-
-@contextmanager
-def hide_warnings(quiet: bool) -> Iterator[None]:
-    """Hide warnings about the data or convergence if `quiet`, and never those of deprecation."""
-    if not quiet:
-        yield
-        return
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)
-        warnings.simplefilter("ignore", RuntimeWarning)
-        yield
-
-
-def forget_fit(estimator: Estimator) -> None:
-    for name in [name for name in vars(estimator) if name.endswith("_")]:
-        delattr(estimator, name)
 
 
 def last_step(estimator: Estimator) -> Estimator:
@@ -101,19 +78,3 @@ def refuse_unusable(name: str, estimator: Estimator, *, may_be_frozen: bool) -> 
             f"{name} takes a precomputed kernel or distances, whose columns are rows and not "
             "features: give it the features, and a kernel or metric that it computes itself"
         )
-
-
-def make_scorer(scoring: Any) -> Scorer:
-    if not (isinstance(scoring, str) or callable(scoring)):
-        raise TypeError(f"scoring={scoring!r} must be the name of one scorer, or a callable")
-    scorer: Scorer = get_scorer(scoring)
-    return scorer
-
-
-def score_weighted(
-    scorer: Scorer, estimator: Estimator, X: Table, y: Array, weights: Floats | None
-) -> float:
-    if weights is None:
-        return float(scorer(estimator, X, y))
-    with config_context(enable_metadata_routing=False):
-        return float(scorer(estimator, X, y, sample_weight=weights))

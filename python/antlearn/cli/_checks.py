@@ -9,7 +9,8 @@ import pandas as pd
 import pyarrow as pa
 
 from antlearn._data.suspects import is_free_text
-from antlearn.cli._columns import USUAL_TARGETS, quote_names
+from antlearn._text import quote_names
+from antlearn.cli._columns import USUAL_TARGETS
 from antlearn.cli._files import Table, TableError
 from antlearn.cli._files.numbers import parse_number
 
@@ -50,28 +51,6 @@ def looks_continuous(labels: "pd.Series[str]") -> bool:
         return False
     has_fractions = not all(each.is_integer() for both in numbers for each in both)
     return has_fractions or bool(len(counts) > _MIN_COUNT_TO_JUDGE and counts.min() == 1)
-
-
-def check_classes(labels: "pd.Series[str]", target: str) -> None:
-    """Require two classes to learn from, and point out labels that may be typing errors."""
-    counts = labels.value_counts().sort_index()
-    classes = list(counts.index)
-    if len(classes) < 2:
-        raise ValueError(
-            f"the target {target!r} holds only {quote_names(classes) or 'missing values'}, and two "
-            "classes are needed; choose another column with --target"
-        )
-    if 2 * (counts == 1).sum() > len(labels):
-        raise ValueError(
-            f"the target {target!r} has {len(classes)} classes in {len(labels)} rows, too few "
-            "rows for each; choose another column with --target"
-        )
-    if alike := list(counts.index[counts.index.str.casefold().duplicated(keep=False)]):
-        warnings.warn(
-            f"the labels {quote_names(alike)} count as different classes; "
-            "spell them alike if they are not",
-            stacklevel=2,
-        )
 
 
 def warn_of_counts(labels: "pd.Series[str]", target: str) -> None:

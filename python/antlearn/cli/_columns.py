@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from unicodedata import normalize
 
+from antlearn._text import quote_names
 from antlearn.cli._files import TableError
 
 USUAL_TARGETS = {"class", "target", "label"}
@@ -42,9 +43,3 @@ def default_target(names: Sequence[str]) -> str:
     """The only column named class, target or label, or else the last."""
     usual = [name for name in names if name.casefold() in USUAL_TARGETS]
     return usual[0] if len(usual) == 1 else names[-1]
-
-
-def quote_names(names: Sequence[str], limit: int = 8) -> str:
-    """Quote the first few names for a message."""
-    rest = f" and {len(names) - limit} more" if len(names) > limit else ""
-    return ", ".join(map(repr, names[:limit])) + rest

@@ -10,19 +10,19 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.datasets import load_breast_cancer
 
-from antlearn._data.task import Task
+from antlearn._data.task import TargetCells, Task
 from antlearn._targets.classification.task import Classification
 from antlearn._targets.regression.task import Regression
+from antlearn._targets.survival.parsing import event_coding
 from antlearn._targets.survival.task import Survival
+from antlearn._text import quote_names
 from antlearn.cli._checks import (
-    check_classes,
     looks_continuous,
     refuse_transposed,
     warn_of_counts,
     warn_of_identifiers,
 )
-from antlearn.cli._columns import default_target, quote_names, require_columns
-from antlearn.cli._events import event_coding, survival_target
+from antlearn.cli._columns import default_target, require_columns
 from antlearn.cli._files import Table, TableError, open_table
 from antlearn.cli._reading import as_features, date_columns, read_options
 
@@ -68,31 +68,24 @@ def load_dataset(args: Namespace) -> Dataset:
         table = _open(args)
         refuse_transposed(table, args.target)
         target = _choose_target(table, args)
+        kind = _kind_of_target(table, target, args)
         # A target of labels is read as text.
-        labels = None if _is_regression(table, target, args) else target
-        frame = table.to_frame(target=labels, drop=args.drop)
+        frame = table.to_frame(target=target if kind is Classification else None, drop=args.drop)
     except TableError as error:
         # An option such as --drop takes several values, so it reads a FILE after it as a column.
         advice = "" if args.file else " (to use your own data, put FILE before the options)"
         raise TableError(f"{source}: {error}{advice}") from error
 
-    frame, event = frame if args.event else labelled_rows(frame, target), None
-    task: Task
+    frame = frame if args.event else labelled_rows(frame, target)
+    cells, event = TargetCells(frame[target]), None
     if args.event:
-        coding = event_coding(
-            events := table.labels(args.event).rename(args.event), args.positive, {}
-        )
-        y = survival_target(events, frame[target], coding)
-        task = Survival.of(y, None, for_training=True)
-        event = {"column": args.event, "coding": coding}
-    elif labels is None:
-        y, task = numeric_target(frame[target]), Regression()
-    else:
-        check_classes(texts := frame[target].astype(str), target)
-        if not table.is_nominal(target):
-            warn_of_counts(texts, target)
-        y = texts.to_numpy(dtype=object)
-        task = Classification(np.unique(y))
+        events = table.labels(args.event).rename(args.event)
+        cells = cells._replace(events=events, coding=event_coding(events, args.positive, {}))
+        event = {"column": args.event, "coding": cells.coding}
+    y = kind.parse(cells)
+    task = kind.of(y, None, for_training=True)
+    if kind is Classification and not table.is_nominal(target):
+        warn_of_counts(frame[target].astype(str), target)
     groups = None if args.groups is None else filled(frame[args.groups], "--groups")
     times = None if args.time is None else _times(frame[args.time])
     ids = None if args.id is None else frame[args.id].to_numpy(dtype=object, na_value="")
@@ -116,19 +109,6 @@ def labelled_rows(frame: pd.DataFrame, target: str) -> pd.DataFrame:
     return frame[labelled].reset_index(drop=True)
 
 
-def numeric_target(column: "pd.Series[Any]") -> NDArray[np.float64]:
-    # ARFF and Parquet may declare numbers to be categories.
-    numbers = pd.to_numeric(column.astype(object), errors="coerce").to_numpy(dtype=float)
-    if not (is_finite := np.isfinite(numbers)).all() or column.dtype.kind == "M":
-        raise ValueError(
-            f"regression needs finite numbers, and the target {column.name!r} holds "
-            f"{str(column.iloc[is_finite.argmin()])!r}; correct it, or choose another --target"
-        )
-    if len(np.unique(numbers)) < 2:
-        raise ValueError(f"the target {column.name!r} needs two different values at least")
-    return numbers
-
-
 def filled(column: "pd.Series[Any]", option: str) -> NDArray[Any]:
     if count := column.isna().sum():
         raise ValueError(f"{option} {column.name!r} is empty in {count} rows; give each a value")
@@ -143,16 +123,17 @@ def _times(column: "pd.Series[Any]") -> NDArray[Any]:
     return filled(column, "--time")
 
 
-def _is_regression(table: Table, target: str, args: Namespace) -> bool:
+def _kind_of_target(table: Table, target: str, args: Namespace) -> type[Task]:
     if args.event:
         if args.regression:
             raise ValueError("--event predicts a risk, so it cannot be combined with --regression")
-        return True
+        return Survival
     if args.regression and target in args.categorical:
         raise ValueError(f"the target {target!r} cannot be both --categorical and --regression")
     if args.regression or table.is_nominal(target):
-        return bool(args.regression)
-    return looks_continuous(table.labels(target).dropna().astype(str))
+        return Regression if args.regression else Classification
+    is_continuous = looks_continuous(table.labels(target).dropna().astype(str))
+    return Regression if is_continuous else Classification
 
 
 def _open(args: Namespace) -> Table:

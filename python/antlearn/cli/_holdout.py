@@ -6,21 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from antlearn._targets.classification.task import Classification
-from antlearn._targets.regression.task import Regression
-from antlearn._targets.survival.task import Survival
+from antlearn._text import quote_names
 from antlearn._types import Split
-from antlearn.cli._columns import quote_names
 from antlearn.cli._dataset import Dataset
 
-# Cross-validation inside the search needs two rows of a class, and the score needs a third.
-_MIN_ROWS = 3
-#: For each task, the rows that a stratum needs to be scored, and that in words.
-_NEEDS = {
-    Classification.name: (_MIN_ROWS, f"at least two classes need {_MIN_ROWS} rows or more"),
-    Regression.name: (8, "regression needs 8"),
-    Survival.name: (5, "survival needs 5 events"),
-}
+#: Cross-validation inside the search needs two groups, and the score needs a third.
+_FEWEST_GROUPS = 3
 #: With --time, the rows are cut into this many periods. All but the first are held out in turn.
 _PERIODS = 6
 
@@ -36,21 +27,23 @@ def held_out_rows(data: Dataset, seed: int, *, cross_fitted: bool) -> NDArray[np
     y, task = data.y, data.task
     if data.times is not None:
         return np.asarray(_periods(data.times, 4) == 3)
-    codes, (fewest, needs) = task.strata(y), _NEEDS[task.name]
+    codes, (fewest, needs) = task.strata(y), task.fewest_to_score
     large = np.bincount(codes) >= fewest
     if large.sum() < task.fewest_strata:
         raise ValueError(f"{len(y)} labelled rows are too few to score a model; {needs}")
     if not (large.all() or cross_fitted):
         warnings.warn(
-            f"the score leaves out classes with fewer than {_MIN_ROWS} rows: "
+            f"the score leaves out classes with fewer than {fewest} rows: "
             f"{quote_names(np.unique(y[~large[codes]]).tolist())}",
             stacklevel=2,
         )
     generator = np.random.default_rng(seed)
     if data.groups is not None:
         groups = np.unique(data.groups)
-        if len(groups) < _MIN_ROWS:
-            raise ValueError(f"--groups has {len(groups)} groups, and a score needs {_MIN_ROWS}")
+        if len(groups) < _FEWEST_GROUPS:
+            raise ValueError(
+                f"--groups has {len(groups)} groups, and a score needs {_FEWEST_GROUPS}"
+            )
         return np.isin(data.groups, generator.choice(groups, round(len(groups) / 4), replace=False))
     held_out = np.zeros(len(y), dtype=bool)
     for code in np.flatnonzero(large):

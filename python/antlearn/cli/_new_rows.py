@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from antlearn._data.columns import UNSEEN
-from antlearn.cli._columns import quote_names, require_columns, respelled
+from antlearn._data.columns import match_values
+from antlearn._data.schema import UNSEEN, FileSettings, Schema
+from antlearn._text import quote_names
+from antlearn._types import Array
+from antlearn.cli._columns import require_columns, respelled
 from antlearn.cli._files import Table, TableError, open_table
 from antlearn.cli._files.cells import MISSING
-from antlearn.cli._labels import match_values
 from antlearn.cli._reading import as_features, date_columns, read_options
-from antlearn.cli._saved import Saved
+from antlearn.cli._saved import SavedModel
 
 
 class NewRows:
@@ -26,12 +28,12 @@ class NewRows:
 
     def __init__(
         self,
-        saved: Saved,
+        saved: SavedModel,
         args: Namespace,
         as_written: dict[str, str | None],
         target: str | None = None,
     ) -> None:
-        self._saved, self._metadata, self._args = saved, saved.metadata, args
+        self._saved, self._schema, self._args = saved, saved.schema, args
         self._texts = {option: name for option, name in as_written.items() if name is not None}
         self._target = target
         try:
@@ -40,7 +42,7 @@ class NewRows:
             raise TableError(f"{args.file}: {error}") from error
 
     def _read(self) -> None:
-        metadata, sources = self._metadata, self._sources()
+        sources = self._sources()
         table, wanted = self._open(sources), list(sources.values())
         free = [name for name in table.names if name not in (self._target, *self._texts.values())]
         if (found := respelled(wanted, free)) != wanted:
@@ -62,55 +64,63 @@ class NewRows:
         self.frame = frame.drop(columns=list(expected))
         for name in self._texts.values():
             self.frame[name] = table.labels(name, verbatim=name == getattr(self._args, "id", None))
-        X = _as_in_training(X, metadata)
-        self.X: Any = X if self._saved.has_names else X.to_numpy()
+        #: Just the columns that the model reads.
+        self.used = _as_in_training(X, self._schema, self._saved.settings)
+        self.X: Any = self.used if self._schema.has_names else _widened(self.used, self._schema)
         # `_warn_of_unseen` has said so.
         warnings.filterwarnings("ignore", f"Column .* {UNSEEN}")
 
     def _open(self, sources: dict[str, str]) -> Table:
-        metadata = self._metadata
-        nominal = [source for name, source in sources.items() if name in metadata["categorical"]]
+        settings, categorical = self._saved.settings, _categorical(self._schema)
+        nominal = [source for name, source in sources.items() if name in categorical]
         options = replace(
             read_options(self._args, nominal),
-            missing=frozenset([*self._args.missing, *metadata["missing"]]),
+            missing=frozenset([*self._args.missing, *settings.missing]),
             expected=frozenset(sources.values()),
             verbatim=(),
-            training_decimal=metadata.get("decimal"),
+            training_decimal=settings.decimal,
         )
         return open_table(self._args.file, options)
 
     def _sources(self) -> dict[str, str]:
         """For each column that the model needs, its name in the file."""
-        names = self._saved.columns
-        if self._saved.has_names:
-            return {name: name for name in names}
+        schema = self._schema
+        own = {name: name for name in schema.names}
+        if schema.has_names:
+            return own
         found = self._open({}).names
-        if set(names) <= set(found):
-            return {name: name for name in names}
+        if {f"x{at}" for at in range(schema.n_columns)} <= set(found):
+            return own
         found = [name for name in found if name not in (self._target, *self._texts.values())]
-        if len(found) != len(names):
+        if len(found) != schema.n_columns:
             raise TableError(
-                f"the model was fitted on {len(names)} columns without names, so the file needs "
-                f"those and no others, in order, and it has {len(found)}; or name them x0, x1, ..."
+                f"the model was fitted on {schema.n_columns} columns without names, so the file "
+                f"needs those and no others, in order, and it has {len(found)}; or name them x0, "
+                "x1, ..."
             )
-        return dict(zip(names, found, strict=True))
+        return {name: found[at] for name, at in zip(schema.names, schema.positions, strict=True)}
 
 
-def _as_in_training(X: pd.DataFrame, metadata: dict[str, Any]) -> pd.DataFrame:
-    # Dates and numbers cannot replace each other: we count days from 1970, and a spreadsheet that
-    # shows a date as a number counts from another day.
-    for name in sorted({*date_columns(X)} ^ {*metadata["dates"]}):
-        if name in X and X[name].notna().any():
-            held = "dates" if name in metadata["dates"] else "numbers"
-            raise TableError(
-                f"column {name!r} held {held} in training, and now does not; "
-                "write its values as the training file did"
-            )
-    # A model from Python was given dates, text and bools as such. One from here was not.
-    kinds = metadata.get("kinds", {})
-    dates = {str(name): pd.to_datetime(X[name]) for name in X if kinds.get(name) == "date"}
-    X = as_features(X.copy()).assign(**dates)
-    for name in X.select_dtypes("category").columns.difference(metadata["categorical"]):
+def _categorical(schema: Schema) -> list[str]:
+    """Return the names of the columns whose cells stay text, whatever they look like."""
+    return [schema.names[at] for at, kind in schema.kinds.items() if kind not in ("date", "other")]
+
+
+def _widened(X: pd.DataFrame, schema: Schema) -> Array:
+    """Put the columns in their places in an array, with zeros in those that no model reads."""
+    values = X.to_numpy()
+    wide = np.zeros((len(X), schema.n_columns), dtype=values.dtype)
+    wide[:, schema.positions] = values
+    return wide
+
+
+def _as_in_training(X: pd.DataFrame, schema: Schema, settings: FileSettings) -> pd.DataFrame:
+    """Give the columns of a file the types that they had when the model was fitted."""
+    kinds = {schema.names[at]: kind for at, kind in schema.kinds.items()}
+    as_dates = [name for name, kind in kinds.items() if kind == "date"]
+    _require_dates(X, {*settings.dates, *as_dates})
+    X = as_features(X.copy()).assign(**{name: pd.to_datetime(X[name]) for name in as_dates})
+    for name in X.select_dtypes("category").columns.difference(_categorical(schema)):
         try:
             X[name] = X[name].astype(object).astype(float)
         except ValueError as error:
@@ -118,28 +128,39 @@ def _as_in_training(X: pd.DataFrame, metadata: dict[str, Any]) -> pd.DataFrame:
                 f"column {name!r} held numbers in training, and now has text ({error}); "
                 "correct it, or pass it as --missing if it means no value"
             ) from error
-    known = {name: each for name, each in metadata.get("categories", {}).items() if name in X}
+    known = {schema.names[at]: each for at, each in schema.categories.items()}
+    known |= {name: [False, True] for name, kind in kinds.items() if kind == "boolean"}
     matches = {name: match_values(X[name].dropna().unique(), each) for name, each in known.items()}
-    _warn_of_unseen(X, matches)
-    for name in (name for name in known if name not in kinds and name in matches):
-        spelled = X[name].astype(object)
-        X[name] = pd.Categorical(
-            spelled.map(matches[name]).where(spelled.isin(matches[name]), spelled)
-        )
-    for name in X.columns.intersection(list(kinds)):
+    unused = {schema.names[at]: each for at, each in schema.unused.items()}
+    seen = {
+        name: [text for text, value in found.items() if value not in unused.get(name, ())]
+        for name, found in matches.items()
+    }
+    _warn_of_unseen(X, seen)
+    for name, kind in kinds.items():
         values = X[name].astype(object)
-        if kinds[name] == "text":
+        if kind == "text":
             X[name] = values.mask(values.isin(MISSING.difference(known.get(name, ()))))
-        elif kinds[name] == "category":
-            X[name] = pd.Categorical(values.map(matches.get(name, {})), known.get(name, ()))
-        elif kinds[name] == "boolean":
+        elif kind == "category" and name in known:
+            X[name] = pd.Categorical(values.map(matches[name]), known[name])
+        elif kind == "boolean":
             values = values.map(matches[name])
             X[name] = values.astype(bool if values.notna().all() else float)
     return X
 
 
-def _warn_of_unseen(X: pd.DataFrame, matches: dict[str, dict[str, Any]]) -> None:
-    masks = {n: X[n].notna() & ~X[n].isin([*MISSING, *found]) for n, found in matches.items()}
+def _require_dates(X: pd.DataFrame, dates: set[str]) -> None:
+    """Refuse a number for a date, or the reverse. A spreadsheet counts days from another day."""
+    for name in sorted({*date_columns(X)} ^ dates):
+        if name in X and X[name].notna().any():
+            raise TableError(
+                f"column {name!r} held {'dates' if name in dates else 'numbers'} in training, and "
+                "now does not; write its values as the training file did"
+            )
+
+
+def _warn_of_unseen(X: pd.DataFrame, seen: dict[str, list[str]]) -> None:
+    masks = {n: X[n].notna() & ~X[n].isin([*MISSING, *found]) for n, found in seen.items()}
     if unseen := {name: mask for name, mask in masks.items() if mask.any()}:
         first = next(iter(unseen))
         warnings.warn(

@@ -9,7 +9,9 @@ from typing import Any
 
 import pandas as pd
 
+from antlearn._data.schema import FileSettings
 from antlearn._data.writing import write_whole
+from antlearn._estimators.result import item_names
 from antlearn._io.saving import dump_model
 from antlearn._types import Estimator
 from antlearn.cli._main import INTERRUPTED
@@ -87,17 +89,9 @@ class Output:
         return True
 
     def _model(self, result: Result) -> bytes:
-        data, nominal = result.data, result.data.X.select_dtypes("category")
-        metadata = {
-            "target": data.target,
-            "categorical": list(nominal.columns),
-            "categories": {name: each.dropna().unique().tolist() for name, each in nominal.items()},
-            "decimal": data.decimal,
-            "dates": data.dates,
-            "missing": self._args.missing,
-            **({"event": data.event} if data.event else {}),
-        }
-        return dump_model(result.model, metadata)
+        data, missing = result.data, self._args.missing
+        settings = FileSettings(data.target, data.dates, missing, data.decimal, data.event)
+        return dump_model(result.model, settings)
 
     def _held_out(self, result: Result) -> str:
         """A row for each that was scored, named by --id or by its number among labelled rows."""
@@ -129,7 +123,7 @@ def _report(summary: Summary) -> bytes:
 
 def _history(model: Estimator) -> Iterator[list[object]]:
     history = pd.DataFrame(model.history_)
-    names = model.pool_ if hasattr(model, "pool_") else list(model.feature_names_in_)
+    names = item_names(model)
     params = pd.DataFrame(history.pop("params").tolist())
     items = history.pop("items")
     table = pd.concat([history, params], axis=1).astype(object)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from antlearn._data.columns import days_since_1970
-from antlearn.cli._columns import quote_names
+from antlearn._text import quote_names
 from antlearn.cli._files import ReadOptions
 
 

@@ -8,13 +8,12 @@ from matplotlib.axes import Axes
 
 import antlearn
 from antlearn import plots
-from antlearn._targets.kinds import task_type
+from antlearn._estimators.result import MemberChoice
+from antlearn._report import html
+from antlearn._report.html import Plots
+from antlearn._targets.kinds import report_sections, task_type
+from antlearn._text import number, quote_names
 from antlearn._types import Estimator
-from antlearn.cli import _page as html
-from antlearn.cli._columns import quote_names
-from antlearn.cli._error_report import errors, thresholds
-from antlearn.cli._page import Plots
-from antlearn.cli._scores import number
 from antlearn.cli._search import Result
 from antlearn.cli._summary import Summary
 from antlearn.plots._choices import draw_importances
@@ -24,26 +23,25 @@ _MOST_IMPORTANCES = 60
 
 
 def render_report(summary: Summary) -> str:
-    result, model = summary.result, summary.result.model
-    is_stack = hasattr(model, "selected_")
-    has_curve = not is_stack and result.is_robust and result.scores is not None
+    result, model, fit = summary.result, summary.result.model, summary.result.fit
+    has_curve = fit.columns is not None and result.scores is not None
     parts = [html.heading("How well it does"), html.facts(summary.verdict())]
     if result.scores:
         parts.append(html.table(result.scores.table()))
-    parts += _formula(model) if hasattr(model, "coefficients_") else []
+    parts += _formula(model) if fit.has_formula else []
     if has_curve:
-        parts += _families(model) if hasattr(model, "model_scores_") else []
+        parts += _families(model) if fit.panel else []
         parts += _smaller_panels(model)
     if result.scores:
-        parts += errors(result.scores.rows)
-        parts += thresholds(result.scores.rows, getattr(model, "threshold_", None))
-    parts += _members(model) if is_stack else _columns(result) if has_curve else []
-    parts += _effects(result) if hasattr(model, "model_weights_") else []
+        parts.append(html.heading("Where it goes wrong"))
+        parts += report_sections(result.scores.rows, result.threshold)
+    parts += _members(model, fit.members) if fit.members else _columns(result) if has_curve else []
+    parts += _effects(result) if fit.panel else []
     facts = summary.facts() | {"Version": f"antlearn {antlearn.__version__}"}
     parts += [html.heading("The search"), html.facts(facts), html.figures(_search(model))]
     # Made last, so that the warnings include those of the plots.
     lead = [
-        html.heading("The members" if is_stack else "What to measure"),
+        html.heading("The members" if fit.members else "What to measure"),
         html.paragraph(", ".join(summary.selected)),
         *([html.paragraph(f"Cost: {cost}")] if (cost := summary.extra_text.get("Cost")) else []),
         html.warning_list(summary.warnings),
@@ -152,12 +150,12 @@ def _columns(result: Result) -> Iterator[str]:
     yield html.figures(drawn)
 
 
-def _members(model: Estimator) -> Iterator[str]:
-    weights = getattr(model.final_estimator_, "weights_", [np.nan] * len(model.selected_))
+def _members(model: Estimator, members: MemberChoice) -> Iterator[str]:
+    weights = np.full(len(members.selected), np.nan) if members.weights is None else members.weights
     alone = f"{task_type(model).score_name.capitalize()} alone"
     rows = [
-        (name, number(model.member_scores_[name]), number(weight))
-        for name, weight in zip(model.selected_, weights, strict=True)
+        (name, number(members.scores[name]), number(weight))
+        for name, weight in zip(members.selected, weights, strict=True)
     ]
     yield html.heading("Each member")
     yield html.table([("Member", alone, "Weight"), *rows])

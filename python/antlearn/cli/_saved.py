@@ -5,50 +5,46 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from antlearn._io.archive import read_panel
-from antlearn._types import Estimator
-from antlearn.cli._labels import positive_class
+from antlearn._data.columns import match_values
+from antlearn._data.schema import FileSettings, Schema
+from antlearn._io.archive import load_panel
+from antlearn._text import quote_names
+from antlearn._types import Array
 
 
 @dataclass(frozen=True)
-class Saved:
+class SavedModel:
     #: An estimator, or else a `Panel`, which predicts by the same methods.
     model: Any
-    metadata: dict[str, Any]
-    #: The columns that it must be given, and whether `fit` knew them by these names.
-    columns: list[str]
-    has_names: bool
+    schema: Schema
+    settings: FileSettings
     classes: list[Any] | None
     pos_label: Any
 
     @classmethod
     def to_predict(cls, path: Path) -> Self:
-        """A panel needs neither scikit-learn nor skops, which take most of a second each."""
-        panel, metadata = read_panel(path)
+        """Load a panel without scikit-learn, which takes a second to import, and others whole."""
+        panel, settings = load_panel(path)
         if panel is None:
             return cls.whole(path)
-        names = panel.names if panel.has_names else [f"x{at}" for at in range(panel.n_columns)]
-        blend = panel.blend
-        classes = None if blend.classes is None else blend.classes.tolist()
-        positive = None if classes is None or blend.positive is None else classes[blend.positive]
-        return cls(panel, metadata, names, panel.has_names, classes, positive)
+        labels, positive = class_list(panel.classes), panel.decision.positive
+        pos_label = None if labels is None or positive is None else labels[positive]
+        return cls(panel, panel.schema, settings, labels, pos_label)
 
     @classmethod
     def whole(cls, path: Path) -> Self:
-        from antlearn._io.saving import column_names, read_model
+        from antlearn._estimators.result import result_of
+        from antlearn._io.saving import load_model
+        from antlearn._targets.kinds import task_of
 
-        model: Estimator
-        model, metadata = read_model(path)
-        has_names, names = hasattr(model, "feature_names_in_"), column_names(model)
-        if has_names and hasattr(model, "support_"):
-            names = list(model.get_feature_names_out())
-        classes = model.classes_.tolist() if hasattr(model, "classes_") else None
-        return cls(model, metadata, names, has_names, classes, model.pos_label)
+        result = result_of(model := load_model(path))
+        classes = class_list(task_of(model).classes)
+        return cls(model, result.schema, result.file_settings, classes, model.pos_label)
 
 
-def require_probabilities(saved: Saved) -> None:
+def require_probabilities(saved: SavedModel) -> None:
     if saved.classes is None:
-        kind = "survival model" if "event" in saved.metadata else "regression"
+        kind = "survival model" if saved.settings.event else "regression"
         raise ValueError(f"--probabilities and --threshold need classes, and this is a {kind}")
     try:
         _ = saved.model.predict_proba
@@ -56,10 +52,25 @@ def require_probabilities(saved: Saved) -> None:
         raise ValueError(f"--probabilities and --threshold cannot be used. {error}") from error
 
 
-def positive_position(saved: Saved, args: Namespace) -> int:
+def positive_position(saved: SavedModel, args: Namespace) -> int:
     """Of the class that --threshold is about."""
     classes = saved.classes or []
     label = saved.pos_label if args.positive is None else positive_class(args.positive, classes)
     if label is None and len(classes) > 2:
         raise ValueError(f"--threshold needs --positive, to name one of {len(classes)} classes")
     return 1 if label is None else classes.index(label)
+
+
+def class_list(classes: Array | None) -> list[Any] | None:
+    """The classes as plain values. A regression has none."""
+    return None if classes is None else list(classes.tolist())
+
+
+def positive_class(text: str, classes: list[Any] | None) -> Any:
+    """The class that ``--positive`` names."""
+    if not classes:
+        raise ValueError("--positive names a class, and this is a regression")
+    if not (found := match_values([text], classes)):
+        known = quote_names(list(map(str, classes)))
+        raise ValueError(f"--positive {text!r} is not one of the classes {known}")
+    return found[text]

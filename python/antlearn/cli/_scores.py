@@ -10,28 +10,29 @@ from sklearn.metrics import get_scorer_names
 from antlearn._data.task import Task
 from antlearn._scoring.estimate import Estimate
 from antlearn._scoring.held_out import HeldOut
-from antlearn._scoring.named_scorers import RULES, SURVIVAL_RULES
 from antlearn._targets.classification.validation import calibration
+from antlearn._targets.kinds import TASKS
+from antlearn._text import number
 
 
 def check_scoring(name: str | None, task: Task, positive: Any) -> str:
     """The scorer to report."""
     if name is None:
         return task.default_scoring
-    if "risks" in task.predicts and name not in SURVIVAL_RULES:
-        raise ValueError(f"--scoring {name} cannot score survival; use {', '.join(SURVIVAL_RULES)}")
-    if name not in (*get_scorer_names(), *RULES):
+    scorer = task.named_scorer(name)
+    if scorer is None and not task.takes_sklearn_scorers:
+        own = ", ".join(each.name for each in task.scorers)
+        raise ValueError(f"--scoring {name} cannot score {task.name}; use {own}")
+    if scorer is None and any(kind.named_scorer(name) for kind in TASKS):
+        raise ValueError(
+            f"--scoring {name} cannot score {task.describe()}, which is what the target holds"
+        )
+    if scorer is None and name not in get_scorer_names():
         raise ValueError(
             f"--scoring {name!r} is not one of scikit-learn's scorers, "
             "such as balanced_accuracy, f1, roc_auc or neg_mean_absolute_error"
         )
-    if (rule := RULES.get(name)) is None:
-        return name
-    if rule.needs not in task.predicts:
-        raise ValueError(
-            f"--scoring {name} cannot score {task.describe()}, which is what the target holds"
-        )
-    if positive is not None or not rule.is_binary:
+    if positive is not None or not (scorer and scorer.is_binary):
         return name
     classes = np.asarray(task.classes).tolist()
     if name == "roc_auc" and len(classes) > 2:
@@ -75,9 +76,8 @@ class Scores:
             ("Metric", "Model", f"Always {self.rows.target.task.trivial_name}")
         ]
         for name, pair in self.metrics.items():
-            is_of_one_class = (
-                name in RULES and RULES[name].is_binary and self.rows.positive is not None
-            )
+            scorer = self.rows.target.task.named_scorer(name)
+            is_of_one_class = scorer and scorer.is_binary and self.rows.positive is not None
             label = f"{name} of {self.rows.pos_label}" if is_of_one_class else name
             sign = -1 if name.startswith("neg_") else 1
             table.append((label.removeprefix("neg_"), *(number(sign * each) for each in pair)))
@@ -100,12 +100,3 @@ class Scores:
 
 def finite(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
-
-
-def number(value: float) -> str:
-    """Three decimals, or for a number in a large or a small unit, about as many digits."""
-    if not math.isfinite(value):
-        return "-"
-    if 1e-10 < abs(value) < 0.001:
-        return np.format_float_positional(value, 3, fractional=False)
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{round(value, 3) + 0:.3f}"

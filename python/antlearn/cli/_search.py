@@ -9,14 +9,14 @@ from dataclasses import dataclass
 
 from sklearn.base import clone
 
-from antlearn._scoring.estimate import Estimate
+from antlearn._estimators.result import FitResult, new_rows, result_of
 from antlearn._scoring.held_out import HeldOut
 from antlearn._search.checkpoint import Checkpoint
 from antlearn._types import Estimator
 from antlearn.cli._dataset import Dataset
 from antlearn.cli._holdout import held_out_rows, time_splits
-from antlearn.cli._labels import class_list, positive_class
 from antlearn.cli._paths import second_checkpoint
+from antlearn.cli._saved import class_list, positive_class
 from antlearn.cli._scores import Scores, check_scoring
 
 
@@ -36,6 +36,14 @@ class Result:
     interrupted: bool = False
 
     @property
+    def fit(self) -> FitResult:
+        return result_of(self.model)
+
+    @property
+    def threshold(self) -> float | None:
+        return self.fit.threshold(self.data.task)
+
+    @property
     def is_robust(self) -> bool:
         """If so, the scores come from the search's own folds, and not from a second search."""
         return bool(self.model.strategy == "robust")
@@ -49,13 +57,15 @@ def fit_model(model: Estimator, data: Dataset, args: Namespace) -> Result:
     """Search on all rows. Ctrl-C gives the best model so far."""
     is_robust = args.strategy == "robust"
     held_out_rows(data, args.seed, cross_fitted=is_robust)
-    if not data.event and (args.positive is not None or class_list(data.task) == ["0", "1"]):
-        positive = positive_class(args.positive or "1", class_list(data.task))
+    if not data.event and (
+        args.positive is not None or class_list(data.task.classes) == ["0", "1"]
+    ):
+        positive = positive_class(args.positive or "1", class_list(data.task.classes))
         # A classic search stays as it is unless its scorer could not do without the label.
         if args.positive is not None or args.scoring not in (None, "roc_auc"):
             model.set_params(pos_label=positive)
     if args.threshold is not None:
-        if len(class_list(data.task) or ()) != 2:
+        if len(class_list(data.task.classes) or ()) != 2:
             raise ValueError(
                 f"--threshold needs two classes, and the target holds {data.task.describe()}"
             )
@@ -94,12 +104,11 @@ def score_model(result: Result, make_baseline: BaselineFactory, args: Namespace)
                 _score_by_second_search(result, make_baseline, args)
         except KeyboardInterrupt:
             result.interrupted = True
-    elif rows := HeldOut.of_fit(model):
-        estimate = Estimate(model.estimated_score_, *model.estimated_interval_)
-        result.scores = Scores.of(rows, result.scoring, estimate)
+    elif rows := result.fit.scored_rows:
+        result.scores = Scores.of(rows, result.scoring, result.fit.estimate)
         result.scored = list(range(len(result.data.y)))
         result.baseline = make_baseline(model, result.data)[0]
-        result.baseline_score = model.baseline_score_
+        result.baseline_score = result.fit.baseline_score
 
 
 def _score_by_second_search(
@@ -109,7 +118,7 @@ def _score_by_second_search(
     train, test = result.data.take(~held_out), result.data.take(held_out)
 
     def scored(model: Estimator) -> HeldOut:
-        return HeldOut.of_new_rows(model, test.X, test.y, test.groups)
+        return new_rows(model, test.X, test.y, test.groups)
 
     checkpoint = second_checkpoint(args)
     with warnings.catch_warnings():

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from antlearn.cli._columns import quote_names
+from antlearn._text import quote_names
 
 # A lone sign and a signed number are common labels, and a spreadsheet runs neither.
 _FORMULA = re.compile(r"\s*(?![-+](\d*\.?\d+)?\Z)[-+=@]")

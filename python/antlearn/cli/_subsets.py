@@ -39,10 +39,10 @@ def choose_columns(
     (extra, facts), cost = describe(model), sum((costs or {}).get(name, 1.0) for name in selected)
     if costs is not None or args.max_cost is not None:
         facts["Cost"] = f"{cost:g}" + ("" if args.max_cost is None else f" of {args.max_cost:g}")
-    substitutes = getattr(model, "substitutes_", None)
+    choice = result.fit.columns
+    substitutes = choice.substitutes if choice else None
     extra = {"params": model.best_params_, "cost": cost, "substitutes": substitutes} | extra
-    if hasattr(model, "added_score_"):
-        low, high = map(finite, model.added_interval_)
-        extra["added_score"] = finite(model.added_score_)
+    if choice and choice.added:
+        extra["added_score"], low, high = map(finite, choice.added)
         extra["added_interval"] = None if low is None else [low, high]
     return output.finish(Summary(result, heading, selected, extra, facts, args.warnings))

@@ -9,10 +9,10 @@ import numpy as np
 
 from antlearn import AntSVC
 from antlearn._scoring.estimate import Estimate
-from antlearn._scoring.named_scorers import RULES
-from antlearn.cli._events import describe_event
-from antlearn.cli._labels import class_list
-from antlearn.cli._scores import Scores, finite, number
+from antlearn._targets.survival.parsing import describe_event
+from antlearn._text import number
+from antlearn.cli._saved import class_list
+from antlearn.cli._scores import Scores, finite
 from antlearn.cli._search import Result
 
 
@@ -38,14 +38,14 @@ class Summary:
         report = {
             "selected": self.selected,
             **self.extra_json,
-            "threshold": getattr(model, "threshold_", None),
+            "threshold": result.threshold,
             **(result.scores.as_json() if result.scores else unmeasured),
             "baseline": result.baseline,
             "baseline_score": finite(result.baseline_score),
             "n_held_out": len(result.scores.rows.rows) if result.scores else 0,
             "search_score": finite(model.best_score_),
             "target": data.target,
-            "classes": class_list(data.task),
+            "classes": class_list(data.task.classes),
             "n_rows": len(data.y),
             "n_features": data.X.shape[1],
             "n_evaluations": model.n_evaluations_,
@@ -57,8 +57,8 @@ class Summary:
 
     def facts(self) -> dict[str, str]:
         result, data, model = self.result, self.result.data, self.result.model
-        stop, cut = f"stop reason: {self._stop_reason()}", getattr(model, "threshold_", None)
-        positive = data.task.default_pos_label() if model.pos_label is None else model.pos_label
+        stop, cut = f"stop reason: {self._stop_reason()}", result.threshold
+        positive = data.task.positive_label(model.pos_label)
         return {
             "Data": f"{data.source}: {len(data.y)} rows, {data.X.shape[1]} features",
             "Target": f"{data.target} ({data.task.describe()})",
@@ -81,7 +81,7 @@ class Summary:
         if result.data.times is not None:
             how += ", with each period predicted from earlier rows and scored by itself"
         verdict, rows = {}, result.scores.rows
-        is_default_panel = hasattr(result.model, "model_weights_") and not result.model.scoring
+        is_default_panel = result.fit.panel and not result.model.scoring
         if is_default_panel and (name := rows.target.task.scorer_for_rare(rows.truth)):
             ranking = Scores(rows, name, Estimate.of(rows, rows.metric(name)), {})
             verdict["Ranking"] = f"{ranking.headline()}. Guessing gives 0.5."
@@ -89,14 +89,15 @@ class Summary:
         if math.isfinite(result.baseline_score):
             score = number(result.baseline_score)
             verdict["Baseline"] = f"{score} on the same rows, with {result.baseline}"
-        if math.isfinite(added := getattr(result.model, "added_score_", math.nan)):
-            low, high = map(number, result.model.added_interval_)
+        added = result.fit.columns.added if result.fit.columns else None
+        if added and math.isfinite(added.score):
+            gain, low, high = map(number, added)
             verdict["Added"] = (
-                f"{number(added)} {result.scoring} over the kept columns alone, on the same rows "
+                f"{gain} {result.scoring} over the kept columns alone, on the same rows "
                 f"(95% interval {low} to {high})"
             )
-        is_balanced = result.scoring in RULES and RULES[result.scoring].balance
-        if is_balanced and isinstance(result.model, AntSVC) and result.is_robust:
+        scorer = rows.target.task.named_scorer(result.scoring)
+        if scorer and scorer.balance and isinstance(result.model, AntSVC) and result.is_robust:
             verdict["Note"] = (
                 f"for {result.scoring} the rare classes were given more weight, so their "
                 "probabilities are higher than their true frequency"
@@ -106,7 +107,7 @@ class Summary:
     def as_text(self) -> str:
         """The selected names, then the scores, so that a long list cannot scroll those away."""
         lines = [f"{self.heading}:", *(f"  {name}" for name in self.selected), ""]
-        if hasattr(self.result.model, "coefficients_"):
+        if self.result.fit.has_formula:
             lines += [self.result.model.formula(), ""]
         lines += aligned((self.facts() | self.verdict()).items())
         if self.result.scores:

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import antlearn
 from antlearn._data.profile import Shift
-from antlearn.cli import _page as html
-from antlearn.cli._error_report import errors, thresholds
-from antlearn.cli._scores import Scores, number
+from antlearn._report import html
+from antlearn._targets.kinds import report_sections
+from antlearn._text import number
+from antlearn.cli._scores import Scores
 
 
 def render_validation(
@@ -21,8 +22,8 @@ def render_validation(
         html.facts({**facts, "Version": f"antlearn {antlearn.__version__}"}),
         html.table(scores.table()),
         *_shifts(shifts),
-        *errors(scores.rows),
-        *thresholds(scores.rows, threshold),
+        html.heading("Where it goes wrong"),
+        *report_sections(scores.rows, threshold),
     ]
     # Made last, so that the warnings include those of the plots.
     lead = html.warning_list(warnings)

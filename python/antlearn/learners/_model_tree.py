@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from antlearn import _native
 from antlearn._data.checks import check_integer, check_number
-from antlearn._data.encoder import MOST_LEVELS
+from antlearn._data.encoder import MOST_CATEGORIES
 from antlearn._types import Array, Floats, Mask, Table
 from antlearn.learners._base import Learner
 from antlearn.learners._text import column_name, tree_lines
@@ -169,8 +169,8 @@ def _indicators(column: Floats, n_categories: int, in_class: Mask) -> Mask:
     shares = np.full(n_categories, in_class.mean())
     np.divide(np.bincount(positions, in_class, n_categories), counts, out=shares, where=counts > 0)
     ranks = np.argsort(np.argsort(shares, kind="stable"))
-    # A column with over MOST_LEVELS categories, such as an identifier, gets only some of its cuts.
-    return ranks[:, None] >= np.arange(1, n_categories, -(-n_categories // MOST_LEVELS))
+    # A column with very many categories, such as an identifier, gets only some of its cuts.
+    return ranks[:, None] >= np.arange(1, n_categories, -(-n_categories // MOST_CATEGORIES))
 
 
 def _inputs(codes: Floats, indicators: dict[int, Mask]) -> Floats:

@@ -11,10 +11,11 @@ from antlearn.plots._errors import (
     plot_calibration,
     plot_confusion_matrix,
     plot_residuals,
+    plot_risk_groups,
     plot_roc,
+    plot_survival_calibration,
 )
 from antlearn.plots._search import plot_convergence, plot_param_trails, plot_trails
-from antlearn.plots._survival import plot_risk_groups, plot_survival_calibration
 
 __all__ = [
     "plot_calibration",

@@ -8,9 +8,11 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from numpy.typing import ArrayLike
 
 from antlearn._data.checks import check_integer
+from antlearn._estimators.result import item_names, result_of
+from antlearn._report.style import ACCENT, CHOSEN, OTHER, PLAIN, axes, name_rows
 from antlearn._targets.kinds import task_type
 from antlearn._types import Array, Estimator, Floats, Table
-from antlearn.plots._style import ACCENT, CHOSEN, OTHER, PLAIN, axes, fitted, item_names, name_rows
+from antlearn.plots._parts import needed
 
 
 def plot_size_curve(model: Estimator, *, ax: Axes | None = None) -> Axes:
@@ -21,16 +23,15 @@ def plot_size_curve(model: Estimator, *, ax: Axes | None = None) -> Axes:
     model : a panel, or another selector that was fitted with ``strategy="robust"``
     ax : matplotlib Axes, optional
     """
-    curve = fitted(model, "size_curve_")
-    sizes, score, spread = curve["n_features"], curve["score"], curve["std"]
-    # A model of an earlier release has no interval, but only the spread over the folds.
-    low, high = curve.get("low", score - spread), curve.get("high", score + spread)
+    result = result_of(model)
+    curve = needed(result.columns, "size_curve_", model).by_size
+    sizes, score, low, high = (curve[key] for key in ("n_features", "score", "low", "high"))
     ax = axes(ax)
     ax.fill_between(sizes, low, high, color=CHOSEN, alpha=0.15, linewidth=0)
     ax.plot(sizes, score, ".-", color=CHOSEN)
-    chosen = int(model.support_.sum())
+    chosen = len(result.schema.positions)
     ax.axvline(chosen, color=ACCENT, linestyle="--", label=f"chosen: {chosen}")
-    if np.isfinite(baseline := getattr(model, "baseline_score_", np.nan)):
+    if np.isfinite(baseline := result.baseline_score):
         ends = sizes.min(initial=chosen), sizes.max(initial=chosen)
         ax.hlines(baseline, *ends, color="#55636a", linestyle=":", label="all columns")
     ax.set(xscale="log", xlabel="Columns", ylabel="Score on held-out folds")
@@ -51,7 +52,8 @@ def plot_selection_frequency(model: Estimator, *, top: int = 20, ax: Axes | None
         How many to show.
     ax : matplotlib Axes, optional
     """
-    frequency, names = fitted(model, "selection_frequency_"), item_names(model)
+    frequency = needed(result_of(model).columns, "selection_frequency_", model).frequency
+    names = item_names(model)
     shown = np.lexsort((-model.feature_importances_, -frequency))[: check_integer("top", top, 1)]
     ax = _ranking(axes(ax), [names[at] for at in shown], frequency[shown], model.support_[shown])
     ax.set(xlim=(0, 1.04), xlabel="Share of folds that chose the column")
@@ -72,7 +74,8 @@ def plot_importances(
         How many to show.
     ax : matplotlib Axes, optional
     """
-    importances = fitted(model, "held_out_importances")(X, y)
+    needed(result_of(model).columns, "held_out_importances", model)
+    importances = model.held_out_importances(X, y)
     return draw_importances(model, importances, axes(ax), check_integer("top", top, 1))
 
 
@@ -95,13 +98,14 @@ def plot_stack(model: Estimator, *, top: int = 20, ax: Axes | None = None) -> Ax
         How many to show. The chosen members are always shown.
     ax : matplotlib Axes, optional
     """
-    scores = fitted(model, "member_scores_")
-    ranked = sorted(scores, key=scores.get, reverse=True)
-    room = max(check_integer("top", top, 1) - len(model.selected_), 0)
-    shown = {*model.selected_, *[name for name in ranked if name not in model.selected_][:room]}
+    members = needed(result_of(model).members, "member_scores_", model)
+    scores, selected = members.scores, members.selected
+    ranked = sorted(scores, key=scores.__getitem__, reverse=True)
+    room = max(check_integer("top", top, 1) - len(selected), 0)
+    shown = {*selected, *[name for name in ranked if name not in selected][:room]}
     names = [name for name in ranked if name in shown]
     values = np.array([scores[name] for name in names])
-    ax = _ranking(axes(ax), names, values, np.isin(names, model.selected_))
+    ax = _ranking(axes(ax), names, values, np.isin(names, selected))
     ax.set_xlabel(f"Out-of-fold {task_type(model).score_name}, alone")
     return ax
 

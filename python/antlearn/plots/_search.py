@@ -9,8 +9,10 @@ from matplotlib.colors import LogNorm
 from matplotlib.ticker import MaxNLocator
 
 from antlearn._data.checks import check_integer
+from antlearn._estimators.result import item_names, result_of
+from antlearn._report.style import ACCENT, CHOSEN, OTHER, PLAIN, axes, name_rows
 from antlearn._types import Array, Estimator
-from antlearn.plots._style import ACCENT, CHOSEN, OTHER, PLAIN, axes, fitted, item_names, name_rows
+from antlearn.plots._parts import needed
 
 
 def plot_convergence(model: Estimator, *, ax: Axes | None = None) -> Axes:
@@ -23,18 +25,19 @@ def plot_convergence(model: Estimator, *, ax: Axes | None = None) -> Axes:
     model : fitted antlearn estimator
     ax : matplotlib Axes, optional
     """
-    history = pd.DataFrame(fitted(model, "history_"))
+    result = result_of(model)
+    history = pd.DataFrame(needed(result.search.history, "history_", model))
     ants = history[(history["stage"] == "search") & history["error"].isna()]
     ax = axes(ax)
     for fold, rows in ants.groupby("fold"):
         leaders = rows[rows["fitness"] > rows["fitness"].cummax().shift(fill_value=-np.inf)]
         scores = leaders.groupby("iteration")["score"].last()
-        scores = scores.reindex(range(1, model.n_iter_ + 1)).ffill()
+        scores = scores.reindex(range(1, result.search.n_iter + 1)).ffill()
         if fold == -1:
             ax.plot(scores, ".-", color=CHOSEN, zorder=3, label="colony on all rows")
         else:
             ax.plot(scores, color=OTHER, label="colonies of the folds" if fold == 0 else None)
-    if np.isfinite(estimate := getattr(model, "estimated_score_", np.nan)):
+    if np.isfinite(estimate := result.estimate.score):
         ax.axhline(estimate, color=ACCENT, linestyle="--", label="estimate for unseen rows")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.set(xlabel="Iteration", ylabel="Score of the best ant")
@@ -52,7 +55,10 @@ def plot_trails(model: Estimator, *, top: int = 20, ax: Axes | None = None) -> A
         How many to show.
     ax : matplotlib Axes, optional
     """
-    trails, names = fitted(model, "trails_")["items"], item_names(model)
+    trails, names = (
+        needed(result_of(model).search.trails, "trails_", model)["items"],
+        item_names(model),
+    )
     shown = np.argsort(-trails[-1], kind="stable")[: check_integer("top", top, 1)]
     return _heat_map(axes(ax), trails[:, shown], [names[at] for at in shown])
 
@@ -67,7 +73,7 @@ def plot_param_trails(model: Estimator, name: str, *, ax: Axes | None = None) ->
         Such as "C" or "gamma". AntSVC divides a level of gamma by the subset's total variance.
     ax : matplotlib Axes, optional
     """
-    trails = fitted(model, "trails_")
+    trails = needed(result_of(model).search.trails, "trails_", model)
     if name not in trails["params"]:
         raise ValueError(f"name={name!r} must be one of the parameters {list(trails['params'])}")
     levels = [f"{each:.4g}" if isinstance(each, float) else each for each in trails["levels"][name]]

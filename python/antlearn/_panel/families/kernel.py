@@ -11,7 +11,7 @@ from antlearn._data.samples import sample_rows
 from antlearn._panel.family import Family, Measured, PanelProposer, RaceData
 from antlearn._panel.ridge import fit_ridge
 from antlearn._panel.training import Outcome, Training
-from antlearn._prediction.steps import KernelModel, rbf_features
+from antlearn._prediction.steps import Clip, Part, RadialBasis
 from antlearn._search.candidate import Candidate
 from antlearn._selection import constants as selection
 from antlearn._selection.encoded import EncodedTable
@@ -36,21 +36,19 @@ _JITTER = 1e-6
 
 def fit_kernel(
     training: Training, terms: Indices, outcome: Outcome, level: float, rows: Indices | None = None
-) -> KernelModel:
+) -> Part:
     """`level` is gamma times the total variance of the terms."""
     rows, limit = training.rows if rows is None else rows, _KERNEL_LIMIT
     limits = training.encoder.limits[:, terms].clip(-limit, limit)
     points = training.numbers[:, terms][rows].clip(*limits)
     gamma = level / (points.var(axis=0).sum() or 1.0)
     centres = _centres(training, points, rows, level)
+    features = RadialBasis(centres, gamma)
     # In this basis, a plain penalty on the slopes is that of a Gaussian process.
-    factor = np.linalg.cholesky(
-        rbf_features(centres, centres, gamma) + _JITTER * np.eye(len(centres))
-    )
+    factor = np.linalg.cholesky(features(centres) + _JITTER * np.eye(len(centres)))
     basis = solve_triangular(factor, np.eye(len(centres)), lower=True, check_finite=False).T
-    features = rbf_features(points, centres, gamma)
-    line = fit_ridge(features, outcome.take(rows), training.weights[rows], basis)
-    return KernelModel(centres, gamma, limits, *line)
+    line = fit_ridge(features(points), outcome.take(rows), training.weights[rows], basis)
+    return Part([Clip(limits), features, line])
 
 
 def _centres(training: Training, points: Floats, rows: Indices, level: float) -> Floats:
@@ -111,7 +109,7 @@ class KernelProposer(PanelProposer):
         return self._cross_validated(fit_kernel, subset, self.levels["gamma"])
 
     def _measure(self, subsets: Sequence[Subset]) -> list[Measured]:
-        has_classes = self.race.outcome.likelihood.is_of_classes
+        has_classes = self.race.outcome.likelihood.classes is not None
         asked, found = [Candidate(each, self.levels) for each in subsets], []
         for nats, fold in self._evidence.predict(asked, probabilities=has_classes):
             expected = fold.outputs.get("predict_proba", fold.outputs["predict"][:, None])

@@ -9,7 +9,7 @@ from sklearn.linear_model import enet_path
 from antlearn._panel.family import Family, Measured, PanelProposer, RaceData
 from antlearn._panel.ridge import Ridge, fit_ridge
 from antlearn._panel.training import Outcome, Training
-from antlearn._prediction.steps import LinearModel
+from antlearn._prediction.steps import Clip, Part
 from antlearn._selection import constants as selection
 from antlearn._selection.items import Subset
 from antlearn._selection.least_squares import COLLINEAR, forward_least_squares
@@ -19,13 +19,13 @@ from antlearn._types import Floats, Indices
 
 def fit_linear(
     training: Training, terms: Indices, outcome: Outcome, level: None, rows: Indices | None = None
-) -> LinearModel:
+) -> Part:
     rows = training.rows if rows is None else rows
     features = training.numbers[:, terms][rows]
     line = fit_ridge(
         features, outcome.take(rows), training.weights[rows], is_exact=training.is_final
     )
-    return LinearModel(training.encoder.limits[:, terms], *line)
+    return Part([Clip(training.encoder.limits[:, terms]), line])
 
 
 class LinearProposer(PanelProposer):

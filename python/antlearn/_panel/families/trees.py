@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from antlearn import _native
 from antlearn._panel.family import POOL_SIZES, Family, Measured, PanelProposer, RaceData
 from antlearn._panel.training import Outcome, Training, enough_folds
-from antlearn._prediction.steps import TreeModel
+from antlearn._prediction.steps import Part, TreeSum
 from antlearn._selection.heuristics import f_score
 from antlearn._selection.items import Subset
 from antlearn._selection.prior import joined, rank
@@ -106,7 +106,7 @@ class Booster:
 
     def __init__(self, training: Training, outcome: Outcome) -> None:
         self._training, (self._likelihood, targets) = training, outcome
-        is_gentle = self._likelihood.is_of_classes or len(targets) <= _GENTLE_ROWS
+        is_gentle = self._likelihood.classes is not None or len(targets) <= _GENTLE_ROWS
         both = _GENTLE_BOOSTING if is_gentle else _QUICK_BOOSTING
         self.for_ants, self.for_elimination = both
         self._targets = np.asfortranarray(targets)
@@ -145,7 +145,7 @@ class Booster:
         return np.hstack([f.margins.reshape(n_outputs, -1) for f in folds], dtype=float).T
 
 
-def fit_trees(training: Training, terms: Indices, outcome: Outcome, depth: int) -> TreeModel:
+def fit_trees(training: Training, terms: Indices, outcome: Outcome, depth: int) -> Part:
     if training.is_final:
         return bag_of_trees(training, terms, outcome, FINAL_BOOSTING._replace(depth=depth))
     settings, count = _SEARCH_BOOSTING._replace(depth=depth), len(enough_folds(training.folds))
@@ -159,7 +159,7 @@ def bag_of_trees(
     settings: BoostingSettings,
     most_models: int | None = None,
     most_terms: int | None = None,
-) -> TreeModel:
+) -> Part:
     """The mean of a few models, each of which is stopped by a fold that it does not learn from."""
     booster, used, depth = Booster(training, outcome), np.arange(len(terms)), settings.depth
     if most_terms and len(terms) > most_terms:
@@ -172,12 +172,13 @@ def bag_of_trees(
     splits = np.concatenate([each.splits for each in found]).reshape(-1, depth, 2)
     leaves = np.concatenate([each.leaves for each in found]) / np.float32(len(found))
     places = used[splits[..., 0]]
-    return TreeModel(
+    trees = TreeSum(
         places,
         _bins(training, terms[used]).edges[splits[..., 1], terms[places]],
         leaves.reshape(len(splits), len(booster.intercepts), 2**depth),
         booster.intercepts,
     )
+    return Part([trees])
 
 
 class TreeProposer(PanelProposer):

@@ -1,13 +1,20 @@
-"""scikit-learn's common metrics, without its checks of the input, which take most of their time.
+"""scikit-learn's metrics of classes, without the checks of the input that take most of its time.
 
 Each takes the truth, what the model gave, and a weight for each row. A class is a position among
 the sorted labels. A metric that is undefined for the rows is NaN.
 """
 
 import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
+from antlearn._data.task import NamedScorer, ScoredRows
+from antlearn._errors import OptionError
+from antlearn._scoring.decision import ranked_counts
 from antlearn._types import Array, Floats, Indices, Mask
 
 
@@ -52,17 +59,6 @@ def _share(part: Floats, whole: Floats) -> Floats:
     return np.asarray(part / np.where(whole > 0, whole, 1.0))
 
 
-def ranked_counts(
-    is_positive: Mask, values: Floats, weights: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """Each distinct value, falling, and the weight of positives and of negatives that reach it."""
-    order = np.argsort(-values)
-    values, weights = values[order], weights[order]
-    is_last = np.append(values[1:] != values[:-1], True)
-    hits = weights * is_positive[order]
-    return values[is_last], hits.cumsum()[is_last], (weights - hits).cumsum()[is_last]
-
-
 def roc_auc(is_positive: Mask, values: Floats, weights: Floats) -> float:
     _, hits, alarms = ranked_counts(is_positive, values, weights)
     if not (hits[-1] and alarms[-1]):
@@ -91,25 +87,88 @@ def brier(truth: Indices, probabilities: Floats, weights: Floats) -> float:
     return _mean(errors, weights) / (2 if n_classes == 2 else 1)
 
 
-def squared_error(truth: Floats, predicted: Floats, weights: Floats) -> float:
-    return _mean(np.square(truth - predicted), weights)
-
-
-def root_squared_error(truth: Floats, predicted: Floats, weights: Floats) -> float:
-    return math.sqrt(squared_error(truth, predicted, weights))
-
-
-def absolute_error(truth: Floats, predicted: Floats, weights: Floats) -> float:
-    return _mean(np.abs(truth - predicted), weights)
-
-
-def r2(truth: Floats, predicted: Floats, weights: Floats) -> float:
-    if len(truth) < 2:
-        return math.nan
-    error = squared_error(truth, predicted, weights)
-    variance = _mean(np.square(truth - _mean(truth, weights)), weights)
-    return 1 - error / variance if variance else float(not error)
-
-
 def _mean(values: Array, weights: Floats) -> float:
     return float(values @ weights / weights.sum())
+
+
+def _counts(rows: ScoredRows) -> Floats:
+    return confusion(rows.truth, rows.output, rows.weights, rows.task.n_strata)
+
+
+def _of_counts(formula: Callable[[Floats], float], rows: ScoredRows) -> float:
+    return formula(_counts(rows))
+
+
+def _averaged(formula: Callable[[Floats], Floats], average: str, rows: ScoredRows) -> float:
+    values = formula(counts := _counts(rows))
+    if average == "_macro":
+        return float(values[(counts + counts.T).any(axis=0)].mean())
+    if average == "_weighted":
+        return float(values @ counts.sum(axis=1) / counts.sum())
+    return float(values[rows.positive])
+
+
+def _of_ranking(formula: Callable[..., float], rows: ScoredRows) -> float:
+    return formula(rows.truth == rows.positive, rows.output[:, rows.positive], rows.weights)
+
+
+def _of_each_class(formula: Callable[..., float], rows: ScoredRows) -> float:
+    present = np.unique(rows.truth).tolist()
+    return sum(_of_ranking(formula, rows._replace(positive=at)) for at in present) / len(present)
+
+
+def _negated(formula: Callable[..., float], rows: ScoredRows) -> float:
+    return -formula(rows.truth, rows.output, rows.weights)
+
+
+#: The metrics of each class, with the `balance` that serves each.
+_BY_CLASS = {
+    "f1": (f1, 0.5),
+    "jaccard": (jaccard, 0.5),
+    "precision": (precision, 0.0),
+    "recall": (recall, 1.0),
+}
+SCORERS = (
+    NamedScorer("accuracy", partial(_of_counts, accuracy), "labels"),
+    NamedScorer("balanced_accuracy", partial(_of_counts, balanced_accuracy), "labels", 1.0),
+    NamedScorer("matthews_corrcoef", partial(_of_counts, matthews), "labels", 0.5),
+    *(
+        NamedScorer(
+            name + average,
+            partial(_averaged, formula, average),
+            "labels",
+            0.0 if average == "_weighted" else balance,
+            is_binary=not average,
+        )
+        for name, (formula, balance) in _BY_CLASS.items()
+        for average in ("", "_macro", "_weighted")
+    ),
+    # The decision values of two models have no common scale.
+    NamedScorer(
+        "roc_auc", partial(_of_ranking, roc_auc), "ranking", 1.0, is_binary=True, is_by_fold=True
+    ),
+    NamedScorer("roc_auc_ovr", partial(_of_each_class, roc_auc), "probabilities", is_by_fold=True),
+    NamedScorer(
+        "average_precision", partial(_of_ranking, average_precision), "ranking", 0.5, is_binary=True
+    ),
+    NamedScorer("neg_log_loss", partial(_negated, log_loss), "probabilities"),
+    NamedScorer("neg_brier_score", partial(_negated, brier), "probabilities"),
+)
+
+
+def with_positive(scorer: NamedScorer, labels: list[Any], positive: int | None) -> NamedScorer:
+    """Give a scorer of one class the position of that, by scikit-learn's rules if none is named."""
+    if positive is None and len(labels) == 2:
+        positive = labels.index(1) if 1 in labels else 1 if scorer.name == "roc_auc" else None
+    if positive is not None:
+        return replace(scorer, positive=positive)
+    if scorer.name == "average_precision" and len(labels) > 2:
+        # scikit-learn then averages it over the classes.
+        return replace(scorer, compute=partial(_of_each_class, average_precision), is_binary=False)
+    raise OptionError(
+        "`scoring={!r}` needs to know which of the classes {} is the positive one: set "
+        "`pos_label`, or use a scorer of all classes, such as {!r}",
+        scorer.name,
+        labels,
+        "roc_auc_ovr" if scorer.name == "roc_auc" else "f1_macro",
+    )

@@ -13,12 +13,14 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from sklearn.utils.multiclass import check_classification_targets
 
 from antlearn._data.limits import check_classes
-from antlearn._data.task import LEAST_SCALE, Task
+from antlearn._data.task import NamedScorer, TargetCells, Task
 from antlearn._errors import OptionError
-from antlearn._prediction.calibration import Calibrator
-from antlearn._prediction.folds import FoldPredictions
-from antlearn._prediction.likelihood import Likelihood, Logistic, Softmax
-from antlearn._targets.classification import margins
+from antlearn._prediction.calibration import LEAST_SCALE, Calibration
+from antlearn._prediction.folds import FoldPredictions, for_all_classes
+from antlearn._prediction.likelihood import Likelihood
+from antlearn._scoring.calibration import Calibrator
+from antlearn._targets.classification import margins, metrics, parsing
+from antlearn._targets.classification.likelihood import Binomial, Multinomial
 from antlearn._types import Array, Estimator, Floats, Indices, Table
 
 #: Once one class has this share of the rows, a good model's accuracy may be no higher.
@@ -30,12 +32,21 @@ class Classification(Task):
     name, estimator_type, mixin = "classification", "classifier", ClassifierMixin
     default_scoring = score_name = "accuracy"
     predicts = "labels", "ranking", "probabilities"
-    trivial_name = "the commonest class"
+    scorers = metrics.SCORERS
+    output_name, trivial_name = "probability", "the commonest class"
     fewest_strata, fewest_test_rows = 2, 1
     splitters = StratifiedKFold, StratifiedGroupKFold
-    shared_luck = 0.5
+    # Cross-validation inside the search needs two rows of a class, and the score needs a third.
+    fewest_to_score = 3, "at least two classes need 3 rows or more"
+    shared_luck, final_fit_gain = 0.5, 2.0
 
     classes: Array
+
+    @classmethod
+    def parse(cls, cells: TargetCells) -> Array:
+        if cells.classes is None:
+            return parsing.training_labels(cells.values)
+        return parsing.known_labels(cells.values, cells.classes)
 
     @classmethod
     def of(cls, y: Array, weights: Floats | None, *, for_training: bool) -> Self:
@@ -94,6 +105,11 @@ class Classification(Task):
         of_all = ["accuracy", "balanced_accuracy", "f1_macro", "matthews_corrcoef"]
         return [*of_all, *(["roc_auc_ovr"] if positive is None else of_one), "neg_log_loss"]
 
+    def checked_scorer(self, scorer: NamedScorer, positive: int | None) -> NamedScorer:
+        if not scorer.is_binary:
+            return scorer
+        return metrics.with_positive(scorer, self.classes.tolist(), positive)
+
     def scorer_for_rare(self, y: Array) -> str | None:
         if np.bincount(self.strata(y)).max() < _NEARLY_ALL * len(y):
             return None
@@ -139,18 +155,7 @@ class Classification(Task):
         if method == "predict":
             return truth, self.strata(output.ravel())
         absent = 0.0 if method == "predict_proba" else -np.inf
-        return truth, self.for_all_classes(output, fold.classes, absent)
-
-    def for_all_classes(self, values: Array, known: Array | None, absent: float) -> Floats:
-        """Widen the values of a model that was fitted on only the `known` classes."""
-        values = np.asarray(values, dtype=float)
-        if values.ndim == 1:
-            values = np.column_stack([-values, values])
-        if values.shape[1] == len(self.classes):
-            return values
-        wide = np.full((len(values), len(self.classes)), absent)
-        wide[:, self.strata(np.asarray(known))] = values
-        return wide
+        return truth, for_all_classes(output, fold.classes, self.classes, absent)
 
     def expected(self, model: Estimator, X: Table, output: Floats | None = None) -> Floats:
         """Its probabilities if it has them, else its decision values, else its class, one-hot."""
@@ -160,14 +165,14 @@ class Classification(Task):
         if foreign := set(model.classes_.tolist()).difference(self.classes.tolist()):
             raise ValueError(f"{model!r} predicts the class {min(foreign)!r}, which y lacks")
         if has_proba:
-            return self.for_all_classes(model.predict_proba(X), model.classes_, 0.0)
+            return for_all_classes(model.predict_proba(X), model.classes_, self.classes, 0.0)
         values = np.asarray(model.decision_function(X) if output is None else output, dtype=float)
         if values.ndim > 1 and margins.is_one_vs_one(model):
             values = margins.least_of_pairs(values, len(model.classes_))
-        return self.for_all_classes(values, model.classes_, -1.0)
+        return for_all_classes(values, model.classes_, self.classes, -1.0)
 
     def expected_in(self, fold: FoldPredictions) -> Floats:
-        return self.for_all_classes(np.asarray(fold.margins), fold.classes, -1.0)
+        return for_all_classes(np.asarray(fold.margins), fold.classes, self.classes, -1.0)
 
     def margins(self, model: Estimator, X: Table, outputs: dict[str, Array]) -> Floats:
         return margins.of_model(model, X, outputs)
@@ -180,7 +185,7 @@ class Classification(Task):
             said[fold.rows] = self.strata(np.ravel(fold.outputs["predict"]))
             if probabilities is not None:
                 own = fold.outputs["predict_proba"]
-                probabilities[fold.rows] = self.for_all_classes(own, fold.classes, 0.0)
+                probabilities[fold.rows] = for_all_classes(own, fold.classes, self.classes, 0.0)
         if said.min() >= 0:
             return classes[said], probabilities
         # The position -1 picks the missing value at the end.
@@ -189,15 +194,15 @@ class Classification(Task):
         return np.array(labels, dtype=float if is_exact else object)[said], probabilities
 
     def likelihoods(self, y: Array) -> list[Likelihood]:
-        return [(Logistic if len(self.classes) == 2 else Softmax)(self.classes)]
+        return [(Binomial if len(self.classes) == 2 else Multinomial)(self.classes)]
 
     def rescaled(
         self, fold: FoldPredictions, by: Sequence[FoldPredictions], y: Array, weights: Floats
-    ) -> tuple[dict[str, Any], dict[str, Array]]:
-        found = Calibrator(self, y, weights).fit(by, may_bend=False)
+    ) -> tuple[Calibration, dict[str, Array]]:
+        found = Calibrator(self.classes, y, weights).fit(by, may_bend=False)
         scale = max(found.scale, LEAST_SCALE)
         said = softmax(scale * np.asarray(fold.margins) + found.offsets, axis=1)
-        return {"scale": scale}, {
+        return Calibration(scale), {
             "predict": self.classes[said.argmax(axis=1)],
             "predict_proba": said,
         }

@@ -3,17 +3,21 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import RegressorMixin
 from sklearn.model_selection import GroupKFold, KFold
 
 from antlearn._data.outliers import without_outliers, without_slips
-from antlearn._data.task import Task
+from antlearn._data.task import TargetCells, Task
 from antlearn._errors import OptionError
+from antlearn._prediction.calibration import Calibration
 from antlearn._prediction.folds import FoldPredictions
-from antlearn._prediction.likelihood import Likelihood, Squared
+from antlearn._prediction.likelihood import Likelihood
+from antlearn._targets.regression.likelihood import Squared
+from antlearn._targets.regression.metrics import SCORERS
 from antlearn._types import Array, Estimator, Floats, Indices, Table
 
 #: The quantiles of y that take the place of classes.
@@ -31,10 +35,26 @@ class Regression(Task):
     name, estimator_type, mixin = "regression", "regressor", RegressorMixin
     default_scoring, score_name = "r2", "R²"
     predicts = ("numbers",)
-    trivial_name = "the mean"
+    scorers = SCORERS
+    output_name, trivial_name = "prediction", "the mean"
     fewest_strata, fewest_test_rows = 1, 2
     splitters = KFold, GroupKFold
-    shared_luck = 0.1
+    fewest_to_score = 8, "regression needs 8"
+    shared_luck, final_fit_gain = 0.1, 5.0
+
+    @classmethod
+    def parse(cls, cells: TargetCells) -> Array:
+        column = cells.values
+        # ARFF and Parquet may declare numbers to be categories.
+        numbers = pd.to_numeric(column.astype(object), errors="coerce").to_numpy(dtype=float)
+        if not (is_finite := np.isfinite(numbers)).all() or column.dtype.kind == "M":
+            raise ValueError(
+                f"regression needs finite numbers, and the target {column.name!r} holds "
+                f"{str(column.iloc[is_finite.argmin()])!r}; correct it, or choose another --target"
+            )
+        if len(np.unique(numbers)) < 2:
+            raise ValueError(f"the target {column.name!r} needs two different values at least")
+        return numbers
 
     @classmethod
     def of(cls, y: Array, weights: Floats | None, *, for_training: bool) -> Self:
@@ -122,7 +142,7 @@ class Regression(Task):
 
     def rescaled(
         self, fold: FoldPredictions, by: Sequence[FoldPredictions], y: Array, weights: Floats
-    ) -> tuple[dict[str, Any], dict[str, Array]]:
+    ) -> tuple[Calibration, dict[str, Array]]:
         """Predictions only ever shrink, and only as far as the rows prove that they should."""
         rows, unit = np.concatenate([each.rows for each in by]), self.spread(y)
         mean, own = np.average(y[rows], weights=weights[rows]), weights[rows] / weights[rows].mean()
@@ -131,7 +151,7 @@ class Regression(Task):
         said = said.clip(truth.min(), truth.max())
         pull = _PULL * np.average(np.square(truth - said), weights=own) + 1e-300
         scale = float(np.clip((own @ (said * truth) + pull) / (own @ said**2 + pull), 0, 1))
-        return {"scale": scale}, {"predict": mean + scale * (fold.outputs["predict"] - mean)}
+        return Calibration(scale), {"predict": mean + scale * (fold.outputs["predict"] - mean)}
 
     def row_losses(self, fold: FoldPredictions, y: Array) -> Floats:
         return np.square(np.subtract(*self.scored(y, fold, "predict")))[None]

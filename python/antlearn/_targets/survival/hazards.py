@@ -5,17 +5,21 @@ rust/core/src/survival.rs: the number of distinct times of events up to a row's 
 it had an event.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from antlearn._prediction.calibration import LEAST_SCALE
 from antlearn._types import Array, Floats, Mask
 
 #: So many events at one time, if they are also this share of the rows at risk, are heavily tied.
 _MANY_TIED, _TIED_SHARE = 5, 0.02
+#: One over the prior variance of the factor that calibrates risks.
+_PULL = 1.0
 
 
-class Steps(NamedTuple):
+class StepFunction(NamedTuple):
     """A function of time that has the value `first`, and each of `values` from its time on."""
 
     times: Floats
@@ -64,13 +68,15 @@ def slope_and_curvature(ranks: Floats, margins: Floats, weights: Floats, scale: 
     return np.asarray(np.array([mean - margins[is_event], square - mean**2]) @ weights[is_event])
 
 
-def baseline_hazard(y: Array, margins: Floats, weights: Floats) -> Steps:
+def baseline_hazard(y: Array, margins: Floats, weights: Floats) -> StepFunction:
     """Breslow's cumulative hazard of a row whose margin is 0."""
     found = _hazard_by_rank(ranks_of(y), np.exp(margins.clip(-300, 300)), weights)
-    return Steps(np.unique(y["time"][y["event"]]), found[1:], 0.0)
+    return StepFunction(np.unique(y["time"][y["event"]]), found[1:], 0.0)
 
 
-def with_true_shares(baseline: Steps, y: Array, margins: Floats, weights: Floats) -> Steps:
+def with_true_shares(
+    baseline: StepFunction, y: Array, margins: Floats, weights: Floats
+) -> StepFunction:
     """The baseline with higher steps where times are heavily tied, as whole years are.
 
     Breslow's hazard lets a row have several events at once, and so foresees too few rows with one.
@@ -89,23 +95,52 @@ def with_true_shares(baseline: Steps, y: Array, margins: Floats, weights: Floats
     return baseline._replace(values=np.cumsum(steps))
 
 
-def survival(baseline: Steps, margins: Floats, times: Floats) -> Floats:
+def survival(baseline: StepFunction, margins: Floats, times: Floats) -> Floats:
     """For each row and time, the chance of no event by then."""
     return np.asarray(np.exp(-np.outer(np.exp(margins.clip(-300, 300)), baseline.at(times))))
 
 
-def kaplan_meier(y: Array, weights: Floats) -> Steps:
+def kaplan_meier(y: Array, weights: Floats) -> StepFunction:
     """The chance of no event by each time."""
     return _product_limit(y["time"], y["event"], np.zeros(len(y), dtype=bool), weights)
 
 
-def censoring_curve(y: Array) -> Steps:
+def censoring_curve(y: Array) -> StepFunction:
     """The chance of not being censored by each time. At one time, events come first."""
     return _product_limit(y["time"], ~y["event"], y["event"], np.ones(len(y)))
 
 
-def _product_limit(times: Floats, counts: Mask, leaves_first: Mask, weights: Floats) -> Steps:
+def _product_limit(
+    times: Floats, counts: Mask, leaves_first: Mask, weights: Floats
+) -> StepFunction:
     distinct, places = np.unique(times, return_inverse=True)
     every, counted, left = (np.bincount(places, weights * w) for w in (1, counts, leaves_first))
     exposed = np.maximum(every[::-1].cumsum()[::-1] - left, 1e-300)
-    return Steps(distinct, np.cumprod(np.maximum(1 - counted / exposed, 0)), 1.0)
+    return StepFunction(distinct, np.cumprod(np.maximum(1 - counted / exposed, 0)), 1.0)
+
+
+def standardised(risks: Floats) -> Floats:
+    return np.asarray((risks - risks.mean()) / (risks.std() or 1.0))
+
+
+def calibrate_risks(
+    parts: Sequence[tuple[Array, Floats, Floats]],
+) -> tuple[float, StepFunction]:
+    """The factor that makes log hazard ratios of some risks, and the baseline that goes with it.
+
+    A part is y, the risks and the weights of one model's rows. For the factor, a row is compared
+    only with others of its part.
+    """
+    y, risks, weights = map(np.concatenate, zip(*parts, strict=True))
+    ranked = [(ranks_of(own), r, w / weights.mean()) for own, r, w in parts]
+    scale = 1.0
+    for _ in range(20):
+        slope, curvature = sum(
+            (slope_and_curvature(*each, scale) for each in ranked),
+            start=np.array([_PULL * (scale - 1), _PULL]),
+        )
+        last, scale = scale, max(scale - float(np.clip(slope / curvature, -0.5, 0.5)), LEAST_SCALE)
+        if abs(scale - last) < 1e-3:
+            break
+    rows = y, scale * risks, weights
+    return scale, with_true_shares(baseline_hazard(*rows), *rows)

@@ -1,28 +1,44 @@
-"""The metrics of survival. Each takes the task, y, what the model gave, and the rows' weights."""
+"""The metrics of survival, which scikit-learn lacks."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Protocol
 
 import numpy as np
 
 from antlearn import _native
+from antlearn._data.task import NamedScorer, ScoredRows
 from antlearn._targets.survival import hazards
-from antlearn._targets.survival.task import Survival, calibration, standardised
 from antlearn._types import Array, Floats
 
 
-def harrell_c(task: Survival, y: Array, risks: Floats, weights: Floats) -> float:
+class FollowUp(Protocol):
+    """What the metrics need of the task."""
+
+    @property
+    def horizons(self) -> Floats: ...
+
+    @property
+    def censoring(self) -> hazards.StepFunction: ...
+
+
+def harrell_c(task: FollowUp, y: Array, risks: Floats, weights: Floats) -> float:
     return _native.concordance(hazards.ranks_of(y), risks, weights, weights)
 
 
-def uno_c(task: Survival, y: Array, risks: Floats, weights: Floats) -> float:
+def uno_c(task: FollowUp, y: Array, risks: Floats, weights: Floats) -> float:
     """Of the events up to the last horizon. Later ones would get huge weights."""
     counts = (y["time"] <= task.horizons[-1]) * _uncensored_weights(task, y["time"]) ** 2
     return _native.concordance(hazards.ranks_of(y), risks, weights * counts, weights)
 
 
-def neg_integrated_brier_score(task: Survival, y: Array, said: Floats, weights: Floats) -> float:
+def neg_integrated_brier_score(task: FollowUp, y: Array, said: Floats, weights: Floats) -> float:
     """Over the horizons. Mere risks are first calibrated on the rows that they are scored on."""
     horizons = task.horizons
     if said.ndim == 1:
-        scale, baseline = calibration([(y, risks := standardised(said), weights)])
+        scale, baseline = hazards.calibrate_risks(
+            [(y, risks := hazards.standardised(said), weights)]
+        )
         said = hazards.survival(baseline, scale * risks, horizons)
     has_lasted = y["time"][:, None] > horizons
     of_events = (y["event"] * _uncensored_weights(task, y["time"]))[:, None]
@@ -33,7 +49,21 @@ def neg_integrated_brier_score(task: Survival, y: Array, said: Floats, weights: 
     return -float(np.trapezoid(scores, horizons) / np.ptp(horizons))
 
 
-def _uncensored_weights(task: Survival, times: Floats) -> Floats:
+def _uncensored_weights(task: FollowUp, times: Floats) -> Floats:
     """A row that was still followed stands for so many that would be, without censoring."""
     shares = task.censoring.at(times)
     return np.asarray(np.divide(1, shares, out=np.zeros(len(times)), where=shares > 0))
+
+
+def _of_rows(formula: Callable[..., float], rows: ScoredRows) -> float:
+    return formula(rows.task, rows.truth, rows.output, rows.weights)
+
+
+SCORERS = (
+    # The risks of two models have no common scale.
+    NamedScorer("harrell_c", partial(_of_rows, harrell_c), "risks", is_by_fold=True),
+    NamedScorer("uno_c", partial(_of_rows, uno_c), "risks", is_by_fold=True),
+    NamedScorer(
+        "neg_integrated_brier_score", partial(_of_rows, neg_integrated_brier_score), "survival"
+    ),
+)

@@ -11,13 +11,15 @@ from numpy.typing import ArrayLike
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from antlearn import _native
+from antlearn._data.schema import FileSettings
 from antlearn._data.target import check_target
-from antlearn._data.task import LEAST_SCALE, Task
+from antlearn._data.task import NamedScorer, TargetCells, Task
+from antlearn._prediction.calibration import Calibration
 from antlearn._prediction.folds import FoldPredictions
-from antlearn._prediction.likelihood import Cox, Likelihood
+from antlearn._prediction.likelihood import Likelihood
 from antlearn._targets.regression.task import Regression
-from antlearn._targets.survival import hazards
-from antlearn._targets.survival.parsing import as_survival
+from antlearn._targets.survival import hazards, metrics, parsing
+from antlearn._targets.survival.likelihood import Cox
 from antlearn._types import Array, Estimator, Floats, Indices, Table
 
 #: With fewer, five folds cannot each hold one out.
@@ -26,8 +28,6 @@ _FEWEST_EVENTS = 5
 _HORIZONS = np.linspace(0.1, 0.9, 17)
 #: Risks have no natural scale, so a model is judged at whichever of these suits it best.
 _SCALES = np.geomspace(0.175, 4, 7)
-#: One over the prior variance of the factor that calibrates risks.
-_PULL = 1.0
 
 #: Measures of the columns take the martingale residuals for a numeric target.
 _NUMBERS = Regression()
@@ -55,10 +55,12 @@ class Survival(Task):
     name, estimator_type, mixin = "survival", "survival model", SurvivalMixin
     default_scoring, score_name = "harrell_c", "Harrell's C"
     predicts = "risks", "survival"
-    trivial_name = "the same risk"
+    scorers, takes_sklearn_scorers = metrics.SCORERS, False
+    output_name, trivial_name = "risk", "the same risk"
     fewest_strata, fewest_test_rows = 1, 2
     splitters = StratifiedKFold, StratifiedGroupKFold
-    shared_luck = 0.5
+    fewest_to_score = _FEWEST_EVENTS, f"survival needs {_FEWEST_EVENTS} events"
+    shared_luck, final_fit_gain = 0.5, 1.0
     is_noisy, offsets_undo_sampling = True, False
 
     follow_up: float = math.inf
@@ -67,7 +69,12 @@ class Survival(Task):
 
     @classmethod
     def as_array(cls, y: Any) -> Array:
-        return as_survival(y)
+        return parsing.as_survival(y)
+
+    @classmethod
+    def parse(cls, cells: TargetCells) -> Array:
+        assert cells.events is not None
+        return parsing.parse_times(cells.events, cells.values, cells.coding)
 
     @classmethod
     def of(cls, y: Array, weights: Floats | None, *, for_training: bool) -> Self:
@@ -85,6 +92,9 @@ class Survival(Task):
     def of_model(cls, model: Estimator) -> Self:
         return cls(getattr(model, "follow_up_", math.inf))
 
+    def file_settings(self, given: Any) -> FileSettings:
+        return FileSettings("time", event={"column": "event", "coding": {}})
+
     def widened(self, y: Array) -> Self:
         return replace(self, y=y)
 
@@ -93,7 +103,7 @@ class Survival(Task):
             model.follow_up_ = self.follow_up
 
     @cached_property
-    def censoring(self) -> hazards.Steps:
+    def censoring(self) -> hazards.StepFunction:
         return hazards.censoring_curve(self.y)
 
     @cached_property
@@ -112,12 +122,13 @@ class Survival(Task):
         last, times = self.horizons[-1], self.y["time"]
         return bool((times > last).any() and (times[self.y["event"]] <= last).any())
 
-    def check_scorer(self, name: str) -> None:
-        if name != self.default_scoring and not self.has_horizons:
+    def checked_scorer(self, scorer: NamedScorer, positive: int | None) -> NamedScorer:
+        if (name := scorer.name) != self.default_scoring and not self.has_horizons:
             raise ValueError(
                 f"{name} needs a time within the follow-up that some events precede and some rows "
                 "outlast, and these rows have none: use harrell_c"
             )
+        return scorer
 
     def describe(self) -> str:
         return f"times to an event, which {self.y['event'].sum()} rows had"
@@ -171,22 +182,22 @@ class Survival(Task):
         return _NUMBERS.expected_in(fold)
 
     def margins(self, model: Estimator, X: Table, outputs: dict[str, Array]) -> Floats:
-        return standardised(outputs["predict"])[:, None]
+        return hazards.standardised(outputs["predict"])[:, None]
 
     def by_row(self, folds: Sequence[FoldPredictions], n_rows: int) -> tuple[Array, None]:
         return _NUMBERS.by_row(folds, n_rows)
 
     def likelihoods(self, y: Array) -> list[Likelihood]:
-        return [Cox()]
+        return [Cox(self.follow_up)]
 
     def rescaled(
         self, fold: FoldPredictions, by: Sequence[FoldPredictions], y: Array, weights: Floats
-    ) -> tuple[dict[str, Any], dict[str, Array]]:
+    ) -> tuple[Calibration, dict[str, Array]]:
         parts = [(y[each.rows], each.outputs["predict"], weights[each.rows]) for each in by]
-        scale, baseline = calibration(parts)
+        scale, baseline = hazards.calibrate_risks(parts)
         risks = scale * fold.outputs["predict"]
         chances = hazards.survival(baseline, risks, self.horizons)
-        learned = {"scale": scale, "baseline": np.array([baseline.times, baseline.values])}
+        learned = Calibration(scale, baseline=np.array([baseline.times, baseline.values]))
         return learned, {"predict": risks, "predict_survival": chances}
 
     def row_losses(self, fold: FoldPredictions, y: Array) -> Floats:
@@ -212,31 +223,6 @@ class Survival(Task):
 
     def wrong_outputs(self, y: Array) -> dict[str, Array]:
         return {method: 1 - values for method, values in self.flawless_outputs(y).items()}
-
-
-def standardised(risks: Floats) -> Floats:
-    return np.asarray((risks - risks.mean()) / (risks.std() or 1.0))
-
-
-def calibration(parts: Sequence[tuple[Array, Floats, Floats]]) -> tuple[float, hazards.Steps]:
-    """The factor that makes log hazard ratios of some risks, and the baseline that goes with it.
-
-    A part is y, the risks and the weights of one model's rows. For the factor, a row is compared
-    only with others of its part.
-    """
-    y, risks, weights = map(np.concatenate, zip(*parts, strict=True))
-    ranked = [(hazards.ranks_of(own), r, w / weights.mean()) for own, r, w in parts]
-    scale = 1.0
-    for _ in range(20):
-        slope, curvature = sum(
-            (hazards.slope_and_curvature(*each, scale) for each in ranked),
-            start=np.array([_PULL * (scale - 1), _PULL]),
-        )
-        last, scale = scale, max(scale - float(np.clip(slope / curvature, -0.5, 0.5)), LEAST_SCALE)
-        if abs(scale - last) < 1e-3:
-            break
-    rows = y, scale * risks, weights
-    return scale, hazards.with_true_shares(hazards.baseline_hazard(*rows), *rows)
 
 
 def _has_a_pair(y: Array) -> bool:

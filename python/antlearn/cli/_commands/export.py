@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from antlearn._io.archive import read_panel
+from antlearn._io.archive import load_panel
 from antlearn._io.export import export_panel
 from antlearn.cli._paths import check_output_file
 
@@ -11,7 +11,7 @@ def run(args: Namespace) -> int:
     if args.file.suffix.lower() != ".onnx":
         raise ValueError(f"export writes an ONNX model, so the name {args.file} must end in .onnx")
     check_output_file(args.file)
-    panel, _ = read_panel(args.model)
+    panel, _ = load_panel(args.model)
     try:
         export_panel(panel, args.file)
     except ImportError as error:

@@ -7,12 +7,14 @@ from typing import Any
 import pandas as pd
 
 from antlearn import AntPanelClassifier, AntPanelRegressor, AntPanelSurvival
+from antlearn._estimators.result import result_of
 from antlearn._targets.classification.task import Classification
 from antlearn._targets.regression.task import Regression
 from antlearn._targets.survival.task import Survival
+from antlearn._text import number
 from antlearn._types import Estimator
 from antlearn.cli._dataset import Dataset, load_dataset
-from antlearn.cli._scores import finite, number
+from antlearn.cli._scores import finite
 from antlearn.cli._subsets import choose_columns
 
 _ESTIMATORS = {
@@ -45,7 +47,7 @@ def _describe(model: Estimator) -> tuple[dict[str, Any], dict[str, str]]:
         alone = (f"{name} {number(score)}" for name, score in scores.items() if score is not None)
         facts["Each alone"] = ", ".join(alone)
     found: dict[str, Any] = {"model_weights": weights, "model_scores": scores}
-    if hasattr(model, "coefficients_"):
+    if result_of(model).has_formula:
         found |= {"coefficients": model.coefficients_, "intercept": model.intercept_}
     return found, facts
 

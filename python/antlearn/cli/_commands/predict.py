@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 
 from antlearn._data.writing import write_whole
-from antlearn._panel.blend import at_threshold
+from antlearn._prediction.calibration import DecisionRule
 from antlearn._types import Table
 from antlearn.cli._new_rows import NewRows
 from antlearn.cli._paths import check_output_file
-from antlearn.cli._saved import Saved, positive_position, require_probabilities
+from antlearn.cli._saved import SavedModel, positive_position, require_probabilities
 from antlearn.cli._spreadsheet import prediction_table
 
 
 def run(args: Namespace) -> int:
-    saved = Saved.to_predict(args.model)
-    model, metadata = saved.model, saved.metadata
+    saved = SavedModel.to_predict(args.model)
+    model, settings = saved.model, saved.settings
     _check_out(args)
     _check_options(saved, args)
     positive = None if args.threshold is None else positive_position(saved, args)
@@ -29,7 +29,7 @@ def run(args: Namespace) -> int:
             "do not line up with the file's lines; pass --id to tell the rows apart",
             stacklevel=2,
         )
-    result: dict[str, Any] = {"target": "risk" if "event" in metadata else metadata["target"]}
+    result: dict[str, Any] = {"target": "risk" if settings.event else settings.target}
     if args.id is not None:
         result |= {"id": args.id, "ids": rows.frame[args.id].to_numpy(object, na_value="").tolist()}
     needs_probabilities = args.probabilities or positive is not None
@@ -37,7 +37,7 @@ def run(args: Namespace) -> int:
     if positive is None or probabilities is None:
         result["predictions"] = model.predict(rows.X).tolist()
     else:
-        chosen = at_threshold(probabilities, positive, args.threshold)
+        chosen = DecisionRule(positive, args.threshold).choose(probabilities)
         result["predictions"] = np.array(saved.classes, dtype=object)[chosen].tolist()
     if args.probabilities and probabilities is not None:
         result |= {"classes": saved.classes, "probabilities": probabilities.tolist()}
@@ -68,8 +68,8 @@ def _check_out(args: Namespace) -> None:
         raise ValueError(f"--out {args.out} would hold CSV or JSON; give it a name that says so")
 
 
-def _check_options(saved: Saved, args: Namespace) -> None:
-    is_survival = "event" in saved.metadata
+def _check_options(saved: SavedModel, args: Namespace) -> None:
+    is_survival = saved.settings.event is not None
     if args.horizon and not is_survival:
         raise ValueError("--horizon needs a survival model, which panel --event makes")
     has_intervals = not (saved.classes or is_survival) and hasattr(saved.model, "predict_interval")

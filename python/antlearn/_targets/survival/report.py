@@ -1,52 +1,45 @@
-"""What became of the rows that a survival model never saw."""
+"""What a report says of a survival model."""
+
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
-from numpy.typing import ArrayLike
 
-from antlearn._scoring.held_out import HeldOut, concatenated
+from antlearn._prediction.folds import concatenated
+from antlearn._report import html
+from antlearn._report.html import Plots
+from antlearn._report.style import ACCENT, CHOSEN, OTHER
+from antlearn._scoring.held_out import HeldOut
 from antlearn._targets.survival import hazards
 from antlearn._targets.survival.task import Survival
-from antlearn._types import Estimator, Floats, Indices, Table
-from antlearn.plots._errors import rows_to_draw
-from antlearn.plots._style import ACCENT, CHOSEN, OTHER, axes
+from antlearn._types import Floats, Indices
 
 _GROUPS = {"low risk": CHOSEN, "medium risk": "#8a8f4a", "high risk": ACCENT}
 #: A point of the calibration curve stands for at least this many events.
 _EVENTS_A_BIN = 15
 
 
-def plot_risk_groups(
-    model: Estimator, X: Table = None, y: ArrayLike | None = None, *, ax: Axes | None = None
-) -> Axes:
-    """Draw the Kaplan-Meier curve of each third of the rows, by their predicted risk.
-
-    Parameters
-    ----------
-    model : fitted AntPanelSurvival, or a selector around a survival model
-    X, y : array-like or frame, optional
-        Rows that the model never saw. By default its held-out predictions are used.
-    ax : matplotlib Axes, optional
-    """
-    return draw_risk_groups(rows_to_draw(model, X, y, kind=Survival), axes(ax))
-
-
-def plot_survival_calibration(
-    model: Estimator, X: Table = None, y: ArrayLike | None = None, *, ax: Axes | None = None
-) -> Axes:
-    """Draw the share of rows with an event by a middle time, against the chance that was given.
-
-    Parameters
-    ----------
-    model : fitted AntPanelSurvival
-    X, y : array-like or frame, optional
-        Rows that the model never saw. By default its held-out predictions are used.
-    ax : matplotlib Axes, optional
-    """
-    return draw_survival_calibration(rows_to_draw(model, X, y, kind=Survival), axes(ax))
+def sections(rows: HeldOut, threshold: float | None) -> Iterator[str]:
+    horizons, y = _horizons_of(rows), rows.target.y
+    times = np.unique(horizons[[0, len(horizons) // 2, -1]])
+    table = [["Third", "Rows", "Events", *(f"Event by {time:g}" for time in times)]]
+    for name, own in _thirds(rows).items():
+        shares = (f"{1 - each:.1%}" for each in _curve_of(rows, own).at(times))
+        table.append([name, str(len(own)), str(y["event"][own].sum()), *shares])
+    yield html.table(table)
+    drawn: Plots = {
+        "Kaplan-Meier curves of unseen rows, in thirds by their predicted risk.": partial(
+            draw_risk_groups, rows
+        ),
+        "Calibration. Chances that can be taken at face value follow the diagonal.": partial(
+            draw_survival_calibration, rows
+        ),
+    }
+    yield html.figures(drawn)
 
 
-def risk_groups(rows: HeldOut) -> dict[str, Indices]:
+def _thirds(rows: HeldOut) -> dict[str, Indices]:
     """Each fold is cut into thirds by itself, since its model has a scale of its own."""
     thirds = [
         np.array_split(fold.rows[np.argsort(fold.outputs["predict"], kind="stable")], len(_GROUPS))
@@ -56,18 +49,18 @@ def risk_groups(rows: HeldOut) -> dict[str, Indices]:
     return {name: own for name, own in found if len(own)}
 
 
-def curve_of(rows: HeldOut, some: Indices) -> hazards.Steps:
+def _curve_of(rows: HeldOut, some: Indices) -> hazards.StepFunction:
     return hazards.kaplan_meier(rows.target.y[some], rows.target.weights_or_ones(some))
 
 
-def horizons_of(rows: HeldOut) -> Floats:
+def _horizons_of(rows: HeldOut) -> Floats:
     assert isinstance(rows.target.task, Survival)
     return rows.target.task.horizons
 
 
 def draw_risk_groups(rows: HeldOut, ax: Axes) -> Axes:
-    for name, own in risk_groups(rows).items():
-        curve, label = curve_of(rows, own), f"{name}: {len(own)} rows"
+    for name, own in _thirds(rows).items():
+        curve, label = _curve_of(rows, own), f"{name}: {len(own)} rows"
         ax.step([0, *curve.times], [1, *curve.values], where="post", c=_GROUPS[name], label=label)
     ax.set(xlabel="Time", ylabel="Share without an event", xlim=(0, None), ylim=(0, 1.02))
     ax.legend(frameon=False)
@@ -77,14 +70,14 @@ def draw_risk_groups(rows: HeldOut, ax: Axes) -> Axes:
 def draw_survival_calibration(rows: HeldOut, ax: Axes) -> Axes:
     if "predict_survival" not in rows.folds[0].outputs:
         raise ValueError("this plot needs predict_survival, which the model does not have")
-    pooled, horizons = concatenated(rows.folds, ["predict_survival"]), horizons_of(rows)
+    pooled, horizons = concatenated(rows.folds, ["predict_survival"]), _horizons_of(rows)
     middle, y = len(horizons) // 2, rows.target.y[pooled.rows]
     said, horizon = 1 - pooled.outputs["predict_survival"][:, middle], horizons[middle]
     n_bins = np.clip((y["event"] & (y["time"] <= horizon)).sum() // _EVENTS_A_BIN, 2, 8)
     bins = np.array_split(np.argsort(said), min(n_bins, len(said)))
     weights = rows.target.weights_or_ones(pooled.rows)
     given = [np.average(said[at], weights=weights[at]) for at in bins]
-    seen = [1 - float(curve_of(rows, pooled.rows[at]).at(horizon)) for at in bins]
+    seen = [1 - float(_curve_of(rows, pooled.rows[at]).at(horizon)) for at in bins]
     top = min(1, 1.15 * max(*given, *seen, 1e-3))
     ax.plot(given, seen, "o-", color=CHOSEN, clip_on=False)
     ax.plot([0, 1], [0, 1], color=OTHER, linestyle="--", zorder=1)

@@ -10,7 +10,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from antlearn._wrapped.fitting import hide_warnings
+from antlearn._errors import hide_warnings
 
 #: Each draws on the axes that it is given, and comes under its caption.
 Plots = dict[str, Callable[[Axes], object]]

@@ -1,30 +1,13 @@
-"""What the plots share."""
+"""The colours and labels that all pictures share."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
-from sklearn.utils.validation import check_is_fitted
-
-from antlearn._types import Estimator
 
 CHOSEN, OTHER, ACCENT = "#1f6f8b", "#b8c2c8", "#d1603d"
 PLAIN = FuncFormatter(lambda value, _: f"{value:g}")
 _LONGEST_NAME = 30
-
-
-def fitted(model: Estimator, attribute: str) -> Any:
-    check_is_fitted(model)
-    if not hasattr(model, attribute):
-        raise ValueError(f"this plot needs {attribute}, which this {type(model).__name__} lacks")
-    return getattr(model, attribute)
-
-
-def item_names(model: Estimator) -> Sequence[str]:
-    if hasattr(model, "pool_"):
-        return list(model.pool_)
-    return getattr(model, "feature_names_in_", [f"x{at}" for at in range(model.n_features_in_)])
 
 
 def axes(ax: Axes | None) -> Axes:

@@ -1,0 +1,71 @@
+"""What every estimator shares."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, is_regressor
+from sklearn.utils import get_tags
+from sklearn.utils.metaestimators import available_if
+
+from antlearn._data.inputs import check_table
+from antlearn._data.target import Target, check_target
+from antlearn._estimators.result import FitResult
+from antlearn._targets.kinds import task_type
+from antlearn._types import Floats, Table
+from antlearn._wrapped.column_settings import NOT_BY_ROW
+
+
+class AntEstimator(BaseEstimator):
+    __metadata_request__fit: ClassVar = {"groups": True, "sample_weight": True}
+
+    # Only some of the classifiers take these as options.
+    pos_label: Any = None
+    threshold: Any = None
+    class_weight: Any = None
+
+    _result_: FitResult
+
+    @available_if(lambda self: is_regressor(self) and self.strategy == "robust")
+    def predict_interval(self, X: Table, coverage: float = 0.9) -> Floats:
+        """Give a range for each row's y, from the held-out errors of similar predictions.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (n_samples, n_features)
+            The rows.
+        coverage : float, default=0.9
+            The share of new rows whose y should lie within their range.
+
+        Returns
+        -------
+        bounds : ndarray of shape (n_samples, 2)
+            The low and the high end.
+        """
+        predicted = np.ravel(self.predict(X)).astype(float)
+        if (held_out := self._result_.scored_rows) is None:
+            raise ValueError("predict_interval needs a robust fit that made an estimate")
+        return held_out.errors.interval(predicted, coverage)
+
+    def _forget_fit(self) -> None:
+        """Delete the fitted attributes, so that a fit that fails leaves no mix of two models."""
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+
+    def _check(self, X: Table, *, reset: bool) -> Table:
+        return check_table(self, X, reset=reset, accept_sparse=get_tags(self).input_tags.sparse)
+
+    def _check_target(
+        self, X: Table, y: ArrayLike, groups: Any, weights: Any, params: Mapping[str, Any]
+    ) -> Target:
+        target = check_target(X.shape[0], y, task_type(self), groups=groups, sample_weight=weights)
+        return target.with_params(params, NOT_BY_ROW)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_result_" in vars(self)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags

@@ -1,0 +1,160 @@
+"""The result of a fit. The fitted attributes are set from it, and plots and reports read it."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from antlearn._data.profile import Profile
+from antlearn._data.schema import ColumnKind, FileSettings, Schema
+from antlearn._data.task import Task
+from antlearn._panel.panel import Panel
+from antlearn._prediction.calibration import Adjustments, Calibration
+from antlearn._scoring.estimate import NO_ESTIMATE, Estimate
+from antlearn._scoring.held_out import HeldOut
+from antlearn._search.search import SearchRecord
+from antlearn._selection.size_curve import SizeCurve
+from antlearn._targets.kinds import task_of
+from antlearn._types import Array, Estimator, Floats, Indices, Table
+
+
+@dataclass(frozen=True)
+class ColumnChoice:
+    """What a robust selector found beside its columns."""
+
+    curve: SizeCurve
+    #: Each fold that has a model within the bounds, with the columns of that.
+    fold_columns: list[tuple[int, Indices]]
+    #: The attributes `size_curve_`, `selection_frequency_` and `substitutes_`.
+    by_size: dict[str, Any]
+    frequency: Floats
+    substitutes: dict[str, list[str]]
+    #: With `keep`, the gain over those columns alone.
+    added: Estimate | None
+    #: By these, `narrow` fits as the search did, and tells whether it is given the same rows.
+    seed: int
+    is_weighted: bool
+    digest: str | None
+
+
+@dataclass(frozen=True)
+class MemberChoice:
+    """What a stack found."""
+
+    #: The names of all members, and of the chosen ones.
+    pool: list[str]
+    selected: list[str]
+    #: The out-of-fold score of each member that was trained, by itself.
+    scores: dict[str, float]
+    #: For each chosen member: its weight if the stack is a blend, and its calibration if any.
+    weights: Floats | None
+    calibrations: list[Calibration] | None
+
+
+@dataclass(frozen=True)
+class FitResult:
+    """All that a fit learned beside scikit-learn's objects. What a fit lacks is None or NaN."""
+
+    schema: Schema
+    file_settings: FileSettings
+    #: How the values of the schema's columns were spread, if they can be read.
+    profile: Profile | None
+    search: SearchRecord
+    adjustments: Adjustments
+    #: Only the robust strategy has these. The record has no folds if there was no time for them.
+    held_out: HeldOut | None = None
+    estimate: Estimate = NO_ESTIMATE
+    baseline_score: float = math.nan
+    columns: ColumnChoice | None = None
+    members: MemberChoice | None = None
+    panel: Panel | None = None
+    #: Whether it is a panel with `formula` and `coefficients_`.
+    has_formula: bool = False
+
+    @property
+    def scored_rows(self) -> HeldOut | None:
+        """The training rows as they were held out, unless the fit made no estimate."""
+        return self.held_out if self.held_out and self.held_out.folds else None
+
+    def with_file_settings(self, settings: FileSettings) -> Self:
+        """Return it with those of its training file, whose dates it may have been given as days."""
+        kinds, names = self.schema.kinds, self.schema.names
+        # The encoders turn a date into the same number of days, so either form will do.
+        days: dict[int, ColumnKind] = {
+            at: "other" for at, name in enumerate(names) if name in settings.dates
+        }
+        return replace(
+            self, schema=replace(self.schema, kinds=days | kinds), file_settings=settings
+        )
+
+    def threshold(self, task: Task) -> float | None:
+        """Return the attribute `threshold_`, of a panel or a stack of two classes."""
+        rule = self.panel.decision if self.panel else self.adjustments.decision
+        if rule is None:
+            return 0.5 if self.members and task.n_strata == 2 else None
+        return rule.cut(task.n_strata)
+
+    def attributes(self) -> dict[str, Any]:
+        """Return the fitted attributes that follow from it, by name."""
+        found = {
+            f"{name}_": value for name, value in vars(self.search).items() if value is not None
+        }
+        if rows := self.held_out:
+            predictions, probabilities = rows.target.task.by_row(rows.folds, len(rows.target.y))
+            found |= {
+                "estimated_score_": self.estimate.score,
+                "estimated_interval_": (self.estimate.low, self.estimate.high),
+                "baseline_score_": self.baseline_score,
+                "oof_predictions_": predictions,
+                "oof_probabilities_": probabilities,
+            }
+        if columns := self.columns:
+            found |= {
+                "size_curve_": columns.by_size,
+                "selection_frequency_": columns.frequency,
+                "substitutes_": columns.substitutes,
+            }
+            if added := columns.added:
+                found["added_score_"] = float(added.score)
+                found["added_interval_"] = float(added.low), float(added.high)
+        if members := self.members:
+            found |= {
+                "pool_": members.pool,
+                "selected_": members.selected,
+                "member_scores_": members.scores,
+            }
+        return found
+
+
+def result_of(model: Estimator) -> FitResult:
+    """Return the result of a model's fit, and refuse a model that has none."""
+    check_is_fitted(model)
+    if not isinstance(result := vars(model).get("_result_"), FitResult):
+        raise ValueError(
+            f"this needs one of antlearn's estimators, and not a {type(model).__name__}"
+        )
+    return result
+
+
+def set_result(model: Estimator, result: FitResult) -> None:
+    model.__dict__.update(result.attributes(), _result_=result)
+
+
+def column_names(model: Estimator) -> Array:
+    """Return the names of all columns that `fit` was given, or else "x0" and so on."""
+    names = getattr(model, "feature_names_in_", None)
+    return np.array([f"x{at}" for at in range(model.n_features_in_)]) if names is None else names
+
+
+def new_rows(model: Estimator, X: Table, y: Any, groups: Array | None = None) -> HeldOut:
+    """Return what a fitted model predicts for labelled rows that it never saw."""
+    task = task_of(model)
+    return HeldOut.of_new_rows(model, task, task.positive_label(model.pos_label), X, y, groups)
+
+
+def item_names(model: Estimator) -> list[str]:
+    """Return the names of what the model's ants chose among: a stack's members, or columns."""
+    members = result_of(model).members
+    return members.pool if members else list(column_names(model))

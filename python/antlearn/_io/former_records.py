@@ -1,0 +1,153 @@
+"""The records of earlier formats that no longer exist, and what each has become.
+
+A file is read into these, and they are then replaced. Like a panel, they need no scikit-learn.
+"""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from antlearn._data.columns import Categories
+from antlearn._data.schema import Schema
+from antlearn._panel.panel import Panel
+from antlearn._panel.terms import Terms
+from antlearn._prediction.calibration import Calibration, DecisionRule
+from antlearn._prediction.likelihood import Likelihood
+from antlearn._prediction.ranges import HeldOutErrors
+from antlearn._prediction.steps import Clip, Part, RadialBasis, TreeSum, WeightedSum
+from antlearn._targets.classification.likelihood import Binomial, Multinomial
+from antlearn._targets.regression.likelihood import Squared
+from antlearn._targets.survival.likelihood import Cox
+from antlearn._types import Array, Floats, Indices
+
+
+@dataclass
+class FormerLinear:
+    limits: Floats
+    slopes: Floats
+    intercepts: Floats
+
+    def upgraded(self) -> Part:
+        return Part([Clip(self.limits), WeightedSum(self.slopes, self.intercepts)])
+
+
+@dataclass
+class FormerKernel(FormerLinear):
+    centres: Floats
+    gamma: float
+
+    def upgraded(self) -> Part:
+        clip, line = super().upgraded().steps
+        return Part([clip, RadialBasis(self.centres, self.gamma), line])
+
+
+@dataclass
+class FormerTrees:
+    terms: Indices
+    thresholds: Floats
+    leaves: Array
+    intercepts: Floats
+
+    def upgraded(self) -> Part:
+        return Part([TreeSum(self.terms, self.thresholds, self.leaves, self.intercepts)])
+
+
+@dataclass
+class FormerTerms:
+    """It also held the categories, which are now in the schema."""
+
+    categories: Categories
+    commonest: dict[int, int]
+    sources: Indices
+    kinds: Indices
+    tables: dict[int, Floats]
+    centres: Floats
+    scales: Floats
+    limits: Floats
+
+    def upgraded(self) -> Terms:
+        return Terms(**{each.name: getattr(self, each.name) for each in fields(Terms)})
+
+
+@dataclass
+class FormerBlend:
+    """All of a panel that came after its terms."""
+
+    likelihood: Likelihood
+    parts: dict[str, FormerLinear | FormerTrees]
+    weights: dict[str, float]
+    offsets: Floats
+    scale: float
+    least: float
+    factors: Floats | None
+    positive: int | None
+    threshold: float | None
+    baseline: Floats | None
+    follow_up: float
+
+    def upgraded(
+        self, schema: Schema, terms: FormerTerms, errors: HeldOutErrors | None = None
+    ) -> Panel:
+        return Panel(
+            schema,
+            terms.upgraded(),
+            {name: part.upgraded() for name, part in self.parts.items()},
+            self.weights,
+            Calibration(self.scale, self.offsets, baseline=self.baseline),
+            Cox(self.follow_up) if isinstance(self.likelihood, Cox) else self.likelihood,
+            self.least,
+            DecisionRule(self.positive, self.threshold, self.factors),
+            errors,
+        )
+
+
+@dataclass
+class FormerPanel:
+    names: list[str]
+    columns: Indices
+    dates: list[str]
+    n_columns: int
+    has_names: bool
+    terms: FormerTerms
+    blend: FormerBlend
+    errors: HeldOutErrors | None
+
+    def upgraded(self, metadata: dict[str, Any]) -> Panel:
+        categories = self.terms.categories
+        known = {self.names[at]: "category" for at in categories} | metadata.get("kinds", {})
+        known |= dict.fromkeys(self.dates, "date")
+        kinds = {at: known[name] for at, name in enumerate(self.names) if name in known}
+        names = np.array(self.names) if self.has_names else None
+        schema = Schema(self.n_columns, self.columns, names, kinds, categories, {})
+        return self.blend.upgraded(schema, self.terms, self.errors)
+
+
+@dataclass
+class FormerCalibration:
+    """That of a stack's member."""
+
+    probable: bool
+    sharpness: float
+    offsets: Floats
+    floor: float = 0.01
+
+    def upgraded(self) -> Calibration:
+        floor = self.floor if self.probable else None
+        return Calibration(self.sharpness, self.offsets, floor=floor)
+
+
+#: What each tag stands for in a saved panel of version 3.
+BY_TAG = {
+    "panel": FormerPanel,
+    "terms": FormerTerms,
+    "blend": FormerBlend,
+    "errors": HeldOutErrors,
+    "linear": FormerLinear,
+    "trees": FormerTrees,
+    "kernel": FormerKernel,
+    "squared": Squared,
+    "logistic": Binomial,
+    "softmax": Multinomial,
+    "cox": Cox,
+}

@@ -1,0 +1,1 @@
+"""What reports and plots are made of: the parts of a page, and the style of a picture."""

@@ -1,0 +1,92 @@
+"""Cox's partial likelihood, and the chances that follow from its margins."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from antlearn._prediction.calibration import Calibration
+from antlearn._prediction.likelihood import FormulaEnding, Likelihood
+from antlearn._prediction.steps import Step
+from antlearn._targets.survival import hazards
+from antlearn._types import Array, Floats
+
+#: The end of follow-up may be asked for as it was printed.
+_ROUNDING = 1e-8
+#: The shares of the follow-up at which a formula gives the baseline survival.
+_FORMULA_TIMES = (0.05, 0.1, 0.25, 0.5, 0.75, 1.0)
+
+
+@dataclass(frozen=True)
+class Cox(Likelihood):
+    """One margin: the log of the hazard, over that of an average row. The targets are ranks."""
+
+    name = "cox"
+
+    #: The longest time in training.
+    follow_up: float = math.inf
+
+    def targets(self, y: Array) -> Floats:
+        return hazards.ranks_of(y)[:, None]
+
+    def loss(self, margins: Floats, targets: Floats, weights: Floats) -> tuple[float, Floats]:
+        rows = targets[:, 0], margins[:, 0], weights
+        gradient = -weights * hazards.residuals(*rows)
+        return float(weights @ hazards.partial_losses(*rows)), gradient[:, None]
+
+    @property
+    def link(self) -> list[Step]:
+        return []
+
+    def intercepts(self, targets: Floats, weights: Floats) -> Floats:
+        return np.zeros(1)
+
+    def offsets(self, margins: Floats, targets: Floats, weights: Floats) -> Floats:
+        return np.asarray(-weights @ margins / weights.sum())
+
+    @property
+    def needs_offsets(self) -> bool:
+        return True
+
+    def baseline(self, margins: Floats, y: Array, weights: Floats) -> Floats:
+        return np.array(hazards.baseline_hazard(y, margins[:, 0], weights)[:2])
+
+    def nats(self, margins: Floats, y: Array, weights: Floats) -> float:
+        weights = weights / weights.mean()
+        return float(weights @ hazards.partial_losses(hazards.ranks_of(y), margins[:, 0], weights))
+
+    def for_least_squares(self, targets: Floats, weights: Floats) -> Floats:
+        return hazards.residuals(targets[:, 0], np.zeros(len(targets)), weights)[:, None]
+
+    def class_margins(self, margins: Floats) -> Floats:
+        return margins
+
+    def survival(self, margins: Floats, calibration: Calibration, times: ArrayLike) -> Floats:
+        asked = np.atleast_1d(times)
+        if pd.api.types.infer_dtype(asked.ravel()).startswith("timedelta"):
+            asked = np.asarray(pd.to_timedelta(asked) / pd.Timedelta(days=1))
+        if asked.ndim != 1 or asked.dtype.kind not in "iuf" or not (asked >= 0).all():
+            raise ValueError(f"times={times!r} must be a number from 0, or a list of such")
+        if (asked > self.follow_up * (1 + _ROUNDING)).any():
+            raise ValueError(
+                f"The time {asked.max():.9g} is past the follow-up of the training rows, which "
+                f"ends at {self.follow_up:.9g}: nothing is known of later times"
+            )
+        steps, values = np.asarray(calibration.baseline)
+        return hazards.survival(hazards.StepFunction(steps, values, 0.0), margins[:, 0], asked)
+
+    @property
+    def ratio_name(self) -> str:
+        return "hazard ratio"
+
+    def formula_lines(self, ending: FormulaEnding) -> list[str]:
+        last = self.follow_up
+        times = sorted({min(float(f"{share * last:.1g}"), last) for share in _FORMULA_TIMES})
+        [chances] = self.survival(np.zeros((1, 1)), ending.calibration, times)
+        return [
+            "risk = score",
+            "chance of no event by a time = S(time) ^ exp(score)",
+            *(f"    S({t:.12g}) = {ending.number(s)}" for t, s in zip(times, chances, strict=True)),
+        ]

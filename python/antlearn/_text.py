@@ -1,0 +1,21 @@
+"""How messages, summaries and reports write a number or a list of names."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+
+def number(value: float) -> str:
+    """Three decimals, or for a number in a large or a small unit, about as many digits."""
+    if not math.isfinite(value):
+        return "-"
+    if 1e-10 < abs(value) < 0.001:
+        return np.format_float_positional(value, 3, fractional=False)
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{round(value, 3) + 0:.3f}"
+
+
+def quote_names(names: Sequence[object], limit: int = 8) -> str:
+    """Quote the first few names for a message."""
+    rest = f" and {len(names) - limit} more" if len(names) > limit else ""
+    return ", ".join(map(repr, names[:limit])) + rest
