@@ -1,9 +1,10 @@
 """The arguments of private routines, for the few tests that compare one with a reference."""
 
-from antlearn._evaluation.metrics import Metric
-from antlearn._evaluation.named_scorers import resolve_scoring
-from antlearn._tasks import Classification, Regression, Survival
-from antlearn._tasks.target import check_target
+from antlearn._data.target import check_target
+from antlearn._scoring.metric import Metric, resolve_scoring
+from antlearn._targets.classification.task import Classification
+from antlearn._targets.regression.task import Regression
+from antlearn._targets.survival.task import Survival
 
 
 def target_of(y, **options):

@@ -1,6 +1,6 @@
 import pydoc
 
-from antlearn._saving import _TRUSTED
+from antlearn._io.saving import _TRUSTED
 
 
 def test_every_class_of_ours_that_a_model_may_hold_can_be_imported():

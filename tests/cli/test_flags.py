@@ -32,13 +32,13 @@ def assert_in_flags(result, message):
         ("select --min-features 3 --max-features 2", "--min-features 3 is above --max-features 2"),
         (
             "panel --keep noise signal --max-features 1",
-            "--max-features 1 is below the 2 columns of --keep",
+            "--max-features 1 is below the 2 columns in --keep",
         ),
         ("select --max-cost 0.5", "--max-cost 0.5 is below 1"),
-        ("select --max-cost 1.5 --keep noise signal", "the columns of --keep cost"),
+        ("select --max-cost 1.5 --keep noise signal", "the columns in --keep cost"),
         ("select --max-cost 2 --min-features 3", "--min-features 3"),
         ("select --max-time 0", "--max-time ran out"),
-        ("stack --threshold share=0.9 --strategy classic", "--threshold share=0.9 "),
+        ("stack --threshold share=0.9 --strategy classic", "a share as --threshold"),
         ("stack --threshold share=0.9 --strategy classic", "--strategy 'robust'"),
     ],
 )
@@ -88,7 +88,7 @@ def test_too_many_classes(run, save):
         "select", save(pd.DataFrame({"a": np.sin(range(1500)), "b": np.arange(1500) % 300}))
     )
     assert_in_flags(result, "the target has 300 classes")
-    assert "pass --regression" in result.err
+    assert "use --regression" in result.err
 
 
 def test_a_column_with_the_name_of_an_option(run, save, frame):

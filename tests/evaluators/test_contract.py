@@ -10,7 +10,9 @@ from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import GaussianNB
 
 from antlearn import Candidate
-from antlearn.evaluators import EstimatorEvaluator, StackingEvaluator, SVCEvaluator
+from antlearn._stacking.evaluator import StackingEvaluator
+from antlearn._svm.evaluator import SVCEvaluator
+from antlearn._wrapped.evaluator import EstimatorEvaluator
 from problems import additive
 from searches import Maker, outcome
 

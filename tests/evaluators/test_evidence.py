@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from antlearn._evaluation.evidence import Evidence, Kernel
 
 from antlearn import _native
+from antlearn._selection.evidence import Evidence, Kernel
 from internals import target_of
 
 

@@ -15,7 +15,7 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from antlearn import AntSVC, Candidate, _native
-from antlearn.evaluators import SVCEvaluator
+from antlearn._svm.evaluator import SVCEvaluator
 
 #: Both solvers stop once no two gradients are further out of order than this.
 TOLERANCE = 1e-3

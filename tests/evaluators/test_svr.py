@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from antlearn._evaluation.svm import SharedSVMEvaluator
-from antlearn._evaluation.svr_setup import SVRSetup
 from sklearn.datasets import make_friedman1
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.svm import SVR
 
 from antlearn import Candidate
+from antlearn._svm.evaluator import SharedSVMEvaluator
+from antlearn._svm.setup import SVRSetup
 from internals import target_of
 
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from antlearn._panels.ridge import Ridge
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 
 from antlearn import _native
+from antlearn._panel.ridge import Ridge
 from internals import target_of
 
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from antlearn._data.predictions import FoldPredictions
-from antlearn._search.estimate import Estimate
-from antlearn._search.held_out import HeldOut
 from scipy.special import expit
 from sklearn.metrics import cohen_kappa_score, fbeta_score, make_scorer
 
+from antlearn._prediction.folds import FoldPredictions
+from antlearn._scoring.estimate import Estimate
+from antlearn._scoring.held_out import HeldOut
 from internals import target_of
 
 
@@ -17,7 +17,7 @@ def estimate_of(y, said, scoring=None, n_folds=1, are_periods=False, doublings=0
         outputs = target.task.outputs(np.column_stack([1 - said, said]))
     whole = FoldPredictions(np.arange(len(y)), target.task.classes, outputs)
     folds = [whole.take(rows) for rows in np.array_split(whole.rows, n_folds)]
-    held_out = HeldOut(target, folds, [np.nan] * n_folds, are_periods, doublings=doublings)
+    held_out = HeldOut(target, folds, [np.nan] * n_folds, are_periods, log2_more_rows=doublings)
     return Estimate.of(held_out, held_out.metric(scoring))
 
 

@@ -18,7 +18,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from antlearn import Candidate
-from antlearn.evaluators import EstimatorEvaluator
+from antlearn._wrapped.evaluator import EstimatorEvaluator
 from searches import ROBUST, Maker, PlainClassifier, outcome
 
 

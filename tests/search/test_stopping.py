@@ -17,7 +17,7 @@ from antlearn import (
     Candidate,
     _native,
 )
-from antlearn.evaluators import SVCEvaluator
+from antlearn._svm.evaluator import SVCEvaluator
 
 
 def test_a_callback_stops_the_search_and_leaves_a_usable_model(make):

@@ -18,7 +18,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from antlearn import AntFeatureSelector, Candidate
-from antlearn.evaluators import EstimatorEvaluator
+from antlearn._wrapped.evaluator import EstimatorEvaluator
 from problems import additive, parity, raw_frame
 from searches import PlainClassifier
 

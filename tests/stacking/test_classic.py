@@ -10,7 +10,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from antlearn import AntStackingClassifier, Candidate
-from antlearn.evaluators import StackingEvaluator
+from antlearn._stacking.evaluator import StackingEvaluator
 from problems import parity, raw_frame
 
 POOL = [

@@ -5,7 +5,6 @@ from functools import wraps
 import numpy as np
 import pandas as pd
 import pytest
-from antlearn._evaluation.workers import Workers
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
@@ -15,7 +14,8 @@ from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, SplineTrans
 from sklearn.svm import SVC, SVR
 
 from antlearn import AntStackingClassifier, AntStackingRegressor, load_model, save_model
-from antlearn._stacking import base
+from antlearn._estimators import stack as base
+from antlearn._search.executor import Executor
 from antlearn._stacking.classic_pool import classic_regressors
 from antlearn._stacking.member_fits import MemberFits
 from antlearn._stacking.members import member_predictions
@@ -103,7 +103,7 @@ def test_shared_steps_and_the_native_engine_give_what_each_pipeline_would(n_clas
     pool = [m for m in default_pool(X, target) if "C4_gamma1" in m.name or "splines" in m.name]
     [(train, test), *_] = splits = list(KFold(3, shuffle=True, random_state=0).split(X))
     members, traits = {m.name: m.estimator for m in pool}, [m.traits for m in pool]
-    fits = MemberFits(members, traits, X, target, splits, Workers(1))
+    fits = MemberFits(members, traits, X, target, splits, Executor(1))
     assert len(pool) >= 6
     for at, member in enumerate(pool):
         alone = clone(member.estimator).fit(X.iloc[train], y[train])

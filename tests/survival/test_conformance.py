@@ -45,9 +45,7 @@ CANNOT_HOLD = {
 
 @pytest.mark.filterwarnings("ignore:There is no estimate")
 @estimator_checks.parametrize_with_checks([TakesNumbers(**QUICK)])
-def test_conformance(estimator, check, request):
-    if check.func.__name__ == "check_fit2d_1sample":
-        request.applymarker(pytest.mark.xfail(reason="the error says '1 rows', and not '1 sample'"))
+def test_conformance(estimator, check):
     if reason := CANNOT_HOLD.get(check.func.__name__):
         pytest.skip(reason)
     check(estimator)

@@ -5,11 +5,11 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from antlearn._models import hazards
-from antlearn._models.likelihoods import Cox
 from numpy.testing import assert_allclose
 
 from antlearn import AntPanelSurvival, _native, save_model
+from antlearn._targets.survival import hazards
+from antlearn._targets.survival.likelihood import Cox
 from antlearn.cli import main
 from problems import times_to_event
 

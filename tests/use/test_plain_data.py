@@ -41,10 +41,11 @@ def test_the_files_of_version_3_still_give_their_answers(task, rows):
 
 
 def stored_arrays(archive, field):
-    """The arrays of the one record in panel.json that has this field."""
+    """The arrays of the one record in panel.json that has this field, or this name."""
     records = []
     json.loads(archive.read("panel.json"), object_hook=lambda each: records.append(each) or each)
     [record] = [each for each in records if field in each]
+    record = record[field] if len(record) == 1 else record
     return {
         name: np.load(BytesIO(archive.read(value["array"])))
         for name, value in record.items()
@@ -65,9 +66,8 @@ def test_it_holds_no_row_and_nothing_that_only_the_search_needed(tmp_path):
     loaded = load_model(tmp_path)
     assert (loaded.cv, loaded.scoring, loaded.keep) == (5, None, list(X.columns[:5]))
     terms, kernel = stored_arrays(archive, "scales"), stored_arrays(archive, "gamma")
-    points = ((X.iloc[:, :5].to_numpy() - terms["centres"]) / terms["scales"]).clip(
-        *kernel["limits"]
-    )
+    standardised = (X.iloc[:, :5].to_numpy() - terms["centres"]) / terms["scales"]
+    points = standardised.clip(*stored_arrays(archive, "Clip")["limits"])
     assert np.abs(points[:, None] - kernel["centres"]).max(axis=2).min() > 1e-6
 
 

@@ -1,4 +1,7 @@
-"""Checks of single options, so that all their error messages have the same form."""
+"""Checks of single options, and limits on the size of the input.
+
+Beyond those limits a fit would run out of memory, or seem to hang.
+"""
 
 import math
 from collections.abc import Collection
@@ -8,6 +11,11 @@ from typing import Any, TypeVar
 from antlearn._errors import OptionError
 
 T = TypeVar("T")
+#: Rows times columns, after one-hot encoding. A fit holds a few dense copies, at 8 bytes a cell.
+MAX_CELLS = 100_000_000
+_MAX_COLUMNS = 1_000_000
+#: An SVC fits one binary classifier for each pair of classes.
+_MAX_CLASSES = 256
 
 
 def check_integer(name: str, value: Any, low: int, high: int = 2**63 - 1) -> int:
@@ -37,3 +45,34 @@ def check_choice(name: str, value: T, choices: Collection[T]) -> T:
 
 def _refusal(name: str, value: object, allowed: str) -> OptionError:
     return OptionError(f"`{name}={{}}` must be {{}}", value, allowed)
+
+
+def check_columns(n_columns: int) -> None:
+    if n_columns > _MAX_COLUMNS:
+        raise OptionError(
+            "`X` has {:,} columns, and antlearn takes at most {:,} columns: filter them first, as "
+            "with SelectKBest",
+            n_columns,
+            _MAX_COLUMNS,
+        )
+
+
+def check_cells(n_rows: int, n_columns: int) -> None:
+    if n_rows * n_columns > MAX_CELLS:
+        raise OptionError(
+            "`X` makes {:,} rows of {:,} numbers, and antlearn takes at most {:,} cells: fit on a "
+            "sample of the rows",
+            n_rows,
+            n_columns,
+            MAX_CELLS,
+        )
+
+
+def check_classes(n_classes: int) -> None:
+    if n_classes > _MAX_CLASSES:
+        raise OptionError(
+            "`y` has {:,} classes, and antlearn takes at most {}: if it is a quantity, use `a "
+            "regressor`",
+            n_classes,
+            _MAX_CLASSES,
+        )

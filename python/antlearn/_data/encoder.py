@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from antlearn._data.checks import check_cells
 from antlearn._data.columns import find_categories, to_codes
 from antlearn._data.inputs import as_table
-from antlearn._data.limits import check_cells
 from antlearn._data.outliers import usual_range
 from antlearn._types import Floats, Indices, Table
 

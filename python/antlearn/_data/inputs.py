@@ -6,8 +6,8 @@ from scipy import sparse
 from sklearn.utils import _safe_indexing, check_array
 from sklearn.utils.validation import validate_data
 
+from antlearn._data.checks import check_columns
 from antlearn._data.columns import is_frame
-from antlearn._data.limits import check_columns
 from antlearn._errors import OptionError
 from antlearn._types import Estimator, Indices, Table
 

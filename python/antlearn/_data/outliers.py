@@ -30,7 +30,7 @@ def without_outliers(values: Array) -> Floats:
     return np.asarray(np.clip(values, low, high), dtype=float)
 
 
-def without_slips(values: Array) -> Floats:
+def without_isolated_outliers(values: Array) -> Floats:
     """The same, but only for outliers that a wide gap cuts off from the rest, as no tail is."""
     values, usual = values.astype(float), without_outliers(values)
     distances = np.abs(values / 2 - np.median(values) / 2)

@@ -93,7 +93,7 @@ class Task(ABC):
     #: A fold's rows train the other folds' models, so what is lucky on it tends to be lucky on
     #: them. A choice without the fold therefore takes away the difference that it makes, and then
     #: this share of it again. benches/truth.py measures the optimism that is left.
-    shared_luck: ClassVar[float]
+    shared_optimism: ClassVar[float]
     #: A panel's delivered trees and kernel take more time than those of the search, and err less:
     #: by up to a tenth in squared error, and by far less in accuracy or C. Its interval reaches as
     #: much higher as if the rows had doubled so many times. See benches/truth.py.
@@ -241,7 +241,7 @@ class Task(ABC):
     def without_outliers(self, y: Array) -> Array:
         return y
 
-    def without_slips(self, y: Array) -> Array:
+    def without_isolated_outliers(self, y: Array) -> Array:
         """Less strict than that, for a model that must predict the mean of a long tail."""
         return y
 
@@ -313,7 +313,7 @@ class Task(ABC):
         """
 
     @abstractmethod
-    def surprises(
+    def pseudo_observations(
         self, fold: FoldPredictions, y: Array, positive: int | None, unit_size: int
     ) -> list[FoldPredictions]:
         """A few more predictions, of the kinds that a small sample may lack by luck.

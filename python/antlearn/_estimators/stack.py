@@ -37,7 +37,6 @@ from antlearn._stacking.blends import Blend
 from antlearn._stacking.defaults import defaults_for
 from antlearn._stacking.estimates import held_out_stacks
 from antlearn._stacking.evaluator import SearchedStackingEvaluator
-from antlearn._stacking.member_log import MemberLog
 from antlearn._stacking.members import (
     NamedEstimators,
     as_default_member,
@@ -46,7 +45,8 @@ from antlearn._stacking.members import (
     member_predictions,
     meta_predictions,
 )
-from antlearn._stacking.meta_level import NegatedSquaredError
+from antlearn._stacking.meta_rows import NegatedSquaredError
+from antlearn._stacking.out_of_fold import MemberLog
 from antlearn._stacking.pool import default_pool
 from antlearn._stacking.problem import StackingProblem
 from antlearn._stacking.traits import Traits, unknown_traits
@@ -167,7 +167,7 @@ class BaseStack(TransformerMixin, AntEstimator):
             members = dict(zip(names, problem.refit(best.items, search.settings.seed), strict=True))
             inputs = np.asarray(problem.meta_inputs(best.items))
             final = interruptibly(
-                problem.meta_level.fit, problem.meta_learner(best), inputs, np.arange(len(inputs))
+                problem.meta_rows.fit, problem.meta_learner(best), inputs, np.arange(len(inputs))
             )
 
         target.task.set_attributes(self)

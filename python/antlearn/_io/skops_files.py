@@ -57,7 +57,7 @@ def loads(
     file: zipfile.ZipFile, trusted: Collection[str], records: Records, renamed: Mapping[str, type]
 ) -> Any:
     """Read a model. `renamed` has the class to take for each path that no longer exists."""
-    trusted = [*trusted, *map(_name, renamed.values())]
+    trusted = [*trusted, *map(_name, [*records.values(), *renamed.values()])]
     schema, content = file.read("schema.json"), BytesIO()
     with zipfile.ZipFile(content, "w") as changed:
         for name in file.namelist():

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from antlearn._data.checks import check_choice
+from antlearn._data.checks import check_cells, check_choice
 from antlearn._data.columns import find_categories, to_codes
 from antlearn._data.folds import Folds
 from antlearn._data.inputs import take_columns, take_rows
-from antlearn._data.limits import check_cells
 from antlearn._data.schema import Schema
 from antlearn._data.seeds import stream
 from antlearn._data.splits import rows_of, treats_rows_alike
@@ -33,16 +32,15 @@ from antlearn._scoring.held_out import HeldOut
 from antlearn._scoring.metric import Metric, resolve_scoring
 from antlearn._search.candidate import Candidate
 from antlearn._search.context import ALL_ROWS
-from antlearn._search.executor import count_threads, map_on_threads
+from antlearn._search.executor import Executor, count_threads
 from antlearn._search.space import Space
 from antlearn._selection.builder import ModelBuilder, refuse_fit_params
 from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.fitted import FittedSelector
 from antlearn._selection.heuristics import Heuristic, f_score, is_users_own
-from antlearn._selection.items import Items
+from antlearn._selection.items import Items, compared_sizes
 from antlearn._selection.problem import Problem, SearchPolicy
 from antlearn._selection.proposer import FoldData, Proposer
-from antlearn._selection.sizes import compared_sizes
 from antlearn._types import Estimator, Floats, Indices, Table
 
 #: Each fold's evidence sets its penalty from the other folds' test rows, so a panel's folds share
@@ -191,7 +189,7 @@ class PanelBuilder(ModelBuilder):
         def fit(family: Family) -> Part:
             return family.fit(training, terms, outcome, params.get(family.parameter))
 
-        fitted = map_on_threads(fit, n_threads, map(load_family, weights))
+        fitted = Executor(n_threads).map_on_threads(fit, map(load_family, weights))
         parts = dict(zip(weights, fitted, strict=True))
         values = training.terms(terms)
         margins = blended(weights, {name: part.margins(values) for name, part in parts.items()})

@@ -21,7 +21,7 @@ from antlearn._prediction.folds import FoldPredictions
 from antlearn._prediction.steps import Part
 from antlearn._scoring.metric import Metric
 from antlearn._search.candidate import Candidate, Evaluation
-from antlearn._search.executor import Workers, cluster
+from antlearn._search.executor import Executor
 from antlearn._search.failures import failure
 from antlearn._types import Floats, Indices, Split, Table
 
@@ -147,7 +147,7 @@ class PanelEvaluator:
     is_native = True
 
     def __init__(self, data: SearchData, n_jobs: int | None) -> None:
-        self._data, self._workers = data, Workers(n_jobs)
+        self._data, self._executor = data, Executor(n_jobs)
         self.splits: list[Split] = []
         self._trainings: dict[bytes, Training] = {}
         self._folds: dict[tuple[bytes, bytes], Fold] = {}
@@ -178,9 +178,9 @@ class PanelEvaluator:
         return self._folds[key]
 
     def _fit(self, folds: list[Fold], jobs: list[tuple[int, _Key]]) -> list[_Fitted | Exception]:
-        if cluster() is not None:
+        if self._executor.is_remote:
             remote = [(self.splits[at], key) for at, key in jobs]
-            return list(self._workers.map(_on_a_worker, (self._data,), remote))
+            return list(self._executor.map(_on_a_worker, (self._data,), remote))
         return [folds[at].fit(key) for at, key in jobs]
 
     def _evaluation(self, folds: list[Fold], candidate: Candidate) -> Evaluation:

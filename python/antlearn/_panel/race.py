@@ -13,10 +13,9 @@ from antlearn._panel.panel import blended
 from antlearn._panel.training import Training
 from antlearn._search.space import Space
 from antlearn._selection import constants as selection
-from antlearn._selection.items import Subset
+from antlearn._selection.items import Subset, starting_size
 from antlearn._selection.prior import joined
 from antlearn._selection.proposer import FoldData, prior_of
-from antlearn._selection.sizes import starting_size
 from antlearn._types import Indices
 
 #: The nats by which any other family must beat the steadiest one.

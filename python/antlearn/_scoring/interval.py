@@ -120,9 +120,11 @@ def _jackknife(fold: FoldPredictions, scale: _Scale) -> float:
         metric.named.positive if metric.named else None,
         len(units) / (units.max() + 1),
     )
-    surprises = target.task.surprises(usual_first, target.y, positive, round(unit_size))
-    everything = concatenated([fold, *surprises], fold.outputs)
-    sizes = [len(each.rows) for each in surprises]
+    pseudo_observations = target.task.pseudo_observations(
+        usual_first, target.y, positive, round(unit_size)
+    )
+    everything = concatenated([fold, *pseudo_observations], fold.outputs)
+    sizes = [len(each.rows) for each in pseudo_observations]
     blocks = np.r_[units % _BLOCKS, n_blocks + np.repeat(np.arange(len(sizes)), sizes)]
     try:
         centre = metric.score(everything)

@@ -11,6 +11,7 @@ import os
 import time
 import warnings
 import zipfile
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,12 +20,12 @@ import numpy as np
 
 from antlearn._data.writing import replacing
 from antlearn._errors import OptionError
+from antlearn._prediction.folds import FoldPredictions
 from antlearn._search.candidate import Candidate, Evaluation
 from antlearn._search.context import EvaluationContext, LossEvaluation
 from antlearn._search.failures import RecordedError, describe
 from antlearn._search.space import Space
-from antlearn._search.stored_predictions import read_folds, write_folds
-from antlearn._types import Floats
+from antlearn._types import Array, Floats
 
 _FORMAT, _VERSION = "antlearn checkpoint", 1
 #: The file is written again after this many times as long as the last write took.
@@ -140,7 +141,7 @@ class Checkpoint:
         if entry["losses"] is not None:
             return LossEvaluation(entry["score"], loss=entry["losses"][0])
         stored = entry.get("predictions")
-        folds = stored and read_folds(stored["folds"], self.files[stored["file"]])
+        folds = stored and _read_folds(stored["folds"], self.files[stored["file"]])
         return Evaluation(entry["score"], entry["weights"], predictions=folds)
 
     def add_evaluation(self, key: str, result: Evaluation) -> None:
@@ -148,7 +149,7 @@ class Checkpoint:
         entry: dict[str, Any] = {"score": result.score, "weights": result.weights, "losses": losses}
         if result.predictions:
             name = f"predictions/{len(self.evaluations)}"
-            described, self.files[name] = write_folds(result.predictions)
+            described, self.files[name] = _write_folds(result.predictions)
             entry["predictions"] = {"file": name, "folds": described}
         self.evaluations[key] = {"error": describe(result.error)} if result.error else entry
         self._save_if_due()
@@ -195,3 +196,44 @@ class Checkpoint:
             "members": members,
         }
         archive.writestr("journal.json", json.dumps(content))
+
+
+def _write_folds(folds: Sequence[FoldPredictions]) -> tuple[list[dict[str, Any]], bytes]:
+    """Where each array lies in one file, and the content of that file."""
+    content = bytearray()
+
+    def add(values: Array | None) -> list[Any] | None:
+        if values is None:
+            return None
+        values = np.asarray(values)
+        # Labels that are Python objects are always text.
+        stored = np.ascontiguousarray(values, dtype=str if values.dtype == object else None)
+        content.extend(stored.tobytes())
+        return [stored.dtype.str, stored.shape, len(content) - stored.nbytes]
+
+    described = [
+        {
+            "rows": add(fold.rows),
+            "classes": add(fold.classes),
+            "outputs": {method: add(values) for method, values in fold.outputs.items()},
+            "margins": add(fold.margins),
+        }
+        for fold in folds
+    ]
+    return described, bytes(content)
+
+
+def _read_folds(described: list[dict[str, Any]], content: bytes) -> list[FoldPredictions]:
+    def take(place: list[Any]) -> Array:
+        dtype, shape, start = place
+        return np.frombuffer(content, dtype, int(np.prod(shape)), start).reshape(shape)
+
+    return [
+        FoldPredictions(
+            take(fold["rows"]),
+            fold["classes"] and take(fold["classes"]),
+            {method: take(place) for method, place in fold["outputs"].items()},
+            fold["margins"] and take(fold["margins"]),
+        )
+        for fold in described
+    ]

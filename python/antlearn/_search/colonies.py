@@ -1,4 +1,4 @@
-"""The two colonies, for people with a fitness of their own."""
+"""Python's view of the Rust colonies. Two of them are public, for a fitness of one's own."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -112,7 +112,7 @@ class Colony:
         return Candidate(tuple(items), self._space.values(levels))
 
 
-class SubsetColony(Colony):
+class ParameterColony(Colony):
     """A colony whose candidates have a level of each parameter, beside their items."""
 
     @property
@@ -121,7 +121,7 @@ class SubsetColony(Colony):
         return dict(zip(self._space.levels, map(np.array, self._core.level_trails()), strict=True))
 
 
-class FeatureColony(SubsetColony):
+class FeatureColony(ParameterColony):
     """A colony that chooses a subset of items and a level of each parameter.
 
     Parameters
@@ -314,3 +314,46 @@ def _seed(seed: int | None) -> int:
 
 def _unwrap(results: Iterable[Evaluation | float]) -> list[tuple[float, Sequence[float] | None]]:
     return [(each.score, each.weights) for each in as_evaluations(results)]
+
+
+class SubsetColony(ParameterColony):
+    """The colony of the robust strategies, which looks for the best subset of each size.
+
+    Its ants revise the best subsets so far. rust/core/src/graph/subsets.rs says how.
+
+    Until `set_visibility` says otherwise, an item's visibility is its value in `heuristic`.
+    """
+
+    def __init__(
+        self,
+        bounds: _native.Bounds,
+        sizes: Sequence[int],
+        heuristic: Floats,
+        space: Space,
+        *,
+        n_ants: int,
+        evaporation: float,
+        seed: int,
+    ) -> None:
+        core = _native.Colony.subsets(
+            bounds, sizes, heuristic.tolist(), space.tables(), n_ants, evaporation, seed
+        )
+        super().__init__(core, space)
+        self._sizes = sizes
+
+    def propose(self, candidates: Iterable[Candidate]) -> None:
+        """Have these evaluated in the next iteration, to compete with the ants' own."""
+        positions = self._space.positions
+        self._core.propose([(list(each.items), positions(each.params)) for each in candidates])
+
+    def partial_subsets(self) -> list[Candidate]:
+        """The subsets that the next ants will complete, and that have no visibility yet."""
+        return [self._candidate(*raw) for raw in self._core.partial_subsets()]
+
+    def set_visibility(self, partial: Candidate, suited: Sequence[int]) -> None:
+        """Say which items would suit a partial subset, best first."""
+        self._core.set_visibility(partial.items, suited)
+
+    def best_of_each_size(self) -> dict[int, Candidate]:
+        found = zip(self._sizes, self._core.best_of_each_size(), strict=True)
+        return {size: self._candidate(*raw) for size, raw in found if raw}

@@ -1,11 +1,12 @@
-"""Spreading work through joblib, and keeping the calling thread free for Ctrl-C."""
+"""Spreading work over threads, processes or Dask, and keeping Ctrl-C working meanwhile."""
 
 import contextvars
 import os
 import threading
 import warnings
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from joblib import effective_n_jobs, parallel_config
@@ -32,7 +33,7 @@ def count_threads(n_jobs: int | None) -> int:
     return min(count_workers(n_jobs), os.cpu_count() or 1)
 
 
-def cluster() -> Any:
+def _cluster() -> Any:
     """The Dask client, inside ``joblib.parallel_config("dask")``, and else None."""
     return getattr(get_active_backend()[0], "client", None)
 
@@ -60,34 +61,41 @@ def interruptibly(function: Callable[..., T], *args: Any) -> T:
     return outcome.result()
 
 
-def map_on_threads(
-    function: Callable[..., T], n_threads: int, *arguments: Iterable[Any]
-) -> list[T]:
-    """For work that is mostly native. After Ctrl-C, only the running calls go on to their end."""
-    if n_threads <= 1:
-        return list(map(function, *arguments))
-
-    def work(*each: Any) -> T:
-        with one_openmp_thread():
-            return function(*each)
-
-    threads = ThreadPoolExecutor(n_threads)
-    try:
-        calls = zip(*arguments, strict=True)
-        futures = [threads.submit(contextvars.copy_context().run, work, *each) for each in calls]
-        return [each.result() for each in futures]
-    finally:
-        threads.shutdown(wait=False, cancel_futures=True)
-
-
-class Workers:
-    """Runs jobs on whichever joblib backend is active, or here if there is one worker."""
+class Executor:
+    """Spreads work over `n_jobs`: native code on threads, and the rest on joblib's backend."""
 
     def __init__(self, n_jobs: int | None) -> None:
         count_workers(n_jobs)
         self._n_jobs = n_jobs
         #: What was sent to a cluster. The object is held too, so that its id stays its own.
         self._sent: dict[int, tuple[Any, Any]] = {}
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether `map` sends its jobs to a Dask cluster."""
+        return _cluster() is not None
+
+    @contextmanager
+    def threads(self) -> Iterator[Callable[..., Future[Any]]]:
+        """Give a function that starts a call on a thread. After Ctrl-C, no further call starts."""
+
+        def work(function: Callable[..., T], *args: Any) -> T:
+            with one_openmp_thread():
+                return function(*args)
+
+        pool = ThreadPoolExecutor(count_threads(self._n_jobs))
+        try:
+            yield lambda *call: pool.submit(contextvars.copy_context().run, work, *call)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def map_on_threads(self, function: Callable[..., T], *arguments: Iterable[Any]) -> list[T]:
+        """Like the built-in `map`, for work that is mostly native and stays in this process."""
+        if count_threads(self._n_jobs) == 1:
+            return list(map(function, *arguments))
+        with self.threads() as start:
+            futures = [start(function, *each) for each in zip(*arguments, strict=True)]
+            return [each.result() for each in futures]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._n_jobs,)
@@ -96,7 +104,7 @@ class Workers:
         self, function: Callable[..., T], shared: tuple[Any, ...], jobs: Iterable[Any]
     ) -> Generator[T, None, None]:
         """Yield ``function(*shared, job)`` for each job, in order, as they finish."""
-        client = cluster()
+        client = _cluster()
         if count_workers(self._n_jobs) == 1:
             yield from (interruptibly(function, *shared, job) for job in jobs)
             return

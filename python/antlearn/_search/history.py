@@ -1,11 +1,14 @@
-"""The record of a fit: a row for each evaluation, and the pheromone trails of each iteration."""
+"""The record of a fit: its evaluations, its failures, and the trails of each iteration."""
 
-from typing import Any, NamedTuple
+import math
+import warnings
+from typing import Any, Literal, NamedTuple, NoReturn
 
 import numpy as np
+from sklearn.exceptions import FitFailedWarning
 
 from antlearn._search.candidate import Candidate, Evaluation
-from antlearn._search.colonies import Colony, SubsetColony
+from antlearn._search.colonies import Colony, ParameterColony
 from antlearn._search.context import EvaluationContext
 from antlearn._search.failures import describe
 from antlearn._search.space import Space
@@ -53,7 +56,7 @@ class History:
         return None if best is None else self._index[context, best.items, colony.best_score]
 
     def add_trails(self, colony: Colony) -> None:
-        levels = colony.param_trails if isinstance(colony, SubsetColony) else {}
+        levels = colony.param_trails if isinstance(colony, ParameterColony) else {}
         self._trails.append((colony.trails.astype(np.float32), levels))
 
     def trails(self, space: Space) -> dict[str, Any]:
@@ -84,3 +87,29 @@ class History:
             "fitness": np.array([each.fitness for each in entries]),
             "error": [each.error and describe(each.error) for each in entries],
         }
+
+
+class Failures:
+    def __init__(self, error_score: float | Literal["raise"], history: History) -> None:
+        self.are_raised = error_score == "raise"
+        #: What `history_` shows as the score of a failure.
+        self.shown_score = math.nan if error_score == "raise" else error_score
+        self._history = history
+
+    def raise_first(self) -> NoReturn:
+        """For a search in which no candidate got a score."""
+        errors = self._errors()
+        errors[0].add_note(f"All {len(errors)} candidates failed. This is the first error.")
+        raise errors[0]
+
+    def warn(self) -> None:
+        if errors := self._errors():
+            warnings.warn(
+                f"{len(errors)} of {len(self._history)} candidates failed and were ranked last: "
+                f"see history_['error']. The first was {describe(errors[0])}",
+                FitFailedWarning,
+                stacklevel=2,
+            )
+
+    def _errors(self) -> list[Exception]:
+        return [entry.error for entry in self._history.entries if entry.error]

@@ -4,8 +4,7 @@ import math
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import copy_context
+from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,6 +12,7 @@ from tqdm import tqdm
 
 from antlearn._search.colonies import Colony, ColonyRun, run_colonies
 from antlearn._search.context import ALL_ROWS
+from antlearn._search.executor import Executor
 from antlearn._search.history import Entry
 from antlearn._search.recorder import Recorder
 from antlearn._search.search import Search
@@ -47,7 +47,7 @@ def run_search(search: Search, colonies: Sequence[RecordedColony], n_threads: in
     settings, history, budget = search.settings, search.history, search.budget
 
     # Against the clock, work that is done ahead might be thrown away.
-    threads = ThreadPoolExecutor(n_threads) if n_threads > 1 and not budget.is_limited else None
+    works_ahead = n_threads > 1 and not budget.is_limited
     ahead: deque[Future[None]] = deque()
 
     def work_ahead(each: RecordedColony) -> None:
@@ -56,9 +56,9 @@ def run_search(search: Search, colonies: Sequence[RecordedColony], n_threads: in
 
     def prepare(each: RecordedColony) -> None:
         history.iteration = each.colony.iteration + 1
-        if threads:
+        if works_ahead:
             if not ahead:
-                ahead.extend(threads.submit(copy_context().run, work_ahead, c) for c in colonies)
+                ahead.extend(start(work_ahead, c) for c in colonies)
             ahead.popleft().result()
         elif not budget.is_spent():
             each.update_visibility()
@@ -76,12 +76,11 @@ def run_search(search: Search, colonies: Sequence[RecordedColony], n_threads: in
 
     runs = [ColonyRun(each.colony, each.recorder, partial(prepare, each)) for each in colonies]
     hidden = not settings.verbose
-    with _Bar(total=settings.max_iter, desc="ants", leave=False, disable=hidden) as bar:
-        try:
-            reason = run_colonies(runs, settings.max_iter, settings.n_iter_no_change, should_stop)
-        finally:
-            if threads:
-                threads.shutdown(wait=False, cancel_futures=True)
+    with (
+        _Bar(total=settings.max_iter, desc="ants", leave=False, disable=hidden) as bar,
+        Executor(n_threads).threads() as start,
+    ):
+        reason = run_colonies(runs, settings.max_iter, settings.n_iter_no_change, should_stop)
     history.stop_reason = "callback" if reason == "requested" else reason
 
 

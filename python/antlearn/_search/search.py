@@ -6,12 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from antlearn._data.target import Target
-from antlearn._search.budget import TimeBudget
+from antlearn._search.budget import Forecast, TimeBudget
 from antlearn._search.checkpoint import Checkpoint
-from antlearn._search.failure_option import Failures
 from antlearn._search.fingerprint import fingerprint
-from antlearn._search.forecast import Forecast
-from antlearn._search.history import History
+from antlearn._search.history import Failures, History
 from antlearn._search.process import one_thread
 from antlearn._search.settings import Settings
 from antlearn._search.space import Space

@@ -2,7 +2,7 @@
 
 from antlearn import _native
 from antlearn._data.splits import rows_of
-from antlearn._search.colonies import SubsetColony
+from antlearn._search.colonies import ParameterColony
 from antlearn._search.loop import RecordedColony, run_search
 from antlearn._search.recorder import Recorder
 from antlearn._search.search import Search
@@ -25,7 +25,7 @@ def select(builder: ModelBuilder, problem: Problem, search: Search) -> Selection
         classic=True,
         seed=search.settings.seed,
     )
-    colony = SubsetColony(core, problem.space)
+    colony = ParameterColony(core, problem.space)
     if search.checkpoint:
         search.checkpoint.warn_if_not_of(problem.folds.method)
     context = problem.context(problem.splits, with_importances=True, method=problem.folds.method)

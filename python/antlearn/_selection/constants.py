@@ -61,7 +61,7 @@ FEW_ROWS = 100
 DOUBLING_PRICE = 0.005
 #: Under `max_features`, the nats times the root of the rows that halving a small panel must gain.
 #: It nearly always gains from one more column, which noisy held-out losses often fail to show.
-PANEL_BONUS = 0.55
+SMALL_SUBSET_BONUS = 0.55
 
 # Substitutes
 

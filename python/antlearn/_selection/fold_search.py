@@ -8,13 +8,12 @@ import numpy as np
 
 from antlearn._data.seeds import stream
 from antlearn._search.candidate import Candidate
+from antlearn._search.colonies import SubsetColony
 from antlearn._search.loop import RecordedColony
 from antlearn._search.recorder import Recorder
-from antlearn._search.subset_colony import PanelColony
-from antlearn._selection.items import Subset
+from antlearn._selection.items import Subset, searched_sizes
 from antlearn._selection.prior import joined
 from antlearn._selection.proposer import Proposer, Source
-from antlearn._selection.sizes import searched_sizes
 from antlearn._types import Floats, Indices
 
 
@@ -24,7 +23,7 @@ class FoldSearch:
     def __init__(self, proposer: Proposer) -> None:
         self.proposer, self._items = proposer, proposer.items
         settings = proposer.data.search.settings
-        self._colony = PanelColony(
+        self._colony = SubsetColony(
             self._items.bounds,
             searched_sizes(self._items),
             proposer.prior.belief**2,

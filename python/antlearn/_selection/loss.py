@@ -27,8 +27,8 @@ class Loss:
     class_factors: Floats | None
     #: Whether the folds follow one another in time, so that no two train each other's models.
     are_periods: bool
-    #: A family's factor on the task's `shared_luck`.
-    luck_factor: float = 1.0
+    #: A family's factor on the task's `shared_optimism`.
+    optimism_factor: float = 1.0
     #: The lowest and the highest score so far, which stand in for a scorer's unknown range.
     observed: tuple[float, float] = (0.0, 1.0)
 
@@ -74,8 +74,8 @@ class Loss:
             return whole
         others = self(np.delete(terms, fold, axis=0).mean(axis=0))
         # With more rows, the difference that a fold makes is mostly no luck of that kind.
-        share = self.metric.target.task.shared_luck * min(1, constants.FEW_ROWS / self.n_rows)
-        share *= self.luck_factor
+        share = self.metric.target.task.shared_optimism * min(1, constants.FEW_ROWS / self.n_rows)
+        share *= self.optimism_factor
         return others if self.are_periods else others + share * (others - whole)
 
     @property

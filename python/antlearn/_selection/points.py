@@ -27,7 +27,7 @@ class Points:
         self._folds = range(len(problem.splits))
         training_rows, are_periods = [t for t, _ in problem.splits], follows_time(problem.splits)
         self.curve = SizeCurve([], trials.rule, math.nan, training_rows, are_periods)
-        #: The trials of each number of columns. Groups and costs can give two offers the same.
+        #: The trials of each number of columns. Groups and costs can give two choices the same.
         self._by_size: dict[int, list[Trial]] = defaultdict(list)
         #: The trial behind each fold's point, by the identity of that.
         self._origins: dict[int, Trial] = {}
@@ -44,9 +44,9 @@ class Points:
         own = self._by_size[len((chosen := self.curve.chosen())["columns"])]
         if is_refitted:
             chosen["variants"] = self._variants(own)
-        if of_all := [each for each in trials.finished if each.offer == trials.everything]:
+        if of_all := [each for each in trials.finished if each.choice == trials.everything]:
             self.curve = replace(self.curve, baseline_score=self._comparable_score(of_all))
-        if of_kept := [each for each in trials.finished if each.offer == trials.kept]:
+        if of_kept := [each for each in trials.finished if each.choice == trials.kept]:
             self.curve = replace(self.curve, kept=self._comparable(of_kept))
         return trials.delivered(trials.best(own)[0])
 
@@ -72,7 +72,7 @@ class Points:
             name: score(each) - score(best)
             for name, setting in settings.items()
             for each in own
-            if (each.offer, each.setting) == (best.offer, setting)
+            if (each.choice, each.setting) == (best.choice, setting)
         }
 
     def _comparable_score(self, own: list[Trial]) -> float:

@@ -22,12 +22,11 @@ from antlearn._search.space import Space
 from antlearn._selection import constants
 from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.evidence import SubsetEvidence
-from antlearn._selection.items import Subset
+from antlearn._selection.items import Subset, searched_sizes, starting_size
 from antlearn._selection.loss import Loss
 from antlearn._selection.prior import Prior
 from antlearn._selection.problem import Problem
 from antlearn._selection.ranker import EvidenceRanker
-from antlearn._selection.sizes import searched_sizes, starting_size
 from antlearn._types import Indices, Split
 
 

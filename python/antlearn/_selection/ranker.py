@@ -7,10 +7,9 @@ import numpy as np
 from antlearn._search.candidate import Candidate
 from antlearn._selection import constants
 from antlearn._selection.evidence import Kernel, SubsetEvidence
-from antlearn._selection.items import Items, Subset
+from antlearn._selection.items import Items, Subset, searched_sizes
 from antlearn._selection.least_squares import DISTINCT, forward_least_squares
 from antlearn._selection.prior import Prior, joined, rank
-from antlearn._selection.sizes import searched_sizes
 from antlearn._types import Floats, Indices
 
 

@@ -12,7 +12,7 @@ from antlearn._data.seeds import stream
 from antlearn._data.splits import follows_time, inner_splits
 from antlearn._search.candidate import Candidate
 from antlearn._search.context import ALL_ROWS
-from antlearn._search.executor import count_threads, map_on_threads
+from antlearn._search.executor import Executor, count_threads
 from antlearn._search.loop import run_search
 from antlearn._search.recorder import SKIPPED, Recorder
 from antlearn._search.search import Search
@@ -71,8 +71,8 @@ def _search(
 
     asked = [problem.splits, *nested], [ALL_ROWS, *range(len(nested))]
     with search.budget.up_to(constants.ANT_TIME):
-        at_once = n_threads if problem.policy.folds_on_threads else 1
-        searches = list(filter(None, map_on_threads(start, at_once, *asked)))
+        executor = Executor(n_threads if problem.policy.folds_on_threads else 1)
+        searches = list(filter(None, executor.map_on_threads(start, *asked)))
     if problem.policy.forecasts_time:
         # An ant takes two fits, and about three sources are tried at each size.
         n_sizes = len(problem.policy.sizes)

@@ -16,7 +16,7 @@ from antlearn._selection import constants
 from antlearn._types import Array, Floats, Indices
 
 
-class Option(TypedDict):
+class SizeOption(TypedDict):
     """What the rule needs to know of a model."""
 
     #: Input columns, and what they cost.
@@ -26,7 +26,7 @@ class Option(TypedDict):
     loss: float
 
 
-class FoldPoint(Option):
+class FoldPoint(SizeOption):
     """The model of one size that the other folds prefer, as fitted without this fold."""
 
     #: How it did on this fold's rows: the score, and the predictions.
@@ -36,7 +36,7 @@ class FoldPoint(Option):
     log2_more_rows: float
 
 
-class Point(Option):
+class Point(SizeOption):
     """The model of one size that all folds prefer, with the columns that all rows give it."""
 
     params: dict[str, Any]
@@ -49,7 +49,7 @@ class Point(Option):
     variants: dict[str, float]
 
 
-T = TypeVar("T", bound=Option)
+T = TypeVar("T", bound=SizeOption)
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class SizeRule:
 
         return min(filter(self.allows, options), key=priced, default=None)
 
-    def allows(self, option: Option) -> bool:
+    def allows(self, option: SizeOption) -> bool:
         is_small = self.max_features is None or len(option["columns"]) <= self.max_features
         # Sums of costs round, and 0.1 + 0.2 must fit a budget of 0.3.
         return is_small and (self.max_cost is None or option["cost"] <= self.max_cost * (1 + 1e-12))
@@ -82,7 +82,7 @@ class SizeRule:
     def _price(self, size: int) -> float:
         if self.max_features is not None:
             doublings = math.log2(min(size, constants.SMALL_SUBSET))
-            return -constants.PANEL_BONUS * math.sqrt(self.n_rows) * doublings
+            return -constants.SMALL_SUBSET_BONUS * math.sqrt(self.n_rows) * doublings
         # A budget has paid for the columns, and one dear column may beat several cheap ones.
         is_paid = self.max_cost is not None
         return 0.0 if is_paid else constants.DOUBLING_PRICE * self.n_rows * math.log2(size)

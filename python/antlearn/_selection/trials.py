@@ -11,21 +11,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from antlearn._search.candidate import Candidate, Evaluation
-from antlearn._search.executor import cluster, count_threads, map_on_threads
+from antlearn._search.executor import Executor, count_threads
 from antlearn._search.recorder import Recorder
 from antlearn._selection import constants
 from antlearn._selection.builder import ModelBuilder
 from antlearn._selection.fold_search import FoldSearch
 from antlearn._selection.items import Subset
 from antlearn._selection.proposer import Tried
-from antlearn._selection.size_curve import Option, SizeRule
+from antlearn._selection.size_curve import SizeOption, SizeRule
 from antlearn._types import Floats, Indices
 
 #: A position among the levels of each parameter.
 Setting = tuple[int, ...]
 
 
-class Offer(NamedTuple):
+class SubsetChoice(NamedTuple):
     """A way to get a subset from any colony."""
 
     source: str
@@ -34,9 +34,9 @@ class Offer(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """An offer with one setting: its subset for each fold, and what the fold's test rows said."""
+    """A choice with one setting: its subset for each fold, and what the fold's test rows said."""
 
-    offer: Offer
+    choice: SubsetChoice
     setting: Setting
     subsets: list[Subset]
     results: list[Evaluation]
@@ -49,7 +49,7 @@ class Trial:
 
 
 def _size(trial: Trial) -> int:
-    return trial.offer.size
+    return trial.choice.size
 
 
 class Trials:
@@ -60,12 +60,12 @@ class Trials:
         self.problem, self._search, self._whole, self._folds = problem, search, whole, folds
         self._builder, self._policy, items = builder, problem.policy, problem.items
         self.rule = SizeRule(self.loss.n_rows, items.max_features, items.max_cost)
-        #: The offer of all columns. It is tried for comparison even where the bounds forbid it.
-        self.everything = Offer("ranking", sum(items.widths))
+        #: The choice of all columns. It is tried for comparison even where the bounds forbid it.
+        self.everything = SubsetChoice("ranking", sum(items.widths))
         #: That of the columns of `keep` alone, which is likewise only for comparison.
-        self.kept = Offer("ranking", 0)
+        self.kept = SubsetChoice("ranking", 0)
         self.finished: list[Trial] = []
-        self._started: set[tuple[Offer, Setting]] = set()
+        self._started: set[tuple[SubsetChoice, Setting]] = set()
         self._suggested, self.subset = cache(self._suggest), cache(self._subset)
         self.delivered = cache(self._delivered)
         # Sources often agree, and a subset is then scored once.
@@ -86,7 +86,7 @@ class Trials:
 
     @property
     def allowed(self) -> list[Trial]:
-        return [each for each in self.finished if self._is_allowed(each.offer)]
+        return [each for each in self.finished if self._is_allowed(each.choice)]
 
     def run(self) -> None:
         """Try what matters most first, in case time runs out."""
@@ -95,26 +95,26 @@ class Trials:
         for name, source in self._whole.sources.items():
             # Beyond the pool, every source would offer nearly what the ranking does.
             most = math.inf if name == "ranking" else items.smallest + constants.POOL_SIZE
-            offers = [
-                everything if s == everything.size and not source.levels else Offer(name, s)
+            choices = [
+                everything if s == everything.size and not source.levels else SubsetChoice(name, s)
                 for s in sizes
                 if s <= min(most, source.largest)
             ]
             if source.tried is Tried.AT_THE_BEST_SIZE and self.allowed:
-                self._try_as_suggested(self._near_the_winner(offers, 1))
-            elif source.tried is Tried.AT_EVERY_SIZE or self._wins_a_probe(offers):
-                self._try_as_suggested(offers)
+                self._try_as_suggested(self._near_the_winner(choices, 1))
+            elif source.tried is Tried.AT_EVERY_SIZE or self._wins_a_probe(choices):
+                self._try_as_suggested(choices)
             if self.finished:
                 self.loss = self.loss.having_seen([each.score for each in self.finished])
         if self.allowed:
-            self._tune(self._winner().offer, constants.WINNER_SETTINGS)
+            self._tune(self._winner().choice, constants.WINNER_SETTINGS)
             if items.keep:
                 self._try_as_suggested([self.kept])
                 self._tune(self.kept, constants.BASELINE_SETTINGS)
             self._try_as_suggested([everything])
             if self._policy.tunes_baseline:
                 self._tune(everything, constants.BASELINE_SETTINGS)
-            self._try((t.offer, at) for t, _ in self._bests() for at in self.variants(t).values())
+            self._try((t.choice, at) for t, _ in self._bests() for at in self.variants(t).values())
 
     def variants(self, trial: Trial) -> dict[str, Setting]:
         space = self.problem.space
@@ -122,21 +122,21 @@ class Trials:
         return {name: tuple(space.positions(levels)) for name, levels in found.items()}
 
     def best(self, trials: Sequence[Trial], without: int | None = None) -> tuple[Trial, float]:
-        """The best offer at the suggested settings, with its best setting, and the former's loss.
+        """The best choice at the suggested settings, with its best setting, and the former's loss.
 
-        Only the offer that all folds prefer is tuned. If tuned losses counted, every fold would
+        Only the choice that all folds prefer is tuned. If tuned losses counted, every fold would
         follow that choice, which its own rows helped to make.
         """
         loss_of = partial(self.loss_of, without=without)
-        firsts = [t for t in trials if t.setting == self._suggested(t.offer)] or trials
-        # The other folds cannot tell apart offers that gave them the same subsets.
+        firsts = [t for t in trials if t.setting == self._suggested(t.choice)] or trials
+        # The other folds cannot tell apart choices that gave them the same subsets.
         distinct: dict[object, Trial] = {}
         for each in sorted(firsts, key=partial(self._penalty, fold=without)):
             others = [subset for at, subset in enumerate(each.subsets) if at != without]
-            key = each if without is None or not others else (*others, *self._fixed(each.offer))
+            key = each if without is None or not others else (*others, *self._fixed(each.choice))
             distinct.setdefault(key, each)
         first = min(distinct.values(), key=lambda t: loss_of(t) + self._penalty(t, without))
-        tuned = min((t for t in trials if t.offer == first.offer), key=loss_of)
+        tuned = min((t for t in trials if t.choice == first.choice), key=loss_of)
         has_gained = loss_of(tuned) < loss_of(first) - constants.CLEAR_GAIN
         return tuned if has_gained else first, loss_of(first)
 
@@ -146,11 +146,11 @@ class Trials:
         That is its source's handicap. And a loss says little of a subset that lacks an item which
         all the scored ones had, so each such item may cost more.
         """
-        handicap = self._whole.sources[trial.offer.source].handicap
+        handicap = self._whole.sources[trial.choice.source].handicap
         others = [set(each) for at, each in enumerate(trial.subsets) if at != fold]
         if not (self._policy.missing_item_penalty and others):
             return handicap
-        own = self.subset(self._whole, trial.offer) if fold is None else trial.subsets[fold]
+        own = self.subset(self._whole, trial.choice) if fold is None else trial.subsets[fold]
         missing = set.intersection(*others).difference(own)
         return handicap + self._policy.missing_item_penalty * len(missing)
 
@@ -163,20 +163,20 @@ class Trials:
         }
         split = rows, self.problem.splits[fold][1]
         context = self.problem.context([split], detailed=True, fold=fold, **options)
-        candidate = self._candidate(self._folds[fold], trial.offer, trial.setting)
+        candidate = self._candidate(self._folds[fold], trial.choice, trial.setting)
         return Recorder(self._search, context).evaluate_in_full([candidate])[0]
 
     def loss_of(self, trial: Trial, without: int | None = None) -> float:
         return self.loss.without(trial.terms, without)
 
-    def option(self, subset: Subset, loss: float) -> Option:
+    def option(self, subset: Subset, loss: float) -> SizeOption:
         items = self.problem.items
         columns = np.array(items.partition.columns(subset))
-        return Option(columns=columns, cost=float(items.column_costs[columns].sum()), loss=loss)
+        return SizeOption(columns=columns, cost=float(items.column_costs[columns].sum()), loss=loss)
 
     def candidate(self, trial: Trial) -> Candidate:
         """What the colony on all rows makes of a trial."""
-        return self._candidate(self._whole, trial.offer, trial.setting)
+        return self._candidate(self._whole, trial.choice, trial.setting)
 
     def _delivered(self, trial: Trial) -> Candidate:
         """Return the candidate to deliver for a trial, which must do as well as its folds' did.
@@ -208,55 +208,55 @@ class Trials:
             return math.nan
         return self.loss(np.mean([self.loss.terms(each) for each in results], axis=0))
 
-    def _candidate(self, search: FoldSearch, offer: Offer, setting: Setting) -> Candidate:
-        levels = self.problem.space.values(setting) | self._fixed(offer)
-        return Candidate(self.subset(search, offer), levels)
+    def _candidate(self, search: FoldSearch, choice: SubsetChoice, setting: Setting) -> Candidate:
+        levels = self.problem.space.values(setting) | self._fixed(choice)
+        return Candidate(self.subset(search, choice), levels)
 
-    def _fixed(self, offer: Offer) -> dict[str, Any]:
+    def _fixed(self, choice: SubsetChoice) -> dict[str, Any]:
         """The parameters of its source that are not searched."""
-        levels, searched = self._whole.sources[offer.source].levels, self.problem.space.levels
+        levels, searched = self._whole.sources[choice.source].levels, self.problem.space.levels
         return {name: value for name, value in levels.items() if name not in searched}
 
-    def _key(self, fold: int, offer: Offer, setting: Setting) -> object:
-        return fold, self.subset(self._folds[fold], offer), setting, *self._fixed(offer)
+    def _key(self, fold: int, choice: SubsetChoice, setting: Setting) -> object:
+        return fold, self.subset(self._folds[fold], choice), setting, *self._fixed(choice)
 
     def _bests(self) -> list[tuple[Trial, float]]:
         return [self.best(list(own)) for _, own in groupby(sorted(self.allowed, key=_size), _size)]
 
     def _winner(self) -> Trial:
         bests = self._bests()
-        options = [self.option(self.subset(self._whole, t.offer), loss) for t, loss in bests]
+        options = [self.option(self.subset(self._whole, t.choice), loss) for t, loss in bests]
         chosen = self.rule.choose(options)
         return next(t for (t, _), each in zip(bests, options, strict=True) if each is chosen)
 
-    def _subset(self, search: FoldSearch, offer: Offer) -> Subset:
-        if offer == self.kept:
+    def _subset(self, search: FoldSearch, choice: SubsetChoice) -> Subset:
+        if choice == self.kept:
             return tuple(self.problem.items.keep)
-        is_all = offer == self.everything
-        return tuple(range(len(self.problem.items))) if is_all else search.subset(*offer)
+        is_all = choice == self.everything
+        return tuple(range(len(self.problem.items))) if is_all else search.subset(*choice)
 
-    def _is_allowed(self, offer: Offer) -> bool:
-        if offer != self.everything:
-            return offer != self.kept
-        return self.rule.allows(self.option(self.subset(self._whole, offer), 0.0))
+    def _is_allowed(self, choice: SubsetChoice) -> bool:
+        if choice != self.everything:
+            return choice != self.kept
+        return self.rule.allows(self.option(self.subset(self._whole, choice), 0.0))
 
-    def _wins_a_probe(self, offers: list[Offer]) -> bool:
+    def _wins_a_probe(self, choices: list[SubsetChoice]) -> bool:
         """Try a source near the best size so far, its half and its double, to see if it leads."""
         if not self.allowed:
             return True
-        self._try_as_suggested(probes := self._near_the_winner(offers, 1, 0.5, 2))
-        rivals = ([t for t in self.finished if t.offer.size == each.size] for each in probes)
-        return any(own and min(own, key=self.loss_of).offer in probes for own in rivals)
+        self._try_as_suggested(probes := self._near_the_winner(choices, 1, 0.5, 2))
+        rivals = ([t for t in self.finished if t.choice.size == each.size] for each in probes)
+        return any(own and min(own, key=self.loss_of).choice in probes for own in rivals)
 
-    def _near_the_winner(self, offers: list[Offer], *factors: float) -> list[Offer]:
-        size = self._winner().offer.size
-        near = {min(offers, key=lambda each: abs(each.size - at * size)) for at in factors}
+    def _near_the_winner(self, choices: list[SubsetChoice], *factors: float) -> list[SubsetChoice]:
+        size = self._winner().choice.size
+        near = {min(choices, key=lambda each: abs(each.size - at * size)) for at in factors}
         return sorted(near - {self.everything})
 
-    def _suggest(self, offer: Offer) -> Setting:
+    def _suggest(self, choice: SubsetChoice) -> Setting:
         """For each parameter, the middle one of the levels that the folds' ants found best."""
-        space, own = self.problem.space, self._whole.sources[offer.source].levels
-        found = [each.suggested_levels(offer.size) for each in self._folds]
+        space, own = self.problem.space, self._whole.sources[choice.source].levels
+        found = [each.suggested_levels(choice.size) for each in self._folds]
         if not (settings := [space.positions({**f, **own}) for f in found if f is not None]):
             return space.central_and_spread(1)[0]
         by_parameter = zip(zip(*settings, strict=True), space.tables(), strict=True)
@@ -265,21 +265,21 @@ class Trials:
             for levels, (_, ordered) in by_parameter
         )
 
-    def _tune(self, offer: Offer, most: int) -> None:
+    def _tune(self, choice: SubsetChoice, most: int) -> None:
         """Move the parameters for as long as the loss falls: by long steps, and then by short."""
-        tried = {setting for each, setting in self._started if each == offer}
+        tried = {setting for each, setting in self._started if each == choice}
         for far in (True, False):
-            while len(tried) < most and (own := [t for t in self.finished if t.offer == offer]):
+            while len(tried) < most and (own := [t for t in self.finished if t.choice == choice]):
                 near = self.problem.space.neighbours(min(own, key=self.loss_of).setting, far=far)
                 if not (new := [each for each in near if each not in tried][: most - len(tried)]):
                     break
                 tried.update(new)
-                self._try((offer, setting) for setting in new)
+                self._try((choice, setting) for setting in new)
 
-    def _try_as_suggested(self, offers: Iterable[Offer]) -> None:
-        self._try((offer, self._suggested(offer)) for offer in offers)
+    def _try_as_suggested(self, choices: Iterable[SubsetChoice]) -> None:
+        self._try((choice, self._suggested(choice)) for choice in choices)
 
-    def _try(self, asked: Iterable[tuple[Offer, Setting]]) -> None:
+    def _try(self, asked: Iterable[tuple[SubsetChoice, Setting]]) -> None:
         pairs = [pair for pair in dict.fromkeys(asked) if pair not in self._started]
         self._started.update(pairs)
         while pairs and not self._search.budget.is_spent():
@@ -293,10 +293,10 @@ class Trials:
             self.finished += [self._trial(*pair) for pair in batch]
 
     def _score(
-        self, batch: Sequence[tuple[Offer, Setting]], folds: Sequence[int]
-    ) -> list[tuple[Offer, Setting]]:
+        self, batch: Sequence[tuple[SubsetChoice, Setting]], folds: Sequence[int]
+    ) -> list[tuple[SubsetChoice, Setting]]:
         """Score on some folds side by side, and give those that failed on none."""
-        is_candidate = all(self._is_allowed(offer) for offer, _ in batch)
+        is_candidate = all(self._is_allowed(choice) for choice, _ in batch)
         recorders = self._recorders if is_candidate else self._baseline_recorders
         keys = {f: [self._key(f, *pair) for pair in batch] for f in folds}
         new = {
@@ -309,8 +309,8 @@ class Trials:
             if new[f]
         }
         n_threads = min(count_threads(self._search.settings.n_jobs), len(asked))
-        if n_threads > 1 and cluster() is None:
-            map_on_threads(lambda f: recorders[f].evaluate_ahead(asked[f]), n_threads, asked)
+        if n_threads > 1 and not (executor := Executor(n_threads)).is_remote:
+            executor.map_on_threads(lambda f: recorders[f].evaluate_ahead(asked[f]), asked)
         for fold, candidates in asked.items():
             results = recorders[fold].evaluate_in_full(candidates)
             for key, result in zip(new[fold], results, strict=True):
@@ -322,8 +322,8 @@ class Trials:
             if all(self._known[keys[fold][at]][1].size for fold in folds)
         ]
 
-    def _trial(self, offer: Offer, setting: Setting) -> Trial:
-        subsets = [self.subset(each, offer) for each in self._folds]
-        found = [self._known[self._key(fold, offer, setting)] for fold in range(len(subsets))]
+    def _trial(self, choice: SubsetChoice, setting: Setting) -> Trial:
+        subsets = [self.subset(each, choice) for each in self._folds]
+        found = [self._known[self._key(fold, choice, setting)] for fold in range(len(subsets))]
         results, terms = zip(*found, strict=True)
-        return Trial(offer, setting, subsets, list(results), np.array(terms))
+        return Trial(choice, setting, subsets, list(results), np.array(terms))

@@ -58,7 +58,7 @@ def _precisions(problem: StackingProblem, search: Search) -> list[float]:
 
     It comes from out-of-fold predictions: on the training rows it would be 1 for IB1 and KStar.
     """
-    target, scores = problem.meta_level.target, [0.0] * len(problem.members)
+    target, scores = problem.meta_rows.target, [0.0] * len(problem.members)
     with search.budget.up_to(_TRAINING_TIME_FRACTION), suppress(OutOfTime):
         problem.cache.train_all(range(len(scores)))
     for item in problem.cache.usable():

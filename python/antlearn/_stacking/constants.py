@@ -19,8 +19,8 @@ MEMBER_PRICE, MEMBER_PRICE_IN_ROWS = 0.0005, 0.15
 FIRST_ROUND_TIME = 0.7
 #: For the estimate, each fold's choice also scores this many single members by the user's metric.
 SINGLES_TO_RESCORE = 5
-#: The factor on a task's `shared_luck`, since all folds also chose the members that are finished.
-LUCK_OF_THE_RACE = 3.0
+#: The factor on a task's `shared_optimism`, since all folds also chose which members to finish.
+RACE_OPTIMISM_FACTOR = 3.0
 
 # The weights (shortlist.py and blends.py).
 

@@ -11,9 +11,8 @@ from antlearn._stacking.blends import BlendClassifier, BlendRegressor
 from antlearn._stacking.chooser import ColumnChooser
 from antlearn._stacking.classic_pool import classic_regressors
 from antlearn._stacking.members import NamedEstimators
-from antlearn._svm.setup import SVMSetup
+from antlearn._svm.setup import SVMSetup, SVRSetup
 from antlearn._svm.svc_setup import SVCSetup
-from antlearn._svm.svr_setup import SVRSetup
 from antlearn._targets.classification.task import Classification
 from antlearn._targets.regression.task import Regression
 from antlearn._types import Estimator, Table

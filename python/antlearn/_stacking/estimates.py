@@ -24,16 +24,16 @@ def held_out_stacks(
     The ants saw all folds, so none of their stacks can be used. The choice here is by their
     fitness, among the stacks that they start from, with the meta-learner that they chose.
     """
-    level, meta = problem.meta_level, problem.meta_learner(chosen)
+    meta_rows, meta = problem.meta_rows, problem.meta_learner(chosen)
 
     stacks, singles = list[Evaluation](), list[Evaluation]()
-    for fold, (_, test) in enumerate(level.splits):
+    for fold, (_, test) in enumerate(meta_rows.splits):
         own = problem.without(fold)
         ranked = _ranked(own, _products(own, test), chosen, most)
         single = next(each for each in ranked if len(each.items) == 1)
         for results, best in ((stacks, ranked[0]), (singles, single)):
             inputs = np.asarray(own.meta_inputs(best.items))
-            results.append(level.predict_fold(meta, inputs, fold, metric))
+            results.append(meta_rows.predict_fold(meta, inputs, fold, metric))
     return _record(problem, stacks), _record(problem, singles)
 
 
@@ -44,25 +44,29 @@ def _products(problem: StackingProblem, test: Indices) -> ErrorProducts:
     that is lucky on them looks better than it is, and gets a handicap that grows with its luck.
     """
     errors = np.array([problem.residuals(item) for item in problem.cache.usable()])
-    consulted = errors[:, problem.meta_level.consulted]
+    consulted = errors[:, problem.meta_rows.consulted]
     if follows_time(problem.splits):
         return ErrorProducts(consulted)
     others, whole = (np.square(each).sum(axis=2).mean(axis=1) for each in (consulted, errors))
-    share = constants.LUCK_OF_THE_RACE * problem.target.task.shared_luck
-    luck = share * (others - whole) * consulted.shape[1]
-    return ErrorProducts(consulted, luck - luck.min())
+    share = constants.RACE_OPTIMISM_FACTOR * problem.target.task.shared_optimism
+    optimism = share * (others - whole) * consulted.shape[1]
+    return ErrorProducts(consulted, optimism - optimism.min())
 
 
 def _ranked(
     problem: StackingProblem, products: ErrorProducts, chosen: Candidate, most: int
 ) -> list[Candidate]:
-    usable, meta, level = problem.cache.usable(), problem.meta_learner(chosen), problem.meta_level
+    usable, meta, meta_rows = (
+        problem.cache.usable(),
+        problem.meta_learner(chosen),
+        problem.meta_rows,
+    )
     # A blend costs little to score. Another meta-learner needs a fit for each fold.
     n_singles = constants.SINGLES_TO_RESCORE if isinstance(meta, Blend) else 1
     stacks = products.best_of_each_size(most) + [(at,) for at in products.best_alone()[:n_singles]]
 
     def fitness_of(candidate: Candidate) -> float:
-        result = level.cross_validate(meta, np.asarray(problem.meta_inputs(candidate.items)))
+        result = meta_rows.cross_validate(meta, np.asarray(problem.meta_inputs(candidate.items)))
         found = fitness(problem, candidate, result)
         return found if math.isfinite(found) else -math.inf
 

@@ -104,8 +104,8 @@ class StackingEvaluator:
         if isinstance(inputs, Exception):
             return failure(inputs)
         if isinstance(meta, Blend):
-            return problem.meta_level.cross_validate(meta, inputs)
-        return interruptibly(problem.meta_level.cross_validate, meta, inputs)
+            return problem.meta_rows.cross_validate(meta, inputs)
+        return interruptibly(problem.meta_rows.cross_validate, meta, inputs)
 
 
 class SearchedStackingEvaluator(StackingEvaluator):

@@ -16,7 +16,7 @@ from antlearn._data.samples import sample_rows
 from antlearn._data.target import Target
 from antlearn._scoring.metric import resolve_scoring
 from antlearn._search.candidate import Candidate
-from antlearn._search.executor import Workers, interruptibly
+from antlearn._search.executor import Executor, interruptibly
 from antlearn._search.failures import without_frames
 from antlearn._stacking import constants
 from antlearn._stacking.defaults import defaults_for
@@ -61,14 +61,14 @@ class MemberFits:
         X: Table,
         target: Target,
         splits: list[Split],
-        workers: Workers,
+        executor: Executor,
         more_rows: Sequence[Indices] = (),
     ) -> None:
         """`more_rows` are each fold's training rows for the members that can afford them."""
         self._more_rows = more_rows
         self._members, self._traits = list(members.values()), traits
         self._params = route_params(members, target.params)
-        self._X, self._target, self._splits, self._workers = X, target, splits, workers
+        self._X, self._target, self._splits, self._executor = X, target, splits, executor
         self._prepared: dict[tuple[object, ...], _Prepared] = {}
         self._kept: dict[tuple[int, int], Estimator] = {}
 
@@ -87,7 +87,7 @@ class MemberFits:
             return found
 
         shared = self._X, self._target
-        with closing(self._workers.map(_predict_fold, shared, starmap(job, asked))) as results:
+        with closing(self._executor.map(_predict_fold, shared, starmap(job, asked))) as results:
             for at, (predictions, fitted) in enumerate(results):
                 if fitted is not None:
                     self._kept[asked[at]] = self._whole(asked[at][0], heads[at], fitted)
@@ -115,7 +115,7 @@ class MemberFits:
                 job = job._replace(train=rows[kept], table=table)
             jobs.append(job)
             heads.append(head)
-        fitted = self._workers.map(_fit, (self._X, target), jobs)
+        fitted = self._executor.map(_fit, (self._X, target), jobs)
         return list(starmap(self._whole, zip(items, heads, fitted, strict=True)))
 
     def _whole(self, item: int, head: Steps, fitted: Estimator) -> Estimator:

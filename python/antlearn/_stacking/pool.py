@@ -95,7 +95,7 @@ def _traits(learner: Learner, kind: str, shape: Shape) -> Traits:
     shared = {kind: shape.chooser_milliseconds / forest} if kind == "chosen" else {}
     is_worthwhile = kind != "chosen" or shape.columns >= constants.WIDE
     return Traits(
-        tags=(learner.family, learner.name, f"after {kind}"),
+        tags=(learner.group, learner.name, f"after {kind}"),
         cost=learner.milliseconds / forest,
         refit_cost=learner.milliseconds * learner.refit_factor / forest,
         shared_costs=shared,

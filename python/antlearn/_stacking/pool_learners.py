@@ -60,7 +60,8 @@ class Shape(NamedTuple):
 
 class Learner(NamedTuple):
     name: str
-    family: str
+    #: Learners of one group are alike, so what one scores says something of the others.
+    group: str
     steps: list[Estimator]
     milliseconds: float
     #: The kinds of preprocessing that it is offered after, and those after which it is tried first.
@@ -83,7 +84,7 @@ class Versions(NamedTuple):
     #: How scikit-learn ends the names of its classes.
     suffix: str
     ridge: Any
-    family: Callable[..., Estimator]
+    family_member: Callable[..., Estimator]
     #: The name of the support vector machines, and one with a C, a unit of y and further options.
     machine_name: str
     machine: Callable[..., Estimator]
@@ -158,7 +159,7 @@ def _families(shape: Shape, versions: Versions) -> Iterator[Learner]:
             yield Learner(
                 name + "_log" * is_log,
                 {"linear": "linear", "trees": "boosting", "kernel": "kernel"}[family],
-                [versions.family(family, level, is_log=is_log, **options)],
+                [versions.family_member(family, level, is_log=is_log, **options)],
                 encoding + work,
                 after=("raw", "chosen") if name == "trees" and not is_log else ("raw",),
                 first_after=("raw",) * (name in ("line", "trees", "kernel_wide")),
@@ -194,7 +195,7 @@ def _expansions(shape: Shape, versions: Versions) -> Iterator[Learner]:
 
 
 def _machines(shape: Shape, versions: Versions) -> Iterator[Learner]:
-    n, family = shape.rows, versions.machine_name
+    n, group = shape.rows, versions.machine_name
     common: dict[str, Any] = {"needs_unit_scale": True, "most_rows": constants.MOST_SVM_ROWS}
 
     def machine(C: float, gamma: float, **options: Any) -> list[Estimator]:
@@ -212,11 +213,11 @@ def _machines(shape: Shape, versions: Versions) -> Iterator[Learner]:
             / 4e7
         )
         first = after if (C, gamma) == constants.FIRST_SVM else ()
-        steps, name = machine(C, gamma), f"{family}_C{C}_gamma{gamma}"
-        yield Learner(name, family, steps, cost, after, first, refit_factor=12, **common)
+        steps, name = machine(C, gamma), f"{group}_C{C}_gamma{gamma}"
+        yield Learner(name, group, steps, cost, after, first, refit_factor=12, **common)
     quadratic = machine(versions.quadratic_C, 1, kernel="poly", degree=2, coef0=1)
     cost = 4 + n * n * (shape.columns + 20) / 2e5
-    yield Learner(f"{family}_quadratic", "quadratic", quadratic, cost, **common)
+    yield Learner(f"{group}_quadratic", "quadratic", quadratic, cost, **common)
 
 
 def _neighbours(shape: Shape, versions: Versions) -> Iterator[Learner]:
@@ -290,12 +291,12 @@ def _networks(shape: Shape, versions: Versions) -> Iterator[Learner]:
 def _classic_learners(shape: Shape) -> Iterator[Learner]:
     n, cells = shape.rows, shape.rows * shape.columns
     classic = dict(classic_pool())
-    for name, family, cost in [
+    for name, group, cost in [
         ("naive_bayes", "bayes", 8 + cells / 2e4),
         ("kstar", "nearest", 8 + n * cells / 4e6),
     ]:
         rows = constants.MOST_SVM_ROWS if name == "kstar" else None
-        yield Learner(name, family, [classic[name]], cost, ("raw",), most_rows=rows)
+        yield Learner(name, group, [classic[name]], cost, ("raw",), most_rows=rows)
 
 
 def _scaled_y(regressor: Estimator) -> Estimator:
@@ -314,7 +315,7 @@ def _svr(C: float, unit: float, **options: Any) -> Estimator:
 CLASSIFIERS = Versions(
     suffix="Classifier",
     ridge=linear_model.RidgeClassifierCV,
-    family=FamilyClassifier,
+    family_member=FamilyClassifier,
     machine_name="svc",
     machine=_svc,
     machine_work=1,
@@ -327,7 +328,7 @@ CLASSIFIERS = Versions(
 REGRESSORS = Versions(
     suffix="Regressor",
     ridge=linear_model.RidgeCV,
-    family=FamilyRegressor,
+    family_member=FamilyRegressor,
     machine_name="svr",
     machine=_svr,
     machine_work=8,

@@ -17,11 +17,11 @@ from antlearn._data.splits import follows_time
 from antlearn._prediction.folds import FoldPredictions
 from antlearn._scoring.held_out import HeldOut
 from antlearn._search.candidate import Candidate
-from antlearn._search.executor import Workers
+from antlearn._search.executor import Executor
 from antlearn._stacking import constants
 from antlearn._stacking.member_fits import MemberFits
 from antlearn._stacking.members import NamedEstimators, check_estimators, check_pairs, with_encoders
-from antlearn._stacking.meta_level import MetaLevel
+from antlearn._stacking.meta_rows import MetaRows
 from antlearn._stacking.out_of_fold import OutOfFoldCache
 from antlearn._stacking.shortlist import ErrorProducts, error_scales
 from antlearn._stacking.traits import Traits, unknown_traits
@@ -56,17 +56,17 @@ class StackingProblem:
         self.meta_learners = check_estimators(
             "final_estimators", final_estimators, seed, target.task
         )
-        self.meta_level = MetaLevel.from_splits(self.splits, target, scoring, seed)
+        self.meta_rows = MetaRows.from_splits(self.splits, target, scoring, seed)
         if is_robust and not follows_time(self.splits):
-            self.meta_level = replace(self.meta_level, may_pool=True)
+            self.meta_rows = replace(self.meta_rows, may_pool=True)
         self.traits = [known.get(name) or unknown_traits(m) for name, m in self.members.items()]
         # Members learn from a sample as it is. Their calibration restores the classes' shares.
-        own, workers = replace(target, weights=folds.given_weights), Workers(n_jobs)
+        own, executor = replace(target, weights=folds.given_weights), Executor(n_jobs)
         wants_more = any(each.takes_more_rows for each in self.traits)
         more = folds.more_training_rows(stream(seed, "more rows")) if wants_more else []
-        self.fits = MemberFits(self.members, self.traits, X, own, self.splits, workers, more)
+        self.fits = MemberFits(self.members, self.traits, X, own, self.splits, executor, more)
         self.cache = OutOfFoldCache(list(self.members), self.fits, target, self.splits)
-        stacked = self.meta_level.target
+        stacked = self.meta_rows.target
         self._truth = target.task.as_numbers(stacked.y)
         #: The latest factors on the errors, by the number of finished members that they come from.
         self.scales: dict[int, Floats] = {}
@@ -90,9 +90,9 @@ class StackingProblem:
     def without(self, fold: int) -> Self:
         """For a choice that may consult only a fold's training rows."""
         other = copy.copy(self)
-        other.meta_level = self.meta_level.without(fold)
+        other.meta_rows = self.meta_rows.without(fold)
         other.scales = {}
-        other.cache = self.cache.calibrated_on(other.meta_level.consulted)
+        other.cache = self.cache.calibrated_on(other.meta_rows.consulted)
         return other
 
     def meta_learner(self, candidate: Candidate) -> Estimator:
@@ -114,14 +114,14 @@ class StackingProblem:
             return errors
         if len(finished) not in self.scales:
             # The best average so far says which errors are surprising.
-            known = np.array([self._errors(i)[self.meta_level.consulted] for i in finished])
+            known = np.array([self._errors(i)[self.meta_rows.consulted] for i in finished])
             weights = ErrorProducts(known).weights(range(len(finished)))
             said = np.tensordot(weights, [np.asarray(self.cache[i]) for i in finished], 1)
             self.scales = {len(finished): error_scales(said)}
         return errors * self.scales[len(finished)][: len(errors)]
 
     def _errors(self, item: int) -> Floats:
-        predictions, weights = np.asarray(self.cache[item]), self.meta_level.target.weights
+        predictions, weights = np.asarray(self.cache[item]), self.meta_rows.target.weights
         errors: Floats = predictions - self._truth[: len(predictions)]
         return errors if weights is None else errors * np.sqrt(weights[: len(errors), None])
 

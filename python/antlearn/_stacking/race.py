@@ -16,14 +16,14 @@ from antlearn._stacking.shortlist import ErrorProducts
 from antlearn._types import Floats
 
 
-class Race:
+class MemberRace:
     def __init__(self, problem: StackingProblem, n_ants: int) -> None:
         self._problem, self._cache, self._traits = problem, problem.cache, problem.traits
         self._n_ants = n_ants
         #: The work so far, in fits of a random forest, and the shared steps that it has paid for.
         self._spent = 0.0
         self._paid: set[tuple[str, int]] = set()
-        a_fold = np.interp(len(problem.meta_level.rows), constants.BUDGET_ROWS, constants.BUDGETS)
+        a_fold = np.interp(len(problem.meta_rows.rows), constants.BUDGET_ROWS, constants.BUDGETS)
         growth = 1 + constants.BUDGET_FOR_A_DOUBLING * problem.folds.log2_more_rows()
         self._budget = float(a_fold) * growth * self._cache.n_folds
         self._errors: Floats = np.zeros(0)

@@ -11,19 +11,18 @@ import numpy as np
 
 from antlearn._search.budget import OutOfTime
 from antlearn._search.candidate import Candidate, Evaluation
-from antlearn._search.colonies import subset_bounds
+from antlearn._search.colonies import SubsetColony, subset_bounds
 from antlearn._search.context import LossEvaluation
 from antlearn._search.history import Entry
 from antlearn._search.loop import RecordedColony, run_search
 from antlearn._search.recorder import Recorder
 from antlearn._search.search import Search
 from antlearn._search.space import Space
-from antlearn._search.subset_colony import PanelColony
 from antlearn._stacking import constants
 from antlearn._stacking.blends import Blend
 from antlearn._stacking.evaluator import SearchedStackingEvaluator
 from antlearn._stacking.problem import StackingProblem
-from antlearn._stacking.race import Race
+from antlearn._stacking.race import MemberRace
 from antlearn._stacking.shortlist import ErrorProducts, member_price
 
 COLONY_SIZE = constants.COLONY_SIZE
@@ -37,10 +36,10 @@ def choose(
     settings, problem = search.settings, evaluator.problem
     n_members = len(problem.members)
     most = min(max_estimators or constants.DEFAULT_MAX_ESTIMATORS, n_members)
-    race = Race(problem, settings.n_ants)
+    race = MemberRace(problem, settings.n_ants)
     with search.budget.up_to(constants.FIRST_ROUND_TIME), suppress(OutOfTime):
         race.start()
-    colony = PanelColony(
+    colony = SubsetColony(
         subset_bounds([1] * n_members, [], 1, most),
         range(1, most + 1),
         np.isin(np.arange(n_members), problem.cache.usable()).astype(float),
@@ -64,8 +63,8 @@ def choose(
 
 def fitness(problem: StackingProblem, candidate: Candidate, result: Evaluation) -> float:
     """The score of a stack on some rows, less what its members and their weights must earn."""
-    level = problem.meta_level
-    rows, count = level.consulted, len(candidate.items)
+    meta_rows = problem.meta_rows
+    rows, count = meta_rows.consulted, len(candidate.items)
     penalty = member_price(len(rows)) * count
     if isinstance(meta := problem.meta_learner(candidate), Blend):
         products = ErrorProducts(np.array([problem.residuals(i)[rows] for i in candidate.items]))
@@ -74,12 +73,12 @@ def fitness(problem: StackingProblem, candidate: Candidate, result: Evaluation) 
     if isinstance(result, LossEvaluation):
         return -result.loss * (1 + penalty) / len(rows)
     # Where the perfect score is unknown, it is 0 for a negative score, and 1 for any other.
-    perfect = level.metric.perfect
+    perfect = meta_rows.metric.perfect
     perfect = float(result.score >= 0) if math.isnan(perfect) else perfect
     return result.score - penalty * abs(perfect - result.score)
 
 
-def _guide(colony: PanelColony, problem: StackingProblem, most: int) -> None:
+def _guide(colony: SubsetColony, problem: StackingProblem, most: int) -> None:
     """Propose the stacks that the usual methods would pick, and give the ants their visibility."""
     finished, metas = problem.cache.usable(), list(problem.meta_learners)[::-1]
     # A member that failed is proposed too, so that the history shows its error.

@@ -11,7 +11,7 @@ from antlearn._wrapped.fitting import last_step
 @dataclass(frozen=True)
 class Traits:
     #: Members that share a tag are related, and what one scores says something of the others.
-    #: The first tag is the family of the learner.
+    #: The first tag is the group of the learner, such as "forest".
     tags: tuple[str, ...]
     #: The work of one fold, and of the final fit, in fits of a default random forest.
     cost: float = 0.0

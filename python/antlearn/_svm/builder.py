@@ -10,10 +10,9 @@ import numpy as np
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import check_array
 
-from antlearn._data.checks import check_choice
+from antlearn._data.checks import check_cells, check_choice
 from antlearn._data.encoder import TableEncoder
 from antlearn._data.inputs import take_columns, take_rows
-from antlearn._data.limits import check_cells
 from antlearn._data.splits import rows_of, treats_rows_alike
 from antlearn._data.suspects import warn_of_text
 from antlearn._data.target import Target
@@ -30,15 +29,13 @@ from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.evidence import KERNEL_LEVELS
 from antlearn._selection.fitted import FittedSelector
 from antlearn._selection.heuristics import Heuristic, is_users_own
-from antlearn._selection.items import Items
+from antlearn._selection.items import Items, compared_sizes
 from antlearn._selection.problem import Problem, SearchPolicy
 from antlearn._selection.proposer import FoldData, Proposer, prior_of, ranker_of
-from antlearn._selection.sizes import compared_sizes
 from antlearn._svm.evaluator import SharedSVMEvaluator
 from antlearn._svm.proposers import EvidenceProposer, FoldsProposer
-from antlearn._svm.setup import SVMSetup
+from antlearn._svm.setup import SVMSetup, SVRSetup
 from antlearn._svm.svc_setup import SVCSetup, class_margins, shift_decisions
-from antlearn._svm.svr_setup import SVRSetup
 from antlearn._svm.whitening import WHITEN, machine_params, whitener
 from antlearn._types import Estimator, Floats, Indices, Split, Table
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from antlearn import _native
 from antlearn._search.candidate import Candidate, Evaluation
-from antlearn._search.executor import Workers, cluster, count_threads, count_workers
+from antlearn._search.executor import Executor, count_threads, count_workers
 from antlearn._search.failures import failure
 from antlearn._svm.setup import NativeLayout, SVMSetup, step_limit
 from antlearn._types import Floats, Indices
@@ -30,7 +30,7 @@ class NativeEngine:
     def __init__(self, X: Floats, cache_size: float, n_jobs: int | None) -> None:
         self._arguments = (X, cache_size, n_jobs)
         self._X = X
-        self._workers = Workers(n_jobs)
+        self._executor = Executor(n_jobs)
         self._core = _native.Engine(count_threads(n_jobs), int(cache_size * 2**20))
         self._layouts: WeakKeyDictionary[SVMSetup, NativeLayout] = WeakKeyDictionary()
 
@@ -38,13 +38,13 @@ class NativeEngine:
         return type(self), self._arguments
 
     def evaluate(self, setup: SVMSetup, candidates: Sequence[Candidate]) -> list[Evaluation]:
-        if cluster() is None:
+        if not self._executor.is_remote:
             return self.evaluate_here(setup, candidates)
         # A few candidates a job, since one may take less time than its message.
         _, cache_size, n_jobs = self._arguments
         size = max(1, len(candidates) // (2 * count_workers(n_jobs)))
         jobs = [(candidates[at : at + size], cache_size) for at in range(0, len(candidates), size)]
-        batches = self._workers.map(_on_a_worker, (self._X, setup), jobs)
+        batches = self._executor.map(_on_a_worker, (self._X, setup), jobs)
         return [result for batch in batches for result in batch]
 
     def evaluate_here(self, setup: SVMSetup, candidates: Sequence[Candidate]) -> list[Evaluation]:

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.metrics.pairwise import rbf_kernel
 
 from antlearn._search.candidate import Candidate, Evaluation
-from antlearn._search.executor import Workers, count_threads
+from antlearn._search.executor import Executor, count_threads
 from antlearn._search.failures import failure
 from antlearn._svm.setup import SVMSetup
 from antlearn._types import Estimator, Floats
@@ -20,11 +20,11 @@ class ReferenceEngine:
     def __init__(self, X: Floats, cache_size: float, n_jobs: int | None) -> None:
         self._X = X
         self._cache_size = cache_size / count_threads(n_jobs)
-        self._workers = Workers(n_jobs)
+        self._executor = Executor(n_jobs)
 
     def evaluate(self, setup: SVMSetup, candidates: Sequence[Candidate]) -> list[Evaluation]:
         jobs = [(candidate, self._cache_size) for candidate in candidates]
-        return list(self._workers.map(_cross_validate, (self._X, setup), jobs))
+        return list(self._executor.map(_cross_validate, (self._X, setup), jobs))
 
 
 def _cross_validate(table: Floats, setup: SVMSetup, job: tuple[Candidate, float]) -> Evaluation:

@@ -22,7 +22,7 @@ from antlearn._selection.builder import ModelBuilder
 from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.fitted import FittedSelector
 from antlearn._selection.heuristics import Heuristic, is_users_own
-from antlearn._selection.items import Items, Subset
+from antlearn._selection.items import Items, Subset, compared_sizes
 from antlearn._selection.prior import Prior, joined, rank
 from antlearn._selection.problem import Problem, SearchPolicy
 from antlearn._selection.proposer import (
@@ -35,7 +35,6 @@ from antlearn._selection.proposer import (
     ranker_of,
 )
 from antlearn._selection.ranker import EvidenceRanker
-from antlearn._selection.sizes import compared_sizes
 from antlearn._types import Estimator, Indices, Table
 from antlearn._wrapped.column_settings import ColumnSubset
 from antlearn._wrapped.evaluator import EstimatorSetup, SharedEstimatorEvaluator, check_estimator

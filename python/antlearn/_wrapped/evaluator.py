@@ -16,7 +16,7 @@ from antlearn._data.task import Task
 from antlearn._prediction.folds import FoldPredictions
 from antlearn._scoring.metric import Metric
 from antlearn._search.candidate import Candidate, Evaluation
-from antlearn._search.executor import Workers
+from antlearn._search.executor import Executor
 from antlearn._search.failures import check_items, failure
 from antlearn._targets.kinds import task_type
 from antlearn._types import Estimator, Split, Table
@@ -86,7 +86,7 @@ class EstimatorEvaluator:
             metric=Metric(scoring, target),
             with_importances=feature_weights,
         )
-        self._X, self._setup, self._workers = table, setup, Workers(n_jobs)
+        self._X, self._setup, self._executor = table, setup, Executor(n_jobs)
 
     def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
         """Cross-validate each candidate.
@@ -94,7 +94,7 @@ class EstimatorEvaluator:
         A candidate whose model raises gets a NaN score, with the exception in ``error``.
         """
         check_items(candidates, self._X.shape[1])
-        return list(self._workers.map(_cross_validate, (self._X, self._setup), candidates))
+        return list(self._executor.map(_cross_validate, (self._X, self._setup), candidates))
 
 
 class SharedEstimatorEvaluator(EstimatorEvaluator):
@@ -103,7 +103,7 @@ class SharedEstimatorEvaluator(EstimatorEvaluator):
     is_native = False
 
     def __init__(self, X: Table, setup: "EstimatorSetup", n_jobs: int | None) -> None:
-        self._X, self._setup, self._workers = X, setup, Workers(n_jobs)
+        self._X, self._setup, self._executor = X, setup, Executor(n_jobs)
 
     def with_splits(self, splits: list[Split], *, with_importances: bool, detailed: bool) -> Self:
         view: Self = copy.copy(self)

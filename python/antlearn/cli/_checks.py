@@ -11,7 +11,7 @@ import pyarrow as pa
 from antlearn._data.suspects import is_free_text
 from antlearn._text import quote_names
 from antlearn.cli._columns import USUAL_TARGETS
-from antlearn.cli._files import Table, TableError
+from antlearn.cli._files import FileTable, TableError
 from antlearn.cli._files.numbers import parse_number
 
 # With fewer rows or distinct values than this, unique values are no sign of an identifier or of a
@@ -23,7 +23,7 @@ _IDENTIFIER_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|index|key))$|[a-z]I[dD]$")
 _FEATURE_NAME = re.compile(r"(?i)gene(?!r)|probe|id_ref|symbol|ensembl|feature$|transcript")
 
 
-def refuse_transposed(table: Table, target: str | None) -> None:
+def refuse_transposed(table: FileTable, target: str | None) -> None:
     """Refuse a table whose first column names the features, as gene expression is often saved."""
     name, column = table.first_column
     if target in table.names or (

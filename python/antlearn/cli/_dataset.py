@@ -23,7 +23,7 @@ from antlearn.cli._checks import (
     warn_of_identifiers,
 )
 from antlearn.cli._columns import default_target, require_columns
-from antlearn.cli._files import Table, TableError, open_table
+from antlearn.cli._files import FileTable, TableError, open_table
 from antlearn.cli._reading import as_features, date_columns, read_options
 
 _EXAMPLE = "scikit-learn's breast-cancer data"
@@ -123,7 +123,7 @@ def _times(column: "pd.Series[Any]") -> NDArray[Any]:
     return filled(column, "--time")
 
 
-def _kind_of_target(table: Table, target: str, args: Namespace) -> type[Task]:
+def _kind_of_target(table: FileTable, target: str, args: Namespace) -> type[Task]:
     if args.event:
         if args.regression:
             raise ValueError("--event predicts a risk, so it cannot be combined with --regression")
@@ -136,15 +136,15 @@ def _kind_of_target(table: Table, target: str, args: Namespace) -> type[Task]:
     return Regression if is_continuous else Classification
 
 
-def _open(args: Namespace) -> Table:
+def _open(args: Namespace) -> FileTable:
     options = read_options(args, [*args.categorical, *filter(None, [args.groups])])
     if args.file is not None:
         return open_table(args.file, options)
     example = load_breast_cancer(as_frame=True).frame
-    return Table([(str(name), column) for name, column in example.items()], options)
+    return FileTable([(str(name), column) for name, column in example.items()], options)
 
 
-def _choose_target(table: Table, args: Namespace) -> str:
+def _choose_target(table: FileTable, args: Namespace) -> str:
     require_columns("--drop", args.drop, table.names)
     require_columns("--categorical", args.categorical, table.names)
     roles = {"--groups": args.groups, "--time": args.time, "--id": args.id, "--event": args.event}

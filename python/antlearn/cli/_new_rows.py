@@ -13,7 +13,7 @@ from antlearn._data.schema import UNSEEN, FileSettings, Schema
 from antlearn._text import quote_names
 from antlearn._types import Array
 from antlearn.cli._columns import require_columns, respelled
-from antlearn.cli._files import Table, TableError, open_table
+from antlearn.cli._files import FileTable, TableError, open_table
 from antlearn.cli._files.cells import MISSING
 from antlearn.cli._reading import as_features, date_columns, read_options
 from antlearn.cli._saved import SavedModel
@@ -70,7 +70,7 @@ class NewRows:
         # `_warn_of_unseen` has said so.
         warnings.filterwarnings("ignore", f"Column .* {UNSEEN}")
 
-    def _open(self, sources: dict[str, str]) -> Table:
+    def _open(self, sources: dict[str, str]) -> FileTable:
         settings, categorical = self._saved.settings, _categorical(self._schema)
         nominal = [source for name, source in sources.items() if name in categorical]
         options = replace(

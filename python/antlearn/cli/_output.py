@@ -16,7 +16,7 @@ from antlearn._io.saving import dump_model
 from antlearn._types import Estimator
 from antlearn.cli._main import INTERRUPTED
 from antlearn.cli._paths import SEARCH_FILES
-from antlearn.cli._search import Result
+from antlearn.cli._search import Run
 from antlearn.cli._spreadsheet import as_csv, prediction_table
 from antlearn.cli._summary import Summary
 
@@ -53,7 +53,7 @@ class Output:
         if args.out is not None:
             check_folder(args.out, SEARCH_FILES, overwrite=args.overwrite)
 
-    def write_model(self, result: Result) -> None:
+    def write_model(self, result: Run) -> None:
         if (folder := self._folder) is None:
             return
         if not self._args.overwrite and (existing := _existing(folder, SEARCH_FILES)):
@@ -88,12 +88,12 @@ class Output:
             return False
         return True
 
-    def _model(self, result: Result) -> bytes:
+    def _model(self, result: Run) -> bytes:
         data, missing = result.data, self._args.missing
         settings = FileSettings(data.target, data.dates, missing, data.decimal, data.event)
         return dump_model(result.model, settings)
 
-    def _held_out(self, result: Result) -> str:
+    def _held_out(self, result: Run) -> str:
         """A row for each that was scored, named by --id or by its number among labelled rows."""
         table: dict[str, Any] = {"target": result.data.target, "id": self._args.id or "row"}
         table |= {"ids": [], "actual": [], "predictions": []}

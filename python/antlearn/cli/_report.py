@@ -14,7 +14,7 @@ from antlearn._report.html import Plots
 from antlearn._targets.kinds import report_sections, task_type
 from antlearn._text import number, quote_names
 from antlearn._types import Estimator
-from antlearn.cli._search import Result
+from antlearn.cli._search import Run
 from antlearn.cli._summary import Summary
 from antlearn.plots._choices import draw_importances
 
@@ -58,7 +58,7 @@ def _formula(model: Estimator) -> Iterator[str]:
     yield html.verbatim(model.formula())
 
 
-def _effects(result: Result) -> Iterator[str]:
+def _effects(result: Run) -> Iterator[str]:
     model, X = result.model, result.data.X
     chosen = np.flatnonzero(model.support_)
     best = chosen[np.argsort(-model.feature_importances_[chosen], kind="stable")]
@@ -120,7 +120,7 @@ def _smaller_panels(model: Estimator) -> Iterator[str]:
     yield html.figures({caption: lambda ax: plots.plot_size_curve(model, ax=ax)})
 
 
-def _columns(result: Result) -> Iterator[str]:
+def _columns(result: Run) -> Iterator[str]:
     model, chosen = result.model, np.flatnonzero(result.model.support_)
     importances = np.full(len(model.support_), np.nan)
     drawn: Plots = {}

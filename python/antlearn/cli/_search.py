@@ -21,7 +21,7 @@ from antlearn.cli._scores import Scores, check_scoring
 
 
 @dataclass
-class Result:
+class Run:
     """A model fitted on all of `data`, with its scores and a baseline's on held-out rows."""
 
     data: Dataset
@@ -53,7 +53,7 @@ class Result:
 BaselineFactory = Callable[[Estimator, Dataset], tuple[str, Estimator]]
 
 
-def fit_model(model: Estimator, data: Dataset, args: Namespace) -> Result:
+def fit_model(model: Estimator, data: Dataset, args: Namespace) -> Run:
     """Search on all rows. Ctrl-C gives the best model so far."""
     is_robust = args.strategy == "robust"
     held_out_rows(data, args.seed, cross_fitted=is_robust)
@@ -70,7 +70,7 @@ def fit_model(model: Estimator, data: Dataset, args: Namespace) -> Result:
                 f"--threshold needs two classes, and the target holds {data.task.describe()}"
             )
         model.set_params(threshold=args.threshold)
-    result = Result(data, model, args.seed, check_scoring(args.scoring, data.task, model.pos_label))
+    result = Run(data, model, args.seed, check_scoring(args.scoring, data.task, model.pos_label))
     if not is_robust:
         model.set_params(strategy=args.strategy)
     if args.max_samples is not None:
@@ -96,7 +96,7 @@ def fit_model(model: Estimator, data: Dataset, args: Namespace) -> Result:
     return result
 
 
-def score_model(result: Result, make_baseline: BaselineFactory, args: Namespace) -> None:
+def score_model(result: Run, make_baseline: BaselineFactory, args: Namespace) -> None:
     model = result.model
     if not result.is_robust:
         try:
@@ -111,9 +111,7 @@ def score_model(result: Result, make_baseline: BaselineFactory, args: Namespace)
         result.baseline_score = result.fit.baseline_score
 
 
-def _score_by_second_search(
-    result: Result, make_baseline: BaselineFactory, args: Namespace
-) -> None:
+def _score_by_second_search(result: Run, make_baseline: BaselineFactory, args: Namespace) -> None:
     held_out = held_out_rows(result.data, args.seed, cross_fitted=False)
     train, test = result.data.take(~held_out), result.data.take(held_out)
 

@@ -13,12 +13,12 @@ from antlearn._targets.survival.parsing import describe_event
 from antlearn._text import number
 from antlearn.cli._saved import class_list
 from antlearn.cli._scores import Scores, finite
-from antlearn.cli._search import Result
+from antlearn.cli._search import Run
 
 
 @dataclass(frozen=True)
 class Summary:
-    result: Result
+    result: Run
     heading: str
     selected: list[str]
     #: The entries that only this command has, for the JSON and for the text.

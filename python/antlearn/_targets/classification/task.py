@@ -12,7 +12,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from sklearn.utils.multiclass import check_classification_targets
 
-from antlearn._data.limits import check_classes
+from antlearn._data.checks import check_classes
 from antlearn._data.task import NamedScorer, TargetCells, Task
 from antlearn._errors import OptionError
 from antlearn._prediction.calibration import LEAST_SCALE, Calibration
@@ -38,7 +38,7 @@ class Classification(Task):
     splitters = StratifiedKFold, StratifiedGroupKFold
     # Cross-validation inside the search needs two rows of a class, and the score needs a third.
     fewest_to_score = 3, "at least two classes need 3 rows or more"
-    shared_luck, final_fit_gain = 0.5, 2.0
+    shared_optimism, final_fit_gain = 0.5, 2.0
 
     classes: Array
 
@@ -213,7 +213,7 @@ class Classification(Task):
     def nats(self, error: float, shares: Floats) -> float:
         return error * float(-shares @ np.log(shares))
 
-    def surprises(
+    def pseudo_observations(
         self, fold: FoldPredictions, y: Array, positive: int | None, unit_size: int
     ) -> list[FoldPredictions]:
         """A row of the rare class and one of the commonest, each with the usual output for both."""

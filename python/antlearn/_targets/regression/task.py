@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.base import RegressorMixin
 from sklearn.model_selection import GroupKFold, KFold
 
-from antlearn._data.outliers import without_outliers, without_slips
+from antlearn._data.outliers import without_isolated_outliers, without_outliers
 from antlearn._data.task import TargetCells, Task
 from antlearn._errors import OptionError
 from antlearn._prediction.calibration import Calibration
@@ -40,7 +40,7 @@ class Regression(Task):
     fewest_strata, fewest_test_rows = 1, 2
     splitters = KFold, GroupKFold
     fewest_to_score = 8, "regression needs 8"
-    shared_luck, final_fit_gain = 0.1, 5.0
+    shared_optimism, final_fit_gain = 0.1, 5.0
 
     @classmethod
     def parse(cls, cells: TargetCells) -> Array:
@@ -105,8 +105,8 @@ class Regression(Task):
     def without_outliers(self, y: Array) -> Floats:
         return without_outliers(y)
 
-    def without_slips(self, y: Array) -> Floats:
-        return without_slips(y)
+    def without_isolated_outliers(self, y: Array) -> Floats:
+        return without_isolated_outliers(y)
 
     def spread(self, y: Array) -> float:
         """The standard deviation, or else 1."""
@@ -160,7 +160,7 @@ class Regression(Task):
         """For normal noise. A scorer may rate a real model above flawless predictions."""
         return (math.log(max(error, 0) + _LEAST_ERROR) + min(error, 0) / _LEAST_ERROR) / 2
 
-    def surprises(
+    def pseudo_observations(
         self, fold: FoldPredictions, y: Array, positive: int | None, unit_size: int
     ) -> list[FoldPredictions]:
         """The largest error once more, since few rows tell little of a long tail."""

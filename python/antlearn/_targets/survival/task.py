@@ -60,7 +60,7 @@ class Survival(Task):
     fewest_strata, fewest_test_rows = 1, 2
     splitters = StratifiedKFold, StratifiedGroupKFold
     fewest_to_score = _FEWEST_EVENTS, f"survival needs {_FEWEST_EVENTS} events"
-    shared_luck, final_fit_gain = 0.5, 1.0
+    shared_optimism, final_fit_gain = 0.5, 1.0
     is_noisy, offsets_undo_sampling = True, False
 
     follow_up: float = math.inf
@@ -81,8 +81,8 @@ class Survival(Task):
         counted = y if weights is None else y[weights > 0]
         if for_training and (n_events := counted["event"].sum()) < _FEWEST_EVENTS:
             raise ValueError(
-                f"There are too few events: {n_events} in {len(counted)} rows, where a survival "
-                f"model needs at least {_FEWEST_EVENTS}"
+                f"There are too few events: {n_events} in {len(counted)} sample(s), where a "
+                f"survival model needs at least {_FEWEST_EVENTS}"
             )
         if for_training and not _has_a_pair(counted):
             raise ValueError("No row outlasts an event, so the times say nothing of the risks")
@@ -209,7 +209,7 @@ class Survival(Task):
         """Each event tells about a nat."""
         return error * float(shares[-1])
 
-    def surprises(
+    def pseudo_observations(
         self, fold: FoldPredictions, y: Array, positive: int | None, unit_size: int
     ) -> list[FoldPredictions]:
         """An event for which the model said what it did of a row that lasted longest."""

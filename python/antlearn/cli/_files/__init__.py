@@ -2,6 +2,6 @@
 
 from antlearn.cli._files.formats import open_table, read_table
 from antlearn.cli._files.options import ReadOptions, TableError
-from antlearn.cli._files.table import Table
+from antlearn.cli._files.table import FileTable
 
-__all__ = ["ReadOptions", "Table", "TableError", "open_table", "read_table"]
+__all__ = ["FileTable", "ReadOptions", "TableError", "open_table", "read_table"]

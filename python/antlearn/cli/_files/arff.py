@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from antlearn._data.limits import check_cells
+from antlearn._data.checks import check_cells
 from antlearn.cli._files.options import ReadOptions, TableError
-from antlearn.cli._files.table import Table
+from antlearn.cli._files.table import FileTable
 
 _TOKEN = re.compile(r"""%.*|([{}]|'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+"|[^\0- ,{}%]+)""")
 _JAVA_DATE_FIELDS = {
@@ -18,7 +18,7 @@ _JAVA_DATE_FIELDS = {
 }  # fmt: skip
 
 
-def read_arff(text: str, options: ReadOptions) -> Table:
+def read_arff(text: str, options: ReadOptions) -> FileTable:
     """Nominal attributes keep their declared categories and order."""
     lines = enumerate(text.split("\n"), start=1)
     records = (
@@ -38,7 +38,9 @@ def read_arff(text: str, options: ReadOptions) -> Table:
     if not (rows := {number: _row(tokens, number, attributes) for number, tokens in records}):
         raise TableError("the file is empty below @data; it needs rows")
     columns = zip(attributes, zip(*rows.values(), strict=True), strict=True)
-    return Table([(each.name, each.column(cells, list(rows))) for each, cells in columns], options)
+    return FileTable(
+        [(each.name, each.column(cells, list(rows))) for each, cells in columns], options
+    )
 
 
 class _Attribute:

@@ -14,7 +14,7 @@ import pyarrow.csv
 
 from antlearn.cli._files.layout import SAMPLE_ROWS, Row, find_header, name_columns
 from antlearn.cli._files.options import ReadOptions, TableError
-from antlearn.cli._files.table import Table
+from antlearn.cli._files.table import FileTable
 
 # The comma is last because it also occurs inside numbers, and so should lose a tie.
 DELIMITERS = "\t;|,"
@@ -22,7 +22,7 @@ DELIMITERS = "\t;|,"
 _LONGEST_CELL = 2**26
 
 
-def read_delimited(content: bytes, options: ReadOptions) -> Table:
+def read_delimited(content: bytes, options: ReadOptions) -> FileTable:
     """`content` is UTF-8, and its lines end in a line feed."""
     first = options.header_line or 1
     content = b"".join(content.split(b"\n", first - 1)[first - 1 :])

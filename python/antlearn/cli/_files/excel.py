@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from antlearn._data.limits import check_cells
+from antlearn._data.checks import check_cells
 from antlearn.cli._files.layout import SAMPLE_ROWS, Row, find_header, name_columns
 from antlearn.cli._files.numbers import find_decimal
 from antlearn.cli._files.options import ReadOptions, TableError
-from antlearn.cli._files.table import Table
+from antlearn.cli._files.table import FileTable
 
 #: How a workbook writes a control character. openpyxl leaves it as it is.
 _CONTROL = re.compile("_x(00[01][0-9A-Fa-f])_")
@@ -24,7 +24,7 @@ _CONTROL = re.compile("_x(00[01][0-9A-Fa-f])_")
 Cells = dict[tuple[int, int], Any]
 
 
-def read_xlsx(path: Path, options: ReadOptions) -> Table:
+def read_xlsx(path: Path, options: ReadOptions) -> FileTable:
     sheet = _choose_sheet(_load(path, values=True), options.sheet)
     cells = _filled(sheet)
     _refuse_uncomputed_formulas(path, _filled(_load(path, values=False)[sheet.title]), cells)

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from antlearn._data.limits import MAX_CELLS
+from antlearn._data.checks import MAX_CELLS
 from antlearn.cli._files.arff import read_arff
 from antlearn.cli._files.delimited import DELIMITERS, read_delimited
 from antlearn.cli._files.excel import read_xlsx
 from antlearn.cli._files.options import ReadOptions, TableError
 from antlearn.cli._files.parquet import read_parquet
 from antlearn.cli._files.statistical import PROGRAMS, read_statistical
-from antlearn.cli._files.table import Table
+from antlearn.cli._files.table import FileTable
 
 _OTHER_FORMATS = {".xls", ".ods", ".feather", ".json", ".zip", ".bz2", ".xz"}
 #: How files of other binary formats begin.
@@ -39,7 +39,7 @@ _UNLIKE_TEXT = re.compile(rb"(?!\xff\xfe|\xfe\xff).*?[\x01-\x03\x0e-\x19]", re.D
 _ARFF_START = re.compile(rb"(?:\s|%.*\n)*+@relation\s", re.IGNORECASE)
 
 
-def open_table(path: str | Path, options: ReadOptions | None = None) -> Table:
+def open_table(path: str | Path, options: ReadOptions | None = None) -> FileTable:
     """Open xlsx, Parquet, Stata, SAS, ARFF or delimited text. The last two may be gzipped."""
     path, options = Path(path), options or ReadOptions()
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix

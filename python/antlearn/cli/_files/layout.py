@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from antlearn.cli._files.numbers import is_number
 from antlearn.cli._files.options import ReadOptions, TableError
-from antlearn.cli._files.table import Table
+from antlearn.cli._files.table import FileTable
 
 #: The rows that the layout is found from.
 SAMPLE_ROWS = 200
@@ -49,7 +49,7 @@ def find_header(rows: list[Row], options: ReadOptions) -> tuple[Row, list[Row]]:
 
 def name_columns(
     header: Row, columns: list[Any], places: Any, options: ReadOptions, delimiter: str = "\t"
-) -> Table:
+) -> FileTable:
     """`places` is each row's line, and the line breaks inside it."""
     # Files that were joined end to end repeat their header.
     skipped = np.union1d(_rows_like(header.cells, columns), _rows_like([], columns))
@@ -70,7 +70,7 @@ def name_columns(
                 f"column {number} has no name on line {header.line}; name it, or pass "
                 "--header-line if the names are on another line"
             )
-    table = Table(named, options, lines, delimiter)
+    table = FileTable(named, options, lines, delimiter)
     table.first_column = header.cells[0], columns[0]
     expected = np.append(header.line + "".join(header.cells).count("\n"), lines + breaks)[:-1] + 1
     table.skipped_line = next(iter(expected[expected < lines].tolist()), None)

@@ -8,12 +8,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
-from antlearn._data.limits import check_cells
+from antlearn._data.checks import check_cells
 from antlearn.cli._files.options import ReadOptions, TableError
-from antlearn.cli._files.table import Table
+from antlearn.cli._files.table import FileTable
 
 
-def read_parquet(path: Path, options: ReadOptions) -> Table:
+def read_parquet(path: Path, options: ReadOptions) -> FileTable:
     try:
         # Spark's dates would else be read as nanoseconds, which end in the year 2262.
         source = pyarrow.parquet.ParquetDataset(path, coerce_int96_timestamp_unit="us")
@@ -39,7 +39,7 @@ def read_parquet(path: Path, options: ReadOptions) -> Table:
     columns = [
         (str(name).strip(), from_arrow(each, name in nominal)) for name, each in frame.items()
     ]
-    return Table(columns, options)
+    return FileTable(columns, options)
 
 
 def from_arrow(column: "pd.Series[Any]", is_nominal: bool) -> Any:

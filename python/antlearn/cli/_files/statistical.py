@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from antlearn._data.limits import check_cells
+from antlearn._data.checks import check_cells
 from antlearn.cli._files.options import ReadOptions, TableError
 from antlearn.cli._files.parquet import from_arrow
-from antlearn.cli._files.table import Table
+from antlearn.cli._files.table import FileTable
 
 #: By the ending of the file's name.
 PROGRAMS = {".dta": "Stata", ".sas7bdat": "SAS", ".xpt": "SAS (transport, version 5)"}
@@ -17,7 +17,7 @@ PROGRAMS = {".dta": "Stata", ".sas7bdat": "SAS", ".xpt": "SAS (transport, versio
 _TRANSPORT_ZERO = 2.0**-260
 
 
-def read_statistical(path: Path, suffix: str, options: ReadOptions) -> Table:
+def read_statistical(path: Path, suffix: str, options: ReadOptions) -> FileTable:
     """A Stata column with value labels holds those, as categories."""
     frame: Any
     try:
@@ -36,7 +36,7 @@ def read_statistical(path: Path, suffix: str, options: ReadOptions) -> Table:
     if frame.empty:
         raise TableError("the file is empty; it needs columns and rows")
     check_cells(*frame.shape)
-    return Table([(str(name), _column(each)) for name, each in frame.items()], options)
+    return FileTable([(str(name), _column(each)) for name, each in frame.items()], options)
 
 
 def _column(column: "pd.Series[Any]") -> Any:

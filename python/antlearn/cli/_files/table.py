@@ -16,7 +16,7 @@ from antlearn.cli._files.options import ReadOptions, TableError
 Columns = Sequence[tuple[str, Any]]
 
 
-class Table:
+class FileTable:
     """Reading takes two steps, because the target is chosen by name and then read as text."""
 
     def __init__(

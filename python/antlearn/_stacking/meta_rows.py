@@ -25,7 +25,7 @@ from antlearn._wrapped.routing import fit_estimator
 
 
 @dataclass(frozen=True)
-class MetaLevel:
+class MetaRows:
     """The meta-learner's data set: the test rows of all folds, concatenated in fold order."""
 
     target: Target
