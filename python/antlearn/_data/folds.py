@@ -17,8 +17,8 @@ from antlearn._data.samples import (
     like_the_sample,
     rows_per_class,
     sample_rows,
+    stream,
 )
-from antlearn._data.seeds import stream
 from antlearn._data.splits import make_splits, require_splits, rows_of, shuffled_folds, usable
 from antlearn._data.target import Target
 from antlearn._types import Floats, Indices, Split, Table

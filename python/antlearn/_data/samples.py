@@ -1,4 +1,6 @@
-"""Samples of the rows, for steps that cannot afford them all."""
+"""Samples of the rows, for steps that cannot afford them all, and a seed for each use."""
+
+import zlib
 
 import numpy as np
 
@@ -67,3 +69,13 @@ def _shuffled_within_strata(
     strata = target.strata[rows]
     counts = np.bincount(strata)
     return rows, np.arange(len(rows)) - (np.cumsum(counts) - counts)[strata], counts[strata]
+
+
+def stream(seed: int, use: str, fold: int = -1) -> int:
+    """Return the seed for one use, and one fold. The folds themselves are shuffled by `seed`.
+
+    Two steps that shuffle the same rows with the same seed get the same order. A sample would then
+    be the test rows of the first folds, and leave the others empty.
+    """
+    entropy = [seed, zlib.crc32(use.encode()), fold + 1]
+    return int(np.random.SeedSequence(entropy).generate_state(1)[0] >> 1)

@@ -18,8 +18,7 @@ from antlearn._estimators.docstrings import with_shared_docs
 from antlearn._estimators.result import FitResult
 from antlearn._estimators.selector import BaseSelector
 from antlearn._search.settings import ColonySize, Progress
-from antlearn._selection.builder import ModelBuilder
-from antlearn._selection.fitted import FittedSelector
+from antlearn._selection.builder import FittedSelector, ModelBuilder
 from antlearn._targets.kinds import task_type
 from antlearn._targets.survival.task import Survival
 from antlearn._types import Array, Estimator, Floats, Table

@@ -22,8 +22,7 @@ from antlearn._panel.family import load_family
 from antlearn._panel.formula import coefficients, formula_text
 from antlearn._panel.panel import Panel
 from antlearn._search.settings import ColonySize, Progress
-from antlearn._selection.builder import ModelBuilder
-from antlearn._selection.fitted import FittedSelector
+from antlearn._selection.builder import FittedSelector, ModelBuilder
 from antlearn._targets.survival.task import SurvivalMixin
 from antlearn._types import Array, Floats, Table
 

@@ -31,10 +31,8 @@ from antlearn._search.process import one_thread
 from antlearn._search.search import searching
 from antlearn._search.settings import ColonySize, Settings
 from antlearn._selection import classic, robust
-from antlearn._selection.builder import ModelBuilder
-from antlearn._selection.estimates import Estimates
-from antlearn._selection.fitted import FittedSelector
-from antlearn._selection.importances import shuffled_losses
+from antlearn._selection.builder import FittedSelector, ModelBuilder
+from antlearn._selection.estimates import Estimates, shuffled_losses
 from antlearn._selection.items import ColumnLookup, Items
 from antlearn._selection.problem import Selection
 from antlearn._selection.size_curve import selection_frequency

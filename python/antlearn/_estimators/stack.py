@@ -15,8 +15,8 @@ from sklearn.utils.validation import check_is_fitted
 from antlearn._data.checks import check_choice, check_integer
 from antlearn._data.folds import Folds, classic_folds, robust_folds
 from antlearn._data.profile import profile_of
+from antlearn._data.samples import stream
 from antlearn._data.schema import Schema
-from antlearn._data.seeds import stream
 from antlearn._data.splits import rows_of
 from antlearn._data.suspects import warn_of_leaks, warn_of_text
 from antlearn._data.target import Target
@@ -35,21 +35,22 @@ from antlearn._search.space import Space
 from antlearn._stacking import classic, constants, robust
 from antlearn._stacking.blends import Blend
 from antlearn._stacking.defaults import defaults_for
-from antlearn._stacking.estimates import held_out_stacks
 from antlearn._stacking.evaluator import SearchedStackingEvaluator
 from antlearn._stacking.members import (
     NamedEstimators,
+    Traits,
     as_default_member,
     check_estimators,
     check_pairs,
     member_predictions,
     meta_predictions,
+    unknown_traits,
 )
 from antlearn._stacking.meta_rows import NegatedSquaredError
 from antlearn._stacking.out_of_fold import MemberLog
 from antlearn._stacking.pool import default_pool
 from antlearn._stacking.problem import StackingProblem
-from antlearn._stacking.traits import Traits, unknown_traits
+from antlearn._stacking.robust import held_out_stacks
 from antlearn._targets.kinds import task_of
 from antlearn._types import Array, Estimator, Floats, Table
 from antlearn._wrapped.fitting import holds_pipeline

@@ -14,10 +14,9 @@ from antlearn._estimators.docstrings import with_shared_docs
 from antlearn._estimators.result import FitResult, result_of
 from antlearn._estimators.selector import BaseSelector
 from antlearn._search.settings import ColonySize, Progress
-from antlearn._selection.builder import ModelBuilder
-from antlearn._selection.fitted import FittedSelector
+from antlearn._selection.builder import FittedSelector, ModelBuilder
 from antlearn._svm.builder import SVCBuilder, SVRBuilder, fitted_machine
-from antlearn._svm.whitening import machine_params
+from antlearn._svm.evaluator import machine_params
 from antlearn._types import Array, Floats, Table
 
 

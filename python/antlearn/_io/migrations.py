@@ -33,8 +33,8 @@ from antlearn._selection.items import ColumnLookup, column_costs
 from antlearn._selection.loss import Loss
 from antlearn._selection.size_curve import SizeCurve, SizeRule
 from antlearn._stacking.blends import Blend, BlendClassifier
-from antlearn._stacking.chooser import ColumnChooser
 from antlearn._stacking.family_members import FamilyMember
+from antlearn._stacking.reshaping import ColumnChooser
 from antlearn._targets.classification.likelihood import Binomial, Multinomial
 from antlearn._targets.kinds import task_of
 from antlearn._targets.regression.likelihood import Squared

@@ -80,7 +80,7 @@ _TRUSTED = frozenset(
             for kind in ("Classifier", "Regressor")
         ),
         "antlearn._io.sklearn_releases.AsDecisions",
-        "antlearn._stacking.chooser.ColumnChooser",
+        "antlearn._stacking.reshaping.ColumnChooser",
         "antlearn._stacking.reshaping.SoftClipper",
         "antlearn._stacking.reshaping.UnitScaler",
         "antlearn._stacking.reshaping.Whitener",

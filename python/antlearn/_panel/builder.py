@@ -11,8 +11,8 @@ from antlearn._data.checks import check_cells, check_choice
 from antlearn._data.columns import find_categories, to_codes
 from antlearn._data.folds import Folds
 from antlearn._data.inputs import take_columns, take_rows
+from antlearn._data.samples import stream
 from antlearn._data.schema import Schema
-from antlearn._data.seeds import stream
 from antlearn._data.splits import rows_of, treats_rows_alike
 from antlearn._data.suspects import warn_of_text
 from antlearn._data.target import Target
@@ -30,13 +30,11 @@ from antlearn._prediction.steps import Part
 from antlearn._scoring.decision import DecisionOptions
 from antlearn._scoring.held_out import HeldOut
 from antlearn._scoring.metric import Metric, resolve_scoring
-from antlearn._search.candidate import Candidate
-from antlearn._search.context import ALL_ROWS
+from antlearn._search.candidate import ALL_ROWS, Candidate
 from antlearn._search.executor import Executor, count_threads
 from antlearn._search.space import Space
-from antlearn._selection.builder import ModelBuilder, refuse_fit_params
+from antlearn._selection.builder import FittedSelector, ModelBuilder, refuse_fit_params
 from antlearn._selection.encoded import EncodedTable
-from antlearn._selection.fitted import FittedSelector
 from antlearn._selection.heuristics import Heuristic, f_score, is_users_own
 from antlearn._selection.items import Items, compared_sizes
 from antlearn._selection.problem import Problem, SearchPolicy

@@ -16,8 +16,8 @@ from antlearn._scoring.metric import Metric
 from antlearn._search.candidate import Candidate, Evaluation
 from antlearn._search.space import Space
 from antlearn._selection import constants as selection
+from antlearn._selection.heuristics import Prior
 from antlearn._selection.items import Partition, Subset, searched_sizes
-from antlearn._selection.prior import Prior
 from antlearn._selection.proposer import FoldData, Proposer, Source, Tried, scored
 from antlearn._types import Floats, Indices, Split
 

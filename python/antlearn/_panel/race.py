@@ -13,8 +13,8 @@ from antlearn._panel.panel import blended
 from antlearn._panel.training import Training
 from antlearn._search.space import Space
 from antlearn._selection import constants as selection
+from antlearn._selection.heuristics import joined
 from antlearn._selection.items import Subset, starting_size
-from antlearn._selection.prior import joined
 from antlearn._selection.proposer import FoldData, prior_of
 from antlearn._types import Indices
 

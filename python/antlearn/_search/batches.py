@@ -9,8 +9,7 @@ import time
 from collections.abc import Iterator, Sequence
 
 from antlearn._search.budget import Forecast
-from antlearn._search.candidate import Candidate, Evaluation, as_evaluations
-from antlearn._search.context import EvaluationContext
+from antlearn._search.candidate import Candidate, Evaluation, EvaluationContext, as_evaluations
 
 #: The most candidates for each worker. Their held-out predictions are all in memory at once.
 _MOST = 128

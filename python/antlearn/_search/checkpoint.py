@@ -21,8 +21,7 @@ import numpy as np
 from antlearn._data.writing import replacing
 from antlearn._errors import OptionError
 from antlearn._prediction.folds import FoldPredictions
-from antlearn._search.candidate import Candidate, Evaluation
-from antlearn._search.context import EvaluationContext, LossEvaluation
+from antlearn._search.candidate import Candidate, Evaluation, EvaluationContext, LossEvaluation
 from antlearn._search.failures import RecordedError, describe
 from antlearn._search.space import Space
 from antlearn._types import Array, Floats

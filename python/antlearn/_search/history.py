@@ -7,9 +7,8 @@ from typing import Any, Literal, NamedTuple, NoReturn
 import numpy as np
 from sklearn.exceptions import FitFailedWarning
 
-from antlearn._search.candidate import Candidate, Evaluation
+from antlearn._search.candidate import Candidate, Evaluation, EvaluationContext
 from antlearn._search.colonies import Colony, ParameterColony
-from antlearn._search.context import EvaluationContext
 from antlearn._search.failures import describe
 from antlearn._search.space import Space
 from antlearn._types import Array, Floats

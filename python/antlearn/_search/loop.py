@@ -10,8 +10,8 @@ from functools import partial
 
 from tqdm import tqdm
 
+from antlearn._search.candidate import ALL_ROWS
 from antlearn._search.colonies import Colony, ColonyRun, run_colonies
-from antlearn._search.context import ALL_ROWS
 from antlearn._search.executor import Executor
 from antlearn._search.history import Entry
 from antlearn._search.recorder import Recorder

@@ -8,8 +8,7 @@ from itertools import chain, islice, repeat, takewhile
 
 from antlearn._search.batches import Batches
 from antlearn._search.budget import OutOfTime
-from antlearn._search.candidate import Candidate, Evaluation
-from antlearn._search.context import EvaluationContext
+from antlearn._search.candidate import Candidate, Evaluation, EvaluationContext
 from antlearn._search.executor import count_workers
 from antlearn._search.search import Search
 

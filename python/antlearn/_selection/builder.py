@@ -1,8 +1,11 @@
 """What a kind of model must offer, so that a search can choose its columns and parameters."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from antlearn._data.folds import Folds, classic_folds, robust_folds
 from antlearn._data.target import Target
@@ -10,11 +13,41 @@ from antlearn._prediction.calibration import Adjustments, DecisionRule
 from antlearn._scoring.decision import DecisionOptions
 from antlearn._scoring.held_out import HeldOut
 from antlearn._scoring.metric import Metric
-from antlearn._selection.fitted import FittedSelector
 from antlearn._selection.items import Items
 from antlearn._selection.problem import Problem
 from antlearn._selection.proposer import FoldData, Proposer
-from antlearn._types import Estimator, Indices, Table
+from antlearn._types import Array, Estimator, Floats, Indices, Table
+
+
+@dataclass(frozen=True)
+class FittedSelector:
+    """What a builder delivers. Its methods take a table of the chosen columns, and no others."""
+
+    #: Their positions in the table of `fit`.
+    columns: Indices
+    model: Estimator
+    encoder: Estimator | None = None
+    #: Whether a model without an encoder needs an array of floats, and not the table as it is.
+    needs_floats: bool = False
+    #: For a model without probabilities: what gives them, from the model and its input.
+    probabilities: Callable[[Estimator, Table], Floats] | None = None
+
+    def encode(self, X: Table) -> Table:
+        """What `model` takes."""
+        if self.encoder is not None:
+            return self.encoder.transform(X)
+        return np.asarray(X, dtype=float) if self.needs_floats else X
+
+    def has(self, method: str) -> bool:
+        return hasattr(self.model, method) or bool(method == "predict_proba" and self.probabilities)
+
+    def output(self, method: str, X: Table) -> Array:
+        """What "predict", "decision_function" or "predict_proba" gives."""
+        model, X = self.model, self.encode(X)
+        if method == "predict_proba" and self.probabilities:
+            return self.probabilities(model, X)
+        said = np.asarray(getattr(model, method)(X))
+        return said.reshape(len(said)) if method == "predict" else said
 
 
 class ModelBuilder(ABC):

@@ -12,8 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from antlearn import _native
-from antlearn._data.samples import mixed_order, sample_rows
-from antlearn._data.seeds import stream
+from antlearn._data.samples import mixed_order, sample_rows, stream
 from antlearn._data.target import Target
 from antlearn._prediction.folds import FoldPredictions
 from antlearn._search.candidate import Candidate

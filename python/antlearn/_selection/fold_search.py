@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from antlearn._data.seeds import stream
+from antlearn._data.samples import stream
 from antlearn._search.candidate import Candidate
 from antlearn._search.colonies import SubsetColony
 from antlearn._search.loop import RecordedColony
 from antlearn._search.recorder import Recorder
+from antlearn._selection.heuristics import joined
 from antlearn._selection.items import Subset, searched_sizes
-from antlearn._selection.prior import joined
 from antlearn._selection.proposer import Proposer, Source
 from antlearn._types import Floats, Indices
 

@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from antlearn._data.seeds import stream
+from antlearn._data.samples import stream
 from antlearn._data.splits import follows_time
 from antlearn._scoring.estimate import Estimate
 from antlearn._scoring.held_out import HeldOut

@@ -7,8 +7,13 @@ from typing import Any, Protocol
 from antlearn._data.folds import Folds
 from antlearn._data.target import Target
 from antlearn._scoring.metric import Metric
-from antlearn._search.candidate import Candidate, Evaluation, Evaluator, as_evaluations
-from antlearn._search.context import EvaluationContext
+from antlearn._search.candidate import (
+    Candidate,
+    Evaluation,
+    EvaluationContext,
+    Evaluator,
+    as_evaluations,
+)
 from antlearn._search.space import Space
 from antlearn._selection.items import Items, Partition
 from antlearn._selection.size_curve import SizeCurve

@@ -9,12 +9,17 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from antlearn._data.seeds import stream
+from antlearn._data.samples import stream
 from antlearn._data.target import Target
 from antlearn._prediction.folds import FoldPredictions
 from antlearn._scoring.metric import Metric
-from antlearn._search.candidate import Candidate, Evaluation, as_evaluations
-from antlearn._search.context import EvaluationContext, LossEvaluation
+from antlearn._search.candidate import (
+    Candidate,
+    Evaluation,
+    EvaluationContext,
+    LossEvaluation,
+    as_evaluations,
+)
 from antlearn._search.executor import count_threads
 from antlearn._search.failures import failure
 from antlearn._search.search import Search
@@ -22,9 +27,9 @@ from antlearn._search.space import Space
 from antlearn._selection import constants
 from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.evidence import SubsetEvidence
+from antlearn._selection.heuristics import Prior
 from antlearn._selection.items import Subset, searched_sizes, starting_size
 from antlearn._selection.loss import Loss
-from antlearn._selection.prior import Prior
 from antlearn._selection.problem import Problem
 from antlearn._selection.ranker import EvidenceRanker
 from antlearn._types import Indices, Split

@@ -8,10 +8,9 @@ on all rows offers at that size.
 
 import numpy as np
 
-from antlearn._data.seeds import stream
+from antlearn._data.samples import stream
 from antlearn._data.splits import follows_time, inner_splits
-from antlearn._search.candidate import Candidate
-from antlearn._search.context import ALL_ROWS
+from antlearn._search.candidate import ALL_ROWS, Candidate
 from antlearn._search.executor import Executor, count_threads
 from antlearn._search.loop import run_search
 from antlearn._search.recorder import SKIPPED, Recorder

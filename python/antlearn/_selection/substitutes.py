@@ -6,15 +6,14 @@ import numpy as np
 
 from antlearn import _native
 from antlearn._data.inputs import take_columns, take_rows
-from antlearn._data.samples import mixed_order, sample_rows
-from antlearn._data.seeds import stream
+from antlearn._data.samples import mixed_order, sample_rows, stream
 from antlearn._data.target import Target
 from antlearn._search.candidate import Candidate
 from antlearn._selection import constants
 from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.evidence import Evidence, SubsetEvidence
+from antlearn._selection.heuristics import joined, rank
 from antlearn._selection.items import Partition
-from antlearn._selection.prior import joined, rank
 from antlearn._types import Floats, Indices, Table
 
 #: The chosen columns whose correlations with all others are in memory at once.

@@ -8,9 +8,9 @@ import numpy as np
 from antlearn._data.task import Task
 from antlearn._stacking import pool_learners
 from antlearn._stacking.blends import BlendClassifier, BlendRegressor
-from antlearn._stacking.chooser import ColumnChooser
 from antlearn._stacking.classic_pool import classic_regressors
 from antlearn._stacking.members import NamedEstimators
+from antlearn._stacking.reshaping import ColumnChooser
 from antlearn._svm.setup import SVMSetup, SVRSetup
 from antlearn._svm.svc_setup import SVCSetup
 from antlearn._targets.classification.task import Classification

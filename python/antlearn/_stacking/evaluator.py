@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 from antlearn._data.folds import classic_folds
 from antlearn._data.inputs import as_table
 from antlearn._data.target import check_target
-from antlearn._search.candidate import Candidate, Evaluation
-from antlearn._search.context import EvaluationContext
+from antlearn._search.candidate import Candidate, Evaluation, EvaluationContext
 from antlearn._search.executor import interruptibly
 from antlearn._search.failures import check_items, failure
 from antlearn._stacking.blends import Blend

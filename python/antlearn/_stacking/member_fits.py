@@ -21,8 +21,7 @@ from antlearn._search.failures import without_frames
 from antlearn._stacking import constants
 from antlearn._stacking.defaults import defaults_for
 from antlearn._stacking.fold_averages import averaged
-from antlearn._stacking.members import as_default_member, member_predictions, route_params
-from antlearn._stacking.traits import Traits
+from antlearn._stacking.members import Traits, as_default_member, member_predictions, route_params
 from antlearn._svm.native import NativeEngine
 from antlearn._types import Estimator, Floats, Indices, Split, Table
 from antlearn._wrapped.fitting import unfitted_copy

@@ -1,13 +1,17 @@
-"""The members of a stack: the input that they get, and the predictions that they give."""
+"""The members of a stack: what is known of each, the input that it gets, and what it predicts."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 from sklearn import config_context
 from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.svm import SVC, SVR
 from sklearn.utils import get_tags
 
 from antlearn._data.columns import find_categories, is_frame, to_codes, without_infinity
@@ -15,13 +19,14 @@ from antlearn._data.encoder import TableEncoder
 from antlearn._data.inputs import is_sparse
 from antlearn._data.task import Task
 from antlearn._errors import hide_warnings
-from antlearn._stacking.rbf_machines import is_rbf_machine, machine_output
 from antlearn._types import Estimator, Floats, Table
 from antlearn._wrapped.boosters import reads_categories
-from antlearn._wrapped.fitting import holds_pipeline, refuse_unusable, seeded
+from antlearn._wrapped.fitting import holds_pipeline, last_step, refuse_unusable, seeded
 from antlearn._wrapped.routing import takes
 
 NamedEstimators = Sequence[tuple[str, Estimator]]
+#: The cells of kernel that are computed at once. They should stay in the processor's cache.
+_CELLS = 100_000
 
 
 def check_pairs(option: str, named: Any) -> dict[str, Estimator]:
@@ -111,7 +116,7 @@ def member_predictions(member: Estimator, X: Table, task: Task, *, is_ours: bool
 
     A member of the robust default pool may take a faster way to them.
     """
-    output = machine_output(member, X) if is_ours and is_rbf_machine(member) else None
+    output = _machine_output(member, X) if is_ours and _is_rbf_machine(member) else None
     values = task.expected(member, X, output)
     if not np.isfinite(values).all():
         raise ValueError(f"{member!r} predicted values that are not finite")
@@ -123,3 +128,72 @@ def meta_predictions(model: Estimator, X: Table, task: Task) -> Floats:
     if hasattr(model, "predict_proba"):
         return member_predictions(model, X, task)
     return task.as_numbers(np.ravel(model.predict(X)))
+
+
+def _is_rbf_machine(member: Estimator) -> bool:
+    """Whether it is a pipeline that ends in one, as those of the default pool do."""
+    last = member[-1] if isinstance(member, Pipeline) and len(member) > 1 else None
+    return (
+        last is not None
+        and type(last) in (SVC, SVR)
+        and last.kernel == "rbf"
+        and not isinstance(last.gamma, str)
+        and getattr(last, "decision_function_shape", "ovo") == "ovo"
+        and isinstance(last.support_vectors_, np.ndarray)
+    )
+
+
+def _machine_output(member: Pipeline, X: Table) -> Floats:
+    """What `predict` gives for an SVR, and `decision_function` for an SVC."""
+    machine, X = member[-1], np.asarray(member[:-1].transform(X), dtype=float)
+    vectors, gamma = machine.support_vectors_, machine.gamma
+    # The product of a row of each is -gamma times their squared distance.
+    left = np.column_stack([2 * X, -np.square(X).sum(axis=1), -np.ones(len(X))]) * gamma
+    right = np.column_stack([vectors, np.ones(len(vectors)), np.square(vectors).sum(axis=1)])
+    bands = np.array_split(left, min(len(X), 1 + len(X) * len(vectors) // _CELLS))
+    sums = np.concatenate([_sums(machine, np.exp(band @ right.T)) for band in bands])
+    return np.asarray(sums + machine.intercept_)
+
+
+def _sums(machine: Estimator, kernel: Floats) -> Floats:
+    coefficients = machine.dual_coef_
+    if len(coefficients) == 1:
+        return np.asarray(kernel @ coefficients[0])
+    # The vectors of a class have a row of coefficients for each of the other classes.
+    ends = np.cumsum(machine.n_support_)
+    spans = map(slice, ends - machine.n_support_, ends)
+    by_class = np.stack([kernel[:, own] @ coefficients[:, own].T for own in spans], axis=1)
+    first, second = np.array(list(combinations(range(len(ends)), 2))).T
+    return np.asarray(by_class[:, first, second - 1] + by_class[:, second, first])
+
+
+@dataclass(frozen=True)
+class Traits:
+    #: Members that share a tag are related, and what one scores says something of the others.
+    #: The first tag is the group of the learner, such as "forest".
+    tags: tuple[str, ...]
+    #: The work of one fold, and of the final fit, in fits of a default random forest.
+    cost: float = 0.0
+    refit_cost: float = 0.0
+    #: The work for one fold of preprocessing that members share, by its name.
+    shared_costs: Mapping[str, float] = field(default_factory=dict)
+    #: Whether it is tried before anything is known of the table.
+    is_first: bool = False
+    #: Whether it is finished at the start. One fold often hides that it is the best.
+    is_anchor: bool = False
+    #: Whether it is of the robust default pool. There, steps of equal name are equal, and an RBF
+    #: machine runs on the native engine.
+    is_ours: bool = False
+    #: Whether to hide its warnings. A user cannot act on those of any default pool.
+    is_quiet: bool = False
+    #: Its final fit takes a sample if the table has more rows than this.
+    most_rows: float = math.inf
+    #: Whether its folds may learn from more rows than the sample's, since its cost is linear.
+    takes_more_rows: bool = False
+    #: Whether the mean of its folds' fits may take the place of a final fit.
+    is_averaged: bool = False
+
+
+def unknown_traits(member: Estimator, *, is_extra: bool = False) -> Traits:
+    """For the user's own. Nothing says what it costs, and one that was added is always finished."""
+    return Traits((type(last_step(member)).__name__,), is_first=is_extra, is_anchor=is_extra)

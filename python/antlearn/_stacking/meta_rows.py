@@ -15,8 +15,7 @@ from antlearn._errors import OptionError
 from antlearn._prediction.folds import FoldPredictions
 from antlearn._scoring.held_out import HeldOut
 from antlearn._scoring.metric import Metric, OutputScorer
-from antlearn._search.candidate import Evaluation
-from antlearn._search.context import LossEvaluation
+from antlearn._search.candidate import Evaluation, LossEvaluation
 from antlearn._search.failures import failure
 from antlearn._stacking.blends import Blend
 from antlearn._stacking.members import meta_predictions

@@ -14,10 +14,9 @@ from antlearn._data.target import Target
 from antlearn._stacking import constants
 from antlearn._stacking.defaults import Defaults, defaults_for
 from antlearn._stacking.family_members import FamilyMember
-from antlearn._stacking.members import NamedEstimators
+from antlearn._stacking.members import Traits
 from antlearn._stacking.pool_learners import Learner, Shape, learners
 from antlearn._stacking.reshaping import SoftClipper, UnitScaler, Whitener
-from antlearn._stacking.traits import Traits
 from antlearn._types import Estimator, Table
 
 
@@ -50,10 +49,6 @@ def default_pool(
             if hasattr(inner := getattr(step, "regressor", step), "random_state"):
                 inner.random_state = seed
     return members
-
-
-def default_members(X: Table, target: Target) -> NamedEstimators:
-    return [(each.name, each.estimator) for each in default_pool(X, target)]
 
 
 def _preprocessing(shape: Shape, defaults: Defaults) -> dict[str, list[tuple[str, Estimator]]]:

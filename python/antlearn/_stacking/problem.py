@@ -11,8 +11,7 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 
 from antlearn._data.folds import Folds
-from antlearn._data.samples import like_the_sample
-from antlearn._data.seeds import stream
+from antlearn._data.samples import like_the_sample, stream
 from antlearn._data.splits import follows_time
 from antlearn._prediction.folds import FoldPredictions
 from antlearn._scoring.held_out import HeldOut
@@ -20,11 +19,17 @@ from antlearn._search.candidate import Candidate
 from antlearn._search.executor import Executor
 from antlearn._stacking import constants
 from antlearn._stacking.member_fits import MemberFits
-from antlearn._stacking.members import NamedEstimators, check_estimators, check_pairs, with_encoders
+from antlearn._stacking.members import (
+    NamedEstimators,
+    Traits,
+    check_estimators,
+    check_pairs,
+    unknown_traits,
+    with_encoders,
+)
 from antlearn._stacking.meta_rows import MetaRows
 from antlearn._stacking.out_of_fold import OutOfFoldCache
 from antlearn._stacking.shortlist import ErrorProducts, error_scales
-from antlearn._stacking.traits import Traits, unknown_traits
 from antlearn._types import Estimator, Floats, Table
 from antlearn._wrapped.routing import takes
 

@@ -20,23 +20,20 @@ from antlearn._prediction.calibration import Adjustments, Calibration
 from antlearn._scoring.calibration import agreeing_probabilities, centred
 from antlearn._scoring.held_out import HeldOut
 from antlearn._scoring.metric import Metric, resolve_scoring
-from antlearn._search.candidate import Candidate
-from antlearn._search.context import ALL_ROWS
+from antlearn._search.candidate import ALL_ROWS, Candidate
 from antlearn._search.space import Space
 from antlearn._selection import constants
-from antlearn._selection.builder import ModelBuilder, refuse_fit_params
+from antlearn._selection.builder import FittedSelector, ModelBuilder, refuse_fit_params
 from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.evidence import KERNEL_LEVELS
-from antlearn._selection.fitted import FittedSelector
 from antlearn._selection.heuristics import Heuristic, is_users_own
 from antlearn._selection.items import Items, compared_sizes
 from antlearn._selection.problem import Problem, SearchPolicy
 from antlearn._selection.proposer import FoldData, Proposer, prior_of, ranker_of
-from antlearn._svm.evaluator import SharedSVMEvaluator
+from antlearn._svm.evaluator import WHITEN, SharedSVMEvaluator, machine_params, whitener
 from antlearn._svm.proposers import EvidenceProposer, FoldsProposer
 from antlearn._svm.setup import SVMSetup, SVRSetup
 from antlearn._svm.svc_setup import SVCSetup, class_margins, shift_decisions
-from antlearn._svm.whitening import WHITEN, machine_params, whitener
 from antlearn._types import Estimator, Floats, Indices, Split, Table
 
 #: The levels of an SVR's epsilon. They, and those of C, are multiplied by the spread of y.

@@ -1,7 +1,7 @@
 """Cross-validation of an RBF support vector machine, by either engine."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from numbers import Real
@@ -9,20 +9,23 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.decomposition import PCA
 from sklearn.utils import check_array
 
 from antlearn._data.checks import check_choice, check_number
 from antlearn._data.splits import make_splits
 from antlearn._data.target import check_target
-from antlearn._search.candidate import Candidate, Evaluation
+from antlearn._search.candidate import Candidate, Evaluation, Evaluator, as_evaluations
 from antlearn._search.failures import check_items
 from antlearn._svm.native import NativeEngine, native_obstacle
 from antlearn._svm.reference import ReferenceEngine
 from antlearn._svm.setup import SVMSetup
 from antlearn._svm.svc_setup import SVCSetup
-from antlearn._svm.whitening import WHITEN, cross_validate_whitened
 from antlearn._targets.classification.task import Classification
-from antlearn._types import Floats, Split
+from antlearn._types import Estimator, Floats, Split
+
+#: A candidate with this among its parameters asks for whitened columns.
+WHITEN = "whiten"
 
 
 class SVCEvaluator:
@@ -150,7 +153,7 @@ class SharedSVMEvaluator(SVCEvaluator):
         plain = iter(super().evaluate([each for each in candidates if WHITEN not in each.params]))
         on_table = partial(type(self), engine=self._engine, cache_size=self._cache_size, n_jobs=1)
         return [
-            cross_validate_whitened(self._X, self._setup, each, on_table)
+            _cross_validate_whitened(self._X, self._setup, each, on_table)
             if WHITEN in each.params
             else next(plain)
             for each in candidates
@@ -166,3 +169,31 @@ class SharedSVMEvaluator(SVCEvaluator):
             self._setup, splits=splits, with_importances=with_importances, detailed=detailed
         )
         return view
+
+
+def whitener() -> Estimator:
+    """It drops the directions that hold only rounding, such as the sum of one-hot columns."""
+    return PCA(1 - 1e-10, whiten=True, svd_solver="full").set_output(transform="default")
+
+
+def machine_params(params: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in params.items() if name != WHITEN}
+
+
+def _cross_validate_whitened(
+    X: Floats,
+    setup: SVMSetup,
+    candidate: Candidate,
+    evaluator: Callable[[Floats, SVMSetup], Evaluator],
+) -> Evaluation:
+    """Each fold's training rows set its whitening."""
+    X, results = X[:, list(candidate.items)], []
+    for train, test in setup.splits:
+        table = whitener().fit(X[train]).transform(X)
+        asked = Candidate(tuple(range(table.shape[1])), machine_params(candidate.params))
+        own = evaluator(table, replace(setup, splits=[(train, test)]))
+        results += as_evaluations(own.evaluate([asked]))
+        if results[-1].error:
+            return results[-1]
+    folds = [fold for each in results for fold in each.predictions or ()]
+    return Evaluation(float(np.mean([each.score for each in results])), predictions=folds)

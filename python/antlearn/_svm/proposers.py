@@ -11,8 +11,7 @@ from antlearn._search.candidate import Candidate, Evaluation
 from antlearn._search.space import Space
 from antlearn._selection import constants
 from antlearn._selection.evidence import KERNEL_LEVELS
-from antlearn._selection.least_squares import COLLINEAR
-from antlearn._selection.prior import joined
+from antlearn._selection.heuristics import joined
 from antlearn._selection.proposer import (
     CrossValidationProposer,
     FoldData,
@@ -21,8 +20,8 @@ from antlearn._selection.proposer import (
     Tried,
     scored,
 )
-from antlearn._selection.ranker import EvidenceRanker
-from antlearn._svm.whitening import WHITEN
+from antlearn._selection.ranker import COLLINEAR, EvidenceRanker
+from antlearn._svm.evaluator import WHITEN
 from antlearn._types import Floats, Indices
 
 #: Whitened columns are tried if the terms of least squares, each alone, have this many times the

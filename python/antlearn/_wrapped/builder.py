@@ -9,7 +9,7 @@ import numpy as np
 
 from antlearn._data.columns import without_infinity
 from antlearn._data.inputs import take_columns, take_rows
-from antlearn._data.seeds import stream
+from antlearn._data.samples import stream
 from antlearn._data.splits import in_two, rows_of
 from antlearn._data.target import Target
 from antlearn._prediction.calibration import Adjustments
@@ -18,12 +18,10 @@ from antlearn._search.candidate import Candidate
 from antlearn._search.recorder import Recorder
 from antlearn._search.space import Space
 from antlearn._selection import constants
-from antlearn._selection.builder import ModelBuilder
+from antlearn._selection.builder import FittedSelector, ModelBuilder
 from antlearn._selection.encoded import EncodedTable
-from antlearn._selection.fitted import FittedSelector
-from antlearn._selection.heuristics import Heuristic, is_users_own
+from antlearn._selection.heuristics import Heuristic, Prior, is_users_own, joined, rank
 from antlearn._selection.items import Items, Subset, compared_sizes
-from antlearn._selection.prior import Prior, joined, rank
 from antlearn._selection.problem import Problem, SearchPolicy
 from antlearn._selection.proposer import (
     CrossValidationProposer,

@@ -1,5 +1,7 @@
-"""Loads the labelled rows that the command's arguments describe."""
+"""Loads the labelled rows of a command, and checks that they can give a meaningful result."""
 
+import re
+import shlex
 import warnings
 from argparse import Namespace
 from dataclasses import dataclass, replace
@@ -7,26 +9,30 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 from sklearn.datasets import load_breast_cancer
 
+from antlearn._data.suspects import is_free_text
 from antlearn._data.task import TargetCells, Task
 from antlearn._targets.classification.task import Classification
 from antlearn._targets.regression.task import Regression
 from antlearn._targets.survival.parsing import event_coding
 from antlearn._targets.survival.task import Survival
 from antlearn._text import quote_names
-from antlearn.cli._checks import (
-    looks_continuous,
-    refuse_transposed,
-    warn_of_counts,
-    warn_of_identifiers,
-)
-from antlearn.cli._columns import default_target, require_columns
+from antlearn.cli._columns import USUAL_TARGETS, default_target, require_columns
 from antlearn.cli._files import FileTable, TableError, open_table
+from antlearn.cli._files.numbers import parse_number
 from antlearn.cli._reading import as_features, date_columns, read_options
 
 _EXAMPLE = "scikit-learn's breast-cancer data"
+# With fewer rows or distinct values than this, unique values are no sign of an identifier or of a
+# continuous target.
+_MIN_COUNT_TO_JUDGE = 20
+#: With fewer different numbers than this, a target is not suspected of being a count.
+_FEWEST_COUNTS = 6
+_IDENTIFIER_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|index|key))$|[a-z]I[dD]$")
+_FEATURE_NAME = re.compile(r"(?i)gene(?!r)|probe|id_ref|symbol|ensembl|feature$|transcript")
 
 
 @dataclass(frozen=True)
@@ -66,7 +72,7 @@ def load_dataset(args: Namespace) -> Dataset:
     source = _EXAMPLE if args.file is None else str(args.file)
     try:
         table = _open(args)
-        refuse_transposed(table, args.target)
+        _refuse_transposed(table, args.target)
         target = _choose_target(table, args)
         kind = _kind_of_target(table, target, args)
         # A target of labels is read as text.
@@ -85,14 +91,14 @@ def load_dataset(args: Namespace) -> Dataset:
     y = kind.parse(cells)
     task = kind.of(y, None, for_training=True)
     if kind is Classification and not table.is_nominal(target):
-        warn_of_counts(frame[target].astype(str), target)
+        _warn_of_counts(frame[target].astype(str), target)
     groups = None if args.groups is None else filled(frame[args.groups], "--groups")
     times = None if args.time is None else _times(frame[args.time])
     ids = None if args.id is None else frame[args.id].to_numpy(dtype=object, na_value="")
     X = frame.drop(columns=[*{target, args.groups, args.time, args.id, args.event} - {None}])
     dates = date_columns(X)
     X = as_features(X)
-    warn_of_identifiers(X)
+    _warn_of_identifiers(X)
     names = list(table.names)
     return Dataset(
         source, target, X, y, task, dates, table.decimal, names, groups, times, ids, event
@@ -132,7 +138,7 @@ def _kind_of_target(table: FileTable, target: str, args: Namespace) -> type[Task
         raise ValueError(f"the target {target!r} cannot be both --categorical and --regression")
     if args.regression or table.is_nominal(target):
         return Regression if args.regression else Classification
-    is_continuous = looks_continuous(table.labels(target).dropna().astype(str))
+    is_continuous = _looks_continuous(table.labels(target).dropna().astype(str))
     return Regression if is_continuous else Classification
 
 
@@ -167,3 +173,70 @@ def _choose_target(table: FileTable, args: Namespace) -> str:
     if args.target in dropped:
         raise ValueError(f"{args.target!r} is both the --target and in --drop; remove it from one")
     return str(args.target)
+
+
+def _refuse_transposed(table: FileTable, target: str | None) -> None:
+    """Refuse a table whose first column names the features, as gene expression is often saved."""
+    name, column = table.first_column
+    if target in table.names or (
+        target is None and USUAL_TARGETS & {*map(str.casefold, table.names)}
+    ):
+        return
+    labels = [str(cell).strip() for cell in pa.array(column).to_pylist()] if name != target else []
+    if len(set(labels)) < 0.9 * len(labels) or len(table.names) < 4:
+        return
+    named = [cell for cell in labels if cell == target or cell.casefold() in USUAL_TARGETS]
+    if named or (target is None and _FEATURE_NAME.match(name)):
+        sign = f"{named[0]!r} names a row" if named else f"its first column is {name!r}"
+        raise TableError(
+            f"the samples seem to be in columns, since {sign}; transpose the table so that each "
+            "sample is a row, or name a column as --target if each already is"
+        )
+
+
+def _looks_continuous(labels: "pd.Series[str]") -> bool:
+    """Whether they are numbers with fractions, or so many numbers that some occur only once."""
+    counts = labels.value_counts()
+    readings = [[parse_number(str(label), mark) for mark in ".,"] for label in counts.index]
+    numbers = [[each for each in both if each is not None] for both in readings]
+    if 2 * sum(map(bool, numbers)) <= len(counts):
+        return False
+    has_fractions = not all(each.is_integer() for both in numbers for each in both)
+    return has_fractions or bool(len(counts) > _MIN_COUNT_TO_JUDGE and counts.min() == 1)
+
+
+def _warn_of_counts(labels: "pd.Series[str]", target: str) -> None:
+    """Codes of classes tend to be about equally common, where the largest counts are rare."""
+    counts = labels.value_counts()
+    numbers = [parse_number(str(label), ".") for label in counts.index]
+    if len(counts) >= _FEWEST_COUNTS and None not in numbers and 4 * counts.min() < counts.max():
+        warnings.warn(
+            f"each of the {len(counts)} whole numbers in {target!r} is taken for a class; if they "
+            f"are counts, pass --regression, and else --categorical {shlex.quote(target)}",
+            stacklevel=2,
+        )
+
+
+def _warn_of_identifiers(X: pd.DataFrame) -> None:
+    """Warn of columns that identify rows. They are useless, or leak the order of the file."""
+    if len(X) < _MIN_COUNT_TO_JUDGE:
+        return
+    if names := [str(name) for name, column in X.items() if _is_identifier(str(name), column)]:
+        warnings.warn(
+            f"{quote_names(names)} {'looks' if len(names) == 1 else 'look'} like a row identifier "
+            "or free text, which is of no use and can make the score meaningless; "
+            f"pass --id, or --drop {shlex.join(names[:8])}",
+            stacklevel=2,
+        )
+
+
+def _is_identifier(name: str, column: "pd.Series[float] | pd.Series[str]") -> bool:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return is_free_text(column)
+    if _IDENTIFIER_NAME.search(name):
+        return column.nunique() >= 0.9 * len(column)
+    values = column.to_numpy()
+    if (values % 1 != 0).any():
+        return False
+    # Row numbers rise through the file, or are consecutive once sorted.
+    return bool((np.diff(values) > 0).all() or (np.diff(np.sort(values)) == 1).all())

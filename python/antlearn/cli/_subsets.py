@@ -2,12 +2,17 @@
 
 from argparse import Namespace
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
+
+import pandas as pd
 
 from antlearn._types import Estimator
 from antlearn.cli._columns import require_columns
-from antlearn.cli._costs import read_costs
 from antlearn.cli._dataset import Dataset
+from antlearn.cli._files.formats import open_table
+from antlearn.cli._files.numbers import is_number
+from antlearn.cli._files.options import ReadOptions, TableError
 from antlearn.cli._output import Output
 from antlearn.cli._scores import finite
 from antlearn.cli._search import BaselineFactory, fit_model, score_model
@@ -21,7 +26,7 @@ def choose_columns(
     model: Estimator, data: Dataset, args: Namespace, baseline: BaselineFactory, describe: Describe
 ) -> int:
     require_columns("--keep", args.keep, list(data.X.columns))
-    costs = None if args.costs is None else read_costs(args, data)
+    costs = None if args.costs is None else _read_costs(args, data)
     model.set_params(
         min_features=args.min_features,
         max_features=args.max_features,
@@ -46,3 +51,23 @@ def choose_columns(
         extra["added_score"], low, high = map(finite, choice.added)
         extra["added_interval"] = None if low is None else [low, high]
     return output.finish(Summary(result, heading, selected, extra, facts, args.warnings))
+
+
+def _read_costs(args: Namespace, data: Dataset) -> dict[str, float]:
+    """The cost of each feature that the file names. It may also name columns that are not used."""
+    options = ReadOptions(encoding=args.encoding, decimal=args.decimal, header_line=1)
+    try:
+        header = open_table(args.costs, options).names
+        if len(header) != 2 or is_number(header[1]):
+            raise TableError("it needs a header, and two columns: a name and its cost")
+        frame = open_table(args.costs, replace(options, categorical=header[:1])).to_frame()
+    except TableError as error:
+        raise TableError(f"--costs {args.costs}: {error}") from error
+    names, costs = frame[header[0]].astype(object).fillna(""), frame[header[1]]
+    require_columns(f"--costs {args.costs}:", names, data.names)
+    if names.duplicated().any():
+        raise ValueError(f"--costs gives {names[names.duplicated()].iloc[0]!r} two costs")
+    numbers = pd.to_numeric(costs.astype(object), errors="coerce")
+    if not (is_cost := numbers >= 0).all():
+        raise ValueError(f"--costs needs a number from 0 up for {names[~is_cost].iloc[0]!r}")
+    return {name: cost for name, cost in zip(names, numbers, strict=True) if name in data.X}

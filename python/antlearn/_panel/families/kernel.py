@@ -16,8 +16,8 @@ from antlearn._search.candidate import Candidate
 from antlearn._selection import constants as selection
 from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.evidence import KERNEL_LEVELS, SubsetEvidence
+from antlearn._selection.heuristics import rank
 from antlearn._selection.items import Subset
-from antlearn._selection.prior import rank
 from antlearn._selection.ranker import EvidenceRanker
 from antlearn._types import Floats, Indices
 

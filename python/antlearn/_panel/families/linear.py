@@ -11,9 +11,9 @@ from antlearn._panel.ridge import Ridge, fit_ridge
 from antlearn._panel.training import Outcome, Training
 from antlearn._prediction.steps import Clip, Part
 from antlearn._selection import constants as selection
+from antlearn._selection.heuristics import joined
 from antlearn._selection.items import Subset
-from antlearn._selection.least_squares import COLLINEAR, forward_least_squares
-from antlearn._selection.prior import joined
+from antlearn._selection.ranker import COLLINEAR, forward_least_squares
 from antlearn._types import Floats, Indices
 
 

@@ -10,9 +10,8 @@ from antlearn import _native
 from antlearn._panel.family import POOL_SIZES, Family, Measured, PanelProposer, RaceData
 from antlearn._panel.training import Outcome, Training, enough_folds
 from antlearn._prediction.steps import Part, TreeSum
-from antlearn._selection.heuristics import f_score
+from antlearn._selection.heuristics import f_score, joined, rank
 from antlearn._selection.items import Subset
-from antlearn._selection.prior import joined, rank
 from antlearn._types import Floats, Indices, Split
 
 
