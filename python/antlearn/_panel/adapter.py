@@ -16,7 +16,7 @@ def _has_classes(model: "PanelModel") -> bool:
 
 
 class PanelModel(BaseEstimator):
-    """It takes the panel's columns as the user gave them."""
+    """Wraps a `Panel` as an estimator, which takes the panel's columns as the user gave them."""
 
     def __init__(self, panel: Panel, task: Task) -> None:
         self.panel, self.task = panel, task

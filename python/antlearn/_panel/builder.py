@@ -116,7 +116,7 @@ class PanelBuilder(ModelBuilder):
         return params | {name: params[name] / total for name in self._names}
 
     def _heuristic(self, X: Table, items: Items) -> Callable[[Indices], Floats]:
-        """By default that is the F-score of the terms. The families see what it cannot."""
+        """Return the heuristic: by default the terms' F-score. The families see what it cannot."""
         option, n_jobs = self.options.heuristic, self.options.n_jobs
         if is_users_own(option) or option != "auto":
             encode = cache(lambda: EncodedTable.of(X, items.partition))
@@ -149,7 +149,7 @@ class PanelBuilder(ModelBuilder):
         return leading_proposer(data, rows, training, self._names, rows_are_alike=are_alike)
 
     def variants(self, levels: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
-        """Return the levels of each family alone that has a weight, and of the steadiest."""
+        """Return the levels that give all weight to one family: each in use, and the steadiest."""
         alone = {**levels, **dict.fromkeys(self._names, 0)}
         names = [name for name in self._names if levels[name] or name == self._names[0]]
         return {name: alone | {name: WEIGHT_STEPS} for name in names}
@@ -217,7 +217,7 @@ def _centred_on(
 
 
 def check_model(model: Any) -> list[str]:
-    """The families that the option `model` names, the steadiest first."""
+    """Return the families that the option `model` names, the steadiest first."""
     if isinstance(model, str):
         is_auto = check_choice("model", model, ["auto", *FAMILY_NAMES]) == "auto"
         return list(FAMILY_NAMES) if is_auto else [model]

@@ -25,7 +25,10 @@ _INDICATOR_SCALE = 0.5
 def learn_terms(
     codes: Floats, categories: Categories, target: Target, folds: list[Split]
 ) -> tuple[Terms, Floats]:
-    """With the terms of these rows, whose mean targets come from the other `folds`."""
+    """Learn the terms of a table, and return them with their values for its rows.
+
+    In those values, a row's mean targets come from the `folds` that it is not in.
+    """
     is_number = ~np.isin(np.arange(codes.shape[1]), list(categories))
     n_missing = np.isnan(codes).sum(axis=0)
     is_marked = is_number & (n_missing >= _FEWEST_MISSING) & (n_missing < len(codes))
@@ -68,11 +71,11 @@ def _centres_and_scales(terms: Terms, values: Floats) -> tuple[Floats, Floats]:
 
 
 def _of_categories(codes: Floats, n_categories: int, target: Target) -> tuple[int, Floats]:
-    """The kind of a column's terms, and their tables side by side."""
+    """Return the kind of a categorical column's terms, and their tables side by side."""
     seen, counts = np.unique(positions(codes), return_counts=True)
     if len(seen) > max(_MOST_ONE_HOT, target.task.n_strata):
         return MEAN, _mean_targets(codes, n_categories, target)
-    # One that these rows lack gets the mean of each term. Of two, the rarer says all.
+    # A category that these rows lack gets each term's mean. Of two, only the rarer needs a term.
     shown = [int(counts.argmin())] if len(seen) == 2 else list(range(len(seen)))
     tables = np.tile(counts / len(codes), (n_categories + 1, 1))
     tables[seen] = np.eye(len(seen))
@@ -80,7 +83,7 @@ def _of_categories(codes: Floats, n_categories: int, target: Target) -> tuple[in
 
 
 def _mean_targets(codes: Floats, n_categories: int, target: Target) -> Floats:
-    """For each category, how far the mean of its rows lies from that of all."""
+    """Return, for each category, how far the mean target of its rows lies from that of all rows."""
     values = target.task.as_numbers(target.without_outliers().y)
     values = values[:, 1:] if values.shape[1] == 2 else values
     weights = target.weights_or_ones(np.arange(len(codes)))
@@ -92,7 +95,10 @@ def _mean_targets(codes: Floats, n_categories: int, target: Target) -> Floats:
 
 
 def _limits(numbers: Floats, target: Target) -> Floats:
-    """A long tail is cut, unless it says more of y as it is. Then it is a trend, and no error."""
+    """Return the lower and upper limit at which each numeric column is clipped.
+
+    A long tail is cut, unless it says more of y as it is. Then it is a trend, and no error.
+    """
     ordered, counts = np.sort(numbers, axis=0), (~np.isnan(numbers)).sum(axis=0)
 
     def ends(share: float) -> Floats:

@@ -34,10 +34,10 @@ class SearchData:
     codes: Floats
     X: Table | None
     categories: Categories
-    #: With the user's own weights. Those of `metric` also make up for a sample.
+    #: The target with the user's own weights. Those of `metric` also make up for a sample.
     target: Target
     metric: Metric
-    #: On the classes' probabilities, before the largest is taken.
+    #: The factors on the classes' probabilities, applied before the largest is taken.
     factors: Floats | None
     seed: int
 
@@ -78,7 +78,7 @@ class Fold:
         try:
             part = load_family(key.family).fit(training, terms, outcome, key.level)
             test = part.margins(self._test_terms[:, terms])
-            # Otherwise the mean prediction is right already.
+            # The training margins only set the offsets, which most fits have right already.
             is_shifted = outcome.likelihood.needs_offsets or self._is_reweighted
             train = part.margins(training.terms(terms)) if is_shifted else test[:0]
         except Exception as error:
@@ -86,7 +86,7 @@ class Fold:
         return _Fitted(part if self._data.metric.needs_model else None, test, train)
 
     def predict(self, candidate: Candidate) -> tuple[FoldPredictions, float]:
-        """Its parts must be in `fitted`."""
+        """Return a candidate's predictions and score on the test rows, from its `fitted` parts."""
         metric, factors, found = self._data.metric, self._data.factors, {}
         for key in _keys(candidate):
             if isinstance(fitted := self.fitted[key], Exception):
@@ -144,6 +144,8 @@ def _keys(candidate: Candidate) -> list[_Key]:
 
 
 class PanelEvaluator:
+    """Cross-validates panels, and keeps each family's fit for other blends of the same columns."""
+
     is_native = True
 
     def __init__(self, data: SearchData, n_jobs: int | None) -> None:

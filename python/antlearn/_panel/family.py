@@ -51,7 +51,7 @@ class RaceData(NamedTuple):
     """One colony's rows, as all the families in its race see them."""
 
     data: FoldData
-    #: The rows of the table that `training` holds.
+    #: The positions in the table of the rows that `training` holds.
     rows: Indices
     training: Training
     outcome: Outcome
@@ -161,7 +161,7 @@ class PanelProposer(Proposer):
     def sources(self, own: list[Candidate], offered: list[Candidate]) -> list[Source]:
         subsets = list(dict.fromkeys(each.items for each in [*own, *offered]))
         subsets = self._best_first(subsets) if offered else subsets
-        # With many rows and a bound, the best size is hardly in doubt. With no bound, a start may
+        # With many rows and a bound, the best size is nearly certain. With no bound, a start may
         # hold an interaction that the ants' fitness missed, and so allow a far smaller panel.
         has_few_rows = len(self.race.rows) <= ENOUGH_ROWS
         is_sure = self.items.is_bounded and not has_few_rows

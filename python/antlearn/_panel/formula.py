@@ -18,7 +18,7 @@ class Term(NamedTuple):
     #: Its key in `coefficients_`, and its form in the text.
     name: str
     text: str
-    #: One for each output.
+    #: A coefficient for each output.
     coefficient: Floats
     #: About the largest value that it takes.
     size: float = 1.0
@@ -26,14 +26,14 @@ class Term(NamedTuple):
 
 @dataclass(frozen=True)
 class Formula:
-    """The score is the intercept, plus each term's value times its coefficient."""
+    """A linear score: the intercept, plus each term's value times its coefficient."""
 
     terms: list[Term]
     intercept: Floats
 
     @classmethod
     def of(cls, panel: Panel) -> "Formula":
-        """Fold the scales of the terms, the calibration and the target into the part's slopes."""
+        """Return a linear panel's formula, with all scales and the calibration in its slopes."""
         encoding, calibration, categories = panel.terms, panel.calibration, panel.schema.categories
         (_, line), (centre, unit) = _steps(panel), panel.likelihood.origin
         slopes = unit * calibration.scale * line.slopes / encoding.scales[:, None]
@@ -60,7 +60,7 @@ class Formula:
 
 
 def coefficients(panel: Panel) -> tuple[dict[str, Any], Any]:
-    """`coefficients_` and `intercept_`. With one output, each is a float."""
+    """Return `coefficients_` and `intercept_`. With one output, each value is a float."""
 
     def plain(values: Floats) -> Any:
         return float(values[0]) if len(values) == 1 else values
@@ -76,7 +76,7 @@ def coefficients(panel: Panel) -> tuple[dict[str, Any], Any]:
 
 
 def ratio_text(coefficient: float) -> str:
-    """With enough digits to tell it from 1."""
+    """Return ``exp(coefficient)`` as text, with enough digits to tell it from 1."""
     digits = 3 + max(0, -math.floor(math.log10(abs(coefficient) or 1)))
     return f"{math.exp(coefficient):.{min(digits, 12)}g}" if abs(coefficient) < 700 else "-"
 
@@ -112,7 +112,7 @@ def _steps(panel: Panel) -> tuple[Clip, WeightedSum]:
 
 
 def _inputs(panel: Panel, number: Callable[[float], str]) -> list[str]:
-    """What becomes of each column's value before it enters the score."""
+    """Return the lines that say what becomes of each column's value before it enters the score."""
     terms, categories, (clip, _), lines = panel.terms, panel.schema.categories, _steps(panel), []
     for column, name in enumerate(panel.schema.names):
         at = np.searchsorted(terms.sources, column)

@@ -21,7 +21,7 @@ from antlearn._types import Array, Floats, Table
 
 @dataclass(frozen=True)
 class Panel:
-    """Its fields stand in the order in which a prediction passes through them.
+    """A fitted panel, with its fields in the order in which a prediction passes through them.
 
     A method that takes X needs a frame with the chosen columns, or a table as wide as in training.
     """
@@ -50,7 +50,7 @@ class Panel:
         return self.calibration.margins(blended(self.weights, each))
 
     def expected(self, codes: Floats) -> Floats:
-        """Return the probabilities of such rows, or a single column of numbers or risks."""
+        """Return the class probabilities of coded rows, or a single column of numbers or risks."""
         return np.maximum(self.likelihood.expected(self.margins(codes)), self.least)
 
     def predict(self, X: Table) -> Array:

@@ -73,7 +73,7 @@ class Race:
         proposers: dict[str, PanelProposer] = {}
         self._margins = cache(lambda name, subset: proposers[name].margins(subset))
         ranking, items = race.prior.ranking, race.data.problem.items
-        #: By method, every item, best first.
+        #: Each method's order of all items, best first.
         self.orders: dict[str, Indices] = {"ranking": ranking}
         for name in dict.fromkeys([FAMILY_NAMES[0], *names]):
             if name == names[0] or not race.data.search.budget.is_late():
@@ -94,7 +94,7 @@ class Race:
         self.levels: dict[str, Any] = dict(blend)
         for name in names:
             self.levels |= proposers[name].levels
-        # The others may each hold a copy of the table.
+        # Free the other proposers, which may each hold a copy of the table.
         for name in set(proposers) - {self.leader_name}:
             del proposers[name]
 

@@ -16,19 +16,23 @@ _ZELLNER_HANDICAP = 3.0
 _PENALTY_UPDATES = 2
 #: The least noise of a kernel, where its signal is 1. With less, it can fit every row exactly.
 _LEAST_NOISE = 0.005
-#: As shares of the features' mean sum of squares. Spectra need the lowest, and noise the highest.
+#: The penalties to try, as shares of the features' mean sum of squares. Spectra need the lowest,
+#: and noise the highest.
 _PENALTIES = np.geomspace(1e-9, 30, 36)[:, None]
 _ZELLNER_PENALTIES = _PENALTIES[18:]
 #: A direction with so small a share of the penalty as its sum of squares gets no slope.
 _NEGLIGIBLE = 0.01
-#: The rows whose features are rotated at once.
+#: The number of rows whose features are rotated at once.
 _CHUNK = 16_384
 #: The solver ends once a step promises fewer nats than this for each slope: usually, and if exact.
 _LEAST_GAIN, _EXACT_GAIN = 2e-4, 1e-9
 
 
 class Ridge:
-    """From the weighted products of centred features and targets, and the targets' sum of squares.
+    """A ridge regression with the penalties that have the highest evidence.
+
+    It is fitted from the weighted products of centred features and targets, and the targets' sum of
+    squares.
 
     Its arrays are in the basis of `directions`, in which the features are uncorrelated. Either all
     directions have one penalty, or each has one in proportion to its sum of squares. That is
@@ -68,7 +72,10 @@ def fit_ridge(
     *,
     is_exact: bool = False,
 ) -> WeightedSum:
-    """It overwrites `features`, which may be large. The slopes are penalised in `basis`."""
+    """Fit a penalised linear model of the outcome, with the slopes penalised in `basis`.
+
+    It overwrites `features`, which may be large.
+    """
     likelihood, targets = outcome.likelihood, outcome.for_least_squares(weights)
     n_rows, mean = len(features), weights @ features / weights.sum()
     features -= mean
@@ -103,9 +110,10 @@ def _fit_likelihood(
     ridge: Ridge,
     least_gain: float,
 ) -> tuple[Floats, Floats]:
-    """A discriminant's slopes are those of least squares over its noise, which gives a first prior.
+    """Return the slopes and intercepts that maximise the outcome's penalised likelihood.
 
-    MacKay's update then moves the penalty to where the likelihood's own evidence is highest.
+    A discriminant's slopes are those of least squares over its noise, so `ridge` gives a first
+    prior. MacKay's update then moves the penalty to where the likelihood's own evidence is highest.
     """
     (likelihood, targets), total = outcome, weights.sum()
     shares, is_used = weights @ targets / total, ridge.squares >= _NEGLIGIBLE * ridge.penalties

@@ -31,8 +31,8 @@ class Terms:
     #: What is subtracted from each term, and what it is then divided by.
     centres: Floats
     scales: Floats
-    #: Two rows: where a formula and a kernel then clip it. They are infinite for a long tail that
-    #: follows y. Trees need no such guard, and a rare class often lies in a tail.
+    #: Two rows: the limits at which a formula and a kernel clip each scaled term. They are infinite
+    #: for a long tail that follows y. Trees need no such guard, and a rare class may lie in a tail.
     limits: Floats
 
     def take(self, columns: Sequence[int]) -> "Terms":
@@ -69,6 +69,7 @@ class Terms:
 
     @cached_property
     def is_unmarked(self) -> Mask:
+        """For each term, whether no `MISSING` term follows it."""
         return np.append(self.kinds[1:] != MISSING, True)
 
     @cached_property

@@ -20,7 +20,7 @@ ENOUGH_ROWS = 600
 
 
 class Outcome(NamedTuple):
-    """y as a model is fitted to it."""
+    """The target in the form that a model is fitted to, with its likelihood."""
 
     likelihood: Likelihood
     targets: Floats
@@ -33,7 +33,7 @@ class Outcome(NamedTuple):
 
 
 class Training:
-    """Rows are numbered from 0 here. `is_final` asks for the models that take more time."""
+    """Some training rows as terms, numbered from 0. `is_final` asks for slower, better models."""
 
     def __init__(
         self,
@@ -51,12 +51,12 @@ class Training:
         self.weights = target.with_unit_weights().weights_or_ones(rows)
         self.folds: list[Split] = shuffled_folds(rows, target, 5, seed) or [(rows, rows)]
         self.encoder, terms = learn_terms(codes, categories, target, self.folds)
-        #: The terms as a formula takes them. Only those that differ are also kept as they are.
+        #: The clipped terms, as a formula takes them. Any that changed are also kept unclipped.
         self.numbers = Clip(self.encoder.limits)(terms)
         self._differs = (terms != self.numbers).any(axis=0)
         self._different, self._places = terms[:, self._differs], np.cumsum(self._differs) - 1
         self._shared: dict[str, Any] = {}
-        #: The first is y as it is. A second is its logarithm.
+        #: The forms of y that a model may be fitted to: y itself, and perhaps its logarithm.
         self.outcomes = [
             Outcome(each, each.targets(target.y)) for each in target.task.likelihoods(target.y)
         ]
@@ -74,6 +74,7 @@ class Training:
         return self.outcomes[-1 if is_log else 0]
 
     def terms(self, which: Indices) -> Floats:
+        """Return the values of some terms without clipping."""
         terms, differs = self.numbers[:, which], self._differs[which]
         terms[:, differs] = self._different[:, self._places[which[differs]]]
         return terms
@@ -86,6 +87,6 @@ class Training:
 
 
 def enough_folds(folds: list[Split]) -> list[Split]:
-    """The first few, which test enough rows to compare models on."""
+    """Return the first few folds, which together test enough rows to compare models on."""
     n_tested = np.cumsum([len(test) for _, test in folds])
     return folds[: int(np.searchsorted(n_tested, ENOUGH_ROWS)) + 1]

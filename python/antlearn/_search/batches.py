@@ -25,14 +25,14 @@ class Batches:
     def __init__(
         self, context: EvaluationContext, n_workers: int, forecast: Forecast, *, brief: bool
     ) -> None:
-        """`brief` says that the search may need to stop or save at any moment."""
+        """Set the first batch size. With `brief`, calls stay short, so a search can stop soon."""
         self._context, self._n_workers, self._forecast = context, n_workers, forecast
         self._per_worker = 1 if brief else _MOST
         self._seconds = _NATIVE_SECONDS if context.is_native else _JOBLIB_SECONDS
         self._adapts = brief and (context.is_native or n_workers > 1)
 
     def evaluate(self, candidates: Sequence[Candidate]) -> Iterator[Evaluation]:
-        """Yield each result. A batch is evaluated only when its first result is wanted."""
+        """Yield each candidate's result. A batch is evaluated when its first result is wanted."""
         done = 0
         while done < len(candidates):
             per_worker = 1 if self._forecast.is_timing else self._per_worker

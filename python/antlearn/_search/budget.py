@@ -10,7 +10,7 @@ from antlearn._errors import OptionWarning
 
 #: A fit that is expected to take more seconds than this gets a warning.
 _LONG = 60.0
-#: The calls of an evaluator that are timed. The fastest counts, since the first may start workers.
+#: How many calls of an evaluator are timed. The fastest counts, since the first may start workers.
 _CALLS = 3
 
 
@@ -19,7 +19,7 @@ class OutOfTime(Exception):
 
 
 class TimeBudget:
-    """The seconds that a fit may take, counted from the moment that this was made."""
+    """The seconds that a fit may take, counted from the creation of this object."""
 
     def __init__(self, max_time: float, *, replaying: bool) -> None:
         self.is_limited = math.isfinite(max_time)
@@ -37,14 +37,14 @@ class TimeBudget:
         return time.monotonic() - self._started
 
     def is_late(self, share: float | None = None) -> bool:
-        """Whether the limit, or a share of `max_time`, has passed, even with nothing to show."""
+        """Return whether the limit, or a share of `max_time`, has passed. If so, set `ran_out`."""
         limit = self._limit if share is None else share * self._max_time
         late = not self.replaying and self.elapsed >= limit
         self.ran_out |= late
         return late
 
     def is_spent(self) -> bool:
-        """Whether the search must stop."""
+        """Return whether the search must stop: it is late, and some candidate has a score."""
         return self.has_result and self.is_late()
 
     @contextmanager
@@ -58,6 +58,8 @@ class TimeBudget:
 
 
 class Forecast:
+    """Times the first fits of a search, and warns if the whole search will be long."""
+
     def __init__(self, max_time: float) -> None:
         self._max_time = max_time
         self._n_fits = 0
@@ -72,6 +74,7 @@ class Forecast:
         return bool(self._n_fits) and len(self._seconds) < _CALLS
 
     def add(self, seconds_a_fit: float) -> None:
+        """Record one timing. After the last one, warn if the search will be long."""
         self._seconds.append(seconds_a_fit)
         total = min(self._seconds) * self._n_fits
         if len(self._seconds) == _CALLS and _LONG < total < self._max_time:

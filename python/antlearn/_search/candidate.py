@@ -62,7 +62,7 @@ class Evaluator(Protocol):
 
 
 def as_evaluations(results: Iterable[Evaluation | float]) -> list[Evaluation]:
-    """Check what an evaluator returned, and wrap the bare scores."""
+    """Check what an evaluator returned, and wrap each bare score in an `Evaluation`."""
     if not isinstance(results, Iterable):
         raise TypeError(f"expected a list of one Evaluation for each candidate, got {results!r}")
     wrapped = [each if isinstance(each, Evaluation) else Evaluation(each) for each in results]
@@ -78,27 +78,30 @@ def as_evaluations(results: Iterable[Evaluation | float]) -> list[Evaluation]:
 class LossEvaluation(Evaluation):
     """An ant's evaluation, with the loss that its fitness comes from."""
 
-    #: In nats: the negated log of a likelihood, summed over the rows.
+    #: The loss in nats: the negated log of a likelihood, summed over the rows.
     loss: float = field(kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
 class EvaluationContext:
-    """`stage` and `fold` name the context in `history_` and in a checkpoint, so they are unique."""
+    """An evaluator, with all that a `Recorder` needs to know to call it and record its results.
+
+    `stage` and `fold` name the context in `history_` and in a checkpoint, so the pair is unique.
+    """
 
     evaluator: Evaluator
     stage: str = "search"
     #: The fold whose test rows are held out.
     fold: int = ALL_ROWS
-    #: What a colony is told in place of the score.
+    #: Gives the fitness, which a colony is told in place of the score.
     fitness: Callable[[Candidate, Evaluation], float] | None = None
-    #: A candidate as `history_` should show it: with input columns, and the model's parameters.
+    #: Gives a candidate as `history_` shows it: with input columns, and the model's parameters.
     describe: Callable[[Candidate], Candidate] | None = None
     #: Called for a candidate whose score comes from a checkpoint, in place of the evaluator.
     on_replay: Callable[[Candidate], None] | None = None
     #: Whether the evaluator gains from several candidates in one call even on a single worker.
     is_native: bool = False
-    #: The models that one evaluation fits.
+    #: The number of models that one evaluation fits.
     n_fits: int = 1
     #: Whether its evaluations are candidates of the search. Others stay out of `history_`, and
     #: their failures are not reported.

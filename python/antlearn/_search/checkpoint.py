@@ -33,7 +33,9 @@ _WRITE_INTERVAL = 20
 
 @dataclass
 class Checkpoint:
-    #: None for one that is kept only in memory.
+    """The journal of one search in memory, which reads and writes its own file."""
+
+    #: None for a checkpoint that is kept only in memory.
     path: Path | None
     #: None until the file has been read or the search has begun.
     seed: int | None = None
@@ -41,6 +43,7 @@ class Checkpoint:
     #: The entries of the journal, and the content of the files that they name.
     evaluations: dict[str, dict[str, Any]] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)
+    #: For a stack: each member's stored predictions, or its error.
     members: dict[str, Floats | Exception] = field(default_factory=dict)
     _space: Space = field(default_factory=lambda: Space(None))
     _changed: bool = False
@@ -48,7 +51,7 @@ class Checkpoint:
 
     @classmethod
     def open(cls, path: Any) -> "Checkpoint":
-        """Read the file, if there is one."""
+        """Read the checkpoint at `path`, or return an empty one if there is no file yet."""
         if isinstance(path, Checkpoint):
             return path
         if not isinstance(path, str | os.PathLike):
@@ -96,7 +99,7 @@ class Checkpoint:
         )
 
     def claim(self, seed: int, fingerprint: dict[str, str], space: Space) -> None:
-        """Make sure that the journal is this search's own."""
+        """Mark a new journal as this search's own, or raise if it comes from another search."""
         self._space = space
         if self.seed is None:
             self.seed, self.fingerprint, self._changed = seed, fingerprint, True
@@ -115,14 +118,14 @@ class Checkpoint:
             )
 
     def key(self, context: EvaluationContext, candidate: Candidate) -> str:
-        """The name of an evaluation in `evaluations`."""
+        """Return the key of a candidate's entry in `evaluations`."""
         items = hashlib.sha256(np.array(candidate.items, "<i8").data).hexdigest()[:24]
         flags = [name for name in candidate.params if name not in self._space.levels]
         levels = ",".join(map(str, [*self._space.positions(candidate.params), *flags]))
         return f"{context.method} {context.stage} {context.fold} {items} {levels}".lstrip()
 
     def warn_if_not_of(self, method: str) -> None:
-        """Say so if all the scores here come from another method."""
+        """Warn if all the stored scores come from another method than `method`."""
         keys = [*self.evaluations, *self.members]
         if keys and not any(key.startswith(method) for key in keys):
             warnings.warn(
@@ -164,7 +167,7 @@ class Checkpoint:
             self.save()
 
     def save(self) -> None:
-        """Its draft has a fixed name, so that repeated kills leave no litter."""
+        """Write the file if it has changed. The draft's name is fixed, so kills leave no litter."""
         if not self._changed or self.path is None:
             return
         started = time.monotonic()
@@ -198,7 +201,7 @@ class Checkpoint:
 
 
 def _write_folds(folds: Sequence[FoldPredictions]) -> tuple[list[dict[str, Any]], bytes]:
-    """Where each array lies in one file, and the content of that file."""
+    """Pack the folds' arrays into one file. Return where each array lies, and the content."""
     content = bytearray()
 
     def add(values: Array | None) -> list[Any] | None:

@@ -255,6 +255,8 @@ class ClassifierColony(Colony):
 
 
 class ColonyRun(NamedTuple):
+    """A colony with its evaluator, as `run_colonies` takes them."""
+
     colony: Colony
     evaluator: Evaluator
     #: Called before each of the colony's iterations.
@@ -275,7 +277,7 @@ def run_colonies(
 
 @dataclass(frozen=True)
 class _Driver:
-    """What Rust's loop calls. It names a colony by its position in `runs`."""
+    """The object that Rust's loop calls back. A colony is named by its position in `runs`."""
 
     runs: Sequence[ColonyRun]
     should_stop: Callable[[], bool]
@@ -342,12 +344,12 @@ class SubsetColony(ParameterColony):
         self._sizes = sizes
 
     def propose(self, candidates: Iterable[Candidate]) -> None:
-        """Have these evaluated in the next iteration, to compete with the ants' own."""
+        """Have some candidates evaluated in the next iteration, to compete with the ants' own."""
         positions = self._space.positions
         self._core.propose([(list(each.items), positions(each.params)) for each in candidates])
 
     def partial_subsets(self) -> list[Candidate]:
-        """The subsets that the next ants will complete, and that have no visibility yet."""
+        """Return the subsets that the next ants will complete, and that have no visibility yet."""
         return [self._candidate(*raw) for raw in self._core.partial_subsets()]
 
     def set_visibility(self, partial: Candidate, suited: Sequence[int]) -> None:

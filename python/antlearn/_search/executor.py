@@ -29,19 +29,20 @@ def count_workers(n_jobs: int | None) -> int:
 
 
 def count_threads(n_jobs: int | None) -> int:
-    """The threads for native work in this process. A cluster may have more cores than it has."""
+    """Return the number of threads for native work here. A cluster's `n_jobs` may be higher."""
     return min(count_workers(n_jobs), os.cpu_count() or 1)
 
 
 def _cluster() -> Any:
-    """The Dask client, inside ``joblib.parallel_config("dask")``, and else None."""
+    """Return the Dask client inside ``joblib.parallel_config("dask")``, and else None."""
     return getattr(get_active_backend()[0], "client", None)
 
 
 def interruptibly(function: Callable[..., T], *args: Any) -> T:
-    """Call on a thread of its own, since Python runs no signal handler inside a compiled fit.
+    """Call a function on a thread of its own, so that Ctrl-C works while it runs.
 
-    After Ctrl-C the call is abandoned, and runs to its end in the background.
+    Python runs no signal handler inside a compiled fit. After Ctrl-C the call is abandoned, and
+    runs to its end in the background.
     """
     outcome: Future[T] = Future()
     config = get_config()
@@ -67,7 +68,7 @@ class Executor:
     def __init__(self, n_jobs: int | None) -> None:
         count_workers(n_jobs)
         self._n_jobs = n_jobs
-        #: What was sent to a cluster. The object is held too, so that its id stays its own.
+        #: By id, each object sent to a cluster and its future. A held object's id is not reused.
         self._sent: dict[int, tuple[Any, Any]] = {}
 
     @property
@@ -90,7 +91,7 @@ class Executor:
             pool.shutdown(wait=False, cancel_futures=True)
 
     def map_on_threads(self, function: Callable[..., T], *arguments: Iterable[Any]) -> list[T]:
-        """Like the built-in `map`, for work that is mostly native and stays in this process."""
+        """Map a function on threads, for work that is mostly native and stays in this process."""
         if count_threads(self._n_jobs) == 1:
             return list(map(function, *arguments))
         with self.threads() as start:
@@ -162,7 +163,11 @@ def _single_threaded(function: Callable[..., T], *args: Any) -> T:
 
 
 def _on_cluster(function: Callable[..., T], *args: Any) -> T:
-    """If a cluster has just shrunk to one worker, joblib calls this here, with the bare futures."""
+    """Call a function on one thread, after fetching any arguments that are still Dask futures.
+
+    If a cluster has just shrunk to one worker, joblib makes the call in this process, and passes
+    the bare futures.
+    """
     from distributed import Future as Remote
 
     return _single_threaded(

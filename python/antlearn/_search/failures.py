@@ -25,7 +25,7 @@ def failure(error: Exception) -> Evaluation:
 
 
 def without_frames(error: Exception) -> Exception:
-    """An error that can be kept, and that a worker can send back."""
+    """Return the error in a form that can be kept, and that a worker can send back."""
     # The frames of a traceback would keep each failed fit's copy of the data alive.
     traceback.clear_frames(error.__traceback__)
     try:

@@ -27,7 +27,7 @@ _FREE = {
 def fingerprint(
     model: Estimator, X: Table, target: Target, splits: list[Split], space: Space
 ) -> dict[str, str]:
-    """A digest under the name of each thing that must not change, the likeliest cause first.
+    """Return, by name, a digest of each thing that must not change, the likeliest to change first.
 
     An option at its default has no entry, so that a later release may add options.
     """
@@ -46,7 +46,7 @@ def fingerprint(
 
 
 def short_digest(X: Table) -> str:
-    """Of the numbers in a few cells, spread over X. It ignores names, types and precision."""
+    """Return a digest of the numbers in a few cells of X. It ignores names, types and precision."""
     rows, columns = (np.unique(np.linspace(0, n - 1, 32).astype(int)) for n in X.shape)
     part = take_rows(take_columns(X, columns), rows)
     cells = as_pandas(part.toarray() if is_sparse(part) else part).to_numpy(object).ravel()
@@ -78,7 +78,7 @@ def _column(values: Any) -> Any:
 
 
 def _options(estimator: Estimator) -> dict[str, Any]:
-    """The parameters that differ from their defaults."""
+    """Return the estimator's parameters that differ from their defaults."""
     defaults = inspect.signature(type(estimator).__init__).parameters
     return {
         name: value
@@ -88,7 +88,7 @@ def _options(estimator: Estimator) -> dict[str, Any]:
 
 
 def _describe(value: Any, depth: int = 0) -> str:
-    """Like `repr`, but whole, and the same in every process."""
+    """Return a text for a value that is like `repr`, but complete and alike in every process."""
     inner = functools.partial(_describe, depth=depth + 1)
     if value is None or isinstance(value, str | bytes | int | float | np.generic):
         return repr(value.item() if isinstance(value, np.generic) else value)

@@ -21,7 +21,7 @@ class Entry(NamedTuple):
     iteration: int
     candidate: Candidate
     score: float
-    #: What the colony was told.
+    #: What the colony was told in place of the score.
     fitness: float
     error: Exception | None
 
@@ -47,7 +47,7 @@ class History:
         self.entries.append(entry)
 
     def best_of(self, context: EvaluationContext, colony: Colony) -> Entry | None:
-        """The entry of the colony's best candidate. The colony knows its fitness, not its score."""
+        """Return the entry of the colony's best candidate. The colony knows only its fitness."""
         for entry in self.entries[self._n_indexed :]:
             self._index.setdefault((entry.context, entry.candidate.items, entry.fitness), entry)
         self._n_indexed = len(self.entries)
@@ -59,6 +59,7 @@ class History:
         self._trails.append((colony.trails.astype(np.float32), levels))
 
     def trails(self, space: Space) -> dict[str, Any]:
+        """Return the attribute `trails_`: the trails on items and levels after each iteration."""
         items, levels = zip(*self._trails, strict=True)
         # A parameter that the ants were given only one level of has no trails to speak of.
         names = [name for name, each in levels[0].items() if len(each) == len(space.levels[name])]
@@ -69,7 +70,7 @@ class History:
         }
 
     def columns(self, failed_score: float) -> dict[str, Any]:
-        """One row for each evaluation, in the user's terms."""
+        """Return the attribute `history_`: a row for each evaluation, in the user's terms."""
         entries = self.entries
         shown = [
             each.context.describe(each.candidate) if each.context.describe else each.candidate
@@ -89,6 +90,8 @@ class History:
 
 
 class Failures:
+    """Applies the option `error_score` to the failed candidates of a history."""
+
     def __init__(self, error_score: float | Literal["raise"], history: History) -> None:
         self.are_raised = error_score == "raise"
         #: What `history_` shows as the score of a failure.
@@ -96,7 +99,7 @@ class Failures:
         self._history = history
 
     def raise_first(self) -> NoReturn:
-        """For a search in which no candidate got a score."""
+        """Raise the first error of a search in which no candidate got a score."""
         errors = self._errors()
         errors[0].add_note(f"All {len(errors)} candidates failed. This is the first error.")
         raise errors[0]

@@ -20,7 +20,10 @@ from antlearn._search.settings import Progress
 
 
 class _Bar(tqdm):  # type: ignore[type-arg]
-    """tqdm's own lock would fix the start method of multiprocessing, and its monitor never ends."""
+    """A progress bar without two of tqdm's side effects on the process.
+
+    tqdm's own lock would fix the start method of multiprocessing, and its monitor never ends.
+    """
 
     _lock, monitor_interval = threading.RLock(), 0
 
@@ -46,7 +49,7 @@ def run_search(search: Search, colonies: Sequence[RecordedColony], n_threads: in
     """
     settings, history, budget = search.settings, search.history, search.budget
 
-    # Against the clock, work that is done ahead might be thrown away.
+    # Under `max_time`, work that is done ahead might be thrown away.
     works_ahead = n_threads > 1 and not budget.is_limited
     ahead: deque[Future[None]] = deque()
 

@@ -10,10 +10,10 @@ from threadpoolctl import ThreadpoolController
 
 
 class _Fits:
-    """The first to start saves the settings, and the last to end restores them.
+    """Counts the running fits. The first saves the process's settings, and the last restores them.
 
-    If each did so for itself, one would save what another had just changed. That also holds for the
-    warning filters that scikit-learn sets and restores in nearly every call.
+    If each fit did so for itself, one would save what another had just changed. That also holds for
+    the warning filters that scikit-learn sets and restores in nearly every call.
     """
 
     def __init__(self) -> None:
@@ -57,7 +57,7 @@ def one_thread() -> Iterator[None]:
 
 @contextmanager
 def one_openmp_thread() -> Iterator[None]:
-    """Unlike that of BLAS, this limit belongs to the calling thread."""
+    """Hold OpenMP to one thread. Unlike the limit on BLAS, this affects only the calling thread."""
     with _libraries("openmp").limit(limits=1):
         yield
 

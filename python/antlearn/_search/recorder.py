@@ -37,13 +37,13 @@ class Recorder:
         self._ahead = [] if is_spent() else list(takewhile(lambda _: not is_spent(), results))
 
     def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
-        """For a colony: each candidate's fitness and weights, without its predictions."""
+        """Return what a colony is told: each candidate's fitness and weights, no predictions."""
         found = self._run(candidates, keep_predictions=False)
         results = (Evaluation(fitness, each.weights) for each, fitness in found)
         return _padded(results, len(candidates))
 
     def evaluate_in_full(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
-        """Each candidate's evaluation as the evaluator gave it."""
+        """Return each candidate's evaluation as the evaluator gave it, or `SKIPPED` if too late."""
         found = self._run(candidates, keep_predictions=True)
         return _padded((result for result, _ in found), len(candidates))
 
@@ -74,7 +74,7 @@ class Recorder:
     def _look_up(
         self, candidates: Sequence[Candidate]
     ) -> tuple[list[str], list[Evaluation | None]]:
-        """Each candidate's key in the checkpoint, and its evaluation if that is there."""
+        """Return each candidate's key in the checkpoint, and its stored evaluation or None."""
         checkpoint = self._search.checkpoint
         keys = [checkpoint.key(self.context, each) if checkpoint else "" for each in candidates]
         return keys, [checkpoint.evaluation(key) if checkpoint else None for key in keys]
@@ -86,6 +86,7 @@ class Recorder:
         return self._batches.evaluate(new)
 
     def _checked(self, result: Evaluation) -> Evaluation:
+        """Turn a score that is not finite into a failure, and raise a failure if the user asks."""
         if result.error is None and not math.isfinite(result.score):
             result = Evaluation(math.nan, error=ValueError(f"the score was {result.score}"))
         if result.error and self._search.failures.are_raised and self.context.is_candidate:
@@ -93,6 +94,7 @@ class Recorder:
         return result
 
     def _record(self, candidate: Candidate, result: Evaluation) -> float:
+        """Add a result to the history, and return its fitness."""
         search, context = self._search, self.context
         fitness = result.score
         if not context.is_candidate:

@@ -18,7 +18,7 @@ from antlearn._types import Estimator, Indices, Split, Table
 
 @dataclass(frozen=True)
 class SearchRecord:
-    """The fitted attributes of the same names. A saved model lacks the first two."""
+    """How a search went, as the fitted attributes of these names. Saving drops the first two."""
 
     history: dict[str, Any] | None
     trails: dict[str, Any] | None
@@ -29,6 +29,8 @@ class SearchRecord:
 
 @dataclass(frozen=True)
 class Search:
+    """The settings, time budget, checkpoint and history of one fit."""
+
     settings: Settings
     budget: TimeBudget
     checkpoint: Checkpoint | None
@@ -68,7 +70,7 @@ class Search:
 
 @contextmanager
 def searching(settings: Settings) -> Iterator[Search]:
-    """Start the clock and read the checkpoint. It is saved however the block ends."""
+    """Start the clock, read the checkpoint and yield a `Search`, which is saved however it ends."""
     checkpoint = None if settings.checkpoint is None else Checkpoint.open(settings.checkpoint)
     if checkpoint and checkpoint.seed is not None and not settings.seeded:
         settings = replace(settings, seed=checkpoint.seed)

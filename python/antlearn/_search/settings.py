@@ -29,7 +29,7 @@ class Progress:
 
 
 class ColonySize(NamedTuple):
-    """A strategy's own values for the options that are left at None."""
+    """A strategy's defaults for `n_ants` and `max_iter`, where the user leaves them at None."""
 
     n_ants: int
     max_iter: int

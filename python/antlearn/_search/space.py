@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-#: The levels that stand for a distribution.
+#: The number of levels that stand for a distribution.
 _QUANTILES = 16
 
 
 class Space:
-    """The levels of each parameter, and the way between values and level numbers."""
+    """The levels of each parameter. A setting is a position among the levels of each."""
 
     def __init__(self, param_space: Mapping[str, Any] | None) -> None:
         if not isinstance(param_space, Mapping | None):
@@ -21,14 +21,14 @@ class Space:
         self.levels = {name: _levels(name, given) for name, given in (param_space or {}).items()}
 
     def tables(self) -> list[tuple[int, bool]]:
-        """The size of each table, and whether its neighbouring levels are alike."""
+        """Return, for each parameter, the number of its levels and whether they are ordered."""
         return [(len(levels), _is_ordered(levels)) for levels in self.levels.values()]
 
     def values(self, chosen: Sequence[int]) -> dict[str, Any]:
         return {name: self.levels[name][at] for name, at in zip(self.levels, chosen, strict=True)}
 
     def spread(self, count: int) -> list[tuple[int, ...]]:
-        """Every setting if there are at most `count`, and else that many, spread evenly."""
+        """Return every setting if there are at most `count`, and else that many, spread evenly."""
         sizes = [len(levels) for levels in self.levels.values()]
         if prod(sizes) <= count:
             return list(product(*map(range, sizes)))
@@ -39,15 +39,15 @@ class Space:
         return list(dict.fromkeys(map(tuple, points.astype(int).tolist())))
 
     def central_and_spread(self, count: int) -> list[tuple[int, ...]]:
-        """The middle of each ordered table and the first of each other, and then `spread`."""
+        """Return the central setting and then `spread`. Unordered levels give their first."""
         central = tuple((size - 1) // 2 if ordered else 0 for size, ordered in self.tables())
         return list(dict.fromkeys([central, *self.spread(count)]))
 
     def neighbours(self, chosen: Sequence[int], *, far: bool) -> list[tuple[int, ...]]:
-        """The settings that differ in one parameter, by one level or else by a quarter of them.
+        """Return the settings one step away in one parameter: a level, or a quarter if `far`.
 
-        Long steps also trade the first parameter against the second. Such pairs, like C and gamma,
-        often have a narrow valley between them that no step in one alone can follow.
+        With `far`, steps also trade the first parameter against the second. Such pairs, like C and
+        gamma, often have a narrow valley between them that no step in one alone can follow.
         """
         found = []
         if far and [ordered for _, ordered in self.tables()[:2]] == [True, True]:

@@ -21,19 +21,19 @@ from antlearn._types import Array, Estimator, Floats, Indices, Table
 
 @dataclass(frozen=True)
 class FittedSelector:
-    """What a builder delivers. Its methods take a table of the chosen columns, and no others."""
+    """A model fitted on the chosen columns. Its methods take a table of those columns alone."""
 
-    #: Their positions in the table of `fit`.
+    #: The positions of the chosen columns in the table of `fit`.
     columns: Indices
     model: Estimator
     encoder: Estimator | None = None
     #: Whether a model without an encoder needs an array of floats, and not the table as it is.
     needs_floats: bool = False
-    #: For a model without probabilities: what gives them, from the model and its input.
+    #: For a model without `predict_proba`: gives probabilities from the model and its input.
     probabilities: Callable[[Estimator, Table], Floats] | None = None
 
     def encode(self, X: Table) -> Table:
-        """What `model` takes."""
+        """Return X in the form that `model` takes."""
         if self.encoder is not None:
             return self.encoder.transform(X)
         return np.asarray(X, dtype=float) if self.needs_floats else X
@@ -42,7 +42,7 @@ class FittedSelector:
         return hasattr(self.model, method) or bool(method == "predict_proba" and self.probabilities)
 
     def output(self, method: str, X: Table) -> Array:
-        """What "predict", "decision_function" or "predict_proba" gives."""
+        """Return the result of "predict", "decision_function" or "predict_proba" on X."""
         model, X = self.model, self.encode(X)
         if method == "predict_proba" and self.probabilities:
             return self.probabilities(model, X)
@@ -55,7 +55,7 @@ class ModelBuilder(ABC):
 
     def __init__(self, options: Estimator, target: Target, seed: int, scoring: Any) -> None:
         self.options, self.target, self.seed = options, target, seed
-        #: The option of that name, resolved.
+        #: The option `scoring`, resolved.
         self.scoring = scoring
         #: The name of a scorer that says more of the model than `scoring` does, if there is one.
         self.telling_scorer: str | None = None
@@ -78,14 +78,18 @@ class ModelBuilder(ABC):
         adjustments: Adjustments,
         rows: Indices | None = None,
     ) -> FittedSelector:
-        """Fit on some columns of X, and on some rows or all."""
+        """Fit the model on some columns of X, and on `rows` or else on all rows."""
 
     def adjust(self, held_out: HeldOut) -> tuple[HeldOut, Adjustments]:
-        """Return each fold as the others would adjust it, and what all of the folds teach."""
+        """Learn any calibration and decision rule from held-out predictions.
+
+        Return each fold's predictions as adjusted by the other folds, and the adjustments that are
+        learned from all folds.
+        """
         return held_out, Adjustments()
 
     def variants(self, levels: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
-        """Return other levels, by name, whose scores a user would compare with that of these."""
+        """Return, by name, other levels whose scores a user would compare with that of `levels`."""
         return {}
 
     def _folds(self, X: Table, *, accepts_weights: bool, favours_rare_rows: bool = False) -> Folds:

@@ -11,6 +11,7 @@ from antlearn._selection.problem import Problem, Selection
 
 
 def select(builder: ModelBuilder, problem: Problem, search: Search) -> Selection:
+    """Run one colony on the cross-validated score, and return its best ant."""
     core = _native.Colony.features(
         problem.items.bounds,
         problem.heuristic(rows_of(problem.splits)).tolist(),

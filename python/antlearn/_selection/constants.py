@@ -11,10 +11,10 @@ METHOD = "evidence-2"
 
 # Sizes
 
-#: A panel of up to this many columns counts as small. Each such size is compared, forward selection
-#: goes that far, and with no bound the ants of a slow model start there.
+#: A subset of up to this many columns counts as small. Each such size is compared, forward
+#: selection goes that far, and with no bound the ants of a slow model start there.
 SMALL_SUBSET = 10
-#: Each larger size is the last to this power, so that sizes thin out ever faster.
+#: Each larger size is the previous one to this power, so that sizes thin out ever faster.
 SIZE_POWER = 1.1
 #: Ants look at most this many columns above the fewest allowed, and substitutes are judged among as
 #: many. In a larger subset, what one column adds cannot be told from noise.
@@ -53,19 +53,19 @@ WEIGHT_STEP, WEIGHTS_KEPT, EVEN_SHARE = 0.7, 0.75, 0.2
 ANT_TIME, HELD_OUT_TIME = 0.6, 0.9
 #: The most settings of the parameters to try: for the best subset, and for all columns.
 WINNER_SETTINGS, BASELINE_SETTINGS = 18, 7
-#: Fewer nats than this may well be luck. Other parameters must gain so much over the ants' own.
+#: A gain of fewer nats may well be chance. Tuned parameters must gain this much over the ants' own.
 CLEAR_GAIN = 2.0
-#: Beyond this many rows, the estimate allows ever less for the luck that folds share.
+#: Beyond this many rows, the estimate allows ever less for the optimism that folds share.
 FEW_ROWS = 100
 #: With no bound, the nats for each row that doubling the columns must gain.
 DOUBLING_PRICE = 0.005
-#: Under `max_features`, the nats times the root of the rows that halving a small panel must gain.
-#: It nearly always gains from one more column, which noisy held-out losses often fail to show.
+#: Under `max_features`, halving a small subset must gain this many nats times the root of the rows.
+#: Such a subset nearly always gains from one more column, which noisy held-out losses often hide.
 SMALL_SUBSET_BONUS = 0.55
 
 # Substitutes
 
-#: The rows that substitutes are judged on, and the most substitutes of a column.
+#: The number of rows that substitutes are judged on, and the most substitutes of a column.
 SUBSTITUTE_ROWS, MOST_SUBSTITUTES = 400, 5
 #: A substitute may lose this share of what the column added, or else this many nats.
 SUBSTITUTE_SHARE_LOST, SUBSTITUTE_NATS_LOST = 0.15, 2.0

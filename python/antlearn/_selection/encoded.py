@@ -17,14 +17,14 @@ _MOST_SPARSE_CELLS = 20_000_000
 
 @dataclass(frozen=True)
 class EncodedTable:
-    #: In Fortran order. A categorical column has a column here for each category.
+    #: The table, in Fortran order. A categorical column has a column here for each category.
     numbers: Floats
     #: The item of each column of `numbers`.
     partition: Partition
 
     @classmethod
     def of(cls, X: Table, items: Partition, *, clip: bool = True) -> Self:
-        """Standardise and one-hot encode. Of a sparse X, only the fullest columns are kept."""
+        """Standardise and one-hot encode X. Of a sparse X, only the fullest columns are kept."""
         columns: Indices = np.arange(X.shape[1])
         if is_sparse(X):
             counts = np.bincount(X.indices, minlength=X.shape[1])
@@ -42,7 +42,7 @@ class EncodedTable:
 
     @cached_property
     def is_original(self) -> Mask:
-        """False for an item that only repeats earlier columns, in whatever unit."""
+        """For each item, False if it only repeats earlier columns, in whatever unit."""
         # Standardised copies are equal up to their sign, and so are their random projections.
         directions = np.random.default_rng(0).normal(size=(2, len(self.numbers)))
         prints = np.abs(directions @ self.numbers).astype(np.float32)
@@ -54,5 +54,5 @@ class EncodedTable:
         return list(self.variances.tolist())
 
     def variance(self, items: tuple[int, ...]) -> float:
-        """The total variance of a subset, or 1 if it is constant."""
+        """Return the total variance of a subset, or 1 if it is constant."""
         return sum(map(self._variances.__getitem__, items)) or 1.0

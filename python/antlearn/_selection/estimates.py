@@ -23,12 +23,15 @@ _SHUFFLES = 40
 
 
 class Estimates:
-    """`folds` has the model that each fold gets when the choice is made without it."""
+    """The held-out estimates of the chosen model, and the adjustments learned along with them.
+
+    `folds` has the model that each fold gets when the choice is made without it. `searched` is the
+    target with the weights of any sample.
+    """
 
     def __init__(
         self, builder: ModelBuilder, curve: SizeCurve, folds: dict[int, FoldPoint], searched: Target
     ) -> None:
-        """`searched` is the target with the weights of any sample."""
         self.builder, self.curve, self.folds = builder, curve, folds
         self.held_out, self.adjustments = curve.held_out(folds.values(), searched), Adjustments()
         if folds:
@@ -64,13 +67,16 @@ class Estimates:
 def shuffled_losses(
     X: Table, folds: Iterable[tuple[FittedSelector, Indices]], metric: Metric, seed: int
 ) -> Floats:
-    """A fold is a fitted, and rows that it was not fitted on."""
+    """Return how much the score falls when each column is shuffled, averaged over the folds.
+
+    Each of `folds` is a fitted selector, with rows that it was not fitted on.
+    """
     losses, n_folds = np.zeros(X.shape[1]), 0
     for fitted, test in folds:
         part = take_rows(take_columns(X, fitted.columns), test)
         part = as_pandas(part) if is_frame(part) else part.toarray() if is_sparse(part) else part
         # The rows stand in for y, since the metric knows their labels and weights. The scorer knows
-        # the fitted, whose model need not be a whole estimator.
+        # the selector, whose model need not be a whole estimator.
         losses[fitted.columns] += permutation_importance(
             DummyRegressor(),
             part,

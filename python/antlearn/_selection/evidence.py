@@ -74,14 +74,14 @@ class Evidence:
         self.rows, own = rows, target.take(rows)
         weights = np.ones(len(rows)) if own.weights is None else own.weights / own.weights.mean()
         targets = own.task.as_numbers(own.y)
-        # Of two classes, one says all.
+        # With two classes, one column of targets is enough.
         self._is_binary = targets.shape[1] == 2
         targets = targets[:, int(self._is_binary) :]
         self._mean = np.average(targets, axis=0, weights=weights)
         self._factors, self._scale = class_factors, np.abs(targets - self._mean).max() or 1.0
         if class_factors is not None and targets.shape[1] > 1:
             self._scale = self._scale * np.sqrt(class_factors.max() / class_factors)
-        #: Centred, with a row for each of `rows`.
+        #: The centred targets, with a row for each of `rows`.
         self.targets: Floats = (targets - self._mean) / self._scale
         self.weights: Floats = weights
         #: How many numbers there are to explain. A loss times this is a log likelihood.
@@ -107,13 +107,13 @@ class Evidence:
         ]
 
     def held_out(self, fit: KernelFit, *, probabilities: bool = False) -> FoldPredictions:
-        """The predictions for the later half of the rows, each made from the rows before it."""
+        """Return the predictions for each part's later half, each made from the rows before it."""
         values = fit.predictions.reshape(self.targets.shape)[self._scored]
         values = values * self._scale + self._mean
         values = np.hstack([1 - values, values]) if self._is_binary else values
         values = values if self._factors is None else values * self._factors
         if probabilities:
-            # The values estimate them, but are not held between 0 and 1.
+            # The values estimate probabilities, but are not held between 0 and 1.
             values = np.maximum(values, 0.04 / values.shape[1])
             values /= values.sum(axis=1, keepdims=True)
         return FoldPredictions(self._scored_rows, self._task.classes, self._task.outputs(values))
@@ -141,7 +141,7 @@ class SubsetEvidence:
         n_threads: int = 1,
         class_factors: Floats | None = None,
     ) -> Self:
-        """Measure the evidence on as many of the rows as it can afford, in a mixed order."""
+        """Return the evidence on as many of the rows as it can afford, in a mixed order."""
         rows = sample_rows(rows, target, constants.EVIDENCE_ROWS, stream(seed, "sample"))
         evidence = Evidence(
             _native.EvidenceEngine(n_threads),
@@ -159,7 +159,7 @@ class SubsetEvidence:
         return Kernel(columns, [gamma] * len(columns), self.noise(candidate.params["C"]))
 
     def noise(self, C: float) -> float:
-        """A large C in an SVM is a small noise in a Gaussian process."""
+        """Return the Gaussian process's noise for an SVM's C. A large C is a small noise."""
         return 1 / C + constants.LEAST_NOISE / len(self.evidence.rows)
 
     def losses(self, candidates: Sequence[Candidate]) -> Floats:
@@ -178,20 +178,20 @@ class SubsetEvidence:
         ]
 
     def gains(self, partials: Sequence[Candidate], probes: Indices) -> list[Floats]:
-        """For each partial subset, what each item of `probes` would add to it, on no set scale."""
+        """Return what each item of `probes` would add to each partial subset, on no set scale."""
         partition = self.table.partition
         columns = partition.columns(probes.tolist())
         kernels = []
         for partial in partials:
             kernel, n_items = self.kernel(partial), len(partial.items)
-            # As narrow as it will be once the subset has one more item.
+            # Use the gammas that the kernel will have once the subset has one more item.
             gammas = [gamma * n_items / (n_items + 1) for gamma in kernel.gammas]
             kernels.append(kernel._replace(gammas=gammas, probes=columns))
         totals = Partition(partition.owners[list(columns)], len(partition.widths)).total
         return [totals(each.gains)[probes] for each in self.evidence.evaluate(kernels)]
 
     def tuned(self, candidate: Candidate) -> Candidate:
-        """Move the levels one step at a time for as long as the loss falls."""
+        """Return the candidate with its levels moved, a step at a time, while the loss falls."""
 
         def at(setting: tuple[int, ...]) -> Candidate:
             return Candidate(candidate.items, KERNEL_SPACE.values(setting))

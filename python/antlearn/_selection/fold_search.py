@@ -32,7 +32,7 @@ class FoldSearch:
             evaporation=settings.evaporation,
             seed=stream(settings.seed, "ants", proposer.data.fold),
         )
-        #: Their best subsets compete with its own. They must have seen no other rows than it has.
+        #: Other colonies whose best subsets compete with this one's. They saw none but its rows.
         self.advisers: list[FoldSearch] = []
         self._has_started = False
         recorder = Recorder(proposer.data.search, proposer.context)
@@ -67,7 +67,10 @@ class FoldSearch:
         return {each.name: each for each in self.proposer.sources(list(own.values()), offered)}
 
     def subset(self, source: str, size: int) -> Subset:
-        """A size that a source lacks takes the next smaller one's items, and then its order's."""
+        """Return the subset of some size from the named source.
+
+        If the source lacks that size, its next smaller subset is filled up from its order.
+        """
         # A colony that ran out of time may lack a source.
         _, order, subsets, *_ = self.sources.get(source) or self.sources["ranking"]
         within = [each for each in subsets if self._items.size(each) <= size]
@@ -78,7 +81,7 @@ class FoldSearch:
         return self._items.tops(joined(first, order) if front else order, [size])[0]
 
     def suggested_levels(self, size: int) -> Mapping[str, Any] | None:
-        """The levels that the ants found best for subsets of about this size."""
+        """Return the model's levels that the ants found best for subsets of about this size."""
         best = self.best_of_each_size()
         nearest = min(best, key=lambda each: abs(each - size), default=None)
         return None if nearest is None else self.proposer.model_levels(best[nearest].params)

@@ -59,7 +59,7 @@ class Heuristic:
             self._numbers, self._encoded = encoded.numbers, encoded.partition
 
     def __call__(self, rows: Indices) -> Floats:
-        """The belief in each item, learned from these rows alone."""
+        """Return the belief in each item, learned from these rows alone."""
         if self._option is None:
             return np.ones(len(self._items))
         if not isinstance(self._option, str):
@@ -108,14 +108,14 @@ class Heuristic:
 
 
 def f_score(X: Table, target: Target) -> Floats:
-    """The spread of each column that the classes, or a line in y, explain, over the rest."""
+    """Return each column's spread that the classes, or a line in y, explain, over the rest."""
     if is_sparse(X):
         X = sparse.csr_array(X, dtype=float, copy=True)
         X.data[np.isnan(X.data)] = 0.0
     squares = (X * X).sum(axis=0) if is_sparse(X) else np.einsum("ij,ij->j", X, X)
     between = target.task.explained_squares(X, target.y)
     total = squares - X.sum(axis=0) ** 2 / len(target.y)
-    # A column that is the class has no spread within. It must not dwarf all others.
+    # A copy of y has no spread within the classes, and must not dwarf all other columns.
     within = np.maximum(total - between, 0.01 * total)
     return np.asarray(
         np.divide(between, within, out=np.zeros(len(total)), where=total > 1e-12 * squares)
@@ -132,6 +132,8 @@ def is_users_own(heuristic: Any) -> bool:
 
 
 class Prior:
+    """What one colony believes of each item before it starts, and each item's price in nats."""
+
     def __init__(self, heuristic: Floats, items: Items, is_copy: Mask) -> None:
         self._items = items
         self._widths = np.array(items.widths)
@@ -168,7 +170,7 @@ class Prior:
         return offered[rank(-np.min(places, axis=0))]
 
     def addable(self, subset: Subset, offered: Indices) -> Indices:
-        """Those of the offered items that the subset lacks, and has the room and the means for."""
+        """Return the offered items that the subset lacks, and has the room and the budget for."""
         items = self._items
         fits = self._widths[offered] <= items.largest - items.size(subset)
         if items.max_cost is not None:
@@ -178,11 +180,11 @@ class Prior:
 
 
 def rank(values: Floats) -> Indices:
-    """The positions of the values, from the largest to the smallest."""
+    """Return the positions of the values, from the largest value to the smallest."""
     return np.argsort(-values, kind="stable")
 
 
 def joined(*orders: Indices) -> Indices:
-    """One order after another, with each item only where it first stands."""
+    """Concatenate some orders of items, keeping each item only where it first appears."""
     items = np.concatenate(orders)
     return items[np.sort(np.unique(items, return_index=True)[1])]

@@ -78,7 +78,7 @@ class Partition:
 
 
 class Items:
-    """The options that say which subsets are allowed, resolved."""
+    """The items of a search, and the resolved options that say which subsets are allowed."""
 
     def __init__(
         self,
@@ -106,7 +106,7 @@ class Items:
             self.bounds = self.bounds.with_budget(self.costs.tolist(), self.max_cost)
             [longest] = self.tops(np.argsort(self.costs / self.widths), [self.largest])
             self.largest = min(self.largest, self.size(longest) + max(self.widths) - 1)
-        #: Whether the user has said how much may be measured.
+        #: Whether the user has bounded the number of columns or their cost.
         self.is_bounded = max_features is not None or max_cost is not None
         self.max_features = max_features
 
@@ -117,12 +117,12 @@ class Items:
         return sum(map(self.widths.__getitem__, items))
 
     def tops(self, ranking: Indices, sizes: Sequence[int]) -> list[tuple[int, ...]]:
-        """For each size, the allowed subset from the front of a ranking of all items."""
+        """Return, for each size, the allowed subset from the front of a ranking of all items."""
         return [tuple(items) for items in self.bounds.tops(ranking.tolist(), sizes)]
 
 
 def _owners(groups: Any, lookup: ColumnLookup) -> Indices:
-    """Number the items by their first columns."""
+    """Return the item of each column. Items are numbered in the order of their first columns."""
     leader = np.arange(lookup.n_columns)
     grouped: set[int] = set()
     if not isinstance(groups, Iterable | None):
@@ -139,7 +139,7 @@ def _owners(groups: Any, lookup: ColumnLookup) -> Indices:
 
 
 def column_costs(given: Any, lookup: ColumnLookup) -> Floats:
-    """The cost of each input column. One that a mapping does not name costs 1."""
+    """Return the cost of each input column. A column that a mapping does not name costs 1."""
     costs = np.ones(lookup.n_columns)
     if given is None:
         return costs

@@ -20,20 +20,22 @@ from antlearn._types import Floats
 
 @dataclass(frozen=True)
 class Loss:
+    """Turns the evaluations of folds into a loss in nats, summed over all held-out rows."""
+
     metric: Metric
-    #: The rows that the folds hold out.
+    #: The number of rows that the folds hold out.
     n_rows: int
     #: How much a row of each class counts, unless all count alike.
     class_factors: Floats | None
     #: Whether the folds follow one another in time, so that no two train each other's models.
     are_periods: bool
-    #: A family's factor on the task's `shared_optimism`.
+    #: The builder's factor on the task's `shared_optimism`.
     optimism_factor: float = 1.0
     #: The lowest and the highest score so far, which stand in for a scorer's unknown range.
     observed: tuple[float, float] = (0.0, 1.0)
 
     def terms(self, result: Evaluation) -> Floats:
-        """What `__call__` takes: the mean row loss at each scale, or else the negated score."""
+        """Return the input of `__call__`: the mean row loss at each scale, or the negated score."""
         folds = result.predictions or ()
         if self.metric.needs_smoothing:
             return np.asarray(np.mean([self._row_loss(fold) for fold in folds], axis=0))
@@ -46,13 +48,13 @@ class Loss:
             weights = weights * self.class_factors[target.strata[fold.rows]]
         weights = weights / weights.sum()
         if metric.is_ranking:
-            # Such a metric has no threshold, so it is moved to the middle of the rows.
+            # Such a metric has no threshold, so the margins are centred on their mean.
             margins = np.asarray(fold.margins)
             fold = fold._replace(margins=margins - weights @ margins)
         return np.asarray(target.task.row_losses(fold, target.y) @ weights)
 
     def __call__(self, terms: Floats) -> float:
-        """The loss of all held-out rows, as judged from the `terms` of some, or from their mean."""
+        """Return the loss of all held-out rows, as judged from the `terms` of one or more folds."""
         least = _least(terms.tolist())
         if self.metric.needs_smoothing:
             return self.n_rows * least
@@ -65,22 +67,23 @@ class Loss:
         )
 
     def without(self, terms: Floats, fold: int | None) -> float:
-        """From a row of `terms` for each fold: by all of them, or as if one did not exist.
+        """Return the loss as judged without one fold, or by all folds if `fold` is None.
 
-        A single fold has no others, so it judges itself.
+        `terms` has a row for each fold. A single fold has no others, so it judges itself.
         """
         whole = self(terms.mean(axis=0))
         if fold is None or len(terms) == 1:
             return whole
         others = self(np.delete(terms, fold, axis=0).mean(axis=0))
-        # With more rows, the difference that a fold makes is mostly no luck of that kind.
+        # Folds train each other's models, so they share some optimism. With more rows, less of
+        # the difference that a fold makes is due to that.
         share = self.metric.target.task.shared_optimism * min(1, constants.FEW_ROWS / self.n_rows)
         share *= self.optimism_factor
         return others if self.are_periods else others + share * (others - whole)
 
     @property
     def is_in_nats(self) -> bool:
-        """False if nothing is known of the scorer's range, but what `having_seen` tells."""
+        """Whether the loss is in nats. If not, the scores given to `having_seen` scale it."""
         return self.metric.needs_smoothing or self.metric.trivial < self.metric.perfect
 
     def having_seen(self, scores: Sequence[float]) -> Self:
@@ -92,7 +95,7 @@ class Loss:
         return np.asarray(totals[totals > 0] / totals.sum())
 
     def _within_range(self, folds: Sequence[FoldPredictions], score: float) -> float:
-        """The score without predictions that lie beyond every y.
+        """Return the score with the predictions clipped to the range of y, if that is higher.
 
         A linear model can miss one far-out row by more than all the others together. By their
         plain scores, models would be chosen for lacking that row's column, however good it is.
@@ -106,7 +109,7 @@ class Loss:
 
 
 def _least(losses: list[float]) -> float:
-    """The loss at the best scale. All folds share it: the few rows of one cannot settle it."""
+    """Return the loss at the best scale. All folds share the scale: one has too few rows for it."""
     at = losses.index(least := min(losses))
     if not 0 < at < len(losses) - 1:
         return least

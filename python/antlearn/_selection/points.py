@@ -20,7 +20,7 @@ from antlearn._selection.trials import Trial, Trials
 
 
 class Points:
-    """`curve` has no points until `measure` has found them."""
+    """Builds the size curve from the trials. `curve` has no points until `measure` has run."""
 
     def __init__(self, builder: ModelBuilder, trials: Trials) -> None:
         self._builder, self._trials, self._problem = builder, trials, (problem := trials.problem)
@@ -29,7 +29,7 @@ class Points:
         self.curve = SizeCurve([], trials.rule, math.nan, training_rows, are_periods)
         #: The trials of each number of columns. Groups and costs can give two choices the same.
         self._by_size: dict[int, list[Trial]] = defaultdict(list)
-        #: The trial behind each fold's point, by the identity of that.
+        #: The trial behind each fold's point, by the `id` of the point.
         self._origins: dict[int, Trial] = {}
 
     def measure(self) -> Candidate:
@@ -65,7 +65,10 @@ class Points:
         )
 
     def _variants(self, own: list[Trial]) -> dict[str, float]:
-        """Differences, since a single trial's score does not allow for the choice of it."""
+        """Return how much higher each variant of the best trial scores than that trial.
+
+        They are differences because a single trial's score does not allow for the choice of it.
+        """
         best, _ = self._trials.best(own)
         settings, score = self._trials.variants(best), cache(lambda t: self._comparable_score([t]))
         return {
@@ -80,7 +83,7 @@ class Points:
         return self._record(folds).score(self._problem.metric) if folds else math.nan
 
     def _comparable(self, own: list[Trial]) -> list[FoldPoint] | None:
-        """Of a model that learned from as many rows as that of the estimate, if there is one."""
+        """Return the folds' points, fitted on as many rows as the estimate's, or else None."""
         folds = self._fold_points(own)
         is_alike = not self.curve.is_refitted or self._refit(dict(enumerate(folds)))
         return folds if is_alike else None
@@ -99,6 +102,7 @@ class Points:
         return found
 
     def _record(self, folds: list[FoldPoint]) -> HeldOut:
+        """Return the folds' held-out predictions, adjusted if that may change their score."""
         held_out = self.curve.held_out(folds, self._problem.target)
         policy, metric = self._problem.policy, self._problem.metric
         is_moved = policy.calibrates_scores or metric.method(METHODS) == "predict_proba"
@@ -107,7 +111,8 @@ class Points:
     def _refit(self, points: Mapping[int, FoldPoint]) -> bool:
         """After a search on a sample, fit the folds' models again on more rows, if there is time.
 
-        The delivered model learns from all rows, and may be far better than those of the sample.
+        Update `points` in place, and return whether that was done. The delivered model learns from
+        all rows, and may be far better than those of the sample.
         """
         problem, seed = self._problem, stream(self._builder.seed, "more rows")
         if not problem.policy.refits_on_more_rows:

@@ -140,7 +140,7 @@ class Selection:
     #: Input columns, and the model's parameters.
     best: Candidate
     best_score: float
-    #: For each item.
+    #: The importance of each item.
     importances: Floats
     #: Only the robust strategy has a curve. It is empty if there was no time to measure it.
     curve: SizeCurve | None = None

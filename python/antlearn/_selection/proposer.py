@@ -47,7 +47,10 @@ class FoldData(NamedTuple):
 
 
 class Tried(Enum):
-    """Where held-out rows score a source. A probe is the best size so far, its half and double."""
+    """The sizes at which held-out rows score a source of subsets.
+
+    A probe tries the source at the best size so far, at its half and at its double.
+    """
 
     AT_EVERY_SIZE = auto()
     IF_IT_WINS_A_PROBE = auto()
@@ -55,7 +58,7 @@ class Tried(Enum):
 
 
 class Source(NamedTuple):
-    """A way to a subset of any size: the first of `subsets` with it, or a front of `order`."""
+    """A supply of subsets: for each size, the first such of `subsets`, or a front of `order`."""
 
     name: str
     order: Indices
@@ -65,7 +68,7 @@ class Source(NamedTuple):
     handicap: float = 0.0
     #: The largest size that it offers.
     largest: float = math.inf
-    #: Where its parameters start, if not at the ants' levels. Others here stay as they are.
+    #: The levels to start from in place of the ants'. A parameter that is not searched stays fixed.
     levels: Mapping[str, Any] = {}
 
 
@@ -76,7 +79,7 @@ class Proposer(ABC):
     runs_on_threads: ClassVar[bool] = True
 
     def __init__(self, data: FoldData, prior: Prior, space: Space, n_values: int) -> None:
-        """`space` has the levels that the ants choose among. A loss sums over `n_values`."""
+        """Take the levels that the ants choose among, and how many values a loss sums over."""
         self.data, self.prior, self.space, self._n_values = data, prior, space, n_values
         self.items = data.problem.items
         self.context = EvaluationContext(
@@ -118,7 +121,7 @@ class Proposer(ABC):
 
 
 class CrossValidationProposer(Proposer):
-    """Its fitness is a cross-validation of the model itself. The evidence guides the rest."""
+    """A proposer whose fitness cross-validates the model itself. The evidence guides the rest."""
 
     runs_on_threads = False
 
@@ -131,7 +134,7 @@ class CrossValidationProposer(Proposer):
         *,
         has_users_heuristic: bool,
     ) -> None:
-        """There is no `ranker` if X cannot be read as numbers."""
+        """Cross-validate on `splits`. `ranker` is None if X cannot be read as numbers."""
         problem = data.problem
         super().__init__(data, prior, problem.space, data.loss.n_rows)
         self._ranker, self._has_users_heuristic = ranker, has_users_heuristic

@@ -29,7 +29,7 @@ class EvidenceRanker:
         is_late: Callable[[], bool] = lambda: False,
     ) -> None:
         self.evidence, self.items, self.prior, self._is_late = evidence, items, prior, is_late
-        #: By method, every item, best first. `starts` fills it in.
+        #: Each method's order of all items, best first. `starts` fills it in.
         self.orders: dict[str, Indices] = {}
         #: The items that are worth the ants' attention, ascending.
         self._pool: Indices = np.zeros(0, dtype=np.intp)
@@ -93,7 +93,7 @@ class EvidenceRanker:
         }
 
     def _forward(self, units: Floats) -> Indices:
-        """Add the best of the few items with the highest gains for each unit, and repeat."""
+        """Order items by forward selection, trying the few with the highest gains over `units`."""
         evidence, prior = self.evidence, self.prior
         chosen, levels = list(self.items.keep), constants.FIRST_LEVELS
         for step in range(min(self.items.largest, constants.SMALL_SUBSET)):
@@ -112,7 +112,7 @@ class EvidenceRanker:
         return np.array(chosen, dtype=np.intp)
 
     def eliminate_by_gradient(self, pool: Indices) -> Indices:
-        """Give each item a weight in one kernel, follow the gradient, and drop the lightest."""
+        """Order the pool by weights in one kernel: follow the gradient, and drop the lightest."""
         evidence, items, prior = self.evidence, self.items, self.prior
         table, partition = evidence.table, evidence.table.partition
         variances = np.where(table.variances > 0, table.variances, 1.0)

@@ -85,7 +85,7 @@ def _search(
 
 
 def _best_ant(search: Search, searches: list[FoldSearch]) -> tuple[Candidate, float]:
-    """The last resort, when nothing was scored on every fold."""
+    """Return the best ant of the first colony that has one, for when no trial can be delivered."""
     entries = filter(None, (each.recorded.best_entry(search) for each in searches))
     entry = next(entries, None) or search.failures.raise_first()
     return entry.candidate, entry.score

@@ -17,12 +17,12 @@ from antlearn._types import Array, Floats, Indices
 
 
 class SizeOption(TypedDict):
-    """What the rule needs to know of a model."""
+    """What `SizeRule` needs to know of a model."""
 
     #: Input columns, and what they cost.
     columns: Indices
     cost: float
-    #: In nats, on the held-out rows that may be consulted.
+    #: The loss in nats, on the held-out rows that may be consulted.
     loss: float
 
 
@@ -32,7 +32,7 @@ class FoldPoint(SizeOption):
     #: How it did on this fold's rows: the score, and the predictions.
     score: float
     predictions: FoldPredictions
-    #: As in `HeldOut`.
+    #: The log2 of how many times more rows the delivered model learns from, as in `HeldOut`.
     log2_more_rows: float
 
 
@@ -43,7 +43,7 @@ class Point(SizeOption):
     #: Its mean score over the folds, which chose it.
     search_score: float
     folds: list[FoldPoint]
-    #: From `folds`: the score, its interval, and its spread over them.
+    #: The score on `folds`, the two ends of its interval, and its standard deviation over them.
     estimate: list[float]
     #: How much higher the same columns score with each of the builder's `variants`.
     variants: dict[str, float]
@@ -54,13 +54,15 @@ T = TypeVar("T", bound=SizeOption)
 
 @dataclass(frozen=True)
 class SizeRule:
-    #: The rows that the losses are summed over.
+    """Chooses among models of different sizes, by their losses and the user's bounds."""
+
+    #: The number of rows that the losses are summed over.
     n_rows: int
     max_features: int | None
     max_cost: float | None
 
     def choose(self, options: Iterable[T]) -> T | None:
-        """The least loss within the bounds, once each option has paid for its columns."""
+        """Return the option within the bounds with the least loss plus price of its columns."""
 
         def priced(option: T) -> tuple[float, int]:
             return option["loss"] + self._price(len(option["columns"])), len(option["columns"])
@@ -90,12 +92,12 @@ class SizeRule:
 
 @dataclass(frozen=True)
 class SizeCurve:
-    #: By ascending size. It has those outside the rule's bounds too.
+    #: The points by ascending size, including those outside the rule's bounds.
     points: list[Point]
     rule: SizeRule
     #: The estimate for a model of all columns.
     baseline_score: float
-    #: Those of each fold, and whether the folds follow one another in time.
+    #: The training rows of each fold, and whether the folds follow one another in time.
     training_rows: list[Indices]
     are_periods: bool
     #: Whether the estimate comes from more rows than the points' own, which stay comparable.
@@ -104,7 +106,7 @@ class SizeCurve:
     kept: list[FoldPoint] | None = None
 
     def chosen(self) -> Point:
-        """If no point obeys the bounds, the error says which bound to blame."""
+        """Return the point that the rule picks, or raise an error that names the bound to blame."""
         if point := self.rule.choose(self.points):
             return point
         most = self.rule.max_features
@@ -124,7 +126,7 @@ class SizeCurve:
         )
 
     def chosen_without_each_fold(self) -> dict[int, FoldPoint]:
-        """What the rule picks when it may not consult a fold. It may have nothing within bounds."""
+        """Return the rule's pick without each fold, for the folds that have one within bounds."""
         by_fold = zip(*(point["folds"] for point in self.points), strict=True)
         return {fold: found for fold, own in enumerate(by_fold) if (found := self.rule.choose(own))}
 
@@ -137,7 +139,7 @@ class SizeCurve:
         )
 
     def as_columns(self, names: Array, estimate: Estimate) -> dict[str, Any]:
-        """The attribute `size_curve_`. The chosen size has `estimate`, which allows for that."""
+        """Return `size_curve_`. The chosen size gets `estimate`, which allows for the choice."""
         points, chosen = list(filter(self.rule.allows, self.points)), self.rule.choose(self.points)
         estimates = np.reshape([each["estimate"] for each in points], (-1, 4))
         if not self.is_refitted:

@@ -16,23 +16,26 @@ from antlearn._selection.heuristics import joined, rank
 from antlearn._selection.items import Partition
 from antlearn._types import Floats, Indices, Table
 
-#: The chosen columns whose correlations with all others are in memory at once.
+#: The number of chosen columns whose correlations with all others are in memory at once.
 _CHUNK = 128
-#: The other columns that are encoded at once.
+#: The number of other columns that are encoded at once.
 _BLOCK = 4096
 #: With more encoded columns than this, the evidence would take longer than the search.
 _MOST_NUMBERS = 400
 
 
 def find_substitutes(X: Table, target: Target, chosen: list[int], seed: int) -> dict[int, Indices]:
-    """Each list is best first. It is empty if no column will do, or X cannot be read as numbers."""
+    """Return, for each chosen column, the columns that could take its place, best first.
+
+    There are none if no column will do, or if X cannot be read as numbers.
+    """
     rows = sample_rows(
         target.rows_that_count(), target, constants.SUBSTITUTE_ROWS, stream(seed, "substitutes")
     )
     rows = mixed_order(rows, target, stream(seed, "their order"))
 
     def encoded(others: Indices) -> EncodedTable:
-        """The chosen columns, and then some others."""
+        """Encode the chosen columns, followed by some others."""
         part = take_rows(take_columns(X, [*chosen, *others]), rows)
         return EncodedTable.of(part, Partition(np.arange(part.shape[1])))
 
@@ -56,7 +59,7 @@ def find_substitutes(X: Table, target: Target, chosen: list[int], seed: int) -> 
 
 
 def _evaluate(table: EncodedTable, target: Target, n_chosen: int) -> dict[int, Indices]:
-    """The substitutes of each of the table's first `n_chosen` items."""
+    """Return the substitutes of each of the table's first `n_chosen` items."""
     found, chosen = {}, range(n_chosen)
     others = np.arange(n_chosen, len(table.variances))
     similar = _most_correlated(table, n_chosen)
@@ -88,7 +91,7 @@ def _evaluate(table: EncodedTable, target: Target, n_chosen: int) -> dict[int, I
 
 
 def _most_correlated(table: EncodedTable, n_chosen: int) -> dict[int, tuple[Indices, Floats]]:
-    """For each of the first `n_chosen` items, the others that are most like it, and how much.
+    """Return, for each of the first `n_chosen` items, the closest others and their correlations.
 
     For a categorical column that is the mean, over its categories, of the best correlation.
     """

@@ -26,7 +26,7 @@ Setting = tuple[int, ...]
 
 
 class SubsetChoice(NamedTuple):
-    """A way to get a subset from any colony."""
+    """The name of a source and a size, which together pick a subset from any colony."""
 
     source: str
     size: int
@@ -53,7 +53,7 @@ def _size(trial: Trial) -> int:
 
 
 class Trials:
-    """Decides what to try. `finished` has the trials that every fold has scored."""
+    """Chooses the trials and runs them. `finished` has those that every fold has scored."""
 
     def __init__(self, builder: ModelBuilder, whole: FoldSearch, folds: list[FoldSearch]) -> None:
         problem, search, self.loss, *_ = whole.proposer.data
@@ -62,7 +62,7 @@ class Trials:
         self.rule = SizeRule(self.loss.n_rows, items.max_features, items.max_cost)
         #: The choice of all columns. It is tried for comparison even where the bounds forbid it.
         self.everything = SubsetChoice("ranking", sum(items.widths))
-        #: That of the columns of `keep` alone, which is likewise only for comparison.
+        #: The choice of the columns of `keep` alone, which is likewise only for comparison.
         self.kept = SubsetChoice("ranking", 0)
         self.finished: list[Trial] = []
         self._started: set[tuple[SubsetChoice, Setting]] = set()
@@ -89,7 +89,7 @@ class Trials:
         return [each for each in self.finished if self._is_allowed(each.choice)]
 
     def run(self) -> None:
-        """Try what matters most first, in case time runs out."""
+        """Score the sources, tune the winner and then score the baselines, until time runs out."""
         items, everything = self.problem.items, self.everything
         sizes = self._policy.sizes[::-1]
         for name, source in self._whole.sources.items():
@@ -122,8 +122,9 @@ class Trials:
         return {name: tuple(space.positions(levels)) for name, levels in found.items()}
 
     def best(self, trials: Sequence[Trial], without: int | None = None) -> tuple[Trial, float]:
-        """The best choice at the suggested settings, with its best setting, and the former's loss.
+        """Return the best trial, as judged by all folds or `without` one, and its untuned loss.
 
+        Choices are compared at their suggested settings, and the winner then gets its best setting.
         Only the choice that all folds prefer is tuned. If tuned losses counted, every fold would
         follow that choice, which its own rows helped to make.
         """
@@ -155,7 +156,7 @@ class Trials:
         return handicap + self._policy.missing_item_penalty * len(missing)
 
     def score_again(self, trial: Trial, fold: int, rows: Indices) -> Evaluation:
-        """On a fold's test rows, by a model that is fitted on other rows."""
+        """Fit a trial's model for one fold on `rows`, and score it on the fold's test rows."""
         options: dict[str, Any] = {
             "stage": "more rows",
             "is_candidate": False,
@@ -175,7 +176,7 @@ class Trials:
         return SizeOption(columns=columns, cost=float(items.column_costs[columns].sum()), loss=loss)
 
     def candidate(self, trial: Trial) -> Candidate:
-        """What the colony on all rows makes of a trial."""
+        """Return the candidate that the colony on all rows gives for a trial."""
         return self._candidate(self._whole, trial.choice, trial.setting)
 
     def _delivered(self, trial: Trial) -> Candidate:
@@ -213,7 +214,7 @@ class Trials:
         return Candidate(self.subset(search, choice), levels)
 
     def _fixed(self, choice: SubsetChoice) -> dict[str, Any]:
-        """The parameters of its source that are not searched."""
+        """Return the parameters that a choice's source sets and that are not searched."""
         levels, searched = self._whole.sources[choice.source].levels, self.problem.space.levels
         return {name: value for name, value in levels.items() if name not in searched}
 
@@ -254,7 +255,7 @@ class Trials:
         return sorted(near - {self.everything})
 
     def _suggest(self, choice: SubsetChoice) -> Setting:
-        """For each parameter, the middle one of the levels that the folds' ants found best."""
+        """Return the setting to try first: the median, or mode, of the folds' ants' best levels."""
         space, own = self.problem.space, self._whole.sources[choice.source].levels
         found = [each.suggested_levels(choice.size) for each in self._folds]
         if not (settings := [space.positions({**f, **own}) for f in found if f is not None]):
@@ -295,7 +296,7 @@ class Trials:
     def _score(
         self, batch: Sequence[tuple[SubsetChoice, Setting]], folds: Sequence[int]
     ) -> list[tuple[SubsetChoice, Setting]]:
-        """Score on some folds side by side, and give those that failed on none."""
+        """Score a batch on some folds side by side, and return the pairs that failed on none."""
         is_candidate = all(self._is_allowed(choice) for choice, _ in batch)
         recorders = self._recorders if is_candidate else self._baseline_recorders
         keys = {f: [self._key(f, *pair) for pair in batch] for f in folds}

@@ -68,7 +68,7 @@ class SVMBuilder(ModelBuilder):
     def problem(self, X: Table, items: Items) -> Problem:
         folds, options = self._folds(X, accepts_weights=True), self.options
         setup = self._setup(folds.target, folds.splits)
-        # This happens once, on all rows, and never sees y.
+        # X is encoded once, on all rows, and the encoder never sees y.
         encode = cache(lambda: EncodedTable.of(X, items.partition, clip=not self._is_classic))
         if options.preprocess:
             self._table = table = encode()
@@ -96,6 +96,7 @@ class SVMBuilder(ModelBuilder):
         )
 
     def _params(self, candidate: Candidate) -> Mapping[str, Any]:
+        """Turn a candidate's levels into the machine's parameters, in the units of X and y."""
         params = {name: candidate.params[name] * self._unit for name in self._SPACE.levels}
         variance = self._table.variance(candidate.items)
         return {**candidate.params, **params, "gamma": candidate.params["gamma"] / variance}
@@ -167,7 +168,7 @@ class SVCBuilder(SVMBuilder):
     def __init__(
         self, options: Estimator, target: Target, seed: int, earlier: Calibration | None
     ) -> None:
-        """`earlier` is the calibration of a finished search, whose kind of machine it must fit."""
+        """Choose the class weights. They must match `earlier`, a finished search's calibration."""
         # Our scorers round the last digit otherwise, and a classic history must not change.
         super().__init__(options, target, seed, prefer_sklearn=options.strategy == "classic")
         self._class_weight = options.class_weight
@@ -178,14 +179,15 @@ class SVCBuilder(SVMBuilder):
             # Without weights, an SVC gives up a rare class that the scorer may care about.
             self._class_factors = self._factors_for(Metric(self.scoring, self.target), earlier)
         if self._class_factors is not None:
-            # As numbers for all rows, which a sample cannot move as it would "balanced".
+            # Fix the weights as numbers from all rows, since a sample would change "balanced".
             labels = np.asarray(target.task.classes).tolist()
             self._class_weight = dict(zip(labels, self._class_factors.tolist(), strict=True))
 
     def _factors_for(self, metric: Metric, earlier: Calibration | None) -> Floats | None:
-        """A machine that gives up a rare class cannot even rank it.
+        """Return the class weights that the metric or a rare class calls for, or None.
 
-        So it learns from even classes, and held-out rows then move its boundary back.
+        A machine that gives up a rare class cannot even rank it. So it learns from even classes,
+        which sets `_is_evened`, and held-out rows then move its boundary back.
         """
         totals = np.bincount(self.target.strata, self.target.weights)
         is_rare = len(totals) == 2 and totals.min() < _RARE * totals.sum()

@@ -134,14 +134,14 @@ class SVCEvaluator:
         return [next(native if self._is_plain(each) else reference) for each in candidates]
 
     def _is_plain(self, candidate: Candidate) -> bool:
-        """Whether it has only such parameters as the native engine knows."""
+        """Return whether a candidate has only parameters that the native engine knows."""
         params, known = candidate.params, set(self._setup.PARAMETERS)
         numbers = all(isinstance(value, float | Real) for value in params.values())
         return numbers and {"gamma"} <= params.keys() <= known
 
 
 class SharedSVMEvaluator(SVCEvaluator):
-    """The steps of one fit share its data and kernel memory. Its setup may be a regression."""
+    """An evaluator of an SVC or SVR, whose data and kernel memory all steps of one fit share."""
 
     def __init__(
         self, X: Floats, setup: SVMSetup, engine: str, cache_size: float, n_jobs: int | None
@@ -172,7 +172,7 @@ class SharedSVMEvaluator(SVCEvaluator):
 
 
 def whitener() -> Estimator:
-    """It drops the directions that hold only rounding, such as the sum of one-hot columns."""
+    """Return a whitening PCA, which drops directions of mere rounding, such as a one-hot sum."""
     return PCA(1 - 1e-10, whiten=True, svd_solver="full").set_output(transform="default")
 
 
@@ -186,7 +186,7 @@ def _cross_validate_whitened(
     candidate: Candidate,
     evaluator: Callable[[Floats, SVMSetup], Evaluator],
 ) -> Evaluation:
-    """Each fold's training rows set its whitening."""
+    """Cross-validate a candidate on its columns, as whitened on each fold's training rows."""
     X, results = X[:, list(candidate.items)], []
     for train, test in setup.splits:
         table = whitener().fit(X[train]).transform(X)

@@ -15,7 +15,7 @@ from antlearn._types import Floats, Indices
 
 
 def native_obstacle(setup: SVMSetup) -> str | None:
-    """Why the native engine might not give the reference's score, if it might not."""
+    """Return why the native engine might not give the reference's score, or None if it will."""
     if not setup.metric.needs_model:
         return None
     return (

@@ -25,12 +25,12 @@ from antlearn._svm.evaluator import WHITEN
 from antlearn._types import Floats, Indices
 
 #: Whitened columns are tried if the terms of least squares, each alone, have this many times the
-#: variance of their sum. They start as a nearly linear machine.
+#: variance of their sum. Their machine starts at these levels, where it is nearly linear.
 _CANCELLING, _WHITENED_LEVELS = 30.0, {"C": 64.0, "gamma": 0.0625}
 
 
 class EvidenceProposer(Proposer):
-    """Its fitness is the evidence, which costs a small share of a cross-validation."""
+    """A proposer whose fitness is the evidence, which costs far less than a cross-validation."""
 
     def __init__(self, data: FoldData, ranker: EvidenceRanker, *, may_whiten: bool) -> None:
         self._ranker, self._may_whiten, problem = ranker, may_whiten, data.problem
@@ -70,7 +70,7 @@ class EvidenceProposer(Proposer):
 
 
 class FoldsProposer(CrossValidationProposer):
-    """Its fitness is a cross-validation of the SVM, which respects groups and time."""
+    """A proposer whose fitness is a cross-validation of the SVM, which respects groups and time."""
 
     def __init__(
         self, data: FoldData, ranker: EvidenceRanker, *, may_whiten: bool, has_users_heuristic: bool

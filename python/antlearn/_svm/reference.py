@@ -12,7 +12,7 @@ from antlearn._search.failures import failure
 from antlearn._svm.setup import SVMSetup
 from antlearn._types import Estimator, Floats
 
-#: The kernel rows held at once while weighing columns.
+#: The number of kernel rows held at once while weighing columns.
 _BAND = 512
 
 
@@ -52,7 +52,11 @@ def _cross_validate(table: Floats, setup: SVMSetup, job: tuple[Candidate, float]
 def _column_weights(
     setup: SVMSetup, model: Estimator, params: Mapping[str, Any]
 ) -> list[float] | None:
-    """|sum_ij a_i a_j K_ij (x_if - x_jf)^2| for each column f, summed over the machines."""
+    """Return how much each column f matters to an RBF model, or None for other kernels.
+
+    That is |sum_ij a_i a_j K_ij (x_if - x_jf)^2|, summed over the binary machines. It is also None
+    unless gamma is a number.
+    """
     gamma = params.get("gamma", "scale")
     if isinstance(gamma, str) or params.get("kernel", "rbf") != "rbf":
         return None

@@ -17,7 +17,7 @@ from antlearn._types import Estimator, Floats, Indices, Split
 
 
 def step_limit(n_rows: int) -> int:
-    """The most solver steps for one machine. A sound problem needs a few for each row."""
+    """Return the most solver steps for one machine. A sound problem needs a few for each row."""
     return 1_000_000 + 100 * n_rows
 
 
@@ -37,7 +37,7 @@ class NativeLayout(Protocol):
 class SVMSetup(ABC):
     """The target, folds and options of a cross-validation."""
 
-    #: Those that the native engine knows.
+    #: The parameters that the native engine knows.
     PARAMETERS: ClassVar[tuple[str, ...]]
 
     target: Target
@@ -54,7 +54,7 @@ class SVMSetup(ABC):
         )
 
     def costs(self, train: Indices) -> Floats:
-        """The factor on C of each training row."""
+        """Return the factor on C of each training row."""
         return self.target.weights_or_ones(train)
 
     def score(self, fold: FoldPredictions) -> float:
@@ -74,11 +74,11 @@ class SVMSetup(ABC):
 
     @abstractmethod
     def predict(self, model: Estimator, X: Floats, rows: Indices) -> FoldPredictions:
-        """From that machine, all that the native engine gives for a fold."""
+        """Return a fitted machine's predictions, of every kind that the native engine gives."""
 
     @abstractmethod
     def machines(self, model: Estimator) -> Iterator[tuple[Floats, Floats]]:
-        """The support vectors and signed coefficients of each binary machine in it."""
+        """Yield the support vectors and signed coefficients of each binary machine in a model."""
 
 
 @dataclass(eq=False)
@@ -112,7 +112,7 @@ class SVRSetup(SVMSetup):
 
 
 class _SVRLayout:
-    """Rust works in single precision, so it gets a standardised y."""
+    """The `NativeLayout` of an SVR. Rust works in single precision, so it gets a standardised y."""
 
     def __init__(self, setup: SVRSetup) -> None:
         y, self._tests = setup.target.y, [test for _, test in setup.splits]

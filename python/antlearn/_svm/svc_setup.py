@@ -54,12 +54,12 @@ class SVCSetup(SVMSetup):
             raise ValueError(f"class_weight={self.class_weight!r} must be 'balanced' or a dict")
 
     def costs(self, train: Indices) -> Floats:
-        """Each row's own weight times its class's."""
+        """Return the factor on C of each training row: its own weight times its class's."""
         costs, factors = super().costs(train), self.class_factors(train)
         return costs if factors is None else costs * factors[self.target.strata[train]]
 
     def class_factors(self, train: Indices) -> Floats | None:
-        """The weight of each class of the target in a fit on some rows."""
+        """Return the weight of each class in a fit on some rows, or None without `class_weight`."""
         if self.class_weight is None:
             return None
         if self.class_weight != "balanced":
@@ -69,7 +69,7 @@ class SVCSetup(SVMSetup):
 
     @cached_property
     def calibrator(self) -> Calibrator:
-        """Its probabilities refer to the classes as the user or the metric weighs them."""
+        """The calibrator of the margins, with the classes weighted as the user or metric asks."""
         y, weigh = self.target.y, self.target.weights_or_ones if self.is_evened else self.costs
         return Calibrator(self.classes, y, weigh(np.arange(len(y))), self.is_evened)
 
@@ -116,7 +116,7 @@ class SVCSetup(SVMSetup):
 
 
 def class_margins(model: Estimator, X: Floats) -> Floats:
-    """For each row and class, the least decision value in that class's favour."""
+    """Return, for each row and class, the least decision value in that class's favour."""
     if not isinstance(model, SVC):
         return np.asarray(model.decision_function(X))
     values = copy.copy(model).set_params(decision_function_shape="ovo").decision_function(X)
@@ -125,7 +125,7 @@ def class_margins(model: Estimator, X: Floats) -> Floats:
 
 
 def shift_decisions(svc: SVC, shift: float) -> None:
-    """Add to the decision values of a fitted machine of two classes."""
+    """Add `shift` to the decision values of a fitted machine of two classes, in place."""
     svc.intercept_ = svc.intercept_ + shift
     # libsvm predicts from a copy, with the other sign. scikit-learn has no public way to set it.
     svc._intercept_ = svc._intercept_ - shift
@@ -136,6 +136,8 @@ def _is_number_as_text(label: Any) -> bool:
 
 
 class _Layout:
+    """The `NativeLayout` of an SVC."""
+
     def __init__(self, setup: SVCSetup) -> None:
         target, splits = setup.target, setup.splits
         self.plan = _native.Plan(target.strata.tolist(), setup.native_splits(), setup.one_vs_rest)

@@ -3,5 +3,5 @@
 This file imports nothing, so that ``antlearn --help`` can list the names at once.
 """
 
-#: The steadiest comes first. Its starts serve all families, and the others must clearly beat it.
+#: The steadiest family is first. Its starts serve them all, and the others must clearly beat it.
 FAMILY_NAMES = ("linear", "trees", "kernel")

@@ -21,14 +21,14 @@ from antlearn._selection.items import Subset
 from antlearn._selection.ranker import EvidenceRanker
 from antlearn._types import Floats, Indices
 
-#: The centres of a kernel in the search, at a gamma of 1. The delivered model has so many times
-#: more, unless their features would take more cells than the last number.
+#: The number of a kernel's centres in the search, at a gamma of 1; the factor on that for the
+#: delivered model; and the most cells that the delivered model's features may take.
 _CENTRES, _FINAL_CENTRES, _MOST_FEATURE_CELLS = 128, 3, 30_000_000
 #: On a table of up to so many rows, a delivered kernel's centres may be training rows.
 _SMALL_TABLE = 2000
 #: A kernel takes no term to be further from its mean than so many standard deviations.
 _KERNEL_LIMIT = 4.0
-#: The rows of the evidence.
+#: The most rows that the evidence is measured on.
 _EVIDENCE_ROWS = 780
 #: Added to the kernel of each centre with itself, since two centres may be nearly the same.
 _JITTER = 1e-6
@@ -37,7 +37,7 @@ _JITTER = 1e-6
 def fit_kernel(
     training: Training, terms: Indices, outcome: Outcome, level: float, rows: Indices | None = None
 ) -> Part:
-    """`level` is gamma times the total variance of the terms."""
+    """Fit a linear model of RBF features. `level` is gamma times the terms' total variance."""
     rows, limit = training.rows if rows is None else rows, _KERNEL_LIMIT
     limits = training.encoder.limits[:, terms].clip(-limit, limit)
     points = training.numbers[:, terms][rows].clip(*limits)
@@ -52,7 +52,7 @@ def fit_kernel(
 
 
 def _centres(training: Training, points: Floats, rows: Indices, level: float) -> Floats:
-    """Some of the rows, with enough of a rare class. In a final fit, k-means moves them."""
+    """Return a sample of rows as centres, with enough of a rare class. A final fit adds k-means."""
     # A narrow kernel needs more centres, and one of a few terms needs fewer.
     count = round(_CENTRES * np.clip(level, 0.5, 4) ** 0.5 * min(points.shape[1] / 5, 1))
     if training.is_final:
@@ -79,7 +79,7 @@ def _centres(training: Training, points: Floats, rows: Indices, level: float) ->
 
 
 class KernelProposer(PanelProposer):
-    """Its ants go by the evidence of a Gaussian process, on a sample."""
+    """Guides ants by the evidence of a Gaussian process, on a sample of the rows."""
 
     def __init__(self, race: RaceData) -> None:
         super().__init__(race)

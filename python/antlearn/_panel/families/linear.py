@@ -29,7 +29,7 @@ def fit_linear(
 
 
 class LinearProposer(PanelProposer):
-    """Its ants go by the evidence of least squares, which needs only the products of the terms."""
+    """Guides ants by the evidence of least squares, which needs only the products of the terms."""
 
     def __init__(self, race: RaceData) -> None:
         super().__init__(race)
@@ -53,7 +53,7 @@ class LinearProposer(PanelProposer):
         return {name: joined(race.partition.owners[terms]) for name, terms in found.items()}
 
     def _lasso(self) -> Indices:
-        """The terms as they enter the path of an elastic net."""
+        """Return the pool's terms in the order in which they enter the path of an elastic net."""
         terms = self.race.terms(self.race.pool.tolist())
         features, targets = self._features(terms), self._targets
         features /= np.maximum(np.sqrt(np.square(features).mean(axis=0)), 1e-12)
@@ -104,7 +104,7 @@ class LinearProposer(PanelProposer):
         return np.asarray((features - weights @ features / weights.sum()) * self._roots)
 
     def _ridge(self, subset: Subset) -> tuple[Ridge, Floats]:
-        """With the features in its basis."""
+        """Return a subset's ridge regression, and its features in the basis of that regression."""
         features, targets = self._features(self.race.terms(subset)), self._targets
         features = features if features.size else np.zeros((len(targets), 1))
         total = float(np.vdot(targets, targets))

@@ -26,16 +26,16 @@ class BoostingSettings(NamedTuple):
 
 
 _DEPTHS = [2, 4, 6]
-#: For held-out rows, and for the delivered model.
+#: The settings for the models that held-out rows score, and for the delivered model.
 _SEARCH_BOOSTING, FINAL_BOOSTING = (
     BoostingSettings(4, 0.2, 200, 8, 0.33),
     BoostingSettings(4, 0.05, 800, 40, 0.33),
 )
-#: For an ant, and for each step of an elimination. Trees find a product of two columns only once
-#: they have fitted the main effects, so a few trees must take long steps.
+#: The settings for an ant, and for each step of an elimination. Trees find a product of two columns
+#: only once they have fitted the main effects, so a few trees must take long steps.
 _QUICK_BOOSTING = BoostingSettings(4, 0.5, 16, 16, 1.0), BoostingSettings(4, 0.4, 24, 24, 0.5)
-#: The same for classes, where Newton's steps are long already, and for up to so many rows, where
-#: long steps fit noise.
+#: These replace `_QUICK_BOOSTING` for classes, where Newton's steps are long already, and for up to
+#: `_GENTLE_ROWS` rows, where long steps fit noise.
 _GENTLE_BOOSTING, _GENTLE_ROWS = (
     (BoostingSettings(3, 0.25, 20, 20, 1.0), BoostingSettings(4, 0.2, 24, 24, 0.5)),
     200,
@@ -53,7 +53,7 @@ _MANY_ROWS = 100_000
 
 
 class Bins:
-    """They hold about equally many rows, and end half-way between two values."""
+    """The terms cut into bins, which hold about equally many rows and end between two values."""
 
     def __init__(self, shape: tuple[int, ...], most: int) -> None:
         n_rows, n_terms = shape
@@ -118,7 +118,7 @@ class Booster:
         settings: BoostingSettings,
         start: Floats | None = None,
     ) -> list[Boosted]:
-        """A job is some terms, the rows to learn from, and any rows that say when to stop."""
+        """Fit a model for each job: some terms, the rows to learn from, and any rows to stop by."""
         training, start = self._training, self._start if start is None else np.asfortranarray(start)
         if not jobs:
             return []
@@ -139,7 +139,7 @@ class Booster:
         return self.boost([(terms, (rows, rows[:0]))], settings, start)[0]
 
     def margins(self, folds: Sequence[Boosted]) -> Floats:
-        """One fold after another."""
+        """Return the margins of some models, with the rows of one fold after those of another."""
         n_outputs = len(self.intercepts)
         return np.hstack([f.margins.reshape(n_outputs, -1) for f in folds], dtype=float).T
 
@@ -159,7 +159,7 @@ def bag_of_trees(
     most_models: int | None = None,
     most_terms: int | None = None,
 ) -> Part:
-    """The mean of a few models, each of which is stopped by a fold that it does not learn from."""
+    """Return the mean of a few boosted models, each stopped early by a held-out fold."""
     booster, used, depth = Booster(training, outcome), np.arange(len(terms)), settings.depth
     if most_terms and len(terms) > most_terms:
         alone = f_score(training.numbers[:, terms], training.target)
@@ -181,7 +181,7 @@ def bag_of_trees(
 
 
 class TreeProposer(PanelProposer):
-    """Its ants go by the loss of a few shallow trees on their own training rows.
+    """Guides ants by the loss of a few shallow trees on their own training rows.
 
     So few trees cannot fit much noise. Their loss orders subsets of one size as well as five folds
     do, in a third of the time. Held-out rows choose among the sizes.
@@ -192,7 +192,7 @@ class TreeProposer(PanelProposer):
         self._booster = Booster(self._training, race.outcome)
 
     def orders(self) -> dict[str, Indices]:
-        """Boost, drop the items that gained least, and repeat."""
+        """Order the pool by elimination: boost, drop the items that gained least, and repeat."""
         race, settings = self.race, self._booster.for_elimination
         left, orders = race.pool, list[Indices]()
         while len(left) > max(2, len(self.items.keep)) and not (
