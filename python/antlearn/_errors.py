@@ -1,7 +1,7 @@
-"""Errors and warnings that carry the options that they are about.
+"""Errors and warnings whose messages name options.
 
 Python says ``max_features=3`` where the command line says ``--max-features 3``. So a message marks
-its options, and whoever shows it spells them.
+its options, and the code that shows it chooses their spelling.
 """
 
 import re

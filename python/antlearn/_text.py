@@ -7,7 +7,7 @@ import numpy as np
 
 
 def number(value: float) -> str:
-    """Three decimals, or for a number in a large or a small unit, about as many digits."""
+    """Format a number with three decimals, or none from 1000, or three digits below 0.001."""
     if not math.isfinite(value):
         return "-"
     if 1e-10 < abs(value) < 0.001:

@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 from antlearn._errors import OptionError
 
 T = TypeVar("T")
-#: Rows times columns, after one-hot encoding. A fit holds a few dense copies, at 8 bytes a cell.
+#: The limit on rows times one-hot encoded columns. A fit holds a few copies, at 8 bytes a cell.
 MAX_CELLS = 100_000_000
 _MAX_COLUMNS = 1_000_000
-#: An SVC fits one binary classifier for each pair of classes.
+#: The number of classes is limited because an SVC fits one classifier for each pair of them.
 _MAX_CLASSES = 256
 
 

@@ -18,7 +18,7 @@ from antlearn._types import Floats, Indices, Table
 #: Maps the position of each categorical column to its categories.
 Categories = dict[int, list[Any]]
 
-#: What pandas calls a column of dates.
+#: The names that pandas' `infer_dtype` gives to a column of dates.
 DATES = ("datetime64", "datetime", "date")
 
 
@@ -74,7 +74,7 @@ def refuse_infinity(codes: Floats, names: Sequence[Any]) -> None:
 
 
 def without_infinity(X: Table) -> Table:
-    """X with a missing value in place of each infinite one, for measures that need finite ones."""
+    """Return X with NaN in place of infinity, for measures that need finite values."""
     if isinstance(X, np.ndarray) and X.dtype.kind == "f":
         return np.where(is_infinite, np.nan, X) if (is_infinite := np.isinf(X)).any() else X
     if not is_frame(X):
@@ -95,7 +95,7 @@ def as_pandas(X: Table) -> pd.DataFrame:
         return X
     if not is_frame(X):
         return pd.DataFrame(X)
-    # Column by column, since a frame's own to_pandas needs pyarrow.
+    # Convert column by column, since a frame's own to_pandas needs pyarrow.
     columns: dict[str, Any] = {}
     for column in nw.from_native(X, eager_only=True).iter_columns():
         if isinstance(column.dtype, nw.Enum):
@@ -106,7 +106,7 @@ def as_pandas(X: Table) -> pd.DataFrame:
 
 
 def days_since_1970(dates: "pd.Series[Any]") -> Floats:
-    """The number that a model sees for each date, from Python and from the command line alike."""
+    """Convert dates to the numbers that a model sees, in Python and on the command line alike."""
     in_utc = pd.DatetimeIndex(pd.to_datetime(dates, utc=True)).tz_localize(None).to_numpy()
     # NumPy keeps the dates' own unit, where nanoseconds would overflow after the year 2262.
     days: Floats = (in_utc - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
@@ -133,9 +133,9 @@ def _holds_text(column: "pd.Series[Any]") -> bool:
 
 
 def spelling(value: object) -> str:
-    """One text for all the ways in which programs write a category.
+    """Return a normalised text for a category, so that its different spellings compare equal.
 
-    They differ in the case of True, in whether the code 1 is 1.0, and in how accents are stored.
+    Programs differ in the case of True, in whether 1 is written 1.0, and in how they store accents.
     """
     text = normalize("NFC", str(value))
     if text.lower() in ("true", "false"):
@@ -144,6 +144,7 @@ def spelling(value: object) -> str:
 
 
 def category_codes(column: "pd.Series[Any]", categories: list[Any]) -> Floats:
+    """Return the position of each value in `categories`, or NaN if it is missing or unseen."""
     found, values = column.array.factorize()
     position = {category: at for at, category in enumerate(categories)}
     seen = values.tolist()
@@ -162,6 +163,7 @@ def category_codes(column: "pd.Series[Any]", categories: list[Any]) -> Floats:
 
 
 def as_numbers(column: "pd.Series[Any]") -> Floats:
+    """Convert a column to floats. Dates and durations become days."""
     if pd.api.types.infer_dtype(column) in DATES:
         return days_since_1970(column)
     if column.dtype.kind == "m":
@@ -187,7 +189,7 @@ def is_survival(y: Any) -> bool:
 
 
 def match_values(texts: Iterable[str], values: Sequence[Any]) -> dict[str, Any]:
-    """The value that each text stands for, if any. They may be numbers or bools."""
+    """Map each text to the one of `values` that it spells, if any, even a number or a bool."""
     spelled = {str(value): value for value in values}
     alike = {spelling(value): value for value in values} | spelled
     numbers = {value: value for value in values if not isinstance(value, str)}

@@ -10,16 +10,16 @@ from antlearn._data.columns import as_pandas
 from antlearn._data.inputs import is_sparse, take_columns
 from antlearn._types import Array, Indices, Table
 
-#: Rows that agree in this many columns, spread over the table, are taken to agree in all.
+#: Rows are compared in at most this many columns, spread evenly over the table.
 _MOST_COLUMNS = 256
-#: A smaller share of copies hardly moves a score.
+#: Copies are ignored below this share of the rows, since so few hardly move a score.
 _LEAST_SHARE = 0.01
-#: If y differs in more than this share of the rows that repeat an X, then X repeats by nature.
+#: If y differs in more than this share of the rows that repeat an X, the repeats are genuine.
 _MOST_CONFLICTS = 0.05
 
 
 def find_originals(X: Table, y: Array) -> Indices | None:
-    """For each row, the first row of which it is a copy, or itself. None if copies are rare.
+    """Return the index of the row that each row copies, or its own, or None if copies are rare.
 
     Rows of a few common values are equal by chance, and new rows will repeat them too. So equal
     rows count as copies only if their values are too unusual for that. Nor are rows copies whose y
@@ -37,8 +37,8 @@ def find_originals(X: Table, y: Array) -> Indices | None:
         if n_rows - (kinds.max() + 1) < _LEAST_SHARE * n_rows:
             return None
     firsts = np.unique(kinds, return_index=True)[1]
-    # The log of the chance of drawing each distinct row, if the columns were independent. They are
-    # not, hence the factor of two on the log of the number of rows.
+    # Compute the log of the chance of drawing each distinct row, if the columns were independent.
+    # They are not, hence the factor of two on the log of the number of rows.
     chances = sum(np.log(np.bincount(c[firsts])[c[firsts]] / len(firsts)) for c in columns)
     is_unusual = np.asarray(chances < -1.99 * np.log(len(firsts)))
     originals = _with_equal_y(np.where(is_unusual[kinds], firsts[kinds], np.arange(n_rows)), y)
@@ -46,13 +46,13 @@ def find_originals(X: Table, y: Array) -> Indices | None:
 
 
 def _with_equal_y(originals: Indices, y: Array) -> Indices:
-    """From the first row with the same X, the first of which each row is a copy in y too."""
+    """Narrow `originals`, which match rows by X alone, to the rows that are copies in y too."""
     rows, values = np.arange(len(y)), np.unique(y, return_inverse=True)[1]
     _, firsts, pairs = np.unique(originals * len(y) + values, True, True)
     differs = values != values[originals]
     is_natural = np.isin(originals, originals[differs])
     is_natural |= differs.sum() > _MOST_CONFLICTS * (originals != rows).sum()
-    # Where X repeats by nature, so does a label. A value of y that no other X has does not.
+    # Where X genuinely repeats, a label repeats by chance, unless no other X has that value of y.
     is_chance = is_natural & (np.bincount(values[firsts])[values] > 1)
     return np.where(is_chance, rows, firsts[pairs])
 

@@ -62,7 +62,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.range_ = usual_range(codes) if self.clip else None
         self.is_tick_ = None
         if self.range_ is not None:
-            # A box that is ticked or blank says all by being missing, which the mean would hide.
+            # A column with one value and blanks is a tick box. Imputing the mean would erase it.
             lowest, highest = np.fmin.reduce(codes, axis=0), np.fmax.reduce(codes, axis=0)
             self.is_tick_ = (lowest == highest) & np.isnan(codes).any(axis=0)
             self.is_tick_[list(self.categories_)] = False
@@ -78,7 +78,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return codes
 
     def _clipped(self, codes: Floats) -> Floats:
-        """A copy. Its Fortran order makes the rounding of sums independent of X's memory layout."""
+        """Return a clipped copy, in Fortran order so that sums round alike for any layout of X."""
         numbers = np.array(codes, order="F")
         if self.range_ is not None:
             numbers.clip(self.range_[0], self.range_[1], out=numbers)
@@ -107,7 +107,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
 
 def mean_and_std(values: Floats) -> tuple[Floats, Floats]:
-    """The mean and standard deviation of each column's known values. It overwrites `values`.
+    """Return the mean and standard deviation of each column, ignoring NaN. Overwrites `values`.
 
     In place of 0, a constant column gets its absolute value or 1, whichever is larger.
     """
@@ -125,6 +125,6 @@ def mean_and_std(values: Floats) -> tuple[Floats, Floats]:
 
 
 def _most_frequent(codes: Floats) -> Floats:
-    """The `MOST_CATEGORIES` most frequent codes, sorted. A missing value has the code -1."""
+    """Return the `MOST_CATEGORIES` most frequent codes, sorted. A missing value has the code -1."""
     kept, counts = np.unique(np.fmax(codes, -1), return_counts=True)
     return np.sort(kept[np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]])

@@ -23,36 +23,37 @@ from antlearn._data.splits import make_splits, require_splits, rows_of, shuffled
 from antlearn._data.target import Target
 from antlearn._types import Floats, Indices, Split, Table
 
-#: The rows of each class in a sample that must stay like the table, as no weights can correct it.
+#: The fewest rows of each class in a sample, when no weights can undo a bias to rare classes.
 _UNWEIGHTED_ROWS_PER_CLASS = 5
-#: A larger sample has a quarter of the rows, within these multiples of the search's own.
+#: A larger sample has a quarter of the training rows, within these multiples of the search's
+#: sample.
 _MORE_ROWS = 3, 6
 
 
 class Folds(NamedTuple):
     splits: list[Split]
-    #: It knows which rows are copies. Its weights make the sample stand for the whole table.
+    #: The target, with copies of rows marked, and weights that make the sample stand for the table.
     target: Target
-    #: The user's own.
+    #: The sample weights as the user passed them.
     given_weights: Floats | None
-    #: A checkpoint knows its search by these folds, whose sample is drawn by the seed itself.
+    #: The folds that identify the search in a checkpoint. Any sample is drawn by the seed itself.
     plain: list[Split]
-    #: Marks the scores of a classic search in a checkpoint, unless `plain` are its folds.
+    #: A tag on a classic search's scores in a checkpoint, or "" if the search uses `plain`.
     method: str = ""
-    #: The factor on each class that is in the weights, if the sample favours rare classes.
+    #: The factor on each class that the weights include, if the sample favours rare classes.
     class_factors: Floats | None = None
     #: The folds of the whole table, if `splits` are of a sample.
     whole: list[Split] | None = None
 
     def log2_more_rows(self, trained: Sequence[Indices] = ()) -> float:
-        """The log2 of the whole folds' training rows over the sample's, or over the given ones."""
+        """Return log2 of the whole folds' training size over the sample's, or over `trained`'s."""
         if self.whole is None:
             return 0.0
         full, own = ([len(t) for t, _ in splits] for splits in (self.whole, self.splits))
         return max(0.0, float(np.log2(np.mean(full) / np.mean([*map(len, trained)] or own))))
 
     def more_training_rows(self, seed: int) -> list[Indices]:
-        """For each fold, a larger sample of its training rows, unless there are few more."""
+        """Return a larger sample of each fold's training rows, or [] if it would add few rows."""
         found = []
         for train, test in self.splits if self.whole else ():
             rows = next(
@@ -67,7 +68,11 @@ class Folds(NamedTuple):
 
 
 def classic_folds(cv: Any, X: Table, target: Target, seed: int, max_samples: int | None) -> Folds:
-    """Classic results must not change, so the seed itself draws the sample where that is sound."""
+    """Return the folds of a classic search, on a sample if the table is large.
+
+    Classic results must not change, so the seed itself draws the sample, unless it would shuffle
+    the rows just as it did for the folds.
+    """
     splits = make_splits(cv, X, target, seed)
     plain = _sample(splits, target, max_samples, seed, FEWEST_PER_CLASS)
     if plain is splits or not _shuffles_all_rows(cv, target):
@@ -87,10 +92,10 @@ def robust_folds(
     name_by_all_rows: bool = False,
     favours_rare_rows: bool = False,
 ) -> Folds:
-    """Folds whose scores hold for new rows, even if X has copies of rows, or rare classes.
+    """Return folds whose scores hold for new rows, even if X has copies of rows or rare classes.
 
     `accepts_weights` says that weights can make up for a sample that favours rare classes. With
-    `name_by_all_rows`, a checkpoint knows the search by the folds of the whole table. With
+    `name_by_all_rows`, the folds of the whole table identify the search in a checkpoint. With
     `favours_rare_rows`, rare classes may fill half of a sample.
     """
     splits = make_splits(cv, X, target, seed)
@@ -130,7 +135,7 @@ def robust_folds(
 
 
 def _shuffles_all_rows(cv: Any, target: Target) -> bool:
-    """Whether the seed shuffles the rows for the folds just as it would for a sample."""
+    """Return whether the seed shuffles the rows for the folds just as it would for a sample."""
     n_rows = len(target.y)
     n_units = n_rows if target.groups is None else len(np.unique(target.groups))
     return isinstance(cv, Integral | None) and target.task.n_strata == 1 and n_units > 0.95 * n_rows
@@ -139,7 +144,7 @@ def _shuffles_all_rows(cv: Any, target: Target) -> bool:
 def _sample(
     splits: list[Split], target: Target, size: int | None, seed: int, least: int | None
 ) -> list[Split]:
-    """The same folds on a sample. They are `splits` itself if there is no need for one."""
+    """Restrict the folds to a sample of `size` rows. Return `splits` itself if none is needed."""
     if size is None or len(rows := rows_of(splits)) <= check_integer("max_samples", size, 10):
         return splits
     kept = np.zeros(len(target.y), dtype=bool)

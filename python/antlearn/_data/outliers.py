@@ -1,4 +1,4 @@
-"""Values that lie so far out that they would set a column's scale, such as a slip of the hand."""
+"""Clipping outliers, such as typing errors, that would otherwise set a column's scale."""
 
 import numpy as np
 
@@ -8,14 +8,14 @@ from antlearn._types import Array, Floats
 _TAIL = 0.01
 #: With fewer values than this, nothing can be called unusual.
 _FEWEST = 10
-#: A slip lies at least so many times further from the median than the next value.
+#: An isolated outlier lies this many times further from the median than the next value, or more.
 _GAP = 10
-#: The columns that are sorted at once.
+#: The number of columns that are sorted at once.
 _BLOCK = 1024
 
 
 def usual_range(table: Floats) -> Floats:
-    """The lowest and the highest value to believe in each column, as two rows.
+    """Return the lowest and the highest plausible value of each column, as two rows.
 
     That is the range of all but the most extreme values, widened by its own width on either side.
     So a skewed column keeps nearly all of its tail, and a rare class that lies far out stays apart.
@@ -25,13 +25,13 @@ def usual_range(table: Floats) -> Floats:
 
 
 def without_outliers(values: Array) -> Floats:
-    """One column, clipped to its usual range."""
+    """Return one column clipped to its usual range."""
     low, high = usual_range(values.astype(float)[:, None])
     return np.asarray(np.clip(values, low, high), dtype=float)
 
 
 def without_isolated_outliers(values: Array) -> Floats:
-    """The same, but only for outliers that a wide gap cuts off from the rest, as no tail is."""
+    """Clip only the outliers that a wide gap separates from the rest, and so keep a long tail."""
     values, usual = values.astype(float), without_outliers(values)
     distances = np.abs(values / 2 - np.median(values) / 2)
     ordered = np.sort(distances)[-1 - np.count_nonzero(usual != values) :]
@@ -44,7 +44,7 @@ def _usual_range(ordered: Floats) -> Floats:
     counts, columns = (~np.isnan(ordered)).sum(axis=0), np.arange(ordered.shape[1])
     skipped = np.where(counts < _FEWEST, 0, np.ceil(_TAIL * counts).astype(int))
     low, high = ordered[skipped, columns], ordered[counts - 1 - skipped, columns]
-    # In a column that is nearly constant, the few other values are all that it has to say.
+    # A nearly constant column is not clipped: its few other values are all its information.
     with np.errstate(over="ignore"):
         is_varied, width = high > low, high - low
         return np.where(is_varied, [low - width, high + width], [[-np.inf], [np.inf]])

@@ -11,21 +11,21 @@ from antlearn._data.encoder import mean_and_std
 from antlearn._data.inputs import is_sparse, take_rows
 from antlearn._types import Floats, Table
 
-#: A column is cut into so many bins: its tenths, or its commonest categories and the rest. One
-#: more holds its missing values.
+#: The number of bins of a column: its deciles, or its commonest categories and the rest. One more
+#: bin holds its missing values.
 _BINS = 10
-#: More rows than this are not needed, and a category of fewer than the second might name a person.
+#: The most rows to sample, and the fewest for a category to be named: a rarer one may be a person.
 _MOST_ROWS, _FEWEST_ROWS = 5000, 5
-#: A column has shifted if its stability index is this high, by the usual rule, and if no shift at
-#: all would give one so high in any column with less than this chance.
+#: A column has shifted if its population stability index reaches `_SHIFTED`, the usual rule, and
+#: the probability that any column scores so high by chance is below `_CHANCE`.
 _SHIFTED, _CHANCE = 0.1, 0.01
 
 
 class Profile(TypedDict):
     n_rows: int
-    #: By the position of each categorical column, as text.
+    #: The commonest categories as text, by the position of each categorical column.
     common: dict[int, list[str]]
-    #: A column for each of the table's.
+    #: The edges of the bins, the share of rows in each, and the mean. The last axis is the column.
     edges: Floats
     shares: Floats
     means: Floats
@@ -35,14 +35,14 @@ class Shift(NamedTuple):
     #: The population stability index.
     size: float
     has_shifted: bool
-    #: In training, and now: the share that is missing, and the mean or the most changed category.
+    #: Each pair is (training, now). For categories, `means` is the share of the most changed one.
     missing: tuple[float, float]
     means: tuple[float, float]
     category: str | None
 
 
 def profile_of(X: Table) -> Profile | None:
-    """None for a table that only the user's estimator can read."""
+    """Return the distribution of each column, or None if only the user's estimator can read X."""
     if is_sparse(X):
         return None
     frame = _some_rows(X)
@@ -65,7 +65,7 @@ def profile_of(X: Table) -> Profile | None:
 
 
 def shifts(profile: Profile, X: Table) -> list[Shift]:
-    """For each of the same columns, in new rows."""
+    """Return how far each column of the new rows X has shifted from its training profile."""
     numbers, before = _numbers(_some_rows(X), profile["common"]), profile["shares"]
     now, n_rows = _shares(numbers, profile["edges"]), 1 / (1 / len(numbers) + 1 / profile["n_rows"])
     # Half a row keeps the logarithm of an empty bin finite.
@@ -90,7 +90,7 @@ def _some_rows(X: Table) -> pd.DataFrame:
 
 
 def _numbers(frame: pd.DataFrame, common: dict[int, list[str]]) -> Floats:
-    """A category becomes the number of its bin."""
+    """Convert a frame to floats, with each category replaced by the number of its bin."""
     numbers, others = np.empty(frame.shape), np.setdiff1d(np.arange(frame.shape[1]), list(common))
     numbers[:, others] = to_codes(frame.iloc[:, others], {})
     for at, names in common.items():

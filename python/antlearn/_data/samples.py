@@ -19,16 +19,16 @@ def mixed_order(rows: Indices, target: Target, seed: int) -> Indices:
 
 
 def rows_per_class(size: int, target: Target, most: float = _ROWS_PER_CLASS) -> int:
-    """What a sample of this size takes of each class at least."""
+    """Return the fewest rows that a sample of this size takes of each class."""
     return int(min(most, max(FEWEST_PER_CLASS, size // (2 * target.task.n_strata))))
 
 
 def sample_rows(
     rows: Indices, target: Target, size: int, seed: int, least: int | None = None
 ) -> Indices:
-    """At most `size` of the rows, ascending, with at least `least` of each class that has them.
+    """Return up to `size` of the rows, ascending, with `least` or more of each class if possible.
 
-    By default that is enough to learn a rare class from, which is then commoner than in the table.
+    The default `least` is enough to learn a rare class, which is then commoner than in the table.
     """
     if least is None:
         least = rows_per_class(size, target)
@@ -40,10 +40,7 @@ def sample_rows(
 
 
 def class_factors(rows: Indices, sample: Indices, target: Target) -> Floats | None:
-    """For each class, the weight that gives it the same share in a sample as in all the rows.
-
-    It is None if the shares are already alike.
-    """
+    """Return the weight that restores each class's share in a sample, or None if none is needed."""
     whole, part = (
         np.bincount(target.strata[each], minlength=target.task.n_strata) for each in (rows, sample)
     )
@@ -54,7 +51,7 @@ def class_factors(rows: Indices, sample: Indices, target: Target) -> Floats | No
 
 
 def like_the_sample(rows: Indices, factors: Floats, target: Target, seed: int) -> Indices:
-    """As many of the rows as can have the classes' shares of the sample that `factors` are for."""
+    """Return the largest subset of `rows` with the class shares of the sample behind `factors`."""
     rows, place, count = _shuffled_within_strata(rows, target, seed)
     own = factors[target.strata[rows]]
     return np.sort(rows[place * own < count * own.min()])
@@ -63,7 +60,7 @@ def like_the_sample(rows: Indices, factors: Floats, target: Target, seed: int) -
 def _shuffled_within_strata(
     rows: Indices, target: Target, seed: int
 ) -> tuple[Indices, Indices, Indices]:
-    """The rows by stratum, each with its place in its stratum, and the size of that."""
+    """Return the rows shuffled within strata, each one's place in its stratum, and its size."""
     rows = np.random.RandomState(seed).permutation(rows)
     rows = rows[np.argsort(target.strata[rows], kind="stable")]
     strata = target.strata[rows]

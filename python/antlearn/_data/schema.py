@@ -23,10 +23,10 @@ from antlearn._data.columns import (
 )
 from antlearn._types import Array, Floats, Indices, Table
 
-#: What a column holds, unless that is numbers. An "other" column is not checked.
+#: The kind of a column that does not hold numbers. An "other" column is not checked.
 ColumnKind = Literal["category", "text", "boolean", "date", "other"]
 
-#: What the warning of unseen categories says of a column.
+#: The wording of the warning about a column of unseen categories.
 UNSEEN = "holds only categories that training never saw"
 #: By default the values of a text column are not kept, or checked, if there are more than this.
 _MOST_TEXTS = 1000
@@ -40,7 +40,7 @@ class Schema:
     #: The width of the training table, and where the columns stood in it.
     n_columns: int
     positions: Indices
-    #: Their names, unless the table had none.
+    #: The names of the columns, or None if the table had none.
     given_names: Array | None
     kinds: dict[int, ColumnKind]
     categories: Categories
@@ -85,7 +85,7 @@ class Schema:
 
     @cached_property
     def names(self) -> list[str]:
-        """If the table had no names, they are "x0" and so on, as in scikit-learn."""
+        """The names of the columns. They default to "x0" and so on, as in scikit-learn."""
         if self.given_names is None:
             return [f"x{at}" for at in self.positions]
         return list(self.given_names.tolist())
@@ -137,7 +137,7 @@ class Schema:
             refuse_infinity(codes, self.names)
             return np.asarray(codes)
         if not isinstance(X, pd.DataFrame) and self.reads_names_of(X):
-            # Its other columns need not be converted.
+            # Select first, so that the other columns need not be converted.
             X = X[:, self.places(X)]
         places = self.places(frame := as_pandas(X))
         if len(frame) == 1 and (codes := self._usual_row(frame.iloc[0].values, places)) is not None:
@@ -167,7 +167,7 @@ class Schema:
         }
 
     def _warn_if_unseen(self, at: int, column: "pd.Series[Any]") -> None:
-        # A few rows mostly show that all is well.
+        # The first few rows usually hold a known category, which saves reading the whole column.
         if not set(column.iloc[:3].dropna().tolist()).isdisjoint(self.categories[at]):
             return
         seen, known = column.dropna().unique().tolist(), self.categories[at]

@@ -28,7 +28,7 @@ _MAX_INNER_FOLDS = 4
 
 
 def make_splits(cv: Any, X: Table, target: Target, seed: int) -> list[Split]:
-    """Give the folds of `cv` that can be fitted and scored, without rows of zero weight."""
+    """Return the folds of `cv` that can be fitted and scored, without rows of zero weight."""
     n_rows = len(target.y)
     if cv is None or isinstance(cv, Integral):
         n_folds = 5 if cv is None else check_integer("cv", cv, 2)
@@ -62,13 +62,13 @@ def require_splits(splits: list[Split], n_rows: int) -> list[Split]:
 
 
 def treats_rows_alike(cv: Any) -> bool:
-    """Whether `cv` is known to follow no groups and no order in time."""
+    """Return whether `cv` is known to ignore groups and the order in time."""
     folds = KFold | StratifiedKFold | RepeatedKFold | RepeatedStratifiedKFold | LeaveOneOut
     return isinstance(cv, Integral | folds | ShuffleSplit | StratifiedShuffleSplit | None)
 
 
 def follows_time(splits: list[Split]) -> bool:
-    """Whether the folds are periods: of two of them, never does each learn from the other."""
+    """Return whether the folds follow time: the first and another never train on each other."""
     (first_train, first_test), *others = splits
     return bool(others) and not any(
         np.isin(test, first_train).any() and np.isin(first_test, train).any()
@@ -77,7 +77,7 @@ def follows_time(splits: list[Split]) -> bool:
 
 
 def shuffled_folds(rows: Indices, target: Target, n_folds: int, seed: int) -> list[Split]:
-    """Stratified folds of `rows` that keep groups whole, and the copies of a row together.
+    """Return stratified folds of `rows` that keep groups whole, and the copies of a row together.
 
     Too few rows give fewer folds, or none.
     """
@@ -110,7 +110,7 @@ def shuffled_folds(rows: Indices, target: Target, n_folds: int, seed: int) -> li
 
 
 def inner_splits(splits: list[Split], target: Target, seed: int) -> list[list[Split]]:
-    """For each split, a cross-validation inside its training rows.
+    """Return a cross-validation inside the training rows of each split.
 
     Where possible the other splits are reused as inner splits, because they respect whatever time
     order or groups `cv` respects.
@@ -150,7 +150,7 @@ def rows_of(splits: list[Split]) -> Indices:
 
 
 def row_shares(splits: list[Split], target: Target) -> Floats:
-    """The weight of each test row in the cross-validation score. The weights sum to 1.
+    """Return the weight of each test row in the cross-validation score. The weights sum to 1.
 
     That score is the plain mean over folds of each fold's weighted mean over its rows.
     """

@@ -18,12 +18,12 @@ from antlearn._types import Table
 _FEWEST_ROWS, _MOST_ROWS = 20, 500
 #: A column is suspect if it alone leaves less than this share of the variation in y.
 _LEAK = 0.05
-#: The columns that are sorted at once.
+#: The number of columns that are sorted at once.
 _BLOCK = 1024
 
 
 def warn_of_text(X: Table) -> None:
-    """Name the text columns that are of little use as categories, which is how they are read."""
+    """Warn of text columns that hold numbers or free text, since they are read as categories."""
     if is_sparse(X) or (not is_frame(X) and X.dtype.kind not in "OSU") or len(X) < _FEWEST_ROWS:
         return
     frame, numbers, free = as_pandas(X), [], []
@@ -54,17 +54,17 @@ def warn_of_text(X: Table) -> None:
 
 
 def is_free_text(column: "pd.Series[Any]") -> bool:
-    """Whether most rows hold a value that is too rare to learn anything of."""
+    """Return whether most rows hold a value that is too rare to learn from."""
     counts = column.value_counts()
     kept = counts.iloc[:MOST_CATEGORIES]
     return bool(counts.sum() >= _FEWEST_ROWS and 3 * kept[kept > 1].sum() < counts.sum())
 
 
 def warn_of_leaks(X: Table, target: Target) -> None:
-    """Name the columns that each give y away, as one does that was derived from it."""
+    """Warn of columns that predict y almost perfectly alone, as one derived from y would."""
     if is_sparse(X) or X.shape[1] < 2:
         return
-    # Shuffled, so that the order of the table cannot break the ties within a column.
+    # Shuffle the rows, so that the order of the table cannot break the ties within a column.
     rows = sample_rows(target.without_copies(np.arange(len(target.y))), target, _MOST_ROWS, 0)
     rows = mixed_order(rows, target, 1)
     part = take_rows(X, rows)

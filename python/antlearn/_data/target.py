@@ -1,4 +1,4 @@
-"""y with its task, groups and weights, checked once, where they enter the package."""
+"""The target y with its task, groups and weights, checked once, where they enter the package."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -20,9 +20,9 @@ class Target:
     task: Task
     groups: Array | None = None
     weights: Floats | None = None
-    #: If X has copies of rows, a number for each row that it shares with its copies alone.
+    #: An id for each row, shared only with its copies. None unless X has copies of rows.
     originals: Indices | None = None
-    #: Further parameters for the estimator's `fit`, and the names of those with a value a row.
+    #: Further parameters for the estimator's `fit`, and the names of those with one value per row.
     params: Mapping[str, Any] = field(default_factory=dict)
     row_params: tuple[str, ...] = ()
 
@@ -32,7 +32,7 @@ class Target:
 
     @property
     def units(self) -> Array | None:
-        """Rows with the same value are not independent. It is None if all rows are."""
+        """An id for each row, shared by rows that are not independent, or None if all are."""
         return self.originals if self.groups is None else self.groups
 
     def take(self, rows: Indices) -> "Target":
@@ -45,7 +45,10 @@ class Target:
         return Target(self.y[rows], self.task, groups, weights, originals, params, self.row_params)
 
     def with_params(self, params: Mapping[str, Any], of_columns: Collection[str]) -> "Target":
-        """Those that are as long as y go with their rows, unless `of_columns` names them."""
+        """Return the target with parameters for the estimator's `fit`.
+
+        A parameter as long as y is split with the rows, unless `of_columns` names it.
+        """
         is_long = {
             key: np.shape(value)[:1] == self.y.shape
             if hasattr(value, "shape")
@@ -56,13 +59,13 @@ class Target:
         return replace(self, params=dict(params), row_params=tuple(filter(is_long.get, is_long)))
 
     def without_copies(self, rows: Indices) -> Indices:
-        """Those of some rows that do not repeat an earlier one of them."""
+        """Return `rows` without any that is a copy of an earlier one among them."""
         if self.originals is None:
             return rows
         return rows[np.sort(np.unique(self.originals[rows], return_index=True)[1])]
 
     def with_unit_weights(self) -> "Target":
-        """The same, but with weights whose mean is 1 over the rows that have any."""
+        """Return the target with its weights scaled so that the non-zero ones have a mean of 1."""
         if self.weights is None:
             return self
         weights = self.weights / self.weights.max()

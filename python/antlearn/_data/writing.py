@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 @contextmanager
 def replacing(path: Path, *, draft_suffix: str = "") -> Iterator[BinaryIO]:
-    """Give a file beside `path`, which takes its place once the block has ended well.
+    """Yield a temporary file that replaces `path` if the block ends without an error.
 
     A link stays, and its target is replaced. A pipe or a device is written to as it is.
     """

@@ -1,4 +1,4 @@
-"""What held-out rows teach a model: how far to trust its margins, and where to draw the line."""
+"""The calibration and the decision rule that a model learns from held-out rows."""
 
 from dataclasses import dataclass, field
 
@@ -7,22 +7,23 @@ import numpy as np
 from antlearn._prediction.steps import FromLogits
 from antlearn._types import Floats, Indices
 
-#: However poor the held-out rows find some margins, calibration keeps their order. A factor of 0
-#: would lose a weak signal, and would hide bad luck from the estimate while it keeps the good.
+#: The lowest calibration scale, which keeps the order of even poor margins. A scale of 0 would lose
+#: a weak signal, and would make the estimate optimistic by erasing only the bad results.
 LEAST_SCALE = 0.02
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """It turns a model's margins into ``scale * margins + bonus * max(margins, 0) + offsets``."""
+    """The map from margins to ``scale * margins + bonus * max(margins, 0) + offsets``."""
 
     scale: float = 1.0
     offsets: Floats = field(default_factory=lambda: np.zeros(1))
-    #: Mostly negative: the scale that rules out distant classes is too steep between the two best.
+    #: The extra slope on positive margins. It is mostly negative, since the scale that rules out
+    #: distant classes is too steep between the two best.
     bonus: float = 0.0
-    #: What a model of two classes has added to its decision values, to make them margins here.
+    #: The amount already added to a two-class model's decision values to make them these margins.
     shift: float = 0.0
-    #: If the model gives probabilities, its margins are their logarithms, after adding this.
+    #: If set, the model gives probabilities, and its margins are ``log(probability + floor)``.
     floor: float | None = None
     #: For survival: a row of times, and a row of the cumulative hazards at a margin of 0.
     baseline: Floats | None = None
@@ -46,9 +47,9 @@ class DecisionRule:
 
     #: The position of the positive class, if there is one.
     positive: int | None = None
-    #: The probability from which that class is predicted. It overrides the factors.
+    #: The probability at or above which that class is predicted. It overrides `factors`.
     threshold: float | None = None
-    #: What the probabilities are multiplied by, before the largest is taken.
+    #: The factor on each class's probability, applied before the largest is taken.
     factors: Floats | None = None
 
     def choose(self, probabilities: Floats) -> Indices:
@@ -61,7 +62,7 @@ class DecisionRule:
         return np.where(is_positive, self.positive, others.argmax(axis=1))
 
     def cut(self, n_classes: int) -> float | None:
-        """Return the probability of the positive one of two classes at which the label turns."""
+        """Return the threshold on the positive class's probability, given or implied, if any."""
         if self.threshold is not None or self.positive is None or n_classes != 2:
             return self.threshold
         factors = np.ones(2) if self.factors is None else self.factors
@@ -77,7 +78,7 @@ class DecisionRule:
 
 @dataclass(frozen=True)
 class Adjustments:
-    """All that a final fit takes from the held-out rows. A kind of model may need neither."""
+    """The calibration and decision rule that a final fit takes from held-out rows, if any."""
 
     calibration: Calibration | None = None
     decision: DecisionRule | None = None

@@ -22,14 +22,14 @@ class FoldPredictions(NamedTuple):
     margins: Floats | None = None
 
     def take(self, places: Indices | Mask) -> "FoldPredictions":
-        """Some of its rows, by their places in `rows`."""
+        """Return the predictions for some of the rows, given by their places in `rows`."""
         outputs = {method: values[places] for method, values in self.outputs.items()}
         margins = None if self.margins is None else self.margins[places]
         return FoldPredictions(self.rows[places], self.classes, outputs, margins)
 
 
 def for_all_classes(values: Array, known: Array | None, classes: Array, absent: float) -> Floats:
-    """Give a column for each of `classes` to the values of a model that knew only some of them."""
+    """Widen the values of a model that knew only the `known` classes to a column for each class."""
     values = np.asarray(values, dtype=float)
     if values.ndim == 1:
         values = np.column_stack([-values, values])
@@ -46,5 +46,5 @@ def concatenated(folds: list[FoldPredictions], methods: Iterable[str]) -> FoldPr
 
 
 def other_folds(folds: Sequence[FoldPredictions], at: int) -> list[FoldPredictions]:
-    """Return all folds but one. A single fold has no others, so it stands for them."""
+    """Return all folds but the one at `at`. If it is the only fold, return it instead."""
     return [*folds[:at], *folds[at + 1 :]] or [folds[at]]

@@ -14,7 +14,7 @@ from antlearn._types import Array, Floats
 
 
 class Likelihood(ABC):
-    """Margins and targets have a row for each of y, and a column for each output."""
+    """A loss and its link. Margins and targets are matrices of rows by outputs."""
 
     #: The native booster's name for the loss.
     name: ClassVar[str]
@@ -28,7 +28,7 @@ class Likelihood(ABC):
 
     @abstractmethod
     def loss(self, margins: Floats, targets: Floats, weights: Floats) -> tuple[float, Floats]:
-        """The weighted sum over the rows, and its gradient by each margin."""
+        """Return the weighted sum of the rows' losses, and its gradient for each margin."""
 
     @property
     @abstractmethod
@@ -40,16 +40,16 @@ class Likelihood(ABC):
         return compute(self.link, margins)
 
     def intercepts(self, targets: Floats, weights: Floats) -> Floats:
-        """The margins of a model that knows nothing of X."""
+        """Return the constant margins of a model that ignores X."""
         return np.asarray(weights @ targets / weights.sum())
 
     @abstractmethod
     def offsets(self, margins: Floats, targets: Floats, weights: Floats) -> Floats:
-        """What to add to each output so that the mean prediction is right."""
+        """Return the offset to add to each output so that the mean prediction is right."""
 
     @abstractmethod
     def nats(self, margins: Floats, y: Array, weights: Floats) -> float:
-        """The loss of all rows, on a scale that the likelihoods of one task share."""
+        """Return the loss of all rows in nats, comparable between the likelihoods of one task."""
 
     @property
     def needs_offsets(self) -> bool:
@@ -57,19 +57,19 @@ class Likelihood(ABC):
         return False
 
     def baseline(self, margins: Floats, y: Array, weights: Floats) -> Floats | None:
-        """Any curve over time that goes with the margins: a row of times, and a row of values."""
+        """Return the baseline hazard as a row of times and a row of values, if there is one."""
         return None
 
     def for_least_squares(self, targets: Floats, weights: Floats) -> Floats:
-        """Numbers whose fit by least squares is close to the fit of the targets."""
+        """Return numbers whose least-squares fit approximates the fit of the targets."""
         return targets
 
     def of_least_squares(self, values: Floats) -> Floats:
-        """What `expected` gives, from a fit of the targets by least squares."""
+        """Convert the values of a least-squares fit to predictions like those of `expected`."""
         return self.expected(values)
 
     def class_margins(self, margins: Floats) -> Floats | None:
-        """For `FoldPredictions.margins`."""
+        """Return the margins in the form of `FoldPredictions.margins`, or None if it has no use."""
         return None
 
     def survival(self, margins: Floats, calibration: Calibration, times: ArrayLike) -> Floats:
@@ -85,7 +85,7 @@ class Likelihood(ABC):
 
     @property
     def ratio_name(self) -> str | None:
-        """What the exponential of a coefficient is called, if it means anything."""
+        """The name of a coefficient's exponential, such as "odds ratio", if it has a meaning."""
         return None
 
     @abstractmethod

@@ -1,4 +1,4 @@
-"""A range for each row's y, from the errors on held-out rows with a similar prediction.
+"""Prediction intervals for y, from the errors on held-out rows with a similar prediction.
 
 This is conformal prediction within bands of the prediction, on errors in units of their usual size.
 """
@@ -11,14 +11,14 @@ import numpy as np
 from antlearn._errors import OptionError
 from antlearn._types import Floats
 
-#: The held-out rows are cut by their predictions into at most so many bands, each with enough rows
-#: that the second number of them lie outside an interval. benches/use.py measures how they hold.
+#: The held-out rows are cut by their predictions into at most `_MOST_BANDS` bands, each so large
+#: that `_ROWS_OUTSIDE` of its rows lie outside an interval. benches/use.py measures how they hold.
 _MOST_BANDS, _ROWS_OUTSIDE = 10, 12
 
 
 @dataclass(frozen=True)
 class HeldOutErrors:
-    """Of held-out rows, by ascending prediction."""
+    """The predictions, true values and weights of held-out rows, sorted by prediction."""
 
     predicted: Floats
     truth: Floats
@@ -40,14 +40,14 @@ class HeldOutErrors:
         ends = np.array([_ends(errors[each], self.weights[each], coverage) for each in bands])
         reach = ends[edges.searchsorted(predicted, "right")]
         bounds = predicted[:, None] + reach * self._usual_error(predicted)[:, None]
-        # Such a y is an amount, which cannot be negative.
+        # A y that was never negative is taken for an amount, so its bounds stop at 0.
         if (least := self.truth.min()) >= 0:
-            # If y is often 0, a range of only 0 in place of one below it would hold too often.
+            # If y is often 0, an interval below 0 stays there: [0, 0] would cover y too often.
             bounds = np.where((least > 0) | (bounds[:, 1:] >= 0), np.maximum(bounds, 0), bounds)
         return np.asarray(bounds)
 
     def _usual_error(self, predicted: Floats) -> Floats:
-        """A line in the prediction, so that the largest ones get wider ranges than their band."""
+        """Return the typical error as a linear function of the prediction, even within a band."""
         sizes = np.abs(self.truth - self.predicted)
         halves = [np.array_split(each, min(2, len(each))) for each in (self.predicted, sizes)]
         (left, right), (low, high) = ([each[0].mean(), each[-1].mean()] for each in halves)
@@ -56,7 +56,10 @@ class HeldOutErrors:
 
 
 def _ends(errors: Floats, weights: Floats, coverage: float) -> Floats:
-    """A new error falls below the k-th lowest of n with a chance of k / (n + 1)."""
+    """Return the low and high quantiles of the errors that cover a new one with this chance.
+
+    A new error falls below the k-th lowest of n with a chance of k / (n + 1).
+    """
     order, outside = np.argsort(errors), (1 - coverage) / 2
     own = weights[order] / weights.mean()
     shares = (np.cumsum(own) + (1 - own) / 2) / (len(own) + 1)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from antlearn import _native
 from antlearn._types import Floats, Indices
 
-#: The rows whose features are in memory at once, in a prediction.
+#: The number of rows that are predicted at once, which bounds the memory for their features.
 _CHUNK = 4096
 _SIGNS = np.array([1.0, -1.0])
 
@@ -36,7 +36,7 @@ class Clip:
 
 @dataclass(frozen=True)
 class WeightedSum:
-    #: A column for each output.
+    #: The slopes, with a row for each input and a column for each output.
     slopes: Floats
     intercepts: Floats
 
@@ -67,7 +67,7 @@ class TreeSum:
     #: For each tree and depth: the term, and the value above which it goes right. NaN goes left.
     terms: Indices
     thresholds: Floats
-    #: By tree, output and leaf. Bit d of a leaf's number says that split d went right.
+    #: The values by tree, output and leaf. Bit d of a leaf's number says that split d went right.
     leaves: NDArray[np.float32]
     intercepts: Floats
 

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from antlearn._errors import hide_warnings
 
-#: Each draws on the axes that it is given, and comes under its caption.
+#: Maps each caption to a function that draws its plot on the given axes.
 Plots = dict[str, Callable[[Axes], object]]
 
 _HEAD = """<!doctype html>
@@ -70,7 +70,7 @@ def facts(pairs: Mapping[str, str]) -> str:
 
 
 def table(rows: Iterable[Sequence[str]], chosen: int | None = None) -> str:
-    """The first row is the header. `chosen` counts from the one below it."""
+    """Return a table whose first row is the header. `chosen` highlights a row, from 0 below it."""
 
     def row(at: int, cells: Sequence[str]) -> str:
         tag, style = "th" if at < 0 else "td", ' class="chosen"' if at == chosen else ""
@@ -81,7 +81,7 @@ def table(rows: Iterable[Sequence[str]], chosen: int | None = None) -> str:
 
 
 def figures(plots: Plots) -> str:
-    """A plot that fails is left out, with a warning."""
+    """Return the plots as captioned figures. A plot that fails is left out, with a warning."""
     drawn = []
     for caption, plot in plots.items():
         try:

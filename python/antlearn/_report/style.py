@@ -27,5 +27,6 @@ def shortened(names: Sequence[object]) -> list[str]:
 
 
 def name_rows(ax: Axes, names: Sequence[object]) -> None:
+    """Label the y axis with one name for each row, from the top down."""
     ax.set_yticks(range(len(names)), shortened(names), parse_math=False, fontsize="small")
     ax.set_ylim(len(names) - 0.5, -0.5)

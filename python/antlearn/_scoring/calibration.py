@@ -13,8 +13,8 @@ from antlearn._types import Array, Floats, Indices
 
 #: The margin of a class that a model was not fitted on.
 _UNSEEN = -3.0
-#: How firmly the scale is held to 1, and the factors on the log class shares and on positive
-#: margins to 0, in rows. Those two say nothing where the classes are even, or only two.
+#: The strength, in rows, of the priors that pull the scale to 1, and the factors on the log class
+#: shares and on positive margins to 0. Those two are redundant with even classes, or only two.
 _PULL = np.array([0.02, 0.5, 0.5])
 #: The share of a probability that comes straight from the margins, so that their order survives.
 _TIE_BREAK = 1e-4
@@ -31,7 +31,7 @@ def fit_calibration(
     n_rows, n_classes = margins.shape
     weights = weights / weights.mean()
     shares = (np.bincount(codes, weights, n_classes) + 0.5) / (n_rows + n_classes / 2)
-    # As if one more row had a random label, so that no errors do not mean certainty.
+    # Smooth the labels as if one more row had a random one, so that no probability reaches 1.
     truth = (n_rows * (codes[:, None] == np.arange(n_classes)) + shares) / (n_rows + 1)
     log_shares = np.broadcast_to(np.log(shares), margins.shape)
     terms = np.stack([margins, log_shares, with_bonus * np.maximum(margins, 0)])
@@ -52,7 +52,7 @@ def fit_calibration(
 
 
 def centred(calibration: Calibration) -> Calibration:
-    """Return the same probabilities of two classes, with the likelier at a positive margin."""
+    """Turn a two-class calibration's offsets into a shift, so that margin 0 means even odds."""
     scale = max(calibration.scale, LEAST_SCALE)
     shift = float(np.diff(calibration.offsets)[0] / (2 * scale))
     return Calibration(scale, np.zeros(2), shift=shift)
@@ -74,10 +74,10 @@ class Calibrator:
     """Calibrates held-out folds, whose models may each know only some of the classes."""
 
     classes: Array
-    #: For each row of the table: its label, and how much it counts.
+    #: The label and the weight of each row of the whole table.
     y: Array
     weights: Floats
-    #: Whether the likelier of two classes takes the place of the one that the model predicts.
+    #: Whether the likelier of two classes replaces the class that the model predicts.
     decides: bool = False
 
     def fit(self, folds: Sequence[FoldPredictions], *, may_bend: bool = True) -> Calibration:
@@ -88,7 +88,7 @@ class Calibrator:
         return fit_calibration(margins, codes, weights, with_bonus=with_bonus)
 
     def calibrated(self, fold: FoldPredictions, by: Sequence[FoldPredictions]) -> FoldPredictions:
-        """The fold with probabilities, by a calibration that the folds in `by` have fitted."""
+        """Return the fold with probabilities, calibrated on the folds in `by`."""
         predicted, margins = self.classes.searchsorted(fold.outputs["predict"]), self._margins(fold)
         found, shifted = self.fit(by), margins
         if self.decides:
@@ -104,7 +104,7 @@ class Calibrator:
         return FoldPredictions(fold.rows, self.classes, outputs, margins)
 
     def cross_calibrated(self, folds: Sequence[FoldPredictions]) -> list[FoldPredictions]:
-        """Each fold with probabilities, by a calibration that the others have fitted."""
+        """Return each fold with probabilities, calibrated on the other folds."""
         return [self.calibrated(f, [o for o in folds if o is not f] or [f]) for f in folds]
 
     def _margins(self, fold: FoldPredictions) -> Floats:

@@ -26,9 +26,9 @@ _POWERS = np.linspace(0, 2, 17)
 
 @dataclass(frozen=True)
 class DecisionOptions:
-    """What the user asked of a classifier's labels."""
+    """The user's options for turning a classifier's probabilities into labels."""
 
-    #: The rule that holds without held-out rows.
+    #: The rule to use if there are no held-out rows.
     rule: DecisionRule
     #: One of `AIMS` with its value, if held-out rows should set the threshold.
     aim: tuple[str, float] | None = None
@@ -63,9 +63,9 @@ class DecisionOptions:
         return self.rule.threshold is not None or self.rule.factors is not None
 
     def learn(self, held_out: HeldOut, metric: Metric) -> tuple[HeldOut, DecisionRule]:
-        """Return the rows as they would be labelled, and the rule that all of them teach.
+        """Learn a rule from the held-out rows, and return them relabelled, with the rule.
 
-        A fold gets the factors that the other folds choose, and the threshold that all choose.
+        Each fold is labelled with factors chosen on the other folds, and a threshold chosen on all.
         """
         folds, rule = held_out.folds, self.rule
         if not (folds and self.moves_labels):
@@ -116,7 +116,7 @@ def labelled(held_out: HeldOut, rule: DecisionRule) -> HeldOut:
 
 
 def at_threshold(rows: HeldOut, threshold: float) -> dict[str, float]:
-    """Return what follows from calling a row positive once its probability reaches a threshold."""
+    """Return the share flagged, the sensitivity, specificity and precision at a threshold."""
     is_flagged = np.asarray(rows.probabilities)[:, rows.positive] >= threshold
     is_positive = rows.truth == rows.pos_label
     counts = np.bincount(2 * is_positive + is_flagged, rows.weights, 4).reshape(2, 2)
@@ -132,7 +132,7 @@ def at_threshold(rows: HeldOut, threshold: float) -> dict[str, float]:
 def ranked_counts(
     is_positive: Mask, values: Floats, weights: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    """Return each distinct value, falling, with the positives and negatives that reach it."""
+    """Return the distinct values, descending, and the positive and negative weight from each up."""
     order = np.argsort(-values)
     values, weights = values[order], weights[order]
     is_last = np.append(values[1:] != values[:-1], True)

@@ -13,12 +13,12 @@ from antlearn._scoring.held_out import HeldOut
 from antlearn._scoring.interval import interval, number_units
 from antlearn._scoring.metric import Metric
 
-#: The shuffles of the predictions that give the score of guessing.
+#: The number of shuffles of the predictions that estimate the score of guessing.
 _SHUFFLES = 10
 #: The jackknife of a gain leaves out each of this many blocks of rows in turn.
 _BLOCKS = 60
 #: The folds' models share their training rows, so the variance is multiplied by this. It is lower
-#: than for one score, since much of that luck is common to both models. See benches/use.py.
+#: than for one score, since much of that variation is common to both models. See benches/use.py.
 _SHARED_TRAINING = 1.2
 
 
@@ -52,9 +52,10 @@ def warn_of_a_poor_estimate(
     ran_out: bool = False,
     or_by: str | None = None,
 ) -> None:
-    """Warn if there is none, or if its interval reaches down to a model that knows nothing.
+    """Warn if there is no estimate, or if its interval reaches down to a trivial model's score.
 
-    `or_by` names another scorer by which it is enough to beat that model.
+    `ran_out` says that `max_time` ended the search. `or_by` names another scorer by which it is
+    enough to beat the trivial model.
     """
     if math.isnan(estimate.score):
         if held_out.folds:
@@ -69,7 +70,7 @@ def warn_of_a_poor_estimate(
             )
         return
     if math.isnan(metric.trivial):
-        # The scorer needs a real model, so accuracy or R^2 must tell.
+        # The scorer cannot score a trivial model, so use the task's default, such as accuracy.
         metric = held_out.metric(None)
         estimate = Estimate.of(held_out, metric)
     trivial, rival = (
@@ -94,7 +95,10 @@ def warn_of_a_poor_estimate(
 
 
 def paired_gain(model: HeldOut, rival: HeldOut, metric: Metric) -> Estimate:
-    """With its 95% interval. Both have the same folds. A group counts as one observation."""
+    """Return the model's score minus the rival's, with its 95% interval.
+
+    Both must have the same folds. A group counts as one observation.
+    """
     gain = model.score(metric) - rival.score(metric)
     first, second = model.pooled(metric), rival.pooled(metric)
     if first and second and not model.are_periods:

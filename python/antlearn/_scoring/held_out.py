@@ -21,7 +21,7 @@ from antlearn._types import Array, Estimator, Floats, Table
 @dataclass(frozen=True)
 class HeldOut:
     target: Target
-    #: Their rows are positions in `target`.
+    #: The predictions of each fold, whose rows are positions in `target`.
     folds: list[FoldPredictions]
     #: Each fold's score as the search measured it, for a scorer that needs the model itself.
     scores: list[float]
@@ -29,7 +29,7 @@ class HeldOut:
     are_periods: bool = False
     #: The class that metrics of one class are about, if there is one.
     pos_label: Any = None
-    #: The delivered model learned from 2 to this power times the folds' rows, or is as much better.
+    #: The log2 of the final model's training rows over a fold's, plus any `Task.final_fit_gain`.
     log2_more_rows: float = 0.0
 
     @classmethod
@@ -42,7 +42,7 @@ class HeldOut:
         y: Any,
         groups: Array | None = None,
     ) -> Self:
-        """Predict some rows with a model of the `known` task. y may have other classes than it."""
+        """Predict new rows with a model of the `known` task. y may hold classes that it lacks."""
         target = check_target(X.shape[0], y, type(known), groups=groups, for_training=False)
         target = replace(target, task=known.widened(target.y))
         methods = [name for name in (*METHODS, "predict_survival") if hasattr(model, name)]
@@ -53,7 +53,7 @@ class HeldOut:
         return cls(target, [fold], [math.nan], pos_label=pos_label)
 
     def to_keep(self, pos_label: Any) -> Self:
-        """Return it as a fitted model keeps it: with its own y, and numbers in place of groups."""
+        """Return a copy for a fitted model to keep, with its own y and with groups as numbers."""
         target, units = self.target, self.target.units
         groups = None if units is None else np.unique(units, return_inverse=True)[1]
         own = Target(target.y.copy(), target.task, groups, target.weights)
@@ -64,7 +64,7 @@ class HeldOut:
         return Metric(resolved, self.target)
 
     def score(self, metric: Metric) -> float:
-        """The score of all rows as one where that is sound, and else the mean over the folds.
+        """Return the score of all rows pooled where that is sound, or else the mean over folds.
 
         F1 and R^2 of a small fold are biased. But scored as one, periods would credit a model with
         the drift between them, and a scorer of the user's own may be a sum.
@@ -75,7 +75,7 @@ class HeldOut:
         return self._mean(self.fold_scores(metric))
 
     def fold_scores(self, metric: Metric) -> Floats:
-        """NaN for a fold that says nothing by this metric, or lacks the output that it needs."""
+        """Return each fold's score, or NaN if it is uninformative or lacks the output to score."""
 
         def score(fold: FoldPredictions, measured: float) -> float:
             if not metric.tells_apart(fold.rows):
@@ -87,14 +87,14 @@ class HeldOut:
         return np.array([score(*pair) for pair in zip(self.folds, self.scores, strict=True)])
 
     def trivial(self, metric: Metric) -> float:
-        """The score of always predicting these rows' commonest class, or their mean."""
+        """Return the score of always predicting these rows' commonest class, or their mean."""
         if self.are_periods:
             scores = np.array([metric.trivial_on(fold.rows) for fold in self.folds])
             return self._mean(np.where(np.isnan(self.fold_scores(metric)), np.nan, scores))
         return metric.trivial_on(self.rows)
 
     def pooled(self, metric: Metric) -> FoldPredictions | None:
-        """The output that a metric reads, of all folds as if they were one, if they are alike."""
+        """Join all folds' output for a metric into one fold, or return None if that is unsound."""
         first, *others = self.folds
         if metric.needs_model or (method := metric.method(first.outputs)) is None:
             return None
@@ -115,7 +115,7 @@ class HeldOut:
 
     @cached_property
     def rows(self) -> Array:
-        """Those that any fold held out, ascending. The next four have an entry for each."""
+        """The rows that any fold held out, ascending. `truth` and the like follow this order."""
         return np.unique(np.concatenate([fold.rows for fold in self.folds]))
 
     @property
@@ -129,13 +129,13 @@ class HeldOut:
 
     @property
     def weights(self) -> Floats:
-        """They have a mean of 1, so that their sums read as numbers of rows."""
+        """The weights of `rows`, scaled to a mean of 1 so that their sums read as row counts."""
         weights = self.target.weights_or_ones(self.rows)
         return np.asarray(weights / weights.mean())
 
     @cached_property
     def probabilities(self) -> Floats | None:
-        """With a column for each class of `target`."""
+        """The probabilities of `rows`, with a column for each class of `target`, or None."""
         found = self.target.task.by_row(self.folds, len(self.target.y))[1]
         return None if found is None else found[self.rows]
 

@@ -1,7 +1,8 @@
 """The 95% interval of a held-out score.
 
-The rows' differences say how many independent observations the score is worth. The interval is that
-of a share of so many trials, or of a loss on the log scale, so it stays within the metric's range.
+The variation between rows says how many independent observations the score is worth. The interval
+is that of a proportion of so many trials, or of a loss on the log scale, so it stays within the
+metric's range.
 """
 
 import math
@@ -21,8 +22,8 @@ _BLOCKS = 20
 #: delivered model is yet another. So the variance of independent rows is multiplied by this.
 #: benches/truth.py measures how often the intervals hold with it.
 _SHARED_TRAINING = 1.5
-#: Fitted on few rows, those models differ more. An error rate has limits, but for other metrics
-#: this divided by the number of observations is added to that factor.
+#: Models fitted on few rows differ more, so this number divided by the number of observations is
+#: added to `_SHARED_TRAINING`. Accuracy is exempt, since an error rate is bounded.
 _UNSTEADY_ROWS = 40
 #: The share of its error that a model may well lose when its training rows double.
 _GAIN_OF_DOUBLING = 0.02
@@ -30,7 +31,10 @@ _Z = 1.96
 
 
 def interval(held_out: HeldOut, metric: Metric, score: float) -> tuple[float, float]:
-    """A group counts as one observation. So do the copies of a row, and its repeats in folds."""
+    """Return the lower and upper ends of the 95% interval of `score`.
+
+    A group counts as one observation. So do the copies of a row, and its repeats in folds.
+    """
     if math.isnan(score):
         return math.nan, math.nan
     scale, count = _Scale(metric, score), math.nan
@@ -75,7 +79,7 @@ class _Scale:
 
 
 def _wilson(share: float, count: float) -> tuple[float, float]:
-    """Wilson's interval, which stays within 0 and 1, and has a width even at a share of 1."""
+    """Return Wilson's interval, which stays within 0 and 1, and has a width even at 0 or 1."""
     pull = _Z**2 / count
     centre = (share + pull / 2) / (1 + pull)
     half = math.sqrt(max(pull * share * (1 - share), 0) + pull**2 / 4) / (1 + pull)
@@ -83,21 +87,21 @@ def _wilson(share: float, count: float) -> tuple[float, float]:
 
 
 def _for_few(n_observations: int) -> float:
-    """The factor on a variance that comes from few observations, by Student's t."""
+    """Return Student's t correction for a variance that is estimated from few observations."""
     return (float(special.stdtrit(max(n_observations, 2) - 1, 0.975)) / _Z) ** 2
 
 
 def number_units(rows: Indices, target: Target) -> Indices:
-    """Number the independent observations that some rows belong to."""
+    """Return, for each row, the number from 0 of the independent observation that it belongs to."""
     return np.unique(rows if target.units is None else target.units[rows], return_inverse=True)[1]
 
 
 def _effective_rows(fold: FoldPredictions, metric: Metric) -> float:
-    """The number of independent rows of equal weight that would give as certain an accuracy."""
+    """Return how many independent rows of equal weight would give an equally certain accuracy."""
     target, rows = metric.target, fold.rows
     right, weights = fold.outputs["predict"] == target.y[rows], target.weights_or_ones(rows)
     weights, units = weights / weights.sum(), number_units(rows, target)
-    # Between every unit's rows being alike, and their being unrelated.
+    # The count is least if the rows of each unit are identical, and most if they are unrelated.
     least = 1 / np.square(np.bincount(units, weights)).sum()
     most = 1 / np.square(np.bincount(rows, weights)).sum()
     if right.all() or not right.any():
@@ -109,12 +113,12 @@ def _effective_rows(fold: FoldPredictions, metric: Metric) -> float:
 
 
 def _jackknife(fold: FoldPredictions, scale: _Scale) -> float:
-    """The same for any metric, or NaN if the scorer cannot score the rows as one."""
+    """Return the effective number of rows by a jackknife, or NaN if they have no joint score."""
     metric, target = scale.metric, scale.metric.target
     units, weights = number_units(fold.rows, target), target.weights_or_ones(fold.rows)
     if (n_blocks := min(int(units.max()) + 1, _BLOCKS)) < 2:
         return math.nan
-    # A surprise takes the place of the first row that suits it, which should have a usual weight.
+    # A pseudo-observation reuses the first row that suits it, so put rows of typical weight first.
     usual_first = fold.take(np.argsort(np.abs(weights - np.median(weights)), kind="stable"))
     positive, unit_size = (
         metric.named.positive if metric.named else None,
@@ -144,15 +148,18 @@ def _jackknife(fold: FoldPredictions, scale: _Scale) -> float:
 
 
 def _allowing_for_folds(held_out: HeldOut, scale: _Scale, by_rows: float) -> float:
-    """The count by how much the folds differ, or `by_rows` if that is known and smaller."""
+    """Return the effective number of rows that the spread of the folds' scores implies.
+
+    The result is never above `by_rows`, the count from the rows themselves, unless that is NaN.
+    """
     scores, target = held_out.fold_scores(scale.metric), held_out.target
     scores, variance = scores[~np.isnan(scores)], scale.variance(scale.score)
     if len(scores) < 2 or not variance * np.ptp(scores):
-        # Then the score can be no surer than that of the smallest class.
+        # With no spread to go by, the score is taken to be as certain as the smallest class.
         counts = np.unique(target.strata[held_out.rows], return_counts=True)[1]
         return float(counts.min()) if math.isnan(by_rows) else by_rows
     between = float(scores.var(ddof=1)) / variance
     if math.isnan(by_rows):
         return len(scores) / (between * _for_few(len(scores)))
-    # The next period is one more draw of whatever makes periods differ, beyond the luck of rows.
+    # The next period adds the variance between periods, beyond what sampling the rows explains.
     return 1 / (1 / by_rows + max(between - len(scores) / by_rows, 0))

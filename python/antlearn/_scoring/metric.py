@@ -50,7 +50,7 @@ class Metric:
         self.needs_model = not isinstance(self._scorer, type(get_scorer("r2")) | OutputScorer)
         self.is_accuracy = name == "accuracy"
         needs = self.named and self.named.needs
-        #: Whether it moves in steps, so that a search does better by the task's row loss.
+        #: Whether the score moves in steps, so that a search does better by the task's row loss.
         self.needs_smoothing = self.is_accuracy or needs in (
             "labels",
             "ranking",
@@ -65,7 +65,7 @@ class Metric:
         self._scorable: dict[bytes, bool] = {}
 
     def method(self, available: Collection[str]) -> str | None:
-        """Which of a model's methods the scorer calls, or None if it can use none of them."""
+        """Return which of the `available` methods the scorer calls, or None if it can use none."""
         if self.named:
             return next((m for m in _GIVEN_BY[self.named.needs] if m in available), None)
         if (key := tuple(available)) not in self._methods:
@@ -73,7 +73,7 @@ class Metric:
         return self._methods[key]
 
     def score(self, fold: FoldPredictions) -> float:
-        """It is NaN if the rows lack a class that the scorer cannot do without."""
+        """Return a fold's score, or NaN if its rows lack a class that the scorer needs."""
         if self.named or self.is_accuracy or self._can_score(fold.rows):
             return self._score(fold)
         return math.nan
@@ -92,13 +92,13 @@ class Metric:
         return fold, self.score(fold)
 
     def mean(self, scores: Sequence[float], folds: Sequence[FoldPredictions]) -> float:
-        """The mean over the folds that can be scored. With none, no model beats a trivial one."""
+        """Return the mean score of the folds that can be scored, or else the trivial score."""
         pairs = zip(scores, folds, strict=True)
         kept = [s for s, fold in pairs if math.isfinite(s) or self._can_score(fold.rows)]
         return float(np.mean(kept)) if kept else self.trivial
 
     def tells_apart(self, rows: Indices) -> bool:
-        """Whether a good model beats a bad one on these rows. By F1, that takes a positive."""
+        """Return whether a good model beats a bad one on these rows. F1 needs a positive row."""
         if not self._lacks_a_class(rows) or math.isnan(self.perfect):
             return True
         return self._flawless(rows) > self._wrong(rows)
@@ -110,7 +110,7 @@ class Metric:
 
     @cached_property
     def lowest(self) -> float:
-        """The other end of its range, which may be minus infinity."""
+        """The worst possible score, which may be minus infinity."""
         wrong = self._wrong(np.arange(len(self.target.y)))
         if self.perfect == 1:
             # With several classes or with ties, one wrong answer may score above another.
@@ -129,7 +129,7 @@ class Metric:
 
     @cached_property
     def least_prediction(self) -> float:
-        """Minus infinity, unless the scorer refuses negative ones, as the Poisson deviance does."""
+        """A floor on predictions: -inf unless the scorer needs positive ones, as Poisson's does."""
         rows, values = np.arange(len(self.target.y)), self._task.as_numbers(self.target.y)
         if "numbers" not in self._task.predicts or math.isnan(self.trivial) or values.max() <= 0:
             return -math.inf
@@ -160,7 +160,7 @@ class Metric:
         return len(self._task.strata_to_score(self.target.y[rows])) < self._task.n_strata
 
     def _can_score(self, rows: Indices) -> bool:
-        """False if these rows have no score whatever is predicted, as by AUC with no positive."""
+        """Return False if no predictions can be scored here, as by AUC with no positive row."""
         key = self._task.strata_to_score(self.target.y[rows]).tobytes()
         if key not in self._scorable:
             fails = self._lacks_a_class(rows) and math.isnan(self._flawless(rows))
@@ -270,7 +270,10 @@ def _class_factors(scorer: NamedScorer, target: Target) -> Floats | None:
 
 
 def _against_the_rest(totals: Array, positive: int, *, both: bool) -> Floats:
-    """The negative classes count as one. Unless `both`, they are never favoured."""
+    """Return each class's total weight, counting all negative classes as one.
+
+    Unless `both`, the positive total is capped at theirs, so that negatives are never favoured.
+    """
     rest = max(totals.sum() - totals[positive], 1e-300)
     own = totals[positive] if both else min(totals[positive], rest)
     return np.asarray(np.where(np.arange(len(totals)) == positive, own, rest))

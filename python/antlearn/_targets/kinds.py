@@ -17,18 +17,18 @@ _BY_ESTIMATOR_TYPE = {each.estimator_type: each for each in TASKS}
 
 
 def task_type(estimator: Estimator, default: type[Task] = Regression) -> type[Task]:
-    """`default` is for an estimator that does not say what it is."""
+    """Return the kind of task that an estimator's tags declare, or `default` if they name none."""
     return _BY_ESTIMATOR_TYPE.get(get_tags(estimator).estimator_type, default)
 
 
 def task_of(model: Estimator) -> Task:
-    """The task that a model was fitted to."""
+    """Return the task that a model was fitted to."""
     return task_type(model).of_model(model)
 
 
 def report_sections(rows: HeldOut, threshold: float | None) -> Iterator[str]:
     """Yield the HTML that says where a model goes wrong. `threshold` is the one in use, if any."""
-    # Imported only now, since matplotlib takes seconds to import.
+    # The import is delayed, since matplotlib takes seconds to import.
     yield from import_module(f"antlearn._targets.{rows.target.task.name}.report").sections(
         rows, threshold
     )

@@ -1,4 +1,4 @@
-"""The likelihoods of all kinds of target. Reading a saved panel needs them, and no more."""
+"""The likelihoods of all kinds of target, which a saved panel loads without the tasks."""
 
 from antlearn._targets.classification.likelihood import Binomial, Multinomial
 from antlearn._targets.regression.likelihood import Squared

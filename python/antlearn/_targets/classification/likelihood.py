@@ -8,7 +8,7 @@ from antlearn._prediction.likelihood import FormulaEnding, Likelihood, quoted
 from antlearn._prediction.steps import FromLogits, FromLogOdds, Step
 from antlearn._types import Array, Floats, Indices
 
-#: Iterative scaling ends once no output moves by more than this.
+#: The search for offsets ends once no output moves by more than this.
 _CLOSE = 1e-3
 
 
@@ -21,7 +21,7 @@ class OfClasses(Likelihood):
         return np.asarray(np.log(counts / (weights.sum() - counts * (len(counts) == 1))))
 
     def _counts(self, targets: Floats, weights: Floats) -> Floats:
-        """A class that these rows lack counts as half a row."""
+        """Return the total weight of each class. An absent class counts as half a row."""
         return np.clip(weights @ targets, weights.min() / 2, weights.sum() - weights.min() / 2)
 
     def offsets(self, margins: Floats, targets: Floats, weights: Floats) -> Floats:
@@ -37,7 +37,7 @@ class OfClasses(Likelihood):
 
     @property
     def _step_share(self) -> float:
-        """Several outputs move at once, and would together overshoot."""
+        """The share of a Newton step to take. Several outputs moving at once would overshoot."""
         return 1.0 if len(self.classes) == 2 else 2 / 3
 
     def nats(self, margins: Floats, y: Array, weights: Floats) -> float:
@@ -53,7 +53,7 @@ class OfClasses(Likelihood):
 
 
 class Binomial(OfClasses):
-    """One margin: the log odds of the second class."""
+    """The log loss of two classes, whose one margin is the log odds of the second class."""
 
     name = "logistic"
 
@@ -87,7 +87,7 @@ class Binomial(OfClasses):
 
 
 class Multinomial(OfClasses):
-    """A margin for each class: the log of its probability, up to a constant."""
+    """The log loss of many classes, whose margins are log probabilities up to a constant."""
 
     name = "softmax"
 

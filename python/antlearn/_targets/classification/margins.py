@@ -1,9 +1,9 @@
 """A smooth stand-in for accuracy, and for other metrics that move in steps.
 
-Accuracy moves in steps of one row, so a search by accuracy sees plateaus, and picks up luck. A
-class's margin, which says how far a row lies on that class's side of the boundary, moves smoothly.
-The log loss of the margins' softmax ranks models with much less noise. It is a proper loss: with
-many classes, a model that says little pays for every class that it does not rule out.
+Accuracy moves in steps of one row, so a search by accuracy sees plateaus, and fits noise. A class's
+margin, which says how far a row lies on that class's side of the boundary, moves smoothly. The log
+loss of the margins' softmax ranks models with much less noise. It is a proper loss: with many
+classes, a model that says little pays for every class that it does not rule out.
 """
 
 from itertools import combinations
@@ -20,7 +20,7 @@ _PROBABILITY_FLOOR = 0.02
 
 
 def log_losses(fold: FoldPredictions, y: Array) -> Floats:
-    """The log loss of each row, at each scale."""
+    """Return the log loss of each row at each of `_SCALES`."""
     margins = np.asarray(fold.margins, dtype=np.float32).T
     is_own = np.asarray(fold.classes)[:, None] == y[fold.rows]
     # A class that the model never saw is far behind all others, whatever the columns.
@@ -30,7 +30,7 @@ def log_losses(fold: FoldPredictions, y: Array) -> Floats:
 
 
 def of_model(model: Estimator, X: Table, outputs: dict[str, Array]) -> Floats:
-    """The margin of each row for each class that a classifier knows."""
+    """Return the margin of each row for each class that a classifier knows."""
     n_classes = len(model.classes_)
     if "predict_proba" in outputs:
         return np.asarray(np.log(outputs["predict_proba"] + _PROBABILITY_FLOOR))
@@ -46,14 +46,17 @@ def of_model(model: Estimator, X: Table, outputs: dict[str, Array]) -> Floats:
 
 
 def is_one_vs_one(model: Estimator) -> bool:
-    """Whether its decision values have a column for each pair. Three classes make three pairs."""
+    """Return whether a model's decision values have a column for each pair of classes.
+
+    Their shape cannot tell, since three classes make three pairs.
+    """
     while hasattr(model, "steps") or hasattr(model, "best_estimator_"):
         model = model[-1] if hasattr(model, "steps") else model.best_estimator_
     return getattr(model, "decision_function_shape", None) == "ovo"
 
 
 def least_of_pairs(values: Floats, n_classes: int) -> Floats:
-    """From one-against-one decision values: each class's lowest value against any other."""
+    """Return each class's lowest one-against-one decision value against any other class."""
     lowest = np.full((len(values), n_classes), np.inf)
     for column, (a, b) in zip(values.T, combinations(range(n_classes), 2), strict=True):
         lowest[:, a] = np.minimum(lowest[:, a], column)

@@ -19,7 +19,7 @@ from antlearn._types import Array, Floats, Indices, Mask
 
 
 def confusion(truth: Indices, predicted: Indices, weights: Floats, n_classes: int) -> Floats:
-    """The weight of each pair of a true class, by row, and a predicted one."""
+    """Return the weighted confusion matrix, with a row for each true class."""
     counts = np.bincount(truth * n_classes + predicted, weights, n_classes**2)
     return np.asarray(counts, dtype=float).reshape(n_classes, n_classes)
 
@@ -39,7 +39,7 @@ def matthews(counts: Floats) -> float:
 
 
 def precision(counts: Floats) -> Floats:
-    """For each class, as are the next three."""
+    """Return the precision of each class, from a confusion matrix."""
     return _share(counts.diagonal(), counts.sum(axis=0))
 
 
@@ -81,7 +81,7 @@ def log_loss(truth: Indices, probabilities: Floats, weights: Floats) -> float:
 
 
 def brier(truth: Indices, probabilities: Floats, weights: Floats) -> float:
-    """Summed over the classes, or for one of two."""
+    """Return the Brier score, summed over the classes, or of one class if there are only two."""
     n_classes = probabilities.shape[1]
     errors = np.square(probabilities - (truth[:, None] == np.arange(n_classes))).sum(axis=1)
     return _mean(errors, weights) / (2 if n_classes == 2 else 1)
@@ -157,7 +157,7 @@ SCORERS = (
 
 
 def with_positive(scorer: NamedScorer, labels: list[Any], positive: int | None) -> NamedScorer:
-    """Give a scorer of one class the position of that, by scikit-learn's rules if none is named."""
+    """Return a binary scorer with its positive class set, by scikit-learn's rules if it is None."""
     if positive is None and len(labels) == 2:
         positive = labels.index(1) if 1 in labels else 1 if scorer.name == "roc_auc" else None
     if positive is not None:

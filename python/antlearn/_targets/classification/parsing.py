@@ -12,7 +12,7 @@ from antlearn._types import Array
 
 
 def training_labels(column: "pd.Series[Any]") -> Array:
-    """Return the labels as text. It needs two classes, and points out likely typing errors."""
+    """Return the labels as text. Refuse too few or too many classes, and warn of likely typos."""
     labels, target = column.astype(str), column.name
     counts = labels.value_counts().sort_index()
     classes = list(counts.index)

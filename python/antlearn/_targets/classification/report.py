@@ -65,7 +65,7 @@ def _measures(found: dict[str, Estimate], positive: Any) -> Iterator[str]:
 
 
 def _thresholds(rows: HeldOut, own: float | None) -> Iterator[str]:
-    """They follow the rows' probabilities, so they suit a rare class. `own` is the one in use."""
+    """Yield a table of thresholds, at quantiles to suit a rare class. `own` is the one in use."""
     if (probabilities := rows.probabilities) is None:
         return
     if rows.positive is None:
@@ -94,7 +94,7 @@ def _thresholds(rows: HeldOut, own: float | None) -> Iterator[str]:
 
 
 def _rounded(probability: float) -> float:
-    """To two digits, counted from the nearer of 0 and 1."""
+    """Round a probability to two significant digits, counted from the nearer of 0 and 1."""
     if probability < 0.5:
         return float(f"{probability:.2g}")
     return round(1 - float(f"{1 - probability:.2g}"), 4)

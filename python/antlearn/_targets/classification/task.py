@@ -74,7 +74,7 @@ class Classification(Task):
         model.classes_ = self.classes
 
     def warn_of_rare_values(self, given: Any, y: Array) -> None:
-        """Name the classes with two rows or fewer, with the unused ones of a categorical y."""
+        """Warn of classes with two rows or fewer, including a categorical y's unused ones."""
         counts = dict(zip(self.classes.tolist(), np.bincount(self.strata(y)).tolist(), strict=True))
         declared = getattr(getattr(given, "dtype", None), "categories", None)
         for label in [] if declared is None else list(declared):
@@ -97,7 +97,7 @@ class Classification(Task):
         return int(labels.index(pos_label))
 
     def default_pos_label(self) -> Any:
-        """The second of two classes, as in scikit-learn."""
+        """Return the second of two classes, as in scikit-learn, or None if there are more."""
         return self.classes.tolist()[1] if len(self.classes) == 2 else None
 
     def reported_scorers(self, positive: int | None) -> list[str]:
@@ -158,7 +158,7 @@ class Classification(Task):
         return truth, for_all_classes(output, fold.classes, self.classes, absent)
 
     def expected(self, model: Estimator, X: Table, output: Floats | None = None) -> Floats:
-        """Its probabilities if it has them, else its decision values, else its class, one-hot."""
+        """Return the model's probabilities, or else its decision values, or else one-hot labels."""
         has_proba = hasattr(model, "predict_proba")
         if not (has_proba or hasattr(model, "decision_function")):
             return self.as_numbers(np.ravel(model.predict(X)))
@@ -216,7 +216,10 @@ class Classification(Task):
     def pseudo_observations(
         self, fold: FoldPredictions, y: Array, positive: int | None, unit_size: int
     ) -> list[FoldPredictions]:
-        """A row of the rare class and one of the commonest, each with the usual output for both."""
+        """Return four pseudo-observations, two of them right and two wrong.
+
+        A row of the rare class and a row of the commonest each get the typical output of either.
+        """
         strata = self.strata(y[fold.rows])
         present, counts = np.unique(strata, return_counts=True)
         ranked = present[np.argsort(counts, kind="stable")].tolist()
@@ -237,6 +240,6 @@ class Classification(Task):
 
 
 def _typical(values: Floats) -> Floats:
-    """The row that is nearest to their mean."""
+    """Return the row of `values` that is nearest to their mean."""
     distances = np.square(values - values.mean(axis=0)).reshape(len(values), -1).sum(axis=1)
     return np.asarray(values[distances.argmin()])

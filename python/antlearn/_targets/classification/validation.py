@@ -12,7 +12,7 @@ from antlearn._scoring.held_out import HeldOut
 from antlearn._scoring.interval import number_units
 from antlearn._types import Floats, Indices, Mask
 
-#: Probabilities are kept so far from 0 and 1, where their log odds are infinite.
+#: Probabilities are kept this far from 0 and 1, where their log odds are infinite.
 _FLOOR = 1e-9
 
 
@@ -25,21 +25,21 @@ class Chances(NamedTuple):
 
     @classmethod
     def of(cls, rows: HeldOut) -> "Chances | None":
-        """None without two classes and probabilities."""
+        """Return the chances of held-out rows, or None without two classes and probabilities."""
         if rows.positive is None or rows.probabilities is None or rows.target.task.n_strata != 2:
             return None
         said = rows.probabilities[:, rows.positive]
         return cls(rows.truth == rows.pos_label, said, rows.weights)
 
     def net_benefit(self, thresholds: Floats) -> Floats:
-        """Vickers and Elkin's: true positives for each row, less false ones at the odds."""
+        """Return Vickers and Elkin's net benefit at each threshold."""
         odds = thresholds / (1 - thresholds)
         worths = np.where(self.is_positive, 1, -odds[:, None]) * (self.said >= thresholds[:, None])
         return np.asarray(worths @ self.weights / self.weights.sum())
 
 
 def calibration(rows: HeldOut) -> dict[str, Estimate] | None:
-    """The slope of a logistic model of the log odds, and its intercept when the slope is 1."""
+    """Return the logistic calibration slope, and the intercept when the slope is fixed at 1."""
     if (chances := Chances.of(rows)) is None:
         return None
     log_odds = logit(chances.said.clip(_FLOOR, 1 - _FLOOR))
@@ -51,7 +51,10 @@ def calibration(rows: HeldOut) -> dict[str, Estimate] | None:
 
 
 def _last_coefficient(X: Floats, offsets: Floats, chances: Chances, units: Indices) -> Estimate:
-    """By Newton's method, with a sandwich interval. It is NaN if the rows do not settle it."""
+    """Fit a logistic model, and return its last coefficient with a sandwich interval.
+
+    The estimate is NaN if Newton's method does not converge.
+    """
     found, weights = np.zeros(X.shape[1]), chances.weights
     for _ in range(60):
         said = expit(X @ found + offsets)
@@ -68,7 +71,7 @@ def _last_coefficient(X: Floats, offsets: Floats, chances: Chances, units: Indic
 
 
 def measures(rows: HeldOut) -> dict[str, Estimate]:
-    """By name, each with its 95% interval. There are none without two classes."""
+    """Return the validation measures by name, with 95% intervals, or {} without two classes."""
     if (line := calibration(rows)) is None:
         return {}
     [other] = set(np.asarray(rows.target.task.classes).tolist()) - {rows.pos_label}

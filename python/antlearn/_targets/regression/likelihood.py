@@ -13,14 +13,14 @@ from antlearn._types import Array, Floats
 
 @dataclass(frozen=True)
 class Squared(Likelihood):
-    """The margins are y, or its logarithm, standardised."""
+    """The squared error, whose margins are the standardised y or its standardised logarithm."""
 
     name, is_quadratic = "squared", True
 
     centre: float
     scale: float
     is_log: bool
-    #: The highest margin that is believed under the logarithm, whose inverse soon overflows.
+    #: The cap on a margin if `is_log`, since the exponential soon overflows.
     highest: float
 
     @classmethod

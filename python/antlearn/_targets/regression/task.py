@@ -20,7 +20,7 @@ from antlearn._targets.regression.likelihood import Squared
 from antlearn._targets.regression.metrics import SCORERS
 from antlearn._types import Array, Estimator, Floats, Indices, Table
 
-#: The quantiles of y that take the place of classes.
+#: The number of quantile bins of y that take the place of classes.
 _BINS = 4
 #: An error below this share of a trivial model's is as good as none.
 _LEAST_ERROR = 0.002
@@ -109,7 +109,7 @@ class Regression(Task):
         return without_isolated_outliers(y)
 
     def spread(self, y: Array) -> float:
-        """The standard deviation, or else 1."""
+        """Return the standard deviation of y with its outliers clipped, or 1 if that is 0."""
         y = without_outliers(y)
         largest = float(np.abs(y).max()) or 1.0
         return float((y / largest).std()) * largest or 1.0
@@ -143,7 +143,7 @@ class Regression(Task):
     def rescaled(
         self, fold: FoldPredictions, by: Sequence[FoldPredictions], y: Array, weights: Floats
     ) -> tuple[Calibration, dict[str, Array]]:
-        """Predictions only ever shrink, and only as far as the rows prove that they should."""
+        """Shrink the predictions towards the mean, only as far as the folds in `by` justify."""
         rows, unit = np.concatenate([each.rows for each in by]), self.spread(y)
         mean, own = np.average(y[rows], weights=weights[rows]), weights[rows] / weights[rows].mean()
         said = (np.concatenate([each.outputs["predict"] for each in by]) - mean) / unit
@@ -157,11 +157,11 @@ class Regression(Task):
         return np.square(np.subtract(*self.scored(y, fold, "predict")))[None]
 
     def nats(self, error: float, shares: Floats) -> float:
-        """For normal noise. A scorer may rate a real model above flawless predictions."""
+        """Convert an error to nats for normal noise. Some scorers can make the error negative."""
         return (math.log(max(error, 0) + _LEAST_ERROR) + min(error, 0) / _LEAST_ERROR) / 2
 
     def pseudo_observations(
         self, fold: FoldPredictions, y: Array, positive: int | None, unit_size: int
     ) -> list[FoldPredictions]:
-        """The largest error once more, since few rows tell little of a long tail."""
+        """Repeat the row with the largest error, since few rows tell little of a long tail."""
         return [fold.take(self.row_losses(fold, y).argmax(axis=1))]

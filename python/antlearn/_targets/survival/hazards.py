@@ -13,7 +13,7 @@ import numpy as np
 from antlearn._prediction.calibration import LEAST_SCALE
 from antlearn._types import Array, Floats, Mask
 
-#: So many events at one time, if they are also this share of the rows at risk, are heavily tied.
+#: A time is heavily tied if it has this many events, and they are this share of the rows at risk.
 _MANY_TIED, _TIED_SHARE = 5, 0.02
 #: One over the prior variance of the factor that calibrates risks.
 _PULL = 1.0
@@ -36,7 +36,7 @@ def ranks_of(y: Array) -> Floats:
 
 
 def at_risk(ranks: Floats, values: Floats) -> Floats:
-    """For each rank from 0, the sum of the values of the rows that are at risk then."""
+    """Return, for each rank from 0, the sum of the values of the rows that are at risk then."""
     return np.bincount(np.abs(ranks).astype(np.intp), values)[::-1].cumsum()[::-1]
 
 
@@ -46,21 +46,21 @@ def _hazard_by_rank(ranks: Floats, hazards: Floats, weights: Floats) -> Floats:
 
 
 def residuals(ranks: Floats, margins: Floats, weights: Floats) -> Floats:
-    """Martingale residuals: each row's event, less the events that its log hazard leads to."""
+    """Return the martingale residuals: each row's event minus its expected number of events."""
     hazards = np.exp(margins - margins.max())
     baseline = _hazard_by_rank(ranks, hazards, weights)[np.abs(ranks).astype(np.intp)]
     return np.asarray((ranks > 0) - hazards * baseline)
 
 
 def partial_losses(ranks: Floats, margins: Floats, weights: Floats) -> Floats:
-    """Each row's term of the negated log of Cox's partial likelihood, before its own weight."""
+    """Return each row's unweighted term of the negated log of Cox's partial likelihood."""
     margins = np.maximum(margins - margins.max(), -600)
     totals = at_risk(ranks, weights * np.exp(margins))[np.abs(ranks).astype(np.intp)]
     return np.asarray((ranks > 0) * (np.log(np.maximum(totals, 1e-300)) - margins))
 
 
 def slope_and_curvature(ranks: Floats, margins: Floats, weights: Floats, scale: float) -> Floats:
-    """Of the sum of `partial_losses` of ``scale * margins``, by the scale."""
+    """Return two derivatives, by the scale, of the sum of `partial_losses` of scaled margins."""
     hazards, is_event = weights * np.exp(scale * (margins - margins.max())), ranks > 0
     places = ranks[is_event].astype(np.intp)
     total, first, second = (at_risk(ranks, hazards * margins**p)[places] for p in range(3))
@@ -69,7 +69,7 @@ def slope_and_curvature(ranks: Floats, margins: Floats, weights: Floats, scale: 
 
 
 def baseline_hazard(y: Array, margins: Floats, weights: Floats) -> StepFunction:
-    """Breslow's cumulative hazard of a row whose margin is 0."""
+    """Return Breslow's cumulative hazard for a row whose margin is 0."""
     found = _hazard_by_rank(ranks_of(y), np.exp(margins.clip(-300, 300)), weights)
     return StepFunction(np.unique(y["time"][y["event"]]), found[1:], 0.0)
 
@@ -77,7 +77,7 @@ def baseline_hazard(y: Array, margins: Floats, weights: Floats) -> StepFunction:
 def with_true_shares(
     baseline: StepFunction, y: Array, margins: Floats, weights: Floats
 ) -> StepFunction:
-    """The baseline with higher steps where times are heavily tied, as whole years are.
+    """Return the baseline with higher steps where times are heavily tied, as whole years are.
 
     Breslow's hazard lets a row have several events at once, and so foresees too few rows with one.
     Each such step is moved, by Newton's method, until it foresees as many as there were.
@@ -96,17 +96,17 @@ def with_true_shares(
 
 
 def survival(baseline: StepFunction, margins: Floats, times: Floats) -> Floats:
-    """For each row and time, the chance of no event by then."""
+    """Return each row's chance of no event by each time."""
     return np.asarray(np.exp(-np.outer(np.exp(margins.clip(-300, 300)), baseline.at(times))))
 
 
 def kaplan_meier(y: Array, weights: Floats) -> StepFunction:
-    """The chance of no event by each time."""
+    """Return the Kaplan-Meier estimate of the chance of no event by each time."""
     return _product_limit(y["time"], y["event"], np.zeros(len(y), dtype=bool), weights)
 
 
 def censoring_curve(y: Array) -> StepFunction:
-    """The chance of not being censored by each time. At one time, events come first."""
+    """Return the chance of not being censored by each time. At tied times, events come first."""
     return _product_limit(y["time"], ~y["event"], y["event"], np.ones(len(y)))
 
 
@@ -126,10 +126,10 @@ def standardised(risks: Floats) -> Floats:
 def calibrate_risks(
     parts: Sequence[tuple[Array, Floats, Floats]],
 ) -> tuple[float, StepFunction]:
-    """The factor that makes log hazard ratios of some risks, and the baseline that goes with it.
+    """Return the factor that turns risks into log hazard ratios, and the matching baseline.
 
-    A part is y, the risks and the weights of one model's rows. For the factor, a row is compared
-    only with others of its part.
+    Each part holds y, the risks and the weights of one model's rows. For the factor, a row is
+    compared only with others of its part.
     """
     y, risks, weights = map(np.concatenate, zip(*parts, strict=True))
     ranked = [(ranks_of(own), r, w / weights.mean()) for own, r, w in parts]

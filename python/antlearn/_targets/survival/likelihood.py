@@ -13,7 +13,7 @@ from antlearn._prediction.steps import Step
 from antlearn._targets.survival import hazards
 from antlearn._types import Array, Floats
 
-#: The end of follow-up may be asked for as it was printed.
+#: The relative tolerance that lets a user ask for the end of follow-up as it was printed.
 _ROUNDING = 1e-8
 #: The shares of the follow-up at which a formula gives the baseline survival.
 _FORMULA_TIMES = (0.05, 0.1, 0.25, 0.5, 0.75, 1.0)
@@ -21,7 +21,7 @@ _FORMULA_TIMES = (0.05, 0.1, 0.25, 0.5, 0.75, 1.0)
 
 @dataclass(frozen=True)
 class Cox(Likelihood):
-    """One margin: the log of the hazard, over that of an average row. The targets are ranks."""
+    """Cox's loss, with ranks as targets. The margin is the log hazard ratio to an average row."""
 
     name = "cox"
 

@@ -27,13 +27,16 @@ def harrell_c(task: FollowUp, y: Array, risks: Floats, weights: Floats) -> float
 
 
 def uno_c(task: FollowUp, y: Array, risks: Floats, weights: Floats) -> float:
-    """Of the events up to the last horizon. Later ones would get huge weights."""
+    """Return Uno's C for the events up to the last horizon. Later ones would get huge weights."""
     counts = (y["time"] <= task.horizons[-1]) * _uncensored_weights(task, y["time"]) ** 2
     return _native.concordance(hazards.ranks_of(y), risks, weights * counts, weights)
 
 
 def neg_integrated_brier_score(task: FollowUp, y: Array, said: Floats, weights: Floats) -> float:
-    """Over the horizons. Mere risks are first calibrated on the rows that they are scored on."""
+    """Return the negated Brier score, averaged over the task's horizons.
+
+    If `said` holds risks and not chances, they are first calibrated on these same rows.
+    """
     horizons = task.horizons
     if said.ndim == 1:
         scale, baseline = hazards.calibrate_risks(
@@ -50,7 +53,7 @@ def neg_integrated_brier_score(task: FollowUp, y: Array, said: Floats, weights: 
 
 
 def _uncensored_weights(task: FollowUp, times: Floats) -> Floats:
-    """A row that was still followed stands for so many that would be, without censoring."""
+    """Return the inverse of the chance of not being censored by each time, or 0 if that is 0."""
     shares = task.censoring.at(times)
     return np.asarray(np.divide(1, shares, out=np.zeros(len(times)), where=shares > 0))
 

@@ -15,7 +15,7 @@ _FIELDS = ("event", "time")
 
 
 def as_survival(y: Any) -> Array:
-    """A structured array of a boolean "event" and a "time", as scikit-survival takes it."""
+    """Return y as a structured array of a boolean "event" and a "time", as in scikit-survival."""
     if not is_survival(y) or (isinstance(y, np.ndarray) and y.ndim != 1):
         raise OptionError(
             "`y` must hold times to an event: a structured array of (event, time), or a frame with "
@@ -77,7 +77,7 @@ def _times(column: "pd.Series[Any]") -> Floats:
 # From a file
 
 
-#: Codings that need no --positive: no event, and an event.
+#: The pairs of labels (no event, event) that are understood without --positive.
 _USUAL_CODINGS = [(0, 1), ("false", "true"), ("no", "yes")]
 
 #: For each label as the file writes it, whether it means an event.
@@ -85,7 +85,7 @@ Coding = Mapping[str, bool]
 
 
 def event_coding(column: "pd.Series[Any]", positive: str | None, trained: Coding) -> Coding:
-    """By --positive, or else as in training, or else by the labels themselves."""
+    """Return which labels mean an event: by --positive, else as in training, else by convention."""
     labels = {text: _plain(text) for text in sorted(column.dropna().astype(str).unique())}
     kinds, held = set(labels.values()), f"--event {column.name!r} holds {quote_names([*labels])}"
     if len(kinds) > 2:
@@ -131,5 +131,5 @@ def describe_event(event: Mapping[str, Any]) -> str:
 
 
 def _plain(text: str) -> Any:
-    """The same for 1 and 1.0, and for Yes and yes."""
+    """Normalise a label, so that 1 equals 1.0 and Yes equals yes."""
     return match_values([text], range(100)).get(text, text.casefold())

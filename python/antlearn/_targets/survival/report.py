@@ -40,7 +40,7 @@ def sections(rows: HeldOut, threshold: float | None) -> Iterator[str]:
 
 
 def _thirds(rows: HeldOut) -> dict[str, Indices]:
-    """Each fold is cut into thirds by itself, since its model has a scale of its own."""
+    """Split the rows into thirds by risk, within each fold, since each model has its own scale."""
     thirds = [
         np.array_split(fold.rows[np.argsort(fold.outputs["predict"], kind="stable")], len(_GROUPS))
         for fold in rows.folds

@@ -22,20 +22,20 @@ from antlearn._targets.survival import hazards, metrics, parsing
 from antlearn._targets.survival.likelihood import Cox
 from antlearn._types import Array, Estimator, Floats, Indices, Table
 
-#: With fewer, five folds cannot each hold one out.
+#: With fewer events than this, five folds cannot each hold one out.
 _FEWEST_EVENTS = 5
 #: The quantiles of the observed times at which predicted survival is scored.
 _HORIZONS = np.linspace(0.1, 0.9, 17)
 #: Risks have no natural scale, so a model is judged at whichever of these suits it best.
 _SCALES = np.geomspace(0.175, 4, 7)
 
-#: Measures of the columns take the martingale residuals for a numeric target.
+#: Measures of the columns treat the martingale residuals as a regression target.
 _NUMBERS = Regression()
 
 
 class SurvivalMixin:
     def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """Give Harrell's C: the share of pairs in which the earlier event had the higher risk."""
+        """Return Harrell's C: the share of pairs whose earlier event had the higher risk."""
         risks = Survival().output_of(self, "predict", X)
         rows = np.arange(len(risks))
         own = check_target(len(rows), y, Survival, sample_weight=sample_weight, for_training=False)
@@ -50,7 +50,7 @@ class SurvivalMixin:
 
 @dataclass(frozen=True, eq=False)
 class Survival(Task):
-    """A model predicts a risk. Its output "predict_survival" has a column for each horizon."""
+    """The task of predicting a risk. The output "predict_survival" has a column per horizon."""
 
     name, estimator_type, mixin = "survival", "survival model", SurvivalMixin
     default_scoring, score_name = "harrell_c", "Harrell's C"
@@ -108,17 +108,17 @@ class Survival(Task):
 
     @cached_property
     def horizons(self) -> Floats:
-        """Times from the first event on, by which some rows are still followed."""
+        """The times at which survival is scored: from the first event, while rows are followed."""
         times = self.y["time"]
         first = times[self.y["event"]].min(initial=times.max())
-        # Where most rows are followed to one last day, the others' times must set them.
+        # Leave out the last time, which would fill the quantiles if most rows are followed to it.
         times = times[(times >= first) & (times < times.max()) & (times <= self.follow_up)]
         times = times if len(times) else np.array([min(first, self.follow_up)])
         return np.unique(np.quantile(times, _HORIZONS, method="lower"))
 
     @property
     def has_horizons(self) -> bool:
-        """Whether an event lies by the last of them, and a row outlasts it."""
+        """Whether an event happens by the last horizon, and some row outlasts that horizon."""
         last, times = self.horizons[-1], self.y["time"]
         return bool((times > last).any() and (times[self.y["event"]] <= last).any())
 
@@ -146,7 +146,7 @@ class Survival(Task):
         return 2
 
     def strata_to_score(self, y: Array) -> Indices:
-        """An event counts only if a row outlasts it."""
+        """Return the strata present in y, where events count only if some row outlasts one."""
         return np.unique(self.strata(y) * _has_a_pair(y))
 
     def as_numbers(self, y: Array) -> Floats:
@@ -162,7 +162,7 @@ class Survival(Task):
         return _NUMBERS.explained_squares(X, self.as_numbers(y)[:, 0])
 
     def disorder(self, y: Array, orders: Indices, fewest_rows: int) -> Floats:
-        """A column may give away either the time or the event."""
+        """Return the lower disorder of the times and of the events, since either may leak."""
         parts = np.unique(y["time"], return_inverse=True)[1], self.strata(y)
         return np.asarray(np.min([_NUMBERS.disorder(p, orders, fewest_rows) for p in parts], 0))
 
@@ -206,13 +206,13 @@ class Survival(Task):
         return np.array([hazards.partial_losses(ranks, s * margins, ones) for s in _SCALES])
 
     def nats(self, error: float, shares: Floats) -> float:
-        """Each event tells about a nat."""
+        """Convert an error to nats per row, counting about one nat for each event."""
         return error * float(shares[-1])
 
     def pseudo_observations(
         self, fold: FoldPredictions, y: Array, positive: int | None, unit_size: int
     ) -> list[FoldPredictions]:
-        """An event for which the model said what it did of a row that lasted longest."""
+        """Return one event, paired with the prediction for the row that lasted longest."""
         own = y[fold.rows]
         rows = np.full(unit_size, fold.rows[own["event"].argmax()])
         return [fold.take(np.full(unit_size, own["time"].argmax()))._replace(rows=rows)]
@@ -231,7 +231,10 @@ def _has_a_pair(y: Array) -> bool:
 
 
 def _predicts_risks(model: Estimator) -> bool:
-    """A few of scikit-survival's models predict a time, and only this attribute says so."""
+    """Return whether a model predicts risks, where a few of scikit-survival's predict times.
+
+    Only a private attribute of theirs says which.
+    """
     if (says := getattr(model, "_predict_risk_score", None)) is not None:
         return bool(says)
     if hasattr(model, "steps"):
