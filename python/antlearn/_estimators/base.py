@@ -1,4 +1,4 @@
-"""What every estimator shares."""
+"""The base class of all of antlearn's estimators."""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar

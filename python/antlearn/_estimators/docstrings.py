@@ -49,10 +49,10 @@ _SECTIONS = {
     """,
     "search_attributes": """
     estimated_score_ : float
-        The score to expect on new rows, by `scoring`, or else as `score` gives it. Only "robust"
-        has it and the next three. If it could not be measured it is NaN, and a warning says why.
+        The score to expect on new rows, by `scoring`, or else as `score` gives it. If it could not
+        be measured it is NaN, with a warning. Only "robust" has this and the next three attributes.
     estimated_interval_ : tuple of float
-        Its 95% interval, which allows for groups and weights.
+        The 95% interval of that score, which allows for groups and weights.
     oof_predictions_ : ndarray of shape (n_samples,)
         For each training row, the prediction of a model that was not fitted on it, and whose
         columns or members were chosen without it. It is NaN or None if the row was never held out.
@@ -85,7 +85,7 @@ _SECTIONS = {
         The estimated score of each family alone, on the same columns. It is NaN for one that was
         dropped early.
     calibration_ : dict
-        What the held-out rows taught: the ``scale`` of the margins, and any ``factors`` on the
+        The terms fitted on held-out rows: the ``scale`` of the margins, and any ``factors`` on the
         classes that `predict` uses.
     coefficients_, intercept_ : dict, float
         Only with ``model="linear"``: each term's coefficient in its column's own unit, as `formula`
@@ -94,12 +94,16 @@ _SECTIONS = {
     "stack_options": """
     max_estimators : int, optional
         The most members of the stack. By default 6, or for "classic" no limit.
+    extra_estimators : list of (str, estimator), optional
+        Estimators to add to the pool, such as your own beside the default ones.
+    max_samples : int, "auto" or None, default="auto"
+        The most rows of the search. "auto" is 4000, or for "classic" all rows.
     """,
     "stack_attributes": """
     selected_ : list of str
         The names of the chosen members.
     named_estimators_ : Bunch
-        Those members, fitted on all rows unless the table is large: see docs/stacking.md.
+        The chosen members, fitted on all rows unless the table is large: see docs/stacking.md.
     final_estimator_ : estimator
         The meta-learner, fitted on their out-of-fold predictions.
     best_params_ : dict
@@ -136,7 +140,7 @@ _SECTIONS = {
         The ants' preference for each column. It sums to 1.
     baseline_score_ : float
         What `estimated_score_` is for a model of all columns, whatever the bounds. Only "robust"
-        has it and the next three.
+        has this and the next three attributes.
     selection_frequency_ : ndarray of shape (n_features,)
         The share of folds that chose each column.
     size_curve_ : dict of columns

@@ -168,7 +168,7 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
         return FittedSelector(self._result_.schema.positions, self.estimator_).output(method, X)
 
     def _check_target(self, X: Table, y: ArrayLike, *rest: Any) -> Target:
-        # A survival model's tags say nothing, or call it a regressor.
+        # Detect a survival model here, since its tags say nothing, or call it a regressor.
         self._estimator_type_ = None
         if is_survival(y):
             parts = self.estimator, *self.estimator.get_params().values()
@@ -179,7 +179,7 @@ class AntFeatureSelector(MetaEstimatorMixin, BaseSelector):
 
     def _check(self, X: Table, *, reset: bool) -> Table:
         X = super()._check(X, reset=reset)
-        # Or else the search would quietly avoid every column that has a missing value.
+        # Refuse NaN now, or the search would quietly avoid every column that has a missing value.
         if not get_tags(self).input_tags.allow_nan:
             _require_finite(X, type(self.estimator).__name__)
         return X

@@ -86,7 +86,7 @@ class BasePanel(BaseSelector):
         self.verbose = verbose
 
     def predict(self, X: Table) -> Array:
-        """Predict. A frame needs only the chosen columns, in any order, and may have others."""
+        """Predict from the chosen columns. A frame may have them in any order, and lack others."""
         X = self._rows(X)
         return self.panel_.predict(X)
 
@@ -110,7 +110,7 @@ class BasePanel(BaseSelector):
         return PanelBuilder(self, target, seed)
 
     def _rows(self, X: Table) -> Table:
-        """Check X, but not in its usual forms: scikit-learn takes longer than a prediction."""
+        """Return X, validated unless it is in a usual form: that is slower than a prediction."""
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
         schema = self._result_.schema
@@ -247,7 +247,7 @@ class AntPanelClassifier(ClassifierMixin, BasePanel):
         return self.panel_.predict_proba(X)
 
     def decision_function(self, X: Table) -> Floats:
-        """Give the log odds, less those of the threshold. With more classes, a margin for each."""
+        """Give the log odds minus the threshold's, or for over two classes a margin for each."""
         X = self._rows(X)
         return self.panel_.decision_function(X)
 

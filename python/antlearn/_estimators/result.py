@@ -22,18 +22,18 @@ from antlearn._types import Array, Estimator, Floats, Indices, Table
 
 @dataclass(frozen=True)
 class ColumnChoice:
-    """What a robust selector found beside its columns."""
+    """What a robust selector found apart from the chosen columns themselves."""
 
     curve: SizeCurve
-    #: Each fold that has a model within the bounds, with the columns of that.
+    #: The number of each fold that has a model within the bounds, and that model's columns.
     fold_columns: list[tuple[int, Indices]]
     #: The attributes `size_curve_`, `selection_frequency_` and `substitutes_`.
     by_size: dict[str, Any]
     frequency: Floats
     substitutes: dict[str, list[str]]
-    #: With `keep`, the gain over those columns alone.
+    #: With `keep`, the gain in score over a model of the kept columns alone.
     added: Estimate | None
-    #: By these, `narrow` fits as the search did, and tells whether it is given the same rows.
+    #: `narrow` uses these three to fit as the search did, and to check that it has the same rows.
     seed: int
     is_weighted: bool
     digest: str | None
@@ -41,7 +41,7 @@ class ColumnChoice:
 
 @dataclass(frozen=True)
 class MemberChoice:
-    """What a stack found."""
+    """The members that a stack chose, with their scores, weights and calibrations."""
 
     #: The names of all members, and of the chosen ones.
     pool: list[str]
@@ -55,31 +55,31 @@ class MemberChoice:
 
 @dataclass(frozen=True)
 class FitResult:
-    """All that a fit learned beside scikit-learn's objects. What a fit lacks is None or NaN."""
+    """All that a fit learned, apart from scikit-learn's objects. A missing part is None or NaN."""
 
     schema: Schema
     file_settings: FileSettings
-    #: How the values of the schema's columns were spread, if they can be read.
+    #: The distribution in training of each of the schema's columns, if they can be read.
     profile: Profile | None
     search: SearchRecord
     adjustments: Adjustments
-    #: Only the robust strategy has these. The record has no folds if there was no time for them.
+    #: Only the robust strategy has these three. `held_out` has no folds if time ran out first.
     held_out: HeldOut | None = None
     estimate: Estimate = NO_ESTIMATE
     baseline_score: float = math.nan
     columns: ColumnChoice | None = None
     members: MemberChoice | None = None
     panel: Panel | None = None
-    #: Whether it is a panel with `formula` and `coefficients_`.
+    #: Whether the model is a panel with `formula` and `coefficients_`.
     has_formula: bool = False
 
     @property
     def scored_rows(self) -> HeldOut | None:
-        """The training rows as they were held out, unless the fit made no estimate."""
+        """The held-out predictions for the training rows, or None if the fit made no estimate."""
         return self.held_out if self.held_out and self.held_out.folds else None
 
     def with_file_settings(self, settings: FileSettings) -> Self:
-        """Return it with those of its training file, whose dates it may have been given as days."""
+        """Return a copy with the training file's settings. `fit` may have seen dates as days."""
         kinds, names = self.schema.kinds, self.schema.names
         # The encoders turn a date into the same number of days, so either form will do.
         days: dict[int, ColumnKind] = {
@@ -97,7 +97,7 @@ class FitResult:
         return rule.cut(task.n_strata)
 
     def attributes(self) -> dict[str, Any]:
-        """Return the fitted attributes that follow from it, by name."""
+        """Return the estimator's fitted attributes that come from this result, by name."""
         found = {
             f"{name}_": value for name, value in vars(self.search).items() if value is not None
         }

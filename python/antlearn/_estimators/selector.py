@@ -51,7 +51,7 @@ class BaseSelector(SelectorMixin, AntEstimator):
 
     @abstractmethod
     def _set_model(self, fitted: FittedSelector, X: Table, result: FitResult) -> FitResult:
-        """Keep the final model in this estimator's attributes, or in the result that it returns."""
+        """Store the final model in this estimator or in the result, and return the result."""
 
     def fit(
         self,
@@ -136,7 +136,7 @@ class BaseSelector(SelectorMixin, AntEstimator):
         sample_weight : array-like of shape (n_samples,), optional
             What `fit` was given.
         **fit_params
-            Likewise, with any ``groups`` that the estimator itself needs.
+            What `fit` was given, with any ``groups`` that the estimator itself needs.
 
         Returns
         -------
@@ -186,8 +186,8 @@ class BaseSelector(SelectorMixin, AntEstimator):
         """Measure how much the score on held-out rows falls when each column is shuffled.
 
         Each fold's model has the columns that were chosen without that fold, so a column that was
-        chosen by luck gets about 0. One that some folds replaced by a substitute gets less than it
-        would alone. It takes one fit for each fold.
+        chosen by chance gets about 0. One that some folds replaced by a substitute gets less than
+        it would alone. It takes one fit for each fold.
 
         Parameters
         ----------
@@ -238,7 +238,7 @@ class BaseSelector(SelectorMixin, AntEstimator):
     def _choice(
         self, estimates: Estimates, X: Table, target: Target, columns: Indices, digest: str | None
     ) -> ColumnChoice:
-        """Gather what the folds say of the columns, and find the substitutes of the chosen ones."""
+        """Build the size curve, selection frequencies and substitutes of the chosen columns."""
         names, seed, folds = column_names(self), estimates.builder.seed, estimates.folds
         lookup = ColumnLookup(len(names), getattr(self, "feature_names_in_", None))
         kept = [] if self.keep is None else lookup.positions("keep", self.keep)

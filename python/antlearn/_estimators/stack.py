@@ -224,7 +224,7 @@ class BaseStack(TransformerMixin, AntEstimator):
         )
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """With `deep`, a member is there under its name, and its parameters as ``name__C``."""
+        """Return the parameters. With `deep`, add each member by name, and its ``name__C``."""
         params: dict[str, Any] = super().get_params(deep=deep)
         for _, name, member in self._named_parts() if deep else ():
             inner = member.get_params().items()
@@ -232,7 +232,7 @@ class BaseStack(TransformerMixin, AntEstimator):
         return params
 
     def set_params(self, **params: Any) -> Self:
-        """A member's name replaces that member, and ``name__C`` sets a parameter of it."""
+        """Set parameters. A member's name replaces it, and ``name__C`` sets a parameter of it."""
         for option in _LISTS.intersection(params):
             setattr(self, option, params.pop(option))
         for option, name, _ in self._named_parts():
@@ -242,7 +242,7 @@ class BaseStack(TransformerMixin, AntEstimator):
         return super().set_params(**params)  # type: ignore[no-any-return]
 
     def _named_parts(self) -> list[tuple[str, str, Estimator]]:
-        """The user's estimators with their options and names. A member outranks a meta-learner."""
+        """List (option, name, estimator) for the user's estimators. A member wins a shared name."""
         found: dict[str, tuple[str, str, Estimator]] = {}
         for option in ("final_estimators", "extra_estimators", "estimators"):
             # `fit` reports an invalid list.
@@ -290,7 +290,7 @@ class BaseStack(TransformerMixin, AntEstimator):
     def _estimate(
         self, problem: StackingProblem, chosen: Candidate, decision: DecisionOptions, metric: Metric
     ) -> tuple[DecisionRule, dict[str, Any]]:
-        """Return the rule that the held-out rows teach, and their fields of the `FitResult`."""
+        """Score the stack on held-out rows. Return its decision rule and `FitResult` fields."""
         most = self.max_estimators or constants.DEFAULT_MAX_ESTIMATORS
         stacks, singles = held_out_stacks(problem, chosen, metric, most)
         stacks, rule = decision.learn(stacks, metric)
@@ -319,8 +319,9 @@ class BaseStack(TransformerMixin, AntEstimator):
             if is_classic and defaults.has_classic_meta_learners:
                 meta_learners = defaults.classic_members(X)
         check_estimators("final_estimators", meta_learners, 0, target.task)
-        # Under a rule of its own, a stack serves a metric of labels best by true probabilities.
-        # A scorer that the user wrote may ask for something else, so it still leads the search.
+        # When a decision rule sets the labels, accurate probabilities serve a metric of labels
+        # best, so the search uses the default loss. A scorer that the user wrote may ask for
+        # something else, so it still leads the search.
         is_served = decision.moves_labels and metric.named and metric.method(METHODS) == "predict"
         if not is_classic and (self.scoring is None or is_served):
             scoring = NegatedSquaredError(target.task)
@@ -370,7 +371,7 @@ class BaseStack(TransformerMixin, AntEstimator):
 def pool_of(
     stack: BaseStack, X: Table, target: Target, n_searched: int | None = None, seed: int = 0
 ) -> tuple[NamedEstimators, dict[str, Traits]]:
-    """The members that a stack chooses from, unfitted, and what is known of each."""
+    """Return the unfitted members that a stack chooses from, and their traits by name."""
     if stack.estimators is not None:
         pool, traits = list(check_pairs("estimators", stack.estimators).items()), {}
     elif stack.strategy == "classic":

@@ -21,7 +21,7 @@ from antlearn._types import Array, Floats, Table
 
 
 def _available_unless(obstacle: Callable[[Any], str | None]) -> Callable[[Callable[..., Any]], Any]:
-    """Like scikit-learn's `available_if`, but the error is what `obstacle` says of the model."""
+    """Hide a method, as `available_if` does, if `obstacle` gives a reason. That is the error."""
 
     class Descriptor:
         def __init__(self, method: Callable[..., Any]) -> None:

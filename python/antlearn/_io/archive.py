@@ -22,7 +22,7 @@ from antlearn._targets.likelihoods import LIKELIHOODS
 FORMAT, VERSION = "antlearn model", 4
 METADATA_FILE = "antlearn.json"
 
-#: All that a `Panel` is made of. To rename one of these, or one of its fields, takes a migration.
+#: The classes that a `Panel` is made of. Renaming one, or one of its fields, needs a migration.
 PANEL_RECORDS = by_name(
     Panel,
     Schema,
@@ -42,7 +42,10 @@ def model_file(path: Path) -> Path:
 
 @contextmanager
 def opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
-    """The archive and its metadata. Any failure within, but a `Refusal`, means a damaged file."""
+    """Open a saved model, and yield its archive and its metadata.
+
+    An error in the block becomes a ValueError. Unless it is a `Refusal`, it reports a damaged file.
+    """
     content = (path := model_file(path)).read_bytes()
     try:
         with zipfile.ZipFile(BytesIO(content)) as archive:
@@ -59,7 +62,7 @@ def opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
 
 
 class Refusal(Exception):
-    """Why a whole file is not read. The words follow its path."""
+    """The reason that an undamaged file is not loaded. The message is shown after its path."""
 
 
 def load_panel(path: Path) -> tuple[Panel | None, FileSettings]:

@@ -1,6 +1,6 @@
 """The records of earlier formats that no longer exist, and what each has become.
 
-A file is read into these, and they are then replaced. Like a panel, they need no scikit-learn.
+An old file is read into these, and `upgraded` gives today's form. They need no scikit-learn.
 """
 
 from dataclasses import dataclass, fields
@@ -55,7 +55,7 @@ class FormerTrees:
 
 @dataclass
 class FormerTerms:
-    """It also held the categories, which are now in the schema."""
+    """The earlier `Terms`, which also held the categories that are now in the schema."""
 
     categories: Categories
     commonest: dict[int, int]
@@ -72,7 +72,7 @@ class FormerTerms:
 
 @dataclass
 class FormerBlend:
-    """All of a panel that came after its terms."""
+    """The part of an earlier panel that turned its terms into predictions."""
 
     likelihood: Likelihood
     parts: dict[str, FormerLinear | FormerTrees]
@@ -125,7 +125,7 @@ class FormerPanel:
 
 @dataclass
 class FormerCalibration:
-    """That of a stack's member."""
+    """The earlier calibration of a stack's member."""
 
     probable: bool
     sharpness: float

@@ -62,7 +62,7 @@ RENAMED: dict[str, type] = {
     "antlearn._stacking.estimators.AntStackingClassifier": AntStackingClassifier,
     "antlearn._stacking.estimators.AntStackingRegressor": AntStackingRegressor,
 }
-#: What a `FitResult` has replaced.
+#: The private attributes of earlier releases that `FitResult` has replaced.
 _FORMER_ATTRIBUTES = (
     *("_calibrations", "_calibrator_", "_curve_", "_digest_", "_fold_columns_", "_held_out_"),
     *("_is_weighted_", "_layout_", "_points_", "_profile_", "_rule_", "_seed_", "_training_rows_"),
@@ -131,7 +131,7 @@ def _result(model: Estimator, metadata: dict[str, Any], panel: Panel | None) -> 
 
 
 def _schema(model: Estimator, metadata: dict[str, Any]) -> Schema:
-    """The first release recorded the columns' kinds only in the metadata."""
+    """Rebuild the schema from `_layout_`, or from the metadata for the first release's files."""
     state, names = vars(model), column_names(model)
     positions = np.flatnonzero(state.get("support_", np.ones(len(names))))
     listed = metadata.get("categories", {})

@@ -25,13 +25,13 @@ from antlearn._prediction.steps import (
 )
 
 _OUTPUTS = ("prediction", "probabilities")
-#: Runtimes have had these since 2022.
+#: The versions of the operator sets and of the format. Runtimes have had these since 2022.
 _OPSETS, _IR_VERSION = {"": 17, "ai.onnx.ml": 3}, 8
 _ML_OPERATORS = {"LabelEncoder", "TreeEnsembleRegressor"}
 
 
 class _Graph:
-    """A value is known by its name. The names that it makes up avoid the `reserved` ones."""
+    """Builds an ONNX graph, whose values are names. New names avoid the `reserved` ones."""
 
     def __init__(self, reserved: Collection[str]) -> None:
         self._names = (name for at in count() if (name := f"t{at}") not in reserved)
@@ -41,7 +41,7 @@ class _Graph:
         self._outputs: list[ValueInfoProto] = []
 
     def __call__(self, operator: str, *inputs: Any, **attributes: Any) -> str:
-        """Add a node. An input that is not a name becomes a constant."""
+        """Add a node, and return its output's name. An input that is no name becomes a constant."""
         names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
         domain, output = "ai.onnx.ml" * (operator in _ML_OPERATORS), next(self._names)
         self._nodes.append(helper.make_node(operator, names, [output], domain=domain, **attributes))
@@ -121,7 +121,7 @@ def _terms(node: _Graph, panel: Panel) -> str:
 
 
 def _positions(node: _Graph, name: str, categories: list[Any]) -> str:
-    """One past the last category stands for a missing or unseen one."""
+    """Add an input, and find each row's category code. Missing or unseen is one past the last."""
     if categories and all(isinstance(each, Real) for each in categories):
         if any(float(each) != each for each in categories):
             raise ValueError(
@@ -183,15 +183,18 @@ def _step(node: _Graph, step: Step, values: str) -> str:
 
 
 def _trees(node: _Graph, part: TreeSum, terms: str) -> str:
-    """Node k of a tree has the children 2k + 1 and 2k + 2, and NaN fails each test."""
+    """Add a node that sums the trees.
+
+    Within a tree, node k has the children 2k + 1 and 2k + 2, and NaN fails each test.
+    """
     if not len(part.terms):
         # Early stopping kept none, and the operator needs one.
         leaf = np.zeros((1, len(part.intercepts), 2), dtype=np.float32)
         part = TreeSum(np.zeros((1, 1), dtype=np.intp), np.zeros((1, 1)), leaf, part.intercepts)
     (n_trees, depth), n_outputs = part.terms.shape, len(part.intercepts)
-    levels = np.repeat(np.arange(depth + 1), 2 ** np.arange(depth + 1))
-    ids, is_leaf = np.arange(len(levels)), levels == depth
-    splits = np.minimum(levels, depth - 1)
+    depths = np.repeat(np.arange(depth + 1), 2 ** np.arange(depth + 1))
+    ids, is_leaf = np.arange(len(depths)), depths == depth
+    splits = np.minimum(depths, depth - 1)
     # A node's number has the first split in its highest bit, and a leaf's in its lowest.
     leaves = [int(f"{at:0{depth}b}"[::-1], 2) for at in range(2**depth)]
     trees, outputs, ends = np.indices((n_trees, n_outputs, 2**depth)).reshape(3, -1)

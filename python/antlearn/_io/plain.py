@@ -16,7 +16,7 @@ import pandas as pd
 #: The classes that a file may hold, by the names that it knows them by.
 Records = Mapping[str, Any]
 
-#: What JSON lacks. For each tag: the type, its simpler form, and the way back.
+#: The types that JSON lacks. For each tag: the type, a function to a simpler form, and its inverse.
 OTHERS: dict[str, tuple[Any, Callable[[Any], Any], Callable[[Any], Any]]] = {
     "float": (float, str, float),
     "tuple": (tuple, list, tuple),

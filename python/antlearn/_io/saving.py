@@ -177,7 +177,7 @@ def _panel_files(model: BasePanel, panel: Panel) -> dict[str, bytes]:
 
 
 def _plain_options(model: BasePanel) -> dict[str, Any]:
-    """Return the options that are plain data. Any other, such as a splitter, served the search."""
+    """Return the options that are plain data. Others, such as a splitter, only serve the search."""
     found = {}
     for name, value in model.get_params(deep=False).items():
         with suppress(TypeError):
@@ -199,7 +199,7 @@ def _serialised(value: Any) -> bytes:
 
 
 def _refusal(model: Estimator, error: Exception) -> str:
-    """Find the option or attribute that is to blame."""
+    """Return the message for a model that cannot be saved, naming the attribute at fault."""
     for name, value in () if isinstance(model, BasePanel) else vars(model).items():
         try:
             _serialised(value)

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeRegressor
 
-#: What trees and forests have had since scikit-learn 1.10. All are None without categories.
+#: The attributes that trees and forests gained in scikit-learn 1.10: None without categories.
 _OF_CATEGORIES = ("is_categorical_", "_categorical_encoder", "_preprocessor", "_categorical_counts")
 
 
@@ -24,7 +24,7 @@ class TreeState:
 
 
 class AsDecisions(ClassifierMixin, BaseEstimator):
-    """Gives a calibration that scikit-learn 1.9 fitted the values that it was fitted on."""
+    """Wraps a classifier, so that a calibration from scikit-learn 1.9 gets the input it knows."""
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
@@ -45,7 +45,11 @@ def release(version: str) -> tuple[int, ...]:
 
 
 def calibrated_as_saved(value: Any) -> Any:
-    """Until 1.9, a calibration read decision values first, and probabilities without a logit."""
+    """Make a calibrated classifier from scikit-learn 1.9 or earlier predict as it did there.
+
+    Until 1.9, a calibration read decision values first, and probabilities without a logit. The
+    reverse, a later model under 1.9, raises a ValueError if that changes its input.
+    """
     inner = value.estimator if type(value).__name__ == "_CalibratedClassifier" else None
     if hasattr(inner, "predict_proba") and (
         hasattr(inner, "decision_function") or value.method == "sigmoid"
@@ -62,7 +66,7 @@ def default_options(estimator: Any) -> dict[str, Any]:
 
 
 def brought_up_to_date(value: Any) -> Any:
-    """An estimator of scikit-learn gets what this release expects of it."""
+    """Give a loaded scikit-learn estimator the attributes that the installed release expects."""
     if not (isinstance(value, BaseEstimator) and type(value).__module__.startswith("sklearn.")):
         return value
     state = vars(value)
@@ -81,7 +85,7 @@ def brought_up_to_date(value: Any) -> Any:
 
 
 def _tree(owner: Any, stored: TreeState) -> Any:
-    """A tree of this release, with the fields that the stored one has."""
+    """Rebuild a stored tree with the node layout of the installed release."""
     kind, arguments, example = _EXAMPLE_TREE.__reduce__()
     if (getattr(owner, "is_categorical_", None) is not None) and len(arguments) < 4:
         raise ValueError("it has a tree that splits categories")
@@ -90,7 +94,7 @@ def _tree(owner: Any, stored: TreeState) -> Any:
         if field in stored.nodes.dtype.names:
             nodes[field] = stored.nodes[field]
         else:
-            # As in the example's split, or in its leaf.
+            # A new field takes its value from the example tree's split, or from its leaf.
             nodes[field] = example["nodes"][field][(stored.nodes["left_child"] < 0).astype(int)]
     n_classes = np.atleast_1d(getattr(owner, "n_classes_", [1] * owner.n_outputs_)).astype(np.intp)
     counts = getattr(owner, "_categorical_counts", None)

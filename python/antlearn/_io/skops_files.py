@@ -36,14 +36,14 @@ _SAVED_BY = re.compile(rb'"_sklearn_version": \{[^}]*?"content": "\\"([^\\]+)')
 
 @dataclass
 class Simplified:
-    """Stands in a file for a value that skops would lose, or for one of our records."""
+    """A stand-in, in a file, for a value that skops would lose, or for one of our records."""
 
     tag: str
     value: Any
 
 
 def dumps(model: Any, trusted: Collection[str], records: Records) -> bytes:
-    """Raise unless it can be loaded again."""
+    """Serialise a model with skops, and raise an error unless it can be loaded again."""
     content: bytes = _skops().dumps(
         rewritten(model, partial(_simplified, records)), compression=zipfile.ZIP_DEFLATED
     )
@@ -114,7 +114,7 @@ def _untrusted(content: bytes, trusted: Collection[str]) -> list[str]:
 
 
 def rewritten(value: Any, change: Callable[[Any], Any], within: tuple[int, ...] = ()) -> Any:
-    """With `change` applied to each part, the innermost first. It copies what it must change."""
+    """Apply `change` to each part of a value, innermost first. A changed container is a copy."""
     if isinstance(value, str | int | float | None) or id(value) in within:
         return value
     is_objects = isinstance(value, np.ndarray) and value.dtype == object
@@ -145,7 +145,7 @@ def _simplified(records: Records, value: Any) -> Any:
     # JSON would write a key as text, and skops would read "False" back as True.
     if type(value) is dict and not all(type(key) in (str, int, float) for key in value):
         return Simplified("dict", rewritten(OTHERS["dict"][1](value), simplified))
-    # It refers to the estimator that holds it, and skops cannot follow a circle.
+    # A request refers to the estimator that holds it, and skops cannot store a cycle.
     if isinstance(value, MetadataRequest):
         methods = {m: each for m, each in vars(value).items() if hasattr(each, "add_request")}
         return Simplified("requests", {m: dict(each.requests) for m, each in methods.items()})

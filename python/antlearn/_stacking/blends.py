@@ -95,7 +95,7 @@ class BlendRegressor(RegressorMixin, Blend):
 
 
 def _best_power(probabilities: Floats, truth: Floats, weights: Floats) -> float:
-    """The power of the probabilities that gives the least log loss, by Newton's method."""
+    """Return the power of the probabilities that gives the least log loss, by Newton's method."""
     logs, power = np.log(np.maximum(probabilities, 1e-12)), 1.0
     own = (logs * truth).sum(axis=1)
     for _ in range(3):

@@ -54,7 +54,7 @@ def choose(
 
 
 def _precisions(problem: StackingProblem, search: Search) -> list[float]:
-    """Each member's precision, or R^2 in regression.
+    """Train the pool, and return each member's precision, or R^2 in regression.
 
     It comes from out-of-fold predictions: on the training rows it would be 1 for IB1 and KStar.
     """

@@ -1,4 +1,4 @@
-"""The default pool of a classic AntStackingRegressor. Classic results never change, nor does it.
+"""The default pool of a classic AntStackingRegressor. It is fixed, so results never change.
 
 A classic classifier has the ten learners of the paper, in `antlearn.learners`.
 """
@@ -58,7 +58,7 @@ def classic_regressors(X: Table) -> list[tuple[str, Estimator]]:
         )
 
     splines = MinMaxScaler(clip=True), FunctionTransformer(quadratic_splines)
-    # The operations of a fit, and then the steps.
+    # Each entry is the number of operations of a fit, followed by the steps of its pipeline.
     members: dict[str, tuple[Estimator, ...]] = {
         "bayesian_ridge": (0, scaled(linear_model.BayesianRidge())),
         "lasso": (0, scaled(linear_model.Lasso(0.01))),

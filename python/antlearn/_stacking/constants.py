@@ -19,15 +19,16 @@ MEMBER_PRICE, MEMBER_PRICE_IN_ROWS = 0.0005, 0.15
 FIRST_ROUND_TIME = 0.7
 #: For the estimate, each fold's choice also scores this many single members by the user's metric.
 SINGLES_TO_RESCORE = 5
-#: The factor on a task's `shared_optimism`, since all folds also chose which members to finish.
+#: The estimate multiplies a task's `shared_optimism` by this, since all folds also chose which
+#: members to finish.
 RACE_OPTIMISM_FACTOR = 3.0
 
 # The weights (shortlist.py and blends.py).
 
-#: Putting all weight on one member is penalised by the loss of so many rows, on a table of these
-#: many. Where one member really is far ahead, more rows can show it.
+#: Putting all weight on one member costs the loss of `HEAPING_PENALTIES` rows, interpolated between
+#: tables of `HEAPING_ROWS` rows. Where one member really is far ahead, more rows can show it.
 HEAPING_ROWS, HEAPING_PENALTIES = (500, 2000), (64, 24)
-#: The same for numbers. A poor member blurs their average, and no power sharpens it again.
+#: That penalty in regression, where a poor member blurs the average and no power sharpens it again.
 REGRESSION_HEAPING_PENALTY = 16
 #: Two members count as one in that penalty if their predictions differ by less than about this
 #: share of the best member's loss.
@@ -41,14 +42,14 @@ POWER_PULL = 20
 
 #: In a pool of at most this many members, all are finished.
 FEW_MEMBERS = 12
-#: What the default pool may spend for each fold, on a table of these many rows. With few, every fit
-#: is quick, and one fold says little. The user's own members are not counted.
+#: The default pool may spend `BUDGETS` on each fold, interpolated between tables of `BUDGET_ROWS`
+#: rows. With few rows, every fit is quick, and one fold says little. The user's members are free.
 BUDGET_ROWS, BUDGETS = (700, 1500), (7.0, 2.7)
-#: It grows by this share with each doubling of the rows beyond the sample, as the final fits do.
+#: The budget grows by this share each time the rows double beyond the sample, as final fits do.
 BUDGET_FOR_A_DOUBLING = 0.5
 #: How often in a round the best of the running members gets more folds.
 STEPS_A_ROUND = 4
-#: The standard errors of luck that a member is allowed, when its gain is judged from a few folds.
+#: The standard errors that are added to a member's gain, when that is judged from a few folds.
 OPTIMISM = 1.0
 #: To go on, a member must be able to remove this share of the loss, and this much more for each
 #: unit that it would cost.
@@ -82,11 +83,11 @@ SVM_MAX_ITER = 300_000
 #: The name, depth and learning rate of the native trees, and the name and gamma of the kernels.
 TREES = [("trees", 4, 0.05), ("trees_shallow", 2, 0.1), ("trees_deep", 6, 0.1)]
 KERNELS = [("kernel_wide", 0.25), ("kernel", 1.0)]
-#: The trees are the mean of so many models. With fewer, the folds would underrate the final fit.
+#: Boosted trees average this many models. With fewer, the folds would underrate the final fit.
 TREE_MODELS = 5
-#: On a large table, the line and the trees learn from about so many times the sample's rows.
+#: On a large table, the linear and tree families get about this many times the sample's rows.
 MORE_ROWS = 3
-#: Among more terms than this, a few trees first pick so many.
+#: With more terms than this, a few trees first pick this many for the rest to use.
 MOST_TREE_TERMS = 200
 #: With fewer rows, the deep network learns less than the small one, at ten times the cost.
 FEWEST_NETWORK_ROWS = 1000
@@ -95,12 +96,12 @@ MOST_SVM_ROWS, MOST_NEIGHBOUR_ROWS, MOST_NETWORK_ROWS = 10_000, 50_000, 15_000
 #: A forest's final fit gets as many rows as it can grow from in about this much memory.
 FOREST_BYTES = 300_000_000
 
-# The work that its members share (member_fits.py).
+# The work that the default pool's members share (member_fits.py).
 
 #: The steps of preprocessing that are fitted once for each fold, and the memory for their output.
 SHARED_STEPS = {"encoded", "clipped", "ranks", "whitened", "stretched", "chosen", "unit"}
 SHARED_BYTES = 200_000_000
-#: A member is the mean of its folds' fits only if there are from so many folds to so many.
+#: The fewest and the most folds at which the mean of a member's fold fits replaces its final fit.
 AVERAGED_FOLDS = 3, 10
-#: The megabytes of kernel for one machine.
+#: The megabytes of kernel cache for one support vector machine.
 SVM_CACHE_SIZE = 200

@@ -21,11 +21,11 @@ from antlearn.learners import classic_pool
 
 class Defaults(NamedTuple):
     learners: pool_learners.Versions
-    #: Gives the step that chooses columns for a member.
+    #: Returns the step that chooses columns for a member.
     chooser: Callable[[], Estimator]
     #: What a member that is an RBF machine needs to run on the native engine.
     svm_setup: type[SVMSetup]
-    #: Takes the task, and a `Blend`'s options.
+    #: Returns a `Blend`, given the task and the blend's options.
     blend: Callable[..., Estimator]
     #: Whether members' predictions must be put on one scale before they are averaged.
     calibrates: bool

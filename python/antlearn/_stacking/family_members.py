@@ -1,4 +1,4 @@
-"""The families of a panel as members of a stack. They take all columns, as they come."""
+"""The families of a panel as members of a stack. They take all columns, with no preprocessing."""
 
 from dataclasses import replace
 from typing import Any, Self
@@ -32,7 +32,7 @@ class FamilyMember(BaseEstimator):
     rate : float
         The learning rate of the trees.
     n_models : int
-        The trees are the mean of so many models, each stopped early by a fold of its own.
+        The number of boosted models to average, each stopped early by a fold of its own.
     is_log : bool
         Whether to fit the logarithm of a positive, skewed y. It still predicts the mean.
     """

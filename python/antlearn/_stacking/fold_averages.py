@@ -16,7 +16,7 @@ from antlearn._types import Array, Estimator, Floats, Table
 
 
 class FoldAverage(BaseEstimator):
-    """A stack makes it from the fits that it already has, with `averaged`.
+    """The mean of an estimator's fits on several folds. `averaged` makes one from existing fits.
 
     Attributes
     ----------

@@ -31,14 +31,15 @@ Steps = list[tuple[str, Estimator]]
 
 
 class _Job(NamedTuple):
-    """`table` has the training rows and then the test rows, unless the member takes X itself."""
+    """One fit of one member, as it is sent to a worker."""
 
     member: Estimator
     train: Indices
     test: Indices
     traits: Traits
-    #: The parameters of `fit` that are for this member, with the names that it knows them by.
+    #: Maps each parameter of the stack's `fit` that is for this member to the member's name for it.
     params: Mapping[str, str]
+    #: The preprocessed training rows and then test rows, or None if the member takes X itself.
     table: Floats | Exception | None = None
 
 
@@ -51,7 +52,7 @@ class _Prepared:
 
 
 class MemberFits:
-    """An `item` is a member's position in the pool."""
+    """Fits the members, and shares their preprocessing. An `item` is a position in the pool."""
 
     def __init__(
         self,
@@ -63,7 +64,7 @@ class MemberFits:
         executor: Executor,
         more_rows: Sequence[Indices] = (),
     ) -> None:
-        """`more_rows` are each fold's training rows for the members that can afford them."""
+        """Take in `more_rows` a larger training set for each fold, for members that afford it."""
         self._more_rows = more_rows
         self._members, self._traits = list(members.values()), traits
         self._params = route_params(members, target.params)
@@ -74,7 +75,7 @@ class MemberFits:
     def predict(
         self, asked: Sequence[tuple[int, int]]
     ) -> Generator[Floats | Exception, None, None]:
-        """For each pair of an item and a fold, the test rows' predictions, or the error."""
+        """Fit each pair of an item and a fold, and yield its test predictions or its error."""
         heads = []
 
         def job(item: int, fold: int) -> _Job:
@@ -93,7 +94,7 @@ class MemberFits:
                 yield predictions
 
     def average(self, item: int) -> Estimator:
-        """Of a member's fits on the folds. After a resume, they are made again."""
+        """Return the mean of a member's fits on the folds. After a resume, it fits them again."""
         asked = [(item, fold) for fold in range(len(self._splits))]
         for result in self.predict([each for each in asked if each not in self._kept]):
             if isinstance(result, Exception):
@@ -118,14 +119,14 @@ class MemberFits:
         return list(starmap(self._whole, zip(items, heads, fitted, strict=True)))
 
     def _whole(self, item: int, head: Steps, fitted: Estimator) -> Estimator:
-        """The member, from the shared steps and the rest."""
+        """Join the fitted shared steps and the fitted rest of a member into one estimator."""
         if not head:
             return fitted
         last = self._members[item].steps[-1][0], fitted
         return Pipeline([*head, *(fitted.steps if isinstance(fitted, Pipeline) else [last])])
 
     def _job(self, item: int, fold: int, train: Indices, test: Indices) -> tuple[_Job, Steps]:
-        """Also gives the fitted steps that the job leaves out."""
+        """Return the job for a member and a fold, and the fitted shared steps that it skips."""
         member, traits = self._members[item], self._traits[item]
         if not (traits.is_ours and isinstance(member, Pipeline)):
             return _Job(member, train, test, traits, self._params[item]), []
@@ -138,6 +139,7 @@ class MemberFits:
         return _Job(rest, train, test, traits, {}, found.table), found.steps
 
     def _prepare(self, steps: Steps, fold: int, train: Indices, test: Indices) -> _Prepared:
+        """Fit shared steps on a fold, or reuse them. A full cache drops its largest tables."""
         if not steps:
             return _Prepared([], take_rows(self._X, np.concatenate([train, test])))
         key = (fold, *(name for name, _ in steps))
@@ -170,7 +172,7 @@ def _fit(X: Table, target: Target, job: _Job) -> Estimator:
 
 
 def _predict_fold(X: Table, target: Target, job: _Job) -> tuple[Floats | Exception, Estimator]:
-    """Also gives the fitted model, if it is one to keep."""
+    """Run a job. Return its test predictions or error, and the model if it will be averaged."""
     if isinstance(job.table, Exception):
         return job.table, None
     try:
@@ -189,7 +191,7 @@ def _predict_fold(X: Table, target: Target, job: _Job) -> tuple[Floats | Excepti
 
 
 def _predict_natively(table: Floats, target: Target, job: _Job) -> Floats:
-    """What `member_predictions` would give for the fitted machine."""
+    """Fit an RBF machine on the native engine, and return what `member_predictions` would."""
     own = target.with_unit_weights().take(np.concatenate([job.train, job.test]))
     train, test = np.split(np.arange(len(table)), [len(job.train)])
     scoring = resolve_scoring(None, None, own, prefer_sklearn=False)

@@ -50,7 +50,7 @@ def check_pairs(option: str, named: Any) -> dict[str, Estimator]:
 def check_estimators(
     option: str, named: Any, seed: int, task: Task | type[Task]
 ) -> dict[str, Estimator]:
-    """Like `check_pairs`, but also check the estimator type, and return seeded clones."""
+    """Check a list as `check_pairs` does, and the estimators' type. Return seeded clones."""
     by_name, kind = check_pairs(option, named), task.estimator_type
     for name, estimator in by_name.items():
         if get_tags(estimator).estimator_type not in (kind, None):
@@ -90,7 +90,7 @@ def with_encoders(
 
 
 def route_params(members: Mapping[str, Estimator], params: Iterable[str]) -> list[dict[str, str]]:
-    """For each member, its parameters of `fit`: ``member__name``, and any that it can take."""
+    """Map the parameters of `fit` to each member: ``member__name``, and any that it can take."""
     routes: list[dict[str, str]] = [{} for _ in members]
     for key in params:
         for route, (name, member) in zip(routes, members.items(), strict=True):
@@ -103,7 +103,7 @@ def route_params(members: Mapping[str, Estimator], params: Iterable[str]) -> lis
 
 @contextmanager
 def as_default_member(is_default: bool) -> Iterator[None]:
-    """A member of a default pool passes arrays between its steps, and gives no warnings."""
+    """Hide warnings, and pass arrays between steps, if the member is of a default pool."""
     with (
         config_context(transform_output="default" if is_default else None),
         hide_warnings(is_default),
@@ -112,9 +112,9 @@ def as_default_member(is_default: bool) -> Iterator[None]:
 
 
 def member_predictions(member: Estimator, X: Table, task: Task, *, is_ours: bool = False) -> Floats:
-    """The meta-learner's inputs from one member: a column for each class, or one in regression.
+    """Return one member's input to the meta-learner: a column per class, or one in regression.
 
-    A member of the robust default pool may take a faster way to them.
+    A member of the robust default pool (`is_ours`) may compute it in a faster way.
     """
     output = _machine_output(member, X) if is_ours and _is_rbf_machine(member) else None
     values = task.expected(member, X, output)
@@ -124,14 +124,14 @@ def member_predictions(member: Estimator, X: Table, task: Task, *, is_ours: bool
 
 
 def meta_predictions(model: Estimator, X: Table, task: Task) -> Floats:
-    """A meta-learner's probabilities if it has them, and else what it predicts, as numbers."""
+    """Return a meta-learner's probabilities if it has them, or else its predictions as numbers."""
     if hasattr(model, "predict_proba"):
         return member_predictions(model, X, task)
     return task.as_numbers(np.ravel(model.predict(X)))
 
 
 def _is_rbf_machine(member: Estimator) -> bool:
-    """Whether it is a pipeline that ends in one, as those of the default pool do."""
+    """Return whether a member is a pipeline that ends in an RBF SVC or SVR like the pool's."""
     last = member[-1] if isinstance(member, Pipeline) and len(member) > 1 else None
     return (
         last is not None
@@ -144,7 +144,7 @@ def _is_rbf_machine(member: Estimator) -> bool:
 
 
 def _machine_output(member: Pipeline, X: Table) -> Floats:
-    """What `predict` gives for an SVR, and `decision_function` for an SVC."""
+    """Compute an SVR's `predict`, or an SVC's `decision_function`, by matrix products."""
     machine, X = member[-1], np.asarray(member[:-1].transform(X), dtype=float)
     vectors, gamma = machine.support_vectors_, machine.gamma
     # The product of a row of each is -gamma times their squared distance.
@@ -169,6 +169,8 @@ def _sums(machine: Estimator, kernel: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Traits:
+    """What the search knows of a member before fitting it: its relatives, costs and limits."""
+
     #: Members that share a tag are related, and what one scores says something of the others.
     #: The first tag is the group of the learner, such as "forest".
     tags: tuple[str, ...]
@@ -179,12 +181,12 @@ class Traits:
     shared_costs: Mapping[str, float] = field(default_factory=dict)
     #: Whether it is tried before anything is known of the table.
     is_first: bool = False
-    #: Whether it is finished at the start. One fold often hides that it is the best.
+    #: Whether it gets all folds at the start, since one fold often hides that it is the best.
     is_anchor: bool = False
     #: Whether it is of the robust default pool. There, steps of equal name are equal, and an RBF
     #: machine runs on the native engine.
     is_ours: bool = False
-    #: Whether to hide its warnings. A user cannot act on those of any default pool.
+    #: Whether to hide its warnings. A user cannot act on the warnings of a default pool.
     is_quiet: bool = False
     #: Its final fit takes a sample if the table has more rows than this.
     most_rows: float = math.inf
@@ -195,5 +197,5 @@ class Traits:
 
 
 def unknown_traits(member: Estimator, *, is_extra: bool = False) -> Traits:
-    """For the user's own. Nothing says what it costs, and one that was added is always finished."""
+    """Return the traits of a user's member. Its cost is unknown, and an extra one is an anchor."""
     return Traits((type(last_step(member)).__name__,), is_first=is_extra, is_anchor=is_extra)

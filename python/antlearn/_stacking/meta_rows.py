@@ -32,7 +32,7 @@ class MetaRows:
     rows: Indices
     splits: list[Split]
     metric: Metric
-    #: The rows of `target` that a choice may go by.
+    #: The rows of `target` that may be used to choose a stack.
     consulted: Indices
     #: Whether to score the folds' rows as one where that is sound. R^2 of a small fold is not.
     may_pool: bool = False
@@ -57,7 +57,7 @@ class MetaRows:
         return cls(stacked, rows, meta_splits, Metric(scoring, stacked), np.arange(len(rows)))
 
     def without(self, fold: int) -> Self:
-        """For a choice that knows only a fold's training rows."""
+        """Return a copy that uses only a fold's training rows, to choose without its test rows."""
         rows = self.splits[fold][0]
         inside = [(a[np.isin(a, rows)], b[np.isin(b, rows)]) for a, b in self.splits]
         # With too few rows to hold any out, it scores on its training rows.
@@ -73,7 +73,8 @@ class MetaRows:
     def cross_validate(self, meta: Estimator, inputs: Floats) -> Evaluation:
         folds, scores = [], []
         try:
-            # A robust blend allows for its own luck. Fitting it for each fold would only add noise.
+            # A robust blend is already penalised for its optimism, so it is fitted only once.
+            # Fitting it for each fold would only add noise.
             is_steady = isinstance(meta, Blend) and meta.robust
             whole = self.fit(meta, inputs, self.consulted) if is_steady else None
             for train, test in self.splits:
@@ -98,7 +99,7 @@ class MetaRows:
         return Metric(self.target.task.named_scorer("neg_log_loss"), self.target)
 
     def predict_fold(self, meta: Estimator, inputs: Floats, at: int, metric: Metric) -> Evaluation:
-        """All predictions for one fold, and their score by a metric of the whole table."""
+        """Fit without one fold, predict it, and score that by a metric of the whole table."""
         (train, test), task = self.splits[at], self.target.task
         try:
             model = self.fit(meta, inputs, train)

@@ -33,7 +33,7 @@ class MemberLog:
         self._ends = np.cumsum([len(test) for _, test in splits])
 
     def stored(self, name: str, folds: range) -> Results | None:
-        """A member's predictions or errors for some folds, if the checkpoint has them all."""
+        """Return a member's predictions or errors for some folds, if the checkpoint has all."""
         entries = self._search.checkpoint.members if self._search.checkpoint else {}
         keys = self._keys(name, folds)
         if not all(key in entries for key in keys):
@@ -79,7 +79,7 @@ class OutOfFoldCache:
     ) -> None:
         #: Set by a search, which may have a checkpoint and a time limit.
         self.log: MemberLog | None = None
-        #: Each member's calibration, by the folds that it has. None turns calibration off.
+        #: Each member's calibration, fitted on the folds that it has. None turns calibration off.
         self.calibrations: dict[int, Calibration] | None = None
         self.n_folds = len(splits)
         self._names, self._fits = names, fits
@@ -89,11 +89,11 @@ class OutOfFoldCache:
         self.results: dict[int, Floats | Exception] = {}
 
     def __getitem__(self, item: int) -> Floats | Exception:
-        """A member's predictions for the folds that it has, or the error that it raised."""
+        """Return a member's predictions for the folds that it has, or the error it raised."""
         return self.results[item]
 
     def calibrated_on(self, rows: Indices) -> Self:
-        """A copy whose finished members are calibrated on only some of the test rows."""
+        """Return a copy whose finished members are calibrated on only some of the test rows."""
         other, own = copy.copy(self), self._test_target.take(rows)
         if self.calibrations is not None:
             raw = {item: np.concatenate(self._folds[item]) for item in self._finished}
@@ -109,7 +109,7 @@ class OutOfFoldCache:
         return sorted(item for item, each in self.results.items() if isinstance(each, Exception))
 
     def usable(self) -> list[int]:
-        """The members that are finished."""
+        """Return the members that are finished."""
         return list(self._finished)
 
     def train(self, items: Iterable[int]) -> Generator[int, None, None]:
@@ -120,7 +120,7 @@ class OutOfFoldCache:
         self.advance(dict.fromkeys(items, self.n_folds))
 
     def advance(self, goals: Mapping[int, int]) -> None:
-        """Bring some members up to so many folds."""
+        """Fit each member in `goals` on further folds, until it has the number given there."""
         for _ in self._advance(goals):
             pass
 

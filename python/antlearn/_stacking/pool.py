@@ -29,7 +29,7 @@ class Member(NamedTuple):
 def default_pool(
     X: Table, target: Target, n_searched: int | None = None, seed: int = 0
 ) -> list[Member]:
-    """Every member that suits this table, of which the search sees `n_searched` rows."""
+    """Return every member that suits this table, of which the search sees `n_searched` rows."""
     n_rows = min(n_searched or len(target.y), len(target.y))
     width = len(TableEncoder().fit(take_rows(X, np.arange(n_rows))).sources_)
     shape = Shape(
@@ -52,7 +52,7 @@ def default_pool(
 
 
 def _preprocessing(shape: Shape, defaults: Defaults) -> dict[str, list[tuple[str, Estimator]]]:
-    """The steps of each kind that suits the table. A member's name ends with its kind."""
+    """Return the steps of each kind of preprocessing that suits the table, by the kind's name."""
     encoded, clipped = ("encoded", TableEncoder(clip=True)), ("clipped", SoftClipper())
     ranks = QuantileTransformer(n_quantiles=min(shape.rows, 50), subsample=None)
     kinds: dict[str, list[tuple[str, Estimator]]] = {"raw": [], "": [encoded]}

@@ -30,9 +30,11 @@ _ALPHAS = np.logspace(-3, 3, 7).tolist()
 
 
 class Shape(NamedTuple):
-    #: Those that the search sees.
+    """The facts about a table that decide which learners suit it, and what they cost."""
+
+    #: The number of rows that the search sees.
     rows: int
-    #: After encoding.
+    #: The number of columns after encoding.
     columns: int
     #: The columns of a member's predictions: one for each class, or one in regression.
     classes: int
@@ -41,7 +43,7 @@ class Shape(NamedTuple):
     spread: float
     #: Whether the logarithm of y is worth a try.
     is_skewed: bool = False
-    #: The rows that a member sees whose cost is linear in them, over `rows`.
+    #: How many times `rows` a member gets if its cost is linear in the rows.
     more_rows: float = 1.0
 
     @property
@@ -74,28 +76,28 @@ class Learner(NamedTuple):
     takes_more_rows: bool = False
     #: Whether it gets all folds as it comes, however it does on the first.
     is_anchor: bool = False
-    #: Whether its fits differ so much by luck that the mean of the folds' beats one on all rows.
+    #: Whether its fits vary so much by chance that the mean of the fold fits beats one on all rows.
     is_averaged: bool = False
 
 
 class Versions(NamedTuple):
     """What differs between a pool of classifiers and a pool of regressors."""
 
-    #: How scikit-learn ends the names of its classes.
+    #: "Classifier" or "Regressor", as scikit-learn ends the names of its classes.
     suffix: str
     ridge: Any
     family_member: Callable[..., Estimator]
-    #: The name of the support vector machines, and one with a C, a unit of y and further options.
+    #: "svc" or "svr", and a function that makes one from a C, a unit of y and further options.
     machine_name: str
     machine: Callable[..., Estimator]
-    #: How much longer its solver takes than a classifier's.
+    #: How many times longer that machine's solver takes than a classifier's.
     machine_work: float
     quadratic_C: float
     #: Wraps an estimator whose options assume that y has a unit scale.
     with_unit_y: Callable[[Estimator], Estimator]
     linear: Callable[[Shape], Iterator[Learner]]
     classic: Callable[[Shape], Iterator[Learner]]
-    #: The learner of these that is tried first.
+    #: The name of the linear learner that is tried first.
     first_linear: str
 
 
@@ -140,7 +142,7 @@ def _linear_regressors(shape: Shape) -> Iterator[Learner]:
 
 
 def _families(shape: Shape, versions: Versions) -> Iterator[Learner]:
-    """Those of a panel, and for a skewed y the same on its logarithm."""
+    """Yield a panel's families as learners. For a skewed y, also yield them on its logarithm."""
     n, d, outputs = shape.rows * shape.more_rows, shape.columns, shape.outputs
     encoding, least = 8 + n * d / 1e4, min(n, d)
     found: list[tuple[str, str, Any, dict[str, Any], float]] = []
@@ -171,7 +173,7 @@ def _families(shape: Shape, versions: Versions) -> Iterator[Learner]:
 
 
 def _expansions(shape: Shape, versions: Versions) -> Iterator[Learner]:
-    """Ridge regression on the columns, and on more columns that are made from them."""
+    """Yield ridge regressions on the columns, and on splines, products and kernels of them."""
     n, d = shape.rows, shape.columns
     kind = versions.ridge
 

@@ -48,11 +48,11 @@ class StackingProblem:
         traits: Mapping[str, Traits] | None = None,
         is_robust: bool = False,
     ) -> None:
-        """`traits` has what is known of some members."""
+        """Prepare the pool and the folds. `traits` describes some of the members, by name."""
         self.target = target = folds.target
         self.folds, self.splits = folds, folds.splits
         known, self.members = traits or {}, check_pairs("estimators", estimators)
-        # Those of the default pool are seeded already, and suit X.
+        # Members of the default pool are seeded already, and suit X.
         if others := [
             p for p in self.members.items() if not (p[0] in known and known[p[0]].is_ours)
         ]:
@@ -73,11 +73,12 @@ class StackingProblem:
         self.cache = OutOfFoldCache(list(self.members), self.fits, target, self.splits)
         stacked = self.meta_rows.target
         self._truth = target.task.as_numbers(stacked.y)
-        #: The latest factors on the errors, by the number of finished members that they come from.
+        #: Caches the latest `error_scales`, keyed by the number of finished members they come from.
         self.scales: dict[int, Floats] = {}
 
     def warn_of_dropped_weights(self) -> None:
-        """Of the user's own members. Those of a default pool are weighed by their scores."""
+        """Warn of any of the user's own members that cannot take `sample_weight`."""
+        # A default pool is not mentioned: the weights still reach its members' scores.
         own = (
             m
             for m, traits in zip(self.members.items(), self.traits, strict=True)
@@ -93,7 +94,7 @@ class StackingProblem:
             )
 
     def without(self, fold: int) -> Self:
-        """For a choice that may consult only a fold's training rows."""
+        """Return a copy that uses only a fold's training rows, to choose without its test rows."""
         other = copy.copy(self)
         other.meta_rows = self.meta_rows.without(fold)
         other.scales = {}
@@ -107,18 +108,18 @@ class StackingProblem:
         return self.meta_learners[name]
 
     def meta_inputs(self, items: Sequence[int]) -> Floats | Exception:
-        """The meta-learner's X, or the error of a member that failed. Train the members first."""
+        """Return the meta-learner's X, or a failed member's error. Train the members first."""
         predictions = [self.cache[item] for item in items]
         errors = [each for each in predictions if isinstance(each, Exception)]
         return errors[0] if errors else np.hstack([np.asarray(each) for each in predictions])
 
     def residuals(self, item: int) -> Floats:
-        """A member's predictions so far minus y, scaled so that their squares are its loss."""
+        """Return a member's predictions so far minus y, scaled so that the squares are its loss."""
         errors = self._errors(item)
         if self.cache.calibrations is None or not (finished := self.cache.usable()):
             return errors
         if len(finished) not in self.scales:
-            # The best average so far says which errors are surprising.
+            # Scale by the probabilities of the best average so far: unlikely outcomes count more.
             known = np.array([self._errors(i)[self.meta_rows.consulted] for i in finished])
             weights = ErrorProducts(known).weights(range(len(finished)))
             said = np.tensordot(weights, [np.asarray(self.cache[i]) for i in finished], 1)
@@ -141,7 +142,7 @@ class StackingProblem:
             rows = like_the_sample(rows, factors, self.target, stream(seed, "final rows"))
         fewest, most = constants.AVERAGED_FOLDS
         may_average = fewest <= len(self.splits) <= most and not follows_time(self.splits)
-        # Unless the folds are of a sample, and a final fit would see many more rows.
+        # Do not average if the folds are of a sample, and a final fit would see many more rows.
         may_average &= 2 * min(len(train) for train, _ in self.splits) > len(self.target.y)
         found = {
             i: self.fits.average(i)
@@ -155,7 +156,7 @@ class StackingProblem:
         return [found[item] for item in items]
 
     def member_scores(self) -> dict[str, float]:
-        """The out-of-fold accuracy or R^2 of each usable member by itself."""
+        """Return the out-of-fold accuracy or R^2 of each finished member by itself."""
         task, names = self.target.task, list(self.members)
         tests, are_periods = [test for _, test in self.splits], follows_time(self.splits)
         ends = np.cumsum([len(test) for test in tests])[:-1]

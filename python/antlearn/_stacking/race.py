@@ -50,7 +50,7 @@ class MemberRace:
         self._promote(2 * constants.STEPS_A_ROUND)
 
     def go_on(self, trails: Floats) -> None:
-        """One more round, which favours the relatives of members with strong pheromone trails."""
+        """Run one more round, which favours the relatives of members with strong trails."""
         if self._cache.usable() and len(self._traits) > constants.FEW_MEMBERS:
             self._try(self._most_promising(trails)[: math.ceil(self._n_ants / 2)])
             self._promote(constants.STEPS_A_ROUND)
@@ -84,7 +84,7 @@ class MemberRace:
         self._cache.advance(goals)
 
     def _cost(self, item: int, n_folds: int) -> float:
-        """What it would still cost to bring a member up to so many folds."""
+        """Return what it would still cost to bring a member up to `n_folds` folds."""
         traits, folds = self._traits[item], range(self._cache.progress(item), n_folds)
         shared = traits.shared_costs.items()
         unpaid = [cost for name, cost in shared for f in folds if (name, f) not in self._paid]
@@ -100,13 +100,13 @@ class MemberRace:
         return not cost or self._spent + cost <= share * self._budget
 
     def _worth(self, item: int) -> float:
-        """The most that a member could plausibly gain, over what it must gain to be finished."""
+        """Return a member's optimistic gain, divided by the gain that it needs to be finished."""
         price = constants.GAIN_FOR_A_FOREST * self._cost(item, self._cache.n_folds)
         price += constants.GAIN_FOR_A_FOREST * self._traits[item].refit_cost
         return self._expected_gain(item) / (constants.LEAST_GAIN + price)
 
     def _expected_gain(self, item: int) -> float:
-        """The share of the best average's loss that a member would remove, if luck were against it.
+        """Estimate optimistically the share of the best average's loss that a member removes.
 
         Moving a weight w to the member changes the loss by ``-2 w slope + w^2 curvature``.
         """
@@ -121,7 +121,7 @@ class MemberRace:
         return float(weight * (2 * slope - weight * curvature) / (loss + 1e-300))
 
     def _blend_errors(self) -> Floats:
-        """The errors of the best average of the finished members."""
+        """Return the errors of the best average of the finished members."""
         if len(finished := self._cache.usable()) != self._n_blended:
             errors = np.array([self._problem.residuals(item) for item in finished])
             weights = ErrorProducts(errors).weights(range(len(errors)))
@@ -129,7 +129,7 @@ class MemberRace:
         return self._errors
 
     def _most_promising(self, trails: Floats) -> list[int]:
-        """The untried members, by what their relatives scored, without those that are hopeless."""
+        """Rank the untried members by what their relatives scored, and drop hopeless ones."""
         cache, blend, failed = self._cache, self._blend_errors(), self._cache.failed()
         merits, favour = defaultdict(list), defaultdict[str, float](float)
         untried = []

@@ -65,7 +65,7 @@ def choose(
 
 
 def fitness(problem: StackingProblem, candidate: Candidate, result: Evaluation) -> float:
-    """The score of a stack on some rows, less what its members and their weights must earn."""
+    """Return a stack's score, less a penalty for each member and for concentrated weights."""
     meta_rows = problem.meta_rows
     rows, count = meta_rows.consulted, len(candidate.items)
     penalty = member_price(len(rows)) * count
@@ -82,7 +82,7 @@ def fitness(problem: StackingProblem, candidate: Candidate, result: Evaluation) 
 
 
 def _guide(colony: SubsetColony, problem: StackingProblem, most: int) -> None:
-    """Propose the stacks that the usual methods would pick, and give the ants their visibility."""
+    """Propose the stacks that standard methods pick, and rank the members that ants may add."""
     finished, metas = problem.cache.usable(), list(problem.meta_learners)[::-1]
     # A member that failed is proposed too, so that the history shows its error.
     failed = [Candidate((item,), {"final_estimator": metas[0]}) for item in problem.cache.failed()]
@@ -123,10 +123,11 @@ def held_out_stacks(
 
 
 def _products(problem: StackingProblem, test: Indices) -> ErrorProducts:
-    """Those of the rows that may be consulted.
+    """Return the finished members' error products on the rows that the choice may use.
 
-    The test rows trained the members that predict those, and took part in the race. So a member
-    that is lucky on them looks better than it is, and gets a handicap that grows with its luck.
+    The held-out rows trained the members that predict these rows, and took part in the race. So a
+    member that does well on them by chance looks better than it is, and gets a penalty that grows
+    with that optimism.
     """
     errors = np.array([problem.residuals(item) for item in problem.cache.usable()])
     consulted = errors[:, problem.meta_rows.consulted]
@@ -141,6 +142,7 @@ def _products(problem: StackingProblem, test: Indices) -> ErrorProducts:
 def _ranked(
     problem: StackingProblem, products: ErrorProducts, chosen: Candidate, most: int
 ) -> list[Candidate]:
+    """Return the best stack of each size and the best single members, the fittest first."""
     usable, meta, meta_rows = (
         problem.cache.usable(),
         problem.meta_learner(chosen),
@@ -160,6 +162,7 @@ def _ranked(
 
 
 def _record(problem: StackingProblem, results: list[Evaluation]) -> HeldOut:
+    """Gather the folds' results into a `HeldOut`, which is empty if any fold failed."""
     results = results if all(math.isfinite(each.score) for each in results) else []
     folds = [fold for each in results for fold in each.predictions or ()]
     scores = [each.score for each in results]

@@ -13,7 +13,7 @@ from scipy.optimize import nnls
 from antlearn._stacking import constants
 from antlearn._types import Floats
 
-#: The steps of greedy selection.
+#: The number of steps of greedy selection.
 _GREEDY_STEPS = 25
 #: A squared error below this share of the worst member's cannot be told from rounding.
 _EXACT = 1e-12
@@ -22,7 +22,7 @@ Stack = tuple[int, ...]
 
 
 def least_error_weights(errors: Floats) -> Floats:
-    """The weights of the columns that give the least error, are not negative, and sum to 1."""
+    """Return the columns' weights that give the least error, are not negative, and sum to 1."""
     # Non-negative least squares, with one more equation that asks for a sum of 1, gives a multiple
     # of exactly those weights.
     system = np.vstack([errors, np.ones(errors.shape[1])])
@@ -31,7 +31,7 @@ def least_error_weights(errors: Floats) -> Floats:
 
 
 def error_scales(probabilities: Floats) -> Floats:
-    """Errors times these have a sum of squares that follows the log loss near such probabilities.
+    """Return factors on errors, so that their squares follow the log loss near `probabilities`.
 
     Plain squares, as in the Brier score, hardly tell a chance of 1% from one of 5%.
     """
@@ -39,16 +39,18 @@ def error_scales(probabilities: Floats) -> Floats:
 
 
 def member_price(n_rows: int) -> float:
-    """The share by which a member must lower the loss of a stack."""
+    """Return the share by which a member must lower the loss of a stack."""
     return constants.MEMBER_PRICE + constants.MEMBER_PRICE_IN_ROWS / n_rows
 
 
 class ErrorProducts:
-    """`errors` is indexed by member, row and output. Members are named by their positions in it.
+    """Finds the weights and the loss of any average of members, from their errors' products.
 
-    Weights that are fitted to few rows trust the luckiest member too much. So the loss here has a
-    penalty on weight that is heaped on one member, or on several that predict nearly alike.
+    `errors` is indexed by member, row and output, and a member is named by its position there.
     `handicaps` are added to the members' own sums of squared errors, and are not negative.
+
+    Weights that are fitted to few rows overrate the member that did best by chance. So the loss has
+    a penalty on weight that is heaped on one member, or on several that predict nearly alike.
     """
 
     def __init__(self, errors: Floats, handicaps: Floats | None = None) -> None:
@@ -67,7 +69,7 @@ class ErrorProducts:
         if errors.shape[2] > 1:
             heaping = np.interp(self._n_rows, constants.HEAPING_ROWS, constants.HEAPING_PENALTIES)
         self._penalties = heaping / self._n_rows * np.exp(-distances / constants.ALIKE)
-        # On one scale, or the rounding of a poor member's error would swamp that of an exact one.
+        # Put the members on one scale, or rounding a poor one's error would swamp an exact one's.
         sizes = np.sqrt(own + self._penalties.diagonal())
         values, vectors = np.linalg.eigh(
             (self._products + self._penalties) / np.outer(sizes, sizes)
@@ -75,7 +77,7 @@ class ErrorProducts:
         self._root: Floats = np.sqrt(np.maximum(values, 0))[:, None] * vectors.T * sizes
 
     def penalty(self, weights: Floats) -> float:
-        """That of an average of all members, as a share of its squared error."""
+        """Return the penalty on these weights of all members, as a share of the squared error."""
         return float(
             weights @ self._penalties @ weights / max(weights @ self._products @ weights, 1e-9)
         )
@@ -87,21 +89,21 @@ class ErrorProducts:
         return float(np.square(self._root[:, members] @ self.weights(members)).sum())
 
     def best_additions(self, members: Sequence[int]) -> list[int]:
-        """The other members, by the loss that is left once each has joined these."""
+        """Rank the other members by the loss that is left once each has joined `members`."""
         others = [at for at in range(len(self._products)) if at not in members]
         return sorted(others, key=lambda at: self.loss([*members, at]))
 
     def starts(self, most: int) -> list[Stack]:
-        """At each size up to `most`, what greedy selection and non-negative weights would keep."""
+        """Return the stacks of up to `most` members that greedy selection and elimination find."""
         return [stack for stack in self._starts if len(stack) <= most]
 
     def best_of_each_size(self, most: int) -> list[Stack]:
-        """Of those, the one of least loss at each size."""
+        """Return the stack of least loss at each size, among those of `starts`."""
         ranked = sorted(self.starts(most), key=self.loss, reverse=True)
         return list({len(stack): stack for stack in ranked}.values())
 
     def best_alone(self) -> list[int]:
-        """The members, by their own loss."""
+        """Rank the members by their own loss, the best first."""
         return list(np.argsort(self._products.diagonal(), kind="stable").tolist())
 
     @cached_property
@@ -109,7 +111,7 @@ class ErrorProducts:
         return list(dict.fromkeys([*self._greedy(), *self._by_elimination()]))
 
     def _greedy(self) -> list[Stack]:
-        """Ensemble selection with replacement (Caruana et al. 2004), after each step."""
+        """Return each step's stack in ensemble selection with replacement (Caruana et al. 2004)."""
         products, counts, stacks = self._products, np.zeros(len(self._products)), []
         for _ in range(_GREEDY_STEPS):
             counts[(2 * products @ counts + products.diagonal()).argmin()] += 1
@@ -117,7 +119,7 @@ class ErrorProducts:
         return stacks
 
     def _by_elimination(self) -> list[Stack]:
-        """Weigh all members, as Super Learner does. Then drop the one that is missed least."""
+        """Weigh all members, as Super Learner does, then drop the least useful, one at a time."""
         stacks = [tuple(np.flatnonzero(self.weights(range(len(self._products)))).tolist())]
         while len(stack := stacks[-1]) > 1:
             smaller = (stack[:at] + stack[at + 1 :] for at in range(len(stack)))

@@ -10,7 +10,7 @@ from antlearn._types import Floats
 
 
 def quadratic_splines(X: Floats) -> Floats:
-    """Four B-splines for each column, with knots at 0, 0.5 and 1. X must lie in [0, 1]."""
+    """Return four B-splines for each column, with knots at 0, 0.5 and 1. X must lie in [0, 1]."""
     distance = np.abs(2 * X[:, :, None] - [-0.5, 0.5, 1.5, 2.5]).reshape(len(X), -1)
     basis: Floats = np.where(
         distance < 0.5, 0.75 - distance**2, np.maximum(1.5 - distance, 0) ** 2 / 2

@@ -1,4 +1,4 @@
-"""What LightGBM, XGBoost, CatBoost and scikit-learn's histogram boosting need done for them."""
+"""Adapting input and settings to LightGBM, XGBoost, CatBoost and histogram boosting."""
 
 import inspect
 import re
@@ -22,7 +22,7 @@ _LIGHTGBM_THREADS = {"num_threads", "num_thread", "nthread", "nthreads"}
 
 
 def reads_categories(estimator: Estimator, most: int = 0) -> bool:
-    """Whether it handles columns of the dtype "category", of which the largest has `most`."""
+    """Return whether an estimator handles "category" columns with up to `most` categories."""
     if isinstance(estimator, HistGradientBoostingClassifier | HistGradientBoostingRegressor):
         return estimator.categorical_features is not None and most <= estimator.max_bins
     if _library(estimator) == "xgboost":
@@ -31,13 +31,16 @@ def reads_categories(estimator: Estimator, most: int = 0) -> bool:
 
 
 def adapted(estimator: Estimator, X: Table, y: Array) -> Estimator:
-    """The estimator itself if it can take X and y as they are, and else wrapped so that it can."""
+    """Return the estimator, in an `Adapter` if it cannot take X and y as they are.
+
+    It also limits, in place, the threads of any booster in the estimator.
+    """
     parts = (
         [estimator, *estimator.get_params().values()] if hasattr(estimator, "get_params") else []
     )
     libraries = set(map(_library, parts))
     for part in parts:
-        _keep_to_the_search(part)
+        _limit_threads_and_files(part)
     numbered = "xgboost" in libraries and is_classifier(estimator)
     numbered = numbered and np.unique(y).tolist() != list(range(len(np.unique(y))))
     names, categories = {}, {}
@@ -61,8 +64,8 @@ def adapted(estimator: Estimator, X: Table, y: Array) -> Estimator:
     )
 
 
-def _keep_to_the_search(part: Any) -> None:
-    """Unless they are told otherwise, these take every core, and CatBoost writes a folder."""
+def _limit_threads_and_files(part: Any) -> None:
+    """Keep LightGBM and CatBoost to one core, and CatBoost from writing files, unless told to."""
     if (library := _library(part)) == "lightgbm" and part.n_jobs is None:
         if not _LIGHTGBM_THREADS.intersection(part.get_params()):
             part.set_params(n_jobs=1)
@@ -165,7 +168,7 @@ class Adapter(BaseEstimator):
             codes = positions(category_codes(column, known))
             labels = known if _are_plain(known) else list(map(str, range(len(known))))
             if _library(self.estimator) == "catboost":
-                # It takes no missing category.
+                # CatBoost takes no missing category, so that becomes the empty string.
                 labels, codes = [*map(repr, labels), ""], codes % (len(labels) + 1)
             frame.isetitem(at, pd.Categorical.from_codes(codes, pd.Index(labels)))
         return frame

@@ -1,4 +1,4 @@
-"""The user's own estimator, as a search sees it. Any fit may take long, so it makes few."""
+"""The search's model builder for a user's estimator. Any fit may take long, so it makes few."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -39,7 +39,7 @@ from antlearn._wrapped.evaluator import EstimatorSetup, SharedEstimatorEvaluator
 from antlearn._wrapped.fitting import seeded, with_params
 from antlearn._wrapped.routing import fit_estimator, follows_weights
 
-#: With no bound, the estimator is fitted at this many sizes, and then at every other.
+#: With no bound, the estimator is fitted at this many of the smallest sizes, then at every second.
 _EVERY_SIZE_UP_TO = 4
 #: The share of items that stay after each fit, in an elimination by the estimator's importances.
 _SHARE_KEPT = 0.45
@@ -59,7 +59,7 @@ class WrappedBuilder(ModelBuilder):
         self._estimator = seeded(options.estimator, self._model_seed)
 
     def problem(self, X: Table, items: Items) -> Problem:
-        # The order of the rows does not depend on the classes' shares that a model learned.
+        # A ranking metric needs no weights, since the classes' shares do not change the order.
         accepts_weights = self._metric.is_ranking or follows_weights(self._estimator)
         folds, options = self._folds(X, accepts_weights=accepts_weights), self.options
         metric = Metric(self.scoring, folds.target)
@@ -86,7 +86,7 @@ class WrappedBuilder(ModelBuilder):
                 _fewer_sizes(items),
                 forecasts_time=True,
                 refits_on_more_rows=False,
-                # Its subsets come from measures that may not suit it.
+                # The subsets come from measures that may not suit the user's estimator.
                 missing_item_penalty=constants.CLEAR_GAIN,
             ),
         )
@@ -127,7 +127,7 @@ class WrappedBuilder(ModelBuilder):
 
 
 class _WrappedProposer(CrossValidationProposer):
-    """It cross-validates on two folds only, and also starts from the estimator's importances."""
+    """A proposer that uses only two folds, and also starts from the estimator's importances."""
 
     def __init__(
         self,
@@ -154,7 +154,7 @@ class _WrappedProposer(CrossValidationProposer):
         return self.items.tops(self._own_order, [size])
 
     def _eliminate_by_own_importances(self) -> Indices:
-        """Fit, drop the items that matter least to the model, and repeat, if it says which."""
+        """Rank the items by recursive elimination, or by the prior if there are no importances."""
         data, space = self.data, self.space
         # Only the fit is wanted. The scores are of training rows, and are never used.
         context = data.problem.context(

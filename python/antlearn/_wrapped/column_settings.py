@@ -30,7 +30,7 @@ _VALUES = {
     *("categories", "min_categories"),
 }
 _GROUPS = {"interaction_cst", "interaction_constraints"}
-#: These name columns inside a file or a language of their own.
+#: These settings name columns in a file or in a syntax of their own, so they cannot be rewritten.
 _UNFOLLOWED = {
     *("forcedsplits_filename", "forced_splits_filename", "forced_splits_file", "forced_splits"),
     *("fs", "forcedbins_filename", "per_float_feature_quantization", "per_feature_ctr"),
@@ -39,17 +39,19 @@ _UNFOLLOWED = {
 _SETTINGS = _LISTS | _VALUES | _GROUPS
 #: The parameters of `fit` that hold rows to validate on.
 TABLES = {"X_val", "eval_X", "eval_set"}
-#: Those that never have a value for each training row, whatever their length.
+#: The parameters of `fit` that never have a value for each training row, whatever their length.
 NOT_BY_ROW = _SETTINGS | TABLES | {"y_val", "eval_y", "sample_weight_val"}
 
-#: What a step would be given if X were whole: the position in X of each column. None if unknown.
+#: The position in X of each column that a step would get if X were whole, or None if unknown.
 Sources = Sequence[int] | None
 
 
 @dataclass(frozen=True)
 class ColumnSubset:
+    """Some columns of X. It rewrites settings that refer to all of X, to refer to only these."""
+
     columns: Sequence[int]
-    #: Those of all of X.
+    #: The number and the names of all columns of X.
     n_columns: int
     names: Sequence[Any] | None
 
@@ -63,7 +65,7 @@ class ColumnSubset:
         return estimator
 
     def adapt_params(self, params: Mapping[str, Any]) -> dict[str, Any]:
-        """The same for the parameters of `fit`, among which may be tables to validate on."""
+        """Return the parameters of `fit` rewritten for these columns, validation tables too."""
         found = dict(params)
         for key, value in params.items():
             if (name := key.rpartition("__")[2]) in _SETTINGS:
@@ -109,6 +111,7 @@ class ColumnSubset:
         return sources if is_imputer or isinstance(step, OneToOneFeatureMixin) else None
 
     def _follow_parts(self, step: ColumnTransformer, sources: Sources) -> Sources:
+        """Rewrite the columns of a `ColumnTransformer`, and give the sources of its output."""
         parts, outputs, used = [], [], set[int]()
         for name, transformer, given in step.transformers:
             own = self._resolve(given, sources)
@@ -130,7 +133,7 @@ class ColumnSubset:
         return None if outputs[-1] is None else [c for each in outputs for c in each or ()]
 
     def _resolve(self, given: Any, sources: Sources) -> list[int] | None:
-        """The positions in X that a name, a position, a list of either, a mask or a slice means."""
+        """Turn a name, position, list, mask or slice into positions in X, or None if unknown."""
         names = [] if self.names is None else list(self.names)
         if callable(given) or given is None:
             return None
@@ -150,7 +153,7 @@ class ColumnSubset:
         return [sources[key] for key in keys]
 
     def _places(self, columns: Sequence[int], sources: Sources, given: Any = None) -> list[Any]:
-        """Where those of some columns that the subset has will be. Names stay names."""
+        """Return the new positions of the `columns` that the subset keeps. Names stay names."""
         kept = set(self.columns)
         is_named = not isinstance(given, slice) and np.asarray(given).dtype.kind in "OU"
         if self.names is not None and (sources is None or (given is not None and is_named)):
@@ -159,7 +162,7 @@ class ColumnSubset:
         return [given_to_step.index(column) for column in columns if column in kept]
 
     def _from_text(self, name: str, text: str, sources: Sources) -> Any:
-        """The boosters also take "(1,0,-1)", "[0,1],[2,3]", "0:1,age:-1" and "name:age,sex"."""
+        """Rewrite a setting in text: "(1,0,-1)", "[0,1],[2,3]", "0:1,age:-1" or "name:age,sex"."""
         if text.startswith("name:"):
             own = self._resolve(given := text.removeprefix("name:").split(","), sources)
             names = given if own is None else self._places(own, sources, given)

@@ -1,4 +1,4 @@
-"""Fitting and scoring users' estimators."""
+"""Copying, seeding and inspecting users' estimators."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,12 +16,12 @@ def is_catboost(estimator: Estimator) -> bool:
 
 
 def unfitted_copy(estimator: Estimator) -> Estimator:
-    """`clone` refuses a CatBoost model with a list among its settings, since that copies them."""
+    """Clone an estimator, or rebuild a CatBoost one: `clone` refuses it if a setting is a list."""
     return type(estimator)(**estimator.get_params()) if is_catboost(estimator) else clone(estimator)
 
 
 def seeded(estimator: Estimator, seed: int) -> Estimator:
-    """Clone an estimator and seed what is unseeded in it, so that it has one answer."""
+    """Clone an estimator, and set each `random_state` in it that is None to `seed`."""
     if isinstance(estimator, FrozenEstimator):
         return estimator
     estimator = unfitted_copy(estimator)
@@ -34,7 +34,7 @@ def seeded(estimator: Estimator, seed: int) -> Estimator:
 
 
 def with_params(estimator: Estimator, params: Mapping[str, Any], seed: int) -> Estimator:
-    """An unfitted copy of a seeded estimator with other parameters, which may be estimators too."""
+    """Return an unfitted, seeded copy with other parameters, which may be estimators too."""
     if not params:
         return unfitted_copy(estimator)
     return seeded(unfitted_copy(estimator).set_params(**clone(dict(params), safe=False)), seed)
@@ -45,12 +45,12 @@ def last_step(estimator: Estimator) -> Estimator:
 
 
 def holds_pipeline(estimator: Estimator) -> bool:
-    """Whether it may preprocess for itself. A pipeline's tags deny NaN even behind an imputer."""
+    """Return whether it is or holds a pipeline, whose tags deny NaN even behind an imputer."""
     return any(isinstance(part, Pipeline) for part in (estimator, *estimator.get_params().values()))
 
 
 def may_take_nan(estimator: Estimator) -> bool:
-    """The tags of a wrapper often deny it, and other libraries' estimators often do not say."""
+    """Return whether an estimator may take NaN. Tags of wrappers and other libraries may err."""
     if get_tags(estimator).input_tags.allow_nan or holds_pipeline(estimator):
         return True
     if not type(estimator).__module__.startswith("sklearn."):
@@ -67,7 +67,7 @@ def _wraps_what_takes_nan(estimator: Estimator) -> bool:
 
 
 def refuse_unusable(name: str, estimator: Estimator, *, may_be_frozen: bool) -> None:
-    """Refuse at once what could only fail, or hang, in every fit of a search."""
+    """Refuse at once an estimator that could only fail, or hang, in every fit of a search."""
     if not hasattr(estimator, "__sklearn_tags__"):
         return
     if isinstance(estimator, FrozenEstimator):

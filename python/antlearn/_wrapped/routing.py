@@ -29,7 +29,7 @@ from antlearn._types import Estimator, Table
 from antlearn._wrapped.boosters import adapted
 from antlearn._wrapped.fitting import last_step
 
-#: These pass parameters on only while metadata routing is on.
+#: These meta-estimators pass parameters on only while metadata routing is on.
 _ROUTERS = (
     *(OneVsRestClassifier, OneVsOneClassifier, OutputCodeClassifier, FixedThresholdClassifier),
     *(VotingClassifier, VotingRegressor, StackingClassifier, StackingRegressor),
@@ -62,7 +62,7 @@ def fit_estimator(estimator: Estimator, X: Table, target: Target) -> Estimator:
 
 
 def takes(estimator: Estimator, name: str) -> bool:
-    """Whether a parameter of `fit` would reach anything in the estimator."""
+    """Return whether a parameter of `fit` would reach anything in the estimator."""
     if _is_requested(estimator, name):
         return True
     if isinstance(last := last_step(estimator), _ROUTERS):
@@ -71,7 +71,7 @@ def takes(estimator: Estimator, name: str) -> bool:
 
 
 def _learners(estimator: Estimator) -> list[Estimator]:
-    """The innermost estimators that predict for it."""
+    """Return the innermost estimators that make this estimator's predictions."""
     if not isinstance(last := last_step(estimator), _ROUTERS):
         return [last]
     parts = [each for _, each in getattr(last, "estimators", ()) if each != "drop"]
@@ -80,7 +80,7 @@ def _learners(estimator: Estimator) -> list[Estimator]:
 
 
 def _request(estimator: Estimator, names: Collection[str]) -> None:
-    """Route some parameters to its learners, and past any transformer that could take them."""
+    """Set routing requests, so that these parameters reach the learners and no transformer."""
     last = last_step(estimator)
     if isinstance(last, StackingClassifier | StackingRegressor) and last.final_estimator is None:
         last.final_estimator = LogisticRegression() if is_classifier(last) else RidgeCV()
@@ -95,7 +95,7 @@ def _request(estimator: Estimator, names: Collection[str]) -> None:
 
 
 def follows_weights(estimator: Estimator) -> bool:
-    """Whether weights on the rows of a class act as its share in the table would."""
+    """Return whether weighting a class's rows acts on the estimator as changing its share does."""
     if not hasattr(estimator, "get_params") or not takes(estimator, "sample_weight"):
         return False
     params = estimator.get_params().items()
@@ -109,7 +109,7 @@ def _is_requested(estimator: Estimator, name: str) -> bool:
 
 
 def _argument(estimator: Estimator, name: str) -> str | None:
-    """The name under which `fit` takes a parameter when metadata routing is off."""
+    """Return the name under which `fit` takes a parameter when metadata routing is off, or None."""
     if isinstance(estimator, Pipeline):
         step, final = estimator.steps[-1]
         inner = _argument(final, name)
@@ -127,7 +127,7 @@ def _argument(estimator: Estimator, name: str) -> str | None:
 
 
 def _passes_on(estimator: Estimator) -> bool:
-    """Whether it is a search, or the like, that gives unknown parameters to its `estimator`."""
+    """Return whether a wrapper, such as a search, gives unknown parameters to its `estimator`."""
     if isinstance(estimator, RFE):
         return True
     if isinstance(estimator, _ROUTERS):

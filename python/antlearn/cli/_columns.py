@@ -25,7 +25,7 @@ def require_columns(option: str, wanted: Iterable[str], names: Sequence[str]) ->
 
 
 def respelled(wanted: Sequence[str], names: Sequence[str]) -> list[str]:
-    """Where the file lacks a name, its only one that differs just in case or in stored accents."""
+    """Replace each absent name by the file's one match, ignoring case and the form of accents."""
 
     def folded(name: str) -> str:
         return normalize("NFC", name).casefold()
@@ -40,6 +40,6 @@ def respelled(wanted: Sequence[str], names: Sequence[str]) -> list[str]:
 
 
 def default_target(names: Sequence[str]) -> str:
-    """The only column named class, target or label, or else the last."""
+    """Return the only column named class, target or label, or else the last."""
     usual = [name for name in names if name.casefold() in USUAL_TARGETS]
     return usual[0] if len(usual) == 1 else names[-1]

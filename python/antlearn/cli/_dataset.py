@@ -53,7 +53,7 @@ class Dataset:
     groups: NDArray[Any] | None
     times: NDArray[Any] | None
     ids: NDArray[Any] | None
-    #: With --event: its "column", and the "coding" of that.
+    #: With --event: the name of that "column", and the "coding" of its labels as events.
     event: dict[str, Any] | None = None
 
     def take(self, rows: NDArray[np.bool_]) -> "Dataset":
@@ -195,7 +195,7 @@ def _refuse_transposed(table: FileTable, target: str | None) -> None:
 
 
 def _looks_continuous(labels: "pd.Series[str]") -> bool:
-    """Whether they are numbers with fractions, or so many numbers that some occur only once."""
+    """Return whether labels are numbers with fractions, or so many that some occur only once."""
     counts = labels.value_counts()
     readings = [[parse_number(str(label), mark) for mark in ".,"] for label in counts.index]
     numbers = [[each for each in both if each is not None] for both in readings]
@@ -206,7 +206,7 @@ def _looks_continuous(labels: "pd.Series[str]") -> bool:
 
 
 def _warn_of_counts(labels: "pd.Series[str]", target: str) -> None:
-    """Codes of classes tend to be about equally common, where the largest counts are rare."""
+    """Warn if the classes look like counts: many whole numbers, of which some are rare."""
     counts = labels.value_counts()
     numbers = [parse_number(str(label), ".") for label in counts.index]
     if len(counts) >= _FEWEST_COUNTS and None not in numbers and 4 * counts.min() < counts.max():

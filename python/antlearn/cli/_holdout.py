@@ -19,7 +19,7 @@ _PERIODS = 6
 def held_out_rows(data: Dataset, seed: int, *, cross_fitted: bool) -> NDArray[np.bool_]:
     """Mark a random quarter of each class that can spare a row, or a quarter of the groups.
 
-    With ``--time`` it is the last quarter of the rows.
+    With ``--time``, mark the last quarter of the rows.
 
     scikit-learn's stratified split is not used, because it refuses a class of one row, and can
     leave a class of two with too few rows to train on.
@@ -53,7 +53,7 @@ def held_out_rows(data: Dataset, seed: int, *, cross_fitted: bool) -> NDArray[np
 
 
 def time_splits(data: Dataset) -> list[Split]:
-    """Train on all that came before a period, and test on the period."""
+    """Return splits that each train on all rows before a period, and test on that period."""
     periods, splits = _periods(np.asarray(data.times), _PERIODS), []
     for period in np.unique(periods)[1:]:
         is_test, is_train = periods == period, periods < period
@@ -67,7 +67,7 @@ def time_splits(data: Dataset) -> list[Split]:
 
 
 def _periods(times: NDArray[Any], count: int) -> NDArray[np.intp]:
-    """Periods of about equally many rows. Equal times share one, and the last is never empty."""
+    """Number each row's period, of `count` even ones. Ties share one; the last is never empty."""
     distinct, codes, counts = np.unique(times, return_inverse=True, return_counts=True)
     if len(distinct) < 2:
         raise ValueError("--time has too few different values to leave later rows to validate on")

@@ -48,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 @contextmanager
 def _one_line_warnings() -> Iterator[list[str]]:
-    """Gives the list of the warnings so far."""
+    """Print each distinct warning once, on one line, and yield the growing list of them."""
     # scikit-learn resets Python's own record of shown warnings, so each fold would repeat them.
     shown: list[str] = []
 

@@ -20,10 +20,11 @@ from antlearn.cli._saved import SavedModel
 
 
 class NewRows:
-    """`X` is what the model takes, and `frame` has the other columns that were asked for.
+    """The rows of a file, read for a saved model.
 
-    `as_written` maps options to the columns that they name, which stay text. So does `target`,
-    unless the model predicts numbers.
+    `X` is what the model takes, and `frame` has the other columns that were asked for. `as_written`
+    maps options to the columns that they name, which stay text. So does `target`, unless the model
+    predicts numbers.
     """
 
     def __init__(
@@ -67,7 +68,7 @@ class NewRows:
         #: Just the columns that the model reads.
         self.used = _as_in_training(X, self._schema, self._saved.settings)
         self.X: Any = self.used if self._schema.has_names else _widened(self.used, self._schema)
-        # `_warn_of_unseen` has said so.
+        # `_warn_of_unseen` has already warned of unseen categories, so the model need not.
         warnings.filterwarnings("ignore", f"Column .* {UNSEEN}")
 
     def _open(self, sources: dict[str, str]) -> FileTable:
@@ -83,7 +84,7 @@ class NewRows:
         return open_table(self._args.file, options)
 
     def _sources(self) -> dict[str, str]:
-        """For each column that the model needs, its name in the file."""
+        """Map each column that the model needs to its name in the file."""
         schema = self._schema
         own = {name: name for name in schema.names}
         if schema.has_names:

@@ -44,7 +44,7 @@ def _existing(folder: Path, files: Sequence[str]) -> str | None:
 
 
 class Output:
-    """Checks the folder before the search. After it, a file that fails costs no other."""
+    """Checks the folder of --out before a search, and after it writes each file that it can."""
 
     def __init__(self, args: Namespace) -> None:
         self._args = args
@@ -70,7 +70,7 @@ class Output:
             # With a byte-order mark, Excel reads them as UTF-8.
             self._write("held-out.csv", lambda: self._held_out(result).encode("utf-8-sig"))
             self._write("history.csv", lambda: as_csv(_history(result.model)).encode("utf-8-sig"))
-            # These two list the warnings, to which writing the tables may have added.
+            # These two files come last: they list the warnings, to which the tables may add.
             self._write("result.json", lambda: f"{summary.as_json()}\n".encode())
             self._write("report.html", lambda: _report(summary))
         finally:
@@ -94,7 +94,7 @@ class Output:
         return dump_model(result.model, settings)
 
     def _held_out(self, result: Run) -> str:
-        """A row for each that was scored, named by --id or by its number among labelled rows."""
+        """Return the scored rows as CSV, each named by --id or its number among labelled rows."""
         table: dict[str, Any] = {"target": result.data.target, "id": self._args.id or "row"}
         table |= {"ids": [], "actual": [], "predictions": []}
         more = {}

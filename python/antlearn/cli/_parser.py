@@ -375,7 +375,7 @@ def _threshold(text: str) -> float | dict[str, float]:
 
 
 def _horizon(text: str) -> str:
-    """It stays as typed, since it names a column."""
+    """Check a time for --horizon, and return it as typed, since it will name a column."""
     _number(lambda time: time >= 0, "a time from 0")(text)
     return text
 

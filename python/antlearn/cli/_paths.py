@@ -1,4 +1,4 @@
-"""The files that a command reads and writes, and the check that it writes over none of them."""
+"""The files that a command reads and writes, and the check that it overwrites no input."""
 
 from argparse import Namespace
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The report: first what someone needs who must decide, and last how the search went."""
+"""The HTML report of a search: first what a decision needs, and last how the search went."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -31,7 +31,7 @@ def render_report(summary: Summary) -> str:
     parts += _formula(model) if fit.has_formula else []
     if has_curve:
         parts += _families(model) if fit.panel else []
-        parts += _smaller_panels(model)
+        parts += _smaller_subsets(model)
     if result.scores:
         parts.append(html.heading("Where it goes wrong"))
         parts += report_sections(result.scores.rows, result.threshold)
@@ -95,7 +95,7 @@ def _families(model: Estimator) -> Iterator[str]:
     yield html.table(rows)
 
 
-def _smaller_panels(model: Estimator) -> Iterator[str]:
+def _smaller_subsets(model: Estimator) -> Iterator[str]:
     curve, has_costs = model.size_curve_, model.feature_costs is not None
     chosen = curve["n_features"].tolist().index(model.support_.sum())
     rows = [["Columns", *["Cost"] * has_costs, "Score", "95% interval", "Change", "Which"]]

@@ -33,6 +33,7 @@ class SavedModel:
 
     @classmethod
     def whole(cls, path: Path) -> Self:
+        """Load the whole estimator, which imports scikit-learn."""
         from antlearn._estimators.result import result_of
         from antlearn._io.saving import load_model
         from antlearn._targets.kinds import task_of
@@ -53,7 +54,7 @@ def require_probabilities(saved: SavedModel) -> None:
 
 
 def positive_position(saved: SavedModel, args: Namespace) -> int:
-    """Of the class that --threshold is about."""
+    """Return the position, among the classes, of the one that --threshold is about."""
     classes = saved.classes or []
     label = saved.pos_label if args.positive is None else positive_class(args.positive, classes)
     if label is None and len(classes) > 2:
@@ -62,12 +63,12 @@ def positive_position(saved: SavedModel, args: Namespace) -> int:
 
 
 def class_list(classes: Array | None) -> list[Any] | None:
-    """The classes as plain values. A regression has none."""
+    """Return the classes as plain values, or None for a regression."""
     return None if classes is None else list(classes.tolist())
 
 
 def positive_class(text: str, classes: list[Any] | None) -> Any:
-    """The class that ``--positive`` names."""
+    """Return the class that ``--positive`` names."""
     if not classes:
         raise ValueError("--positive names a class, and this is a regression")
     if not (found := match_values([text], classes)):

@@ -16,7 +16,7 @@ from antlearn._text import number
 
 
 def check_scoring(name: str | None, task: Task, positive: Any) -> str:
-    """The scorer to report."""
+    """Return the name of the scorer to report, and refuse one that does not suit the target."""
     if name is None:
         return task.default_scoring
     scorer = task.named_scorer(name)
@@ -71,7 +71,7 @@ class Scores:
         return f"{score} {self.scoring} on {n_rows} unseen rows (95% interval {low} to {high})"
 
     def table(self) -> list[tuple[str, ...]]:
-        """A negated error is shown as the error itself."""
+        """Return the metrics as rows of text. A negated error is shown as the error itself."""
         table: list[tuple[str, ...]] = [
             ("Metric", "Model", f"Always {self.rows.target.task.trivial_name}")
         ]

@@ -45,7 +45,7 @@ class Run:
 
     @property
     def is_robust(self) -> bool:
-        """If so, the scores come from the search's own folds, and not from a second search."""
+        """Whether the scores come from the search's own folds, and not from a second search."""
         return bool(self.model.strategy == "robust")
 
 
@@ -56,6 +56,7 @@ BaselineFactory = Callable[[Estimator, Dataset], tuple[str, Estimator]]
 def fit_model(model: Estimator, data: Dataset, args: Namespace) -> Run:
     """Search on all rows. Ctrl-C gives the best model so far."""
     is_robust = args.strategy == "robust"
+    # Called only for its checks, so that a table too small to score is refused before the search.
     held_out_rows(data, args.seed, cross_fitted=is_robust)
     if not data.event and (
         args.positive is not None or class_list(data.task.classes) == ["0", "1"]
@@ -82,7 +83,7 @@ def fit_model(model: Estimator, data: Dataset, args: Namespace) -> Run:
         random_state=args.seed,
         verbose=int(sys.stderr.isatty()),
     )
-    # After Ctrl-C, a second fit takes the scores so far from it.
+    # Always keep a checkpoint: after Ctrl-C, a second fit takes the scores so far from it.
     model.checkpoint = args.checkpoint or Checkpoint(None)
     try:
         _fit(model, data, "for the model")
@@ -120,7 +121,7 @@ def _score_by_second_search(result: Run, make_baseline: BaselineFactory, args: N
 
     checkpoint = second_checkpoint(args)
     with warnings.catch_warnings():
-        # The first search has given them, and the baseline's are not about the user's model.
+        # Hide warnings: the first search gave them, and the baseline's are not of the user's model.
         warnings.simplefilter("ignore", UserWarning)
         second = _fit(clone(result.model).set_params(checkpoint=checkpoint), train, "for its score")
         result.scores = Scores.of(scored(second), result.scoring)

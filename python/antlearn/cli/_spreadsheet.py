@@ -27,7 +27,7 @@ def _warn_of_formulas(cells: Iterable[object]) -> None:
 
 
 def as_csv(rows: Iterable[Iterable[object]]) -> str:
-    """Put an apostrophe before any text that a spreadsheet would run."""
+    """Return rows as CSV, with an apostrophe before any text that a spreadsheet would run."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerows([f"'{cell}" if is_formula(cell) else cell for cell in row] for row in rows)
@@ -35,7 +35,7 @@ def as_csv(rows: Iterable[Iterable[object]]) -> str:
 
 
 def prediction_table(result: Mapping[str, Any], more: Mapping[str, Iterable[float]]) -> str:
-    """The CSV form of what ``predict --json`` gives, with any ``actual`` values too."""
+    """Return the CSV form of what ``predict --json`` gives, with any ``actual`` values too."""
     columns = [[result["target"], *result["predictions"]]]
     if "actual" in result:
         columns = [[result["target"], *result["actual"]], ["predicted", *result["predictions"]]]

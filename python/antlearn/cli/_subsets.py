@@ -1,4 +1,4 @@
-"""What ``panel`` and ``select`` share."""
+"""The search for a subset of columns, which ``panel`` and ``select`` share."""
 
 from argparse import Namespace
 from collections.abc import Callable
@@ -54,7 +54,7 @@ def choose_columns(
 
 
 def _read_costs(args: Namespace, data: Dataset) -> dict[str, float]:
-    """The cost of each feature that the file names. It may also name columns that are not used."""
+    """Read each feature's cost from --costs. The file may also name columns that are not used."""
     options = ReadOptions(encoding=args.encoding, decimal=args.decimal, header_line=1)
     try:
         header = open_table(args.costs, options).names

@@ -69,7 +69,7 @@ class Summary:
         }
 
     def verdict(self) -> dict[str, str]:
-        """How well the model does, and against what."""
+        """Return the lines, by heading, that say how well the model does, and against what."""
         result = self.result
         if result.scores is None:
             return {"Score": "not measured, because the search was cut short"}
@@ -105,7 +105,7 @@ class Summary:
         return verdict
 
     def as_text(self) -> str:
-        """The selected names, then the scores, so that a long list cannot scroll those away."""
+        """Return the summary as text. The scores come last, so that no list scrolls them away."""
         lines = [f"{self.heading}:", *(f"  {name}" for name in self.selected), ""]
         if self.result.fit.has_formula:
             lines += [self.result.model.formula(), ""]

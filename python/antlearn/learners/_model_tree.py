@@ -151,7 +151,7 @@ class ModelTreeClassifier(Learner):
 
 
 def _fill_values(codes: Floats, n_categories: list[int]) -> Floats:
-    """The mean of each numeric column, and the commonest category of each nominal one."""
+    """Return the mean of each numeric column, and the commonest category of each nominal one."""
     known = ~np.isnan(codes)
     fill: Floats = (codes / np.maximum(known.sum(axis=0), 1)).sum(axis=0, where=known)
     for at in np.flatnonzero(n_categories):
@@ -160,7 +160,7 @@ def _fill_values(codes: Floats, n_categories: list[int]) -> Floats:
 
 
 def _indicators(column: Floats, n_categories: int, in_class: Mask) -> Mask:
-    """For each category and cut, whether the category lies above the cut.
+    """Return, for each category and cut, whether the category lies above the cut.
 
     Categories are ordered by the fraction of their rows that are in the class.
     """

@@ -14,7 +14,7 @@ def column_name(model: Learner, column: int) -> str:
 
 
 def condition(model: Learner, column: int, threshold: float, branch: int) -> str:
-    """The condition for taking one branch of a split, such as "wind <= 3"."""
+    """Return the condition for taking one branch of a split, such as "wind <= 3"."""
     name = column_name(model, column)
     if np.isnan(threshold):
         return f"{name} = {model.categories_[column][branch]}"
@@ -22,7 +22,7 @@ def condition(model: Learner, column: int, threshold: float, branch: int) -> str
 
 
 def leaf_summary(model: Learner, counts: Floats, otherwise: Floats | None = None) -> str:
-    """The class of a leaf, then its weight and the weight that it gets wrong.
+    """Return a leaf as text: its class, its weight and the weight that it gets wrong.
 
     An empty leaf takes its class from `otherwise`.
     """
@@ -36,7 +36,7 @@ def tree_lines(
     branch_text: Callable[[int, float, int], str],
     leaf_text: Callable[[int, int], str],
 ) -> list[str]:
-    """One line for each branch, indented by depth.
+    """Return a tree as text, with one line for each branch, indented by depth.
 
     `branch_text` takes a column, a threshold and a branch. `leaf_text` takes a leaf and its parent.
     """

@@ -70,7 +70,7 @@ def plot_effect(model: Estimator, X: Table, column: str, *, ax: Axes | None = No
 
 
 def _outputs(panel: Panel, noun: str) -> tuple[dict[int, Any], str]:
-    """The positions and names of those to draw, and the label of their axis."""
+    """Return the names of the outputs to draw, by position, and the label of their axis."""
     classes, positive = panel.classes, panel.decision.positive
     if classes is None:
         return {0: noun}, f"Mean {noun}"

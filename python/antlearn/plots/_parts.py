@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 def needed(part: T | None, attribute: str, model: Estimator) -> T:
-    """Return a part of a model's result, or name the attribute that the model lacks without it."""
+    """Return a part of a model's result. If it is None, raise an error that names `attribute`."""
     if part is None:
         raise ValueError(f"this plot needs {attribute}, which this {type(model).__name__} lacks")
     return part

@@ -83,7 +83,7 @@ def plot_param_trails(model: Estimator, name: str, *, ax: Axes | None = None) ->
 
 
 def _heat_map(ax: Axes, trails: Array, names: Sequence[object]) -> Axes:
-    # Relative to the strongest, since ACO-Stacking's trails have no natural scale.
+    # Draw each trail relative to the strongest, since ACO-Stacking's have no natural scale.
     shares = trails / trails.max(axis=1, keepdims=True)
     edges = np.arange(len(trails) + 1) + 0.5, np.arange(len(names) + 1) - 0.5
     mesh = ax.pcolormesh(*edges, shares.T, cmap="Blues", norm=LogNorm(0.01, 1, clip=True))

@@ -78,7 +78,7 @@ def run(args: Namespace) -> int:
 
 
 def _positive(saved: SavedModel, args: Namespace) -> Any:
-    """The class that the metrics of one class are about, if the options or the model name one."""
+    """Return the positive class, if the options or the model name one."""
     if args.threshold is not None:
         require_probabilities(saved)
         return (saved.classes or [])[positive_position(saved, args)]

@@ -28,7 +28,7 @@ def run(args: Namespace) -> int:
     data, names = load_dataset(args), args.model
     if "auto" in names and len(names) > 1:
         raise ValueError("--model auto tries every family, so it cannot be combined with one")
-    # Given dates as such, a panel knows their unit, for its formula and for later rows.
+    # Turn days back into dates, so that the panel knows their unit, for its formula and later rows.
     dates = {
         name: pd.to_datetime((data.X[name] * 86_400_000_000).round(), unit="us")
         for name in data.dates

@@ -33,7 +33,10 @@ def run(args: Namespace) -> int:
 
 
 def _best_member(model: Estimator, data: Dataset) -> tuple[str, Estimator]:
-    """The most accurate member, as a stack of one, so that it has probabilities for any scorer."""
+    """Return the baseline's description and, for a classic stack, its unfitted model.
+
+    That is the most accurate member as a stack of one, which has probabilities for any scorer.
+    """
     if model.strategy == "robust":
         return "the best single member", None
     name = max(model.member_scores_, key=model.member_scores_.get)

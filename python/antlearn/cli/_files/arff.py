@@ -19,7 +19,7 @@ _JAVA_DATE_FIELDS = {
 
 
 def read_arff(text: str, options: ReadOptions) -> FileTable:
-    """Nominal attributes keep their declared categories and order."""
+    """Read ARFF text. Nominal attributes keep their declared categories and order."""
     lines = enumerate(text.split("\n"), start=1)
     records = (
         (n, found) for n, line in lines if (found := list(filter(None, _TOKEN.findall(line))))

@@ -27,7 +27,7 @@ _QUANTITY = re.compile(r"[-+($€£¥\s]*+\d[\d.,'\s]*+[-)%$€£¥\s]*+")
 
 
 def to_categories(name: str, column: Any, missing: Collection[str] | None) -> "pd.Categorical[Any]":
-    """Keep the cells as typed, with sorted categories. If `missing` is None, with padding."""
+    """Turn text cells into sorted categories. If `missing` is None, none is trimmed or missing."""
     codes, cells = pd.arrays.ArrowExtensionArray(column).factorize()
     texts = list(cells)
     if missing is not None:
@@ -86,7 +86,7 @@ class CellReader:
         return cells
 
     def _plain_floats(self, column: Any) -> Any:
-        """The fast path, for a column of bare numbers and missing values."""
+        """Quickly convert a column of bare numbers and missing values, or else return None."""
         missing = pa.array(MISSING.union(self.options.missing))
 
         def tidied(cells: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Dates, as long as they can be read in only one way."""
+"""Parsing dates, and refusing those that can be read in more than one way."""
 
 import re
 from functools import reduce
@@ -11,14 +11,14 @@ DATE = re.compile(
     r"(?:\d{1,4}([-/.])\d\d?\1\d{2,4}|\d{4}([-/.])\d\d?\2\d|\d\d?[- ][A-Za-z]{3,9}[- ]\d\d(?:\d\d)?"
     r"|[A-Za-z]{3,9} \d\d?, \d{4})(?:(?:T|,? )\d\d?:.*)?"
 )
-#: They are matched once every separator has become a space. A year of two digits has no century.
+#: The formats to try once every separator is a space. A two-digit year is refused as ambiguous.
 _FORMS = ["%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"]
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 _RULED_OUT = {"day-first": "%m %d %Y", "month-first": "%d %m %Y"}
 
 
 def parse_dates(name: str, texts: list[str], order: str | None) -> pd.DatetimeIndex:
-    """Read them by the form that fits most. The others become NaT."""
+    """Parse texts by the date format that fits most of them. The others become NaT."""
     cells = pd.Series(texts)
     iso = pd.to_datetime(cells, format="ISO8601", utc=True, errors="coerce").dt.tz_localize(None)
     readings = [iso.where(cells.str.match(r"\d{4}-\d\d-\d\d"))]

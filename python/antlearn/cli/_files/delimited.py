@@ -18,12 +18,12 @@ from antlearn.cli._files.table import FileTable
 
 # The comma is last because it also occurs inside numbers, and so should lose a tie.
 DELIMITERS = "\t;|,"
-#: In bytes.
+#: The length of the longest cell that can be read, in bytes.
 _LONGEST_CELL = 2**26
 
 
 def read_delimited(content: bytes, options: ReadOptions) -> FileTable:
-    """`content` is UTF-8, and its lines end in a line feed."""
+    """Read delimited text. `content` is UTF-8, and its lines end in a line feed."""
     first = options.header_line or 1
     content = b"".join(content.split(b"\n", first - 1)[first - 1 :])
     delimiter = options.delimiter or _find_delimiter(content)
@@ -41,7 +41,7 @@ def read_delimited(content: bytes, options: ReadOptions) -> FileTable:
 
 
 def _find_delimiter(content: bytes) -> str:
-    """That which splits most rows into equally many cells. `csv.Sniffer` is misled by titles."""
+    """Find the delimiter that gives most rows one width. `csv.Sniffer` is misled by titles."""
 
     def agreeing_rows(delimiter: str) -> int:
         widths = Counter(len(row.cells) for row in _first_rows(content, delimiter, 1))
@@ -71,7 +71,7 @@ def _first_rows(content: bytes, delimiter: str, first: int) -> list[Row]:
 
 
 def _with_plain_quotes(content: bytes, delimiter: str, first: int) -> bytes:
-    """pyarrow takes a quote after padding for text, and reads on after one that is never closed."""
+    """Remove padding before quotes, and refuse an unclosed quote. pyarrow misreads both."""
     if b'"' not in content:
         return content
     inside, quoted = f"[^{re.escape(delimiter)}\n]", '"(?:[^"]*+"")*+[^"]*+"'
@@ -87,7 +87,10 @@ def _with_plain_quotes(content: bytes, delimiter: str, first: int) -> bytes:
 def _read_body(
     content: bytes, start: int, first: int, delimiter: str, header: Row, width: int
 ) -> tuple[list[Any], Any]:
-    """The columns from the byte `start` on, and the line of each row. The first is line `first`."""
+    """Read the rows from the byte `start` on, which is line `first` of the file.
+
+    Return the columns, and for the rows their line numbers and the line breaks inside them.
+    """
     odd: list[Any] = []
 
     def skip(row: Any) -> str:

@@ -81,14 +81,14 @@ def _choose_sheet(book: Any, wanted: str | None) -> Any:
 
 
 def _is_table(cells: Cells, most: int) -> bool:
-    """Notes have hardly any rows of several cells, or are short and nearly without numbers."""
+    """Return whether a sheet is a table. Notes have few wide rows, or few cells and numbers."""
     n_rows = sum(count > 1 for count in Counter(row for row, _ in cells).values())
     n_numbers = sum(isinstance(cell.value, int | float) for cell in cells.values())
     return n_rows > 1 and (n_numbers > 1 or 4 * len(cells) > most)
 
 
 def _refuse_uncomputed_formulas(path: Path, written: Cells, values: Cells) -> None:
-    """A program that writes formulas stores no result or 0, and asks for them to be computed."""
+    """Refuse formulas that were never computed. A program that writes them stores nothing or 0."""
     with zipfile.ZipFile(path) as archive:
         books = [archive.read(name) for name in archive.namelist() if name.endswith("workbook.xml")]
     is_stale, columns = b'fullCalcOnLoad="1"' in b"".join(books), defaultdict(list)

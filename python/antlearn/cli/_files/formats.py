@@ -67,11 +67,11 @@ def read_table(
 
 
 def _read_text(path: Path, options: ReadOptions) -> bytes:
-    """As UTF-8, with lines that end in a line feed."""
+    """Return a file's text as UTF-8, with lines that end in a line feed."""
     opener, encoding = gzip.open if path.suffix.lower() == ".gz" else open, options.encoding
     advice = "name the file's encoding, such as --encoding cp1252 or --encoding utf-16"
     try:
-        # A pipe can be read only once.
+        # Skip these checks for a pipe, which can be read only once.
         with opener(path if path.is_file() else os.devnull, "rb") as raw:
             _refuse_binary(start := raw.peek(16))
             if _UNLIKE_TEXT.match(start):
@@ -102,7 +102,7 @@ def _refuse_binary(start: bytes) -> None:
 
 
 def _refuse_too_many_cells(file: Any, delimiters: str) -> None:
-    """Count them without keeping them. Each ends with a delimiter, or with its line."""
+    """Refuse a file with too many cells, by counting delimiters and line ends as it streams by."""
     marks, counts = [b"\n", *map(str.encode, delimiters)], np.zeros(len(delimiters) + 1)
     while chunk := file.read(2**22):
         codes = np.frombuffer(chunk, np.uint8)

@@ -12,7 +12,7 @@ from antlearn.cli._files.numbers import is_number
 from antlearn.cli._files.options import ReadOptions, TableError
 from antlearn.cli._files.table import FileTable
 
-#: The rows that the layout is found from.
+#: The number of rows at the top of a file that the layout is found from.
 SAMPLE_ROWS = 200
 
 
@@ -24,7 +24,7 @@ class Row(NamedTuple):
 
 
 def find_header(rows: list[Row], options: ReadOptions) -> tuple[Row, list[Row]]:
-    """The header, and the rows below it."""
+    """Return the header, and the rows below it."""
     line, expected = options.header_line, options.expected
     if not rows:
         raise TableError("the file is empty where the table should be; it needs names and rows")
@@ -50,7 +50,10 @@ def find_header(rows: list[Row], options: ReadOptions) -> tuple[Row, list[Row]]:
 def name_columns(
     header: Row, columns: list[Any], places: Any, options: ReadOptions, delimiter: str = "\t"
 ) -> FileTable:
-    """`places` is each row's line, and the line breaks inside it."""
+    """Name the columns from the header, and drop empty rows and repeated headers.
+
+    `places` holds each row's line number, and the number of line breaks inside it.
+    """
     # Files that were joined end to end repeat their header.
     skipped = np.union1d(_rows_like(header.cells, columns), _rows_like([], columns))
     kept = np.delete(np.arange(len(places[0])), skipped)
@@ -78,7 +81,7 @@ def name_columns(
 
 
 def _rows_like(cells: list[str], columns: list[Any]) -> Any:
-    """The rows that have these cells, and nothing after them."""
+    """Return the positions of the rows that have these cells, and nothing after them."""
     rows = np.arange(len(columns[0]))
     for cell, column in zip(chain(cells, repeat("")), columns, strict=False):
         if len(rows):

@@ -30,7 +30,7 @@ def parse_number(text: str, decimal: str) -> float | None:
 
 
 def is_number(text: str) -> bool:
-    """Whether the text is a number with either decimal mark."""
+    """Return whether the text is a number with either decimal mark."""
     return parse_number(text, ".") is not None or parse_number(text, ",") is not None
 
 
@@ -59,13 +59,13 @@ def find_decimal(
 
 
 def _with_marks(column: Any) -> list[str]:
-    """Some of an Arrow column's cells that have a point or a comma."""
+    """Return the first cells of an Arrow column that have a point or a comma."""
     has_mark = pc.or_(pc.match_substring(column, "."), pc.match_substring(column, ","))
     return [cell.strip() for cell in column.filter(has_mark)[:_MOST_VOTES].to_pylist()]
 
 
 def _vote(columns: Iterable[Any], delimiter: str) -> tuple[str | None, str]:
-    """The mark that most unambiguous cells use, and an ambiguous cell: one with a comma, if any."""
+    """Return the mark of most unambiguous cells, and an ambiguous cell, with a comma if any has."""
     votes, ambiguous = {".": 0, ",": 0}, ""
     for cell in (cell for column in columns for cell in _with_marks(column)):
         point, comma = parse_number(cell, "."), parse_number(cell, ",")

@@ -10,13 +10,13 @@ class TableError(ValueError):
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """Most fields are the command-line option of the same name. None means detect it."""
+    """How to read a file. Most fields are the command-line option of that name; None detects it."""
 
     encoding: str = "utf-8-sig"
     delimiter: str | None = None
     decimal: str | None = None
     date_order: str | None = None
-    #: It counts from 1, and 0 means no header.
+    #: The line of the column names, counted from 1. 0 means no header.
     header_line: int | None = None
     missing: Collection[str] = ()
     categorical: Collection[str] = ()

@@ -11,14 +11,14 @@ from antlearn.cli._files.options import ReadOptions, TableError
 from antlearn.cli._files.parquet import from_arrow
 from antlearn.cli._files.table import FileTable
 
-#: By the ending of the file's name.
+#: The name of the program, by the file's suffix.
 PROGRAMS = {".dta": "Stata", ".sas7bdat": "SAS", ".xpt": "SAS (transport, version 5)"}
 #: What pandas reads for a 0 in an .xpt file.
 _TRANSPORT_ZERO = 2.0**-260
 
 
 def read_statistical(path: Path, suffix: str, options: ReadOptions) -> FileTable:
-    """A Stata column with value labels holds those, as categories."""
+    """Read a Stata or SAS file. A Stata column with value labels gets those as its categories."""
     frame: Any
     try:
         if suffix == ".dta":

@@ -12,12 +12,12 @@ from antlearn.cli._files.cells import BLANKS, MISSING, CellReader, to_categories
 from antlearn.cli._files.numbers import find_decimal
 from antlearn.cli._files.options import ReadOptions, TableError
 
-#: Each is named, and is either text, as an Arrow array, or a pandas series that has its type.
+#: Pairs of a name and its cells: an Arrow array of text, or a pandas series that has its type.
 Columns = Sequence[tuple[str, Any]]
 
 
 class FileTable:
-    """Reading takes two steps, because the target is chosen by name and then read as text."""
+    """A file's named columns. `to_frame` types them later, once the target has been chosen."""
 
     def __init__(
         self, columns: Columns, options: ReadOptions, lines: Any = None, delimiter: str = "\t"
@@ -36,12 +36,12 @@ class FileTable:
         self.first_column = columns[0]
 
     def is_nominal(self, name: str) -> bool:
-        """Whether the file or the options declare that this column holds categories."""
+        """Return whether the file or the options declare that this column holds categories."""
         is_declared = isinstance(getattr(self._columns[name], "dtype", None), pd.CategoricalDtype)
         return is_declared or name in self._options.categorical
 
     def labels(self, name: str, *, verbatim: bool = False) -> "pd.Series[Any]":
-        """One column as categories of text."""
+        """Return one column as categories of text."""
         column, options = self._columns[name], self._options
         if isinstance(column, pd.Series):
             if isinstance(column.dtype, pd.CategoricalDtype):
