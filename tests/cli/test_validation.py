@@ -99,3 +99,4 @@ def test_a_threshold_finds_its_class_among_unseen_ones(run, save, frame, fits, t
     run("select", save(frame), "--out", tmp_path / "run")
     path = save(frame.assign(kind=["00", *frame["kind"][1:]]))
     assert "0.975 accuracy" in run("evaluate", tmp_path / "run", path, "--threshold", 0.5).out
+    assert "Expected" not in run("evaluate", tmp_path / "run", path, "--threshold", 0).out

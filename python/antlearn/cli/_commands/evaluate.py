@@ -42,7 +42,8 @@ def run(args: Namespace) -> int:
 
     rows, threshold = new_rows(model, X, y, groups), fit.threshold(task_of(model))
     if positive is not None and positive != rows.pos_label:
-        rows, threshold = replace(rows, pos_label=positive), threshold and 1 - threshold
+        rows = replace(rows, pos_label=positive)
+        threshold = None if threshold is None else 1 - threshold
     if args.threshold is not None:
         threshold = args.threshold
         rows = labelled(rows, DecisionRule(positive_position(saved, args), threshold))
@@ -55,7 +56,8 @@ def run(args: Namespace) -> int:
     shifted = [name for name, each in (moved or {}).items() if each.has_shifted]
     facts = {"Data": f"{args.file}: {len(y)} rows", "Target": target, "Score": scores.headline()}
     claimed = fit.estimate.score
-    if math.isfinite(claimed) and not (args.scoring or args.threshold or args.positive):
+    is_as_trained = args.threshold is None and not (args.scoring or args.positive)
+    if math.isfinite(claimed) and is_as_trained:
         facts["Expected"] = f"{number(claimed)}, by the estimate from training"
     if threshold not in (None, 0.5):
         facts["Threshold"] = describe_threshold(rows.pos_label, threshold)
