@@ -88,14 +88,14 @@ class Fold:
     def predict(self, candidate: Candidate) -> tuple[FoldPredictions, float]:
         """Return a candidate's predictions and score on the test rows, from its `fitted` parts."""
         metric, factors, found = self._data.metric, self._data.factors, {}
-        for key in _keys(candidate):
+        for key in (keys := _keys(candidate)):
             if isinstance(fitted := self.fitted[key], Exception):
                 raise fitted
             found[key.family] = fitted
         weights, task = weights_in(candidate.params), metric.target.task
         test = blended(weights, {name: each.test for name, each in found.items()})
         train = blended(weights, {name: each.train for name, each in found.items()})
-        likelihood, targets = self._training.outcome(is_log=key.is_log)
+        likelihood, targets = self._training.outcome(is_log=keys[0].is_log)
         offsets = np.zeros(targets.shape[1])
         if len(train):
             offsets = likelihood.offsets(train, targets, self._weights)

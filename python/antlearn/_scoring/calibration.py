@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 from antlearn._data.target import Target
 from antlearn._prediction.calibration import LEAST_SCALE, Calibration
-from antlearn._prediction.folds import FoldPredictions, for_all_classes
+from antlearn._prediction.folds import FoldPredictions, for_all_classes, other_folds
 from antlearn._types import Array, Floats, Indices
 
 #: The margin of a class that a model was not fitted on.
@@ -105,7 +105,7 @@ class Calibrator:
 
     def cross_calibrated(self, folds: Sequence[FoldPredictions]) -> list[FoldPredictions]:
         """Return each fold with probabilities, calibrated on the other folds."""
-        return [self.calibrated(f, [o for o in folds if o is not f] or [f]) for f in folds]
+        return [self.calibrated(fold, other_folds(folds, at)) for at, fold in enumerate(folds)]
 
     def _margins(self, fold: FoldPredictions) -> Floats:
         return for_all_classes(np.asarray(fold.margins), fold.classes, self.classes, _UNSEEN)

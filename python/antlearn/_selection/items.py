@@ -100,7 +100,8 @@ class Items:
         self.column_costs = column_costs(feature_costs, lookup)
         self.costs = self.partition.total(self.column_costs)
         self.bounds = subset_bounds(self.widths, self.keep, min_features, max_features)
-        self.smallest, *_, self.largest = self.bounds.ladder() * 2
+        sizes = self.bounds.ladder()
+        self.smallest, self.largest = sizes[0], sizes[-1]
         self.max_cost = None if max_cost is None else check_number("max_cost", max_cost, 0)
         if self.max_cost is not None:
             self.bounds = self.bounds.with_budget(self.costs.tolist(), self.max_cost)

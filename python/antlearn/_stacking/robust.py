@@ -26,7 +26,6 @@ from antlearn._stacking.evaluator import SearchedStackingEvaluator
 from antlearn._stacking.problem import StackingProblem
 from antlearn._stacking.race import MemberRace
 from antlearn._stacking.shortlist import ErrorProducts, member_price
-from antlearn._types import Indices
 
 COLONY_SIZE = constants.COLONY_SIZE
 METHOD = constants.METHOD
@@ -112,9 +111,9 @@ def held_out_stacks(
     meta_rows, meta = problem.meta_rows, problem.meta_learner(chosen)
 
     stacks, singles = list[Evaluation](), list[Evaluation]()
-    for fold, (_, test) in enumerate(meta_rows.splits):
+    for fold in range(len(meta_rows.splits)):
         own = problem.without(fold)
-        ranked = _ranked(own, _products(own, test), chosen, most)
+        ranked = _ranked(own, _products(own), chosen, most)
         single = next(each for each in ranked if len(each.items) == 1)
         for results, best in ((stacks, ranked[0]), (singles, single)):
             inputs = np.asarray(own.meta_inputs(best.items))
@@ -122,7 +121,7 @@ def held_out_stacks(
     return _record(problem, stacks), _record(problem, singles)
 
 
-def _products(problem: StackingProblem, test: Indices) -> ErrorProducts:
+def _products(problem: StackingProblem) -> ErrorProducts:
     """Return the finished members' error products on the rows that the choice may use.
 
     The held-out rows trained the members that predict these rows, and took part in the race. So a

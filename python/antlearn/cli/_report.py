@@ -129,7 +129,7 @@ def _columns(result: Run) -> Iterator[str]:
         drawn["What each column adds on held-out rows."] = partial(
             draw_importances, model, importances
         )
-    caption = "A column that few folds chose may be there by luck, or may have substitutes."
+    caption = "A column that few folds chose may be there by chance, or may have substitutes."
     drawn[caption] = lambda ax: plots.plot_selection_frequency(model, ax=ax)
     # Digits that are tiny beside the score are noise.
     decimals = 3 if abs(model.estimated_score_) > 0.01 else 12
