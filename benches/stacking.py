@@ -1,121 +1,189 @@
-"""The default stack against other ways to use its pool, on the 18 sets of the stacking paper."""
+"""How does a default stack compare with boosters, AutoGluon, and other ensembles of its pool?"""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import KFold, cross_val_score
+from sklearn.metrics import log_loss, r2_score
+from sklearn.model_selection import train_test_split
 
+import private_names
 import runner
-from antlearn import AntStackingClassifier
-from antlearn._data.encoder import TableEncoder
-from antlearn._evaluation.workers import Workers
-from antlearn._splitting.splits import make_splits
-from antlearn._stacking.blends import BlendClassifier
-from antlearn._stacking.calibration import Calibration
-from antlearn._stacking.member_fits import MemberFits
-from antlearn._stacking.pool import default_pool
-from antlearn._tasks import Classification
-from antlearn._tasks.target import check_target
-from datasets import PAPER_SETS, parser, print_table
+import svm_columns
+from antlearn import AntStackingClassifier, AntStackingRegressor
+from own_model import loss_removed
+from peers import models, predictor
 
+# No default of a stack was chosen on either held-out suite.
+MIXED_SUITES = {
+    "development": [
+        *("telco-churn", "polish-bankruptcy", "credit-default", "nhefs-death", "ames"),
+        "loan-interest",
+    ],
+    "held-out": ["splice", "spambase", "musk", "segment", "ailerons", "bank32nh", "cpu-act", "pol"],
+}
+MIDSIZE_SUITES = {
+    "development": ["bank-marketing", "magic", "letter", "eeg-eye-state"],
+    "held-out": ["spambase", "waveform-5000", "optdigits", "splice"],
+}
 GREEDY_STEPS = 25
 
 
-def measure(probabilities: np.ndarray, y: np.ndarray, members: int) -> dict[str, float]:
-    own = probabilities[np.arange(len(y)), y]
+def stack(X, y, seed, **options):
+    """Fit a stack, and return its way to predict probabilities or numbers."""
+    kind = AntStackingRegressor if runner.is_regression(y) else AntStackingClassifier
+    return predictor(kind(random_state=seed, **options).fit(X, y), y)
+
+
+def _on_mixed_columns(run, task, method, seed):
+    X, X_test, y, y_test = runner.split(*run.load(task), seed)
+    predict, seconds = runner.timed(method, X, y, seed)
+    return {"score": loss_removed(predict(X_test), y_test, y), "seconds": seconds}
+
+
+def mixed(run):
+    """Print the share of the loss that is removed, on the splits of the own-model benchmark."""
+    no_race = partial(private_names.switched_off, private_names.NO_RACE, stack)
+    methods = run.methods({"antlearn": stack, "no-race": no_race, "catboost": models.catboost})
+    results = run.measure(_on_mixed_columns, run.tasks(MIXED_SUITES), methods, 2)
+    runner.print_by_task(results, "score", "seconds")
+
+
+# Thousands of rows. The seed chooses the rows, and every model has the seed 0.
+
+WITH_LIGHTGBM = {"antlearn": stack, "lightgbm": models.default_lightgbm}
+
+
+def _classify(method, X, X_test, y, y_test):
+    predict, seconds = runner.timed(method, X, y, 0)
+    predicted, predicting = runner.timed(predict, X_test)
     return {
-        "accuracy": 100 * float(np.mean(probabilities.argmax(axis=1) == y)),
-        "log loss": -float(np.log(np.maximum(own, 1e-15)).mean()),
-        "members": members,
-    }
-
-
-def ants(name: str, X: Any, y: Any, X_test: Any, y_test: Any, seed: int, **options: Any) -> Any:
-    model = AntStackingClassifier(random_state=seed, **options)
-    _, seconds = runner.timed(model.fit, X, y)
-    found = measure(model.predict_proba(X_test), y_test, len(model.selected_))
-    forest = partial(cross_val_score, RandomForestClassifier(), cv=KFold(5, shuffle=True))
-    found |= {
-        "optimism": 100 * model.estimated_score_ - found["accuracy"],
-        "finished": len(model.member_scores_),
+        "log loss": log_loss(y_test, predicted),
+        "accuracy": 100 * np.mean(predicted.argmax(axis=1) == y_test),
         "fit, s": seconds,
-        "forest, s": runner.timed(forest, TableEncoder().fit_transform(X), y)[1],
+        "predict, s": predicting,
     }
-    return {"rows": {name: found}}
 
 
-def whole_pool(X: Any, y: Any, X_test: Any, y_test: Any, seed: int) -> dict[str, Any]:
-    """Four methods that share every member's calibrated out-of-fold predictions."""
-    (known, new, rows), seconds = runner.timed(_predictions, X, y, X_test, seed)
-    classes, y = np.unique(y), y[rows]
+def _on_3000_rows(run, task, method, seed):
+    X, y = run.load(task)
+    if task == "madelon":
+        return _classify(method, *runner.split_in_order(X, y))
+    return _classify(method, *runner.split(X, y, seed, most_train=3000, most_test=3000))
+
+
+def midsize(run):
+    """Print the log loss with up to 3,000 rows to fit, and as many to score."""
+    methods = run.methods(WITH_LIGHTGBM | {"autogluon": models.autogluon})
+    runner.print_each(run.measure(_on_3000_rows, run.tasks(MIDSIZE_SUITES), methods), digits=3)
+
+
+def _on_whole_table(run, task, method, seed):
+    X, y = run.load(task)
+    return _classify(method, *train_test_split(X, y, stratify=y, random_state=seed + 1))
+
+
+def whole(run):
+    """Print the log loss with three quarters of a large table to fit, and the rest to score."""
+    tasks = run.tasks([*MIDSIZE_SUITES["development"], "credit-default"])
+    runner.print_each(run.measure(_on_whole_table, tasks, run.methods(WITH_LIGHTGBM)), digits=3)
+
+
+def _classify_made_up(method, n_rows, seed):
+    X, y = make_classification(
+        40_000, 20, n_informative=10, n_clusters_per_class=4, flip_y=0.05, random_state=seed
+    )
+    X = pd.DataFrame(X).add_prefix("x")
+    found = _classify(method, X[:n_rows], X[30_000:], y[:n_rows], y[30_000:])
+    return found | {"peak, MB": runner.peak_megabytes()}
+
+
+def _on_made_up_rows(run, n_rows, method, seed):
+    return runner.in_new_process(_classify_made_up, method, int(n_rows), seed)
+
+
+def growth(run):
+    """Print the log loss, time and memory as the rows grow. A task is a number of rows."""
+    results = run.measure(_on_made_up_rows, run.tasks([3000, 30_000]), run.methods(WITH_LIGHTGBM))
+    runner.print_each(results, digits=3)
+
+
+def _r2(run, task, method, seed):
+    X, X_test, y, y_test = svm_columns.encoded_split(run, task, seed)
+    return {"score": 100 * r2_score(y_test, method(X, y, seed)(X_test))}
+
+
+def regression(run):
+    """Print R² times 100, on the splits of the SVMs."""
+    methods = run.methods(WITH_LIGHTGBM | {"single-member": partial(stack, max_estimators=1)})
+    results = run.measure(_r2, run.tasks(runner.REGRESSION_SETS), methods, 2)
+    runner.print_by_task(results, "score", digits=1)
+
+
+# Other ensembles of the same pool. A method gives the probabilities and members of each ensemble.
+
+
+def _searched(X, X_test, y, seed, **options):
+    model = AntStackingClassifier(random_state=seed, **options).fit(X, y)
+    return {"stack": (model.predict_proba(X_test), len(model.selected_))}
+
+
+def _whole_pool(X, X_test, y, seed):
+    """Build four ensembles from every member's calibrated out-of-fold predictions."""
+    held_out, new, y = private_names.pool_predictions(X, y, X_test, seed)
     weights = {
-        "best single member": greedy(known, y, 1),
-        "greedy selection": greedy(known, y, GREEDY_STEPS),
-        "Super Learner": BlendClassifier(classes, weighted=True).fit(np.hstack(known), y).weights_,
+        "best single member": _greedy_weights(held_out, y, 1),
+        "greedy selection": _greedy_weights(held_out, y, GREEDY_STEPS),
+        "Super Learner": private_names.blend_weights(held_out, y),
     }
-    found = {
-        name: measure(np.tensordot(each, new, 1), y_test, int((each > 0).sum()))
-        for name, each in weights.items()
-    }
-    # The meta-learner of scikit-learn's StackingClassifier.
-    meta, said = LogisticRegression(max_iter=1000).fit(np.hstack(known), y), np.zeros_like(new[0])
-    said[:, meta.classes_] = meta.predict_proba(np.hstack(new))
-    found["logistic regression on all"] = measure(said, y_test, len(known))
-    return {"rows": {name: each | {"fit, s": seconds} for name, each in found.items()}}
+    found = {name: (np.tensordot(each, new, 1), sum(each > 0)) for name, each in weights.items()}
+    # This is the meta-learner of scikit-learn's StackingClassifier.
+    meta = LogisticRegression(max_iter=1000).fit(np.hstack(held_out), y)
+    predicted = np.zeros_like(new[0])
+    predicted[:, meta.classes_] = meta.predict_proba(np.hstack(new))
+    return found | {"logistic regression on all": (predicted, len(new))}
 
 
-def _predictions(X: Any, y: Any, X_test: Any, seed: int) -> tuple[Any, Any, Any]:
-    """For the held-out rows of five folds, whose positions come last, and for the test rows."""
-    target = check_target(len(y), y, Classification)
-    pool, splits = default_pool(X, target, seed=seed), make_splits(5, X, target, seed)
-    both = check_target(len(y) + len(X_test), np.r_[y, np.full(len(X_test), y[0])], Classification)
-    rows = np.concatenate([test for _, test in splits])
-    splits.append((np.arange(len(y)), len(y) + np.arange(len(X_test))))
-    members, traits = {m.name: m.estimator for m in pool}, [m.traits for m in pool]
-    fits = MemberFits(members, traits, pd.concat([X, X_test]), both, splits, Workers(1))
-    known, new = [], []
-    for item in range(len(pool)):
-        *folds, last = found = list(fits.predict([(item, at) for at in range(len(splits))]))
-        if not any(isinstance(each, Exception) for each in found):
-            calibrate = Calibration.fit(np.concatenate(folds), target.take(rows))
-            known.append(calibrate(np.concatenate(folds)))
-            new.append(calibrate(last))
-    return np.array(known), np.array(new), rows
-
-
-def greedy(members: np.ndarray, y: np.ndarray, steps: int) -> np.ndarray:
-    """Ensemble selection with replacement (Caruana et al. 2004), on the Brier score."""
+def _greedy_weights(members, y, steps):
+    """Select an ensemble with replacement (Caruana et al. 2004), by the Brier score."""
     errors = members - np.eye(members.shape[2])[y]
     counts = np.zeros(len(members))
     for _ in range(steps):
-        counts[np.square(np.tensordot(counts, errors, 1) + errors).sum(axis=(1, 2)).argmin()] += 1
+        with_one_more = np.tensordot(counts, errors, 1) + errors
+        counts[np.square(with_one_more).sum(axis=(1, 2)).argmin()] += 1
     return counts / steps
 
 
-METHODS: dict[str, runner.Method] = {
-    "antlearn": partial(ants, "antlearn"),
-    "trails-off": partial(ants, "trails off", evaporation=0.0),
-    "whole-pool": whole_pool,
-}
+def _over_folds(run, task, method, seed):
+    rows = []
+    for X, X_test, y, y_test in runner.outer_splits(*run.load(task), 5):
+        ensembles, seconds = runner.timed(method, X, X_test, y, seed)
+        for name, (predicted, n_members) in ensembles.items():
+            of_true_class = np.maximum(predicted[np.arange(len(y_test)), y_test], 1e-15)
+            accuracy = 100 * np.mean(predicted.argmax(axis=1) == y_test)
+            found = {"accuracy": accuracy, "log loss": -np.log(of_true_class).mean()}
+            rows.append({"ensemble": name, **found, "members": int(n_members), "seconds": seconds})
+    return {"rows": rows}
 
 
-def main() -> None:
-    options = parser(__doc__)
-    runner.add_options(options, METHODS, seeds=1)
-    args = options.parse_args()
-    cells = runner.run(args, "stacking", METHODS, PAPER_SETS)
+def pool(run):
+    """Print the stack beside other ways to use its pool, on the paper's 18 small sets."""
+    trails_off = partial(_searched, evaporation=0.0)
+    methods = {"antlearn": _searched, "trails-off": trails_off, "whole-pool": _whole_pool}
+    cells = run.measure(_over_folds, run.tasks(runner.PAPER_SETS), run.methods(methods))
     results = pd.DataFrame(
-        {"method": method, "task": cell.task, **row}
+        {"task": cell.task, "method": cell.method, "seed": cell.seed, **row}
         for cell in cells.itertuples()
-        for method, row in cell.rows.items()
+        for row in cell.rows
     )
-    print_table(runner.mean_over_tasks(results, list(results.columns[2:])), digits=3)
-    print_table(results.pivot_table("accuracy", "task", "method", sort=False), digits=1)
+    results["method"] += ": " + results.pop("ensemble")
+    runner.print_by_task(results, "accuracy", digits=1)
+    runner.print_by_method(results, digits=3)
 
+
+BENCHMARK = runner.Benchmark(__doc__, [mixed, midsize, whole, growth, regression, pool])
 
 if __name__ == "__main__":
-    main()
+    BENCHMARK.main()

@@ -1,17 +1,17 @@
-"""Is the estimate true? Each fit's claim and interval, against its score on fresh rows."""
+"""Do a fit's estimate, interval and probabilities hold on fresh rows?"""
 
-import argparse
 import inspect
 import math
-from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.metrics import get_scorer
+from sklearn.metrics import get_scorer, log_loss
 
+import private_names
 import runner
 from antlearn import (
     AntFeatureSelector,
@@ -23,12 +23,10 @@ from antlearn import (
     AntSVC,
     AntSVR,
 )
-from antlearn._search.held_out import HeldOut
-from datasets import print_table
-from truth_cases import CASES, Case
+from truth_cases import CASES
 
 #: The task of each estimator, and how to make it.
-ESTIMATORS: dict[str, tuple[str, Callable[..., Any]]] = {
+ESTIMATORS = {
     "AntPanelClassifier": ("classification", AntPanelClassifier),
     "AntPanelRegressor": ("regression", AntPanelRegressor),
     "AntPanelSurvival": ("survival", AntPanelSurvival),
@@ -42,7 +40,8 @@ ESTIMATORS: dict[str, tuple[str, Callable[..., Any]]] = {
 _DEFAULT_SCORERS = {"classification": ["accuracy"], "regression": ["r2"], "survival": ["harrell_c"]}
 
 
-def suits(case: Case, estimator: str) -> bool:
+def suits(case, estimator):
+    """Tell whether an estimator can be fitted to a case."""
     task, make = ESTIMATORS[estimator]
     has_options = case.options.keys() <= inspect.signature(make).parameters.keys()
     return (
@@ -50,19 +49,17 @@ def suits(case: Case, estimator: str) -> bool:
     )
 
 
-def _survival_scorer(name: str) -> Callable[..., float]:
-    """scikit-survival's would take minutes on so many rows. The tests hold ours to them."""
-
-    def score(model: Any, X: np.ndarray, y: np.ndarray, **weights: Any) -> float:
-        if name == "harrell_c":
-            return model.score(X, y, **weights)
-        rows = HeldOut.of_new_rows(model, X, y)
-        return rows.score(rows.metric(name))
-
-    return score
+def _true_score(model, task, scorer, fresh):
+    weights = {name: values for name, values in fresh.extras.items() if name == "sample_weight"}
+    if task != "survival":
+        return get_scorer(scorer)(model, fresh.X, fresh.y, **weights)
+    if scorer == "harrell_c":
+        return model.score(fresh.X, fresh.y, **weights)
+    return private_names.survival_score(model, fresh.X, fresh.y, scorer)
 
 
-def measure(case: str, estimator: str, seed: int, **options: Any) -> dict[str, Any]:
+def measure(case, estimator, seed, **options):
+    """Return the claim and the interval of one fit, and its score on fresh rows."""
     own, (task, make) = CASES[case], ESTIMATORS[estimator]
     # Each estimator gets tables of its own, so that the fits of a case are independent.
     random = np.random.default_rng([seed, *f"{case} {estimator}".encode()])
@@ -73,28 +70,14 @@ def measure(case: str, estimator: str, seed: int, **options: Any) -> dict[str, A
     model = make(random_state=seed, **options).fit(X, y, **extras)
     if own.narrowed_to:
         model = model.narrow(X, y, max_features=own.narrowed_to)
-    weights = {name: values for name, values in fresh.extras.items() if name == "sample_weight"}
     low, high = model.estimated_interval_
-    true = (_survival_scorer if task == "survival" else get_scorer)(scorer)(
-        model, fresh.X, fresh.y, **weights
-    )
+    true = _true_score(model, task, scorer, fresh)
     claimed = model.estimated_score_
     return {"scorer": scorer, "claimed": claimed, "low": low, "high": high, "true": float(true)}
 
 
-def cells(
-    cases: Iterable[str], estimators: list[str], first_seed: int, most: int = 300
-) -> list[dict[str, Any]]:
-    found = []
-    for case in cases:
-        suited = [each for each in estimators if suits(CASES[case], each)]
-        for seed in range(math.ceil(min(CASES[case].n_fits, most) / len(suited)) if suited else 0):
-            found += [{"case": case, "estimator": e, "seed": first_seed + seed} for e in suited]
-    return found
-
-
-def summary(results: pd.DataFrame, by: str | list[str]) -> pd.DataFrame:
-    """In points. A missing estimate counts as an interval that does not hold."""
+def summary(results, by):
+    """Sum up in points. A missing estimate counts as an interval that does not hold."""
     results = results.assign(
         holds=results["true"].between(results["low"], results["high"]),
         optimism=results["claimed"] - results["true"],
@@ -109,18 +92,50 @@ def summary(results: pd.DataFrame, by: str | list[str]) -> pd.DataFrame:
     return table.assign(fits=groups.size())
 
 
-def main() -> None:
-    options = argparse.ArgumentParser(description=__doc__)
-    options.add_argument("--cases", nargs="+", default=list(CASES), choices=CASES)
-    options.add_argument("--first-seed", type=int, default=0)
-    options.add_argument("--most-fits", type=int, default=300, help="of each case")
-    runner.add_options(options, ESTIMATORS)
-    args = options.parse_args()
-    asked = cells(args.cases, args.methods, args.first_seed, args.most_fits)
-    results = pd.DataFrame(runner.remembered(args, "truth", measure, asked))
-    for by in ("case", "estimator", "scorer", ["case", "estimator"]):
-        print_table(summary(results, by), digits=1)
+def _measure(run, case, estimator, seed):
+    return measure(case, estimator, seed)
 
+
+def intervals(run):
+    """Print how often the intervals hold. The fits of a case are shared among the estimators."""
+    found = []
+    for case in run.tasks(list(CASES)):
+        suited = {name: name for name in run.methods(ESTIMATORS) if suits(CASES[case], name)}
+        if suited:
+            n_fits = min(CASES[case].n_fits, run.options.most_fits)
+            found.append(run.measure(_measure, [case], suited, math.ceil(n_fits / len(suited))))
+    results = pd.concat(found).rename(columns={"task": "case", "method": "estimator"})
+    for by in ("case", "estimator", "scorer", ["case", "estimator"]):
+        runner.print_table(summary(results, by), digits=1)
+
+
+def _probabilities(run, task, kind, seed):
+    X, X_test, y, y_test = runner.split(*run.load(task), seed, most_train=200, most_test=3000)
+    model = kind(random_state=seed).fit(X, y)
+    predicted = model.predict_proba(X_test)
+    found = {
+        "overconfidence": predicted.max(axis=1).mean() - model.score(X_test, y_test),
+        "log loss": log_loss(y_test, predicted),
+    }
+    if kind is AntSVC:
+        train, test = (model.preprocessor_.transform(model.transform(each)) for each in (X, X_test))
+        peer = CalibratedClassifierCV(clone(model.estimator_), cv=min(5, np.bincount(y).min()))
+        found["peer's log loss"] = log_loss(y_test, peer.fit(train, y).predict_proba(test))
+    return found
+
+
+def probabilities(run):
+    """Print how well the probabilities of a fit on 200 real rows hold on 3,000 others."""
+    tasks = run.tasks(["bank-marketing", "magic", "letter", "eeg-eye-state"])
+    kinds = {kind.__name__: kind for kind in (AntPanelClassifier, AntSVC, AntStackingClassifier)}
+    runner.print_each(run.measure(_probabilities, tasks, run.methods(kinds), 5), digits=3)
+
+
+BENCHMARK = runner.Benchmark(
+    __doc__,
+    [intervals, probabilities],
+    {"--most-fits": {"type": int, "default": 300, "help": "of each case"}},
+)
 
 if __name__ == "__main__":
-    main()
+    BENCHMARK.main()

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from sklearn.model_selection import TimeSeriesSplit
 
-from antlearn._tasks.events import survival_array
+from runner import survival_target
 
 FRESH_ROWS = 20_000
 BOTH = ("classification", "regression")
@@ -28,7 +28,7 @@ Population = Callable[[Generator, str, int], tuple[Rows, Rows]]
 
 
 def effects(X: np.ndarray) -> np.ndarray:
-    """Two main effects, a product and a curve, with a variance of about 1."""
+    """Return two main effects, a product and a curve, with a variance of about 1."""
     return (X[:, 0] + 0.7 * X[:, 1] + 0.6 * X[:, 2] * X[:, 3] + np.sin(2 * X[:, 4])) / 1.5
 
 
@@ -43,7 +43,7 @@ def _times(random: Generator, log_hazards: np.ndarray, censored: float) -> np.nd
     """Follow-up ends at random, and for the given share of the rows before their event."""
     times, ends = random.exponential(np.exp(-log_hazards)), random.random(len(log_hazards))
     ends *= np.quantile(times / ends, 1 - censored)
-    return survival_array(times < ends, np.minimum(times, ends))
+    return survival_target(times < ends, np.minimum(times, ends))
 
 
 def _split(X: np.ndarray, y: np.ndarray, n_rows: int, **extras: np.ndarray) -> tuple[Rows, Rows]:
@@ -55,7 +55,7 @@ def _split(X: np.ndarray, y: np.ndarray, n_rows: int, **extras: np.ndarray) -> t
 
 
 def _draw(random: Generator, n_rows: int, n_columns: int = 12) -> tuple[np.ndarray, np.ndarray]:
-    """X, and a signal that is weak for some seeds and strong for others."""
+    """Return X, and a signal that is weak for some seeds and strong for others."""
     X = random.normal(size=(n_rows + FRESH_ROWS, n_columns))
     return X, random.uniform(0.8, 3) * effects(X)
 
@@ -81,7 +81,7 @@ def censored(share: float, random: Generator, task: str, n_rows: int) -> tuple[R
 
 
 def many_classes(random: Generator, task: str, n_rows: int) -> tuple[Rows, Rows]:
-    """Twelve classes, of which the commonest has four times the rows of the rarest."""
+    """There are twelve classes, and the commonest has four times the rows of the rarest."""
     shares = np.geomspace(1, 4, 12)
     y = random.choice(12, n_rows + FRESH_ROWS, p=shares / shares.sum())
     X = random.normal(size=(len(y), 12))
@@ -90,7 +90,7 @@ def many_classes(random: Generator, task: str, n_rows: int) -> tuple[Rows, Rows]
 
 
 def skewed(random: Generator, task: str, n_rows: int) -> tuple[Rows, Rows]:
-    """Like prices: the logarithm of y has a standard deviation of about 0.7."""
+    """As with prices, the logarithm of y has a standard deviation of about 0.7."""
     X, signal = _draw(random, n_rows)
     logarithm = _target(random, task, signal)
     return _split(X, np.exp(0.7 * logarithm / logarithm.std()), n_rows)

@@ -5,20 +5,15 @@ predictions. scikit-learn's bagging and boosting are not used, since they turn a
 and C4.5 would lose its nominal columns.
 """
 
-from collections.abc import Callable
-from typing import Any, Self
-
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
 
 from antlearn import Candidate
-from antlearn._data.encoder import TableEncoder
 from antlearn.evaluators import StackingEvaluator
 from antlearn.learners import C45Classifier, ModelTreeClassifier, classic_pool
+from peers import Encoder, folds
 
 #: The members of a bagged, boosted or random forest. The paper gives no number.
 N_TREES = 10
@@ -27,14 +22,14 @@ POPULATION, GENERATIONS = 30, 10
 ELITE_RATE, CULL_RATE, CROSSOVER_RATE, MUTATION_RATE = 0.1, 0.1, 0.5, 0.1
 
 
-def bagging(X: pd.DataFrame, y: np.ndarray, X_test: pd.DataFrame, seed: int) -> np.ndarray:
+def bagging(X, y, X_test, seed):
     draws = np.random.default_rng(seed).multinomial(len(y), [1 / len(y)] * len(y), N_TREES)
     trees = [C45Classifier().fit(X, y, sample_weight=repeats) for repeats in draws]
     return trees[0].classes_[sum(tree.predict_proba(X_test) for tree in trees).argmax(axis=1)]
 
 
-def adaboost(X: pd.DataFrame, y: np.ndarray, X_test: pd.DataFrame, seed: int) -> np.ndarray:
-    """AdaBoost.M1, by reweighting."""
+def adaboost(X, y, X_test, seed):
+    """Run AdaBoost.M1, by reweighting."""
     weights, votes = np.ones(len(y)), np.zeros((len(X_test), y.max() + 1))
     for turn in range(N_TREES):
         tree = C45Classifier().fit(X, y, sample_weight=weights)
@@ -49,19 +44,19 @@ def adaboost(X: pd.DataFrame, y: np.ndarray, X_test: pd.DataFrame, seed: int) ->
     return votes.argmax(axis=1)
 
 
-def random_forest(X: pd.DataFrame, y: np.ndarray, X_test: pd.DataFrame, seed: int) -> np.ndarray:
+def random_forest(X, y, X_test, seed):
     tried = int(np.log2(X.shape[1])) + 1
     forest = RandomForestClassifier(
         N_TREES, criterion="entropy", max_features=tried, random_state=seed
     )
-    return make_pipeline(TableEncoder(), forest).fit(X, y).predict(X_test)
+    return make_pipeline(Encoder(), forest).fit(X, y).predict(X_test)
 
 
-def stacking_c(X: pd.DataFrame, y: np.ndarray, X_test: pd.DataFrame, seed: int) -> np.ndarray:
-    """A model tree for each class, which sees only the members' probabilities of that class."""
+def stacking_c(X, y, X_test, seed):
+    """Fit a model tree for each class to the members' probabilities of that class alone."""
     pool = dict(classic_pool())
     members = [pool[name] for name in ("naive_bayes", "ibk", "c45")]
-    known, asked = _meta_tables(members, X, y, X_test, _folds(y, 10, seed))
+    known, asked = _meta_tables(members, X, y, X_test, folds(y, seed, 10))
     scores = np.zeros((len(X_test), y.max() + 1))
     for label in np.unique(y):
         tree = ModelTreeClassifier().fit(known[:, :, label], y == label)
@@ -69,14 +64,14 @@ def stacking_c(X: pd.DataFrame, y: np.ndarray, X_test: pd.DataFrame, seed: int) 
     return scores.argmax(axis=1)
 
 
-def ga_ensemble(X: pd.DataFrame, y: np.ndarray, X_test: pd.DataFrame, seed: int) -> np.ndarray:
-    """A gene for each member and one for the combiner, with the same fitness as the ants have."""
-    pool, folds = classic_pool(), _folds(y, 5, seed)
+def ga_ensemble(X, y, X_test, seed):
+    """Evolve a gene for each member and one for the combiner, with the ants' own fitness."""
+    pool, splits = classic_pool(), folds(y, seed)
     metas = [("vote", MajorityVote(y.max() + 1)), ("model_tree", ModelTreeClassifier())]
-    evaluator = StackingEvaluator(pool, metas, X, y, cv=folds, scoring=accuracy, random_state=seed)
-    scores: dict[bytes, float] = {}
+    evaluator = StackingEvaluator(pool, metas, X, y, cv=splits, scoring=accuracy, random_state=seed)
+    scores = {}
 
-    def fitness(genes: np.ndarray) -> float:
+    def fitness(genes):
         items = tuple(np.flatnonzero(genes[:-1]).tolist())
         if items and genes.tobytes() not in scores:
             candidate = Candidate(items, {"final_estimator": metas[int(genes[-1])][0]})
@@ -88,19 +83,17 @@ def ga_ensemble(X: pd.DataFrame, y: np.ndarray, X_test: pd.DataFrame, seed: int)
 
     best = evolve(fitness, len(pool) + 1, np.random.default_rng(seed))
     members = [pool[at][1] for at in np.flatnonzero(best[:-1])]
-    tables = _meta_tables(members, X, y, X_test, folds)
+    tables = _meta_tables(members, X, y, X_test, splits)
     known, asked = (table.reshape(len(table), -1) for table in tables)
     return clone(metas[int(best[-1])][1]).fit(known, y).predict(asked)
 
 
-def accuracy(model: Any, X: np.ndarray, y: np.ndarray) -> float:
+def accuracy(model, X, y):
     """scikit-learn's scorer gives the same, but its checks take longer than these fits."""
     return float(np.mean(model.predict(X) == y))
 
 
-def evolve(
-    fitness: Callable[[np.ndarray], float], n_genes: int, random: np.random.Generator
-) -> np.ndarray:
+def evolve(fitness, n_genes, random):
     """The elite survive and the worst are culled. The rest breed in proportion to fitness."""
     n_elite = round(ELITE_RATE * POPULATION)
     n_parents = POPULATION - round(CULL_RATE * POPULATION)
@@ -118,34 +111,24 @@ def evolve(
 
 
 class MajorityVote(ClassifierMixin, BaseEstimator):
-    """The class that most members find most probable."""
+    """Predict the class that most members find most probable."""
 
-    def __init__(self, n_classes: int) -> None:
+    def __init__(self, n_classes):
         self.n_classes = n_classes
 
-    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+    def fit(self, X, y):
         self.classes_ = np.arange(self.n_classes)
         return self
 
-    def predict(self, X: np.ndarray) -> np.ndarray:
+    def predict(self, X):
         votes = X.reshape(len(X), -1, self.n_classes).argmax(axis=2)
         return (votes[:, :, None] == self.classes_).sum(axis=1).argmax(axis=1)
 
 
-def _folds(y: np.ndarray, n_folds: int, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
-    return list(StratifiedKFold(n_folds, shuffle=True, random_state=seed).split(y, y))
+def _meta_tables(members, X, y, X_test, splits):
+    """Return probabilities by row, member and class: out of fold for X, and then for X_test."""
 
-
-def _meta_tables(
-    members: list[Any],
-    X: pd.DataFrame,
-    y: np.ndarray,
-    X_test: pd.DataFrame,
-    folds: list[tuple[np.ndarray, np.ndarray]],
-) -> tuple[np.ndarray, np.ndarray]:
-    """Probabilities by row, member and class: out of fold for X, and of a full fit for X_test."""
-
-    def opinions(train: np.ndarray, asked: pd.DataFrame) -> np.ndarray:
+    def opinions(train, asked):
         table = np.zeros((len(asked), len(members), y.max() + 1))
         for at, member in enumerate(members):
             fitted = clone(member).fit(X.iloc[train], y[train])
@@ -153,6 +136,6 @@ def _meta_tables(
         return table
 
     known = np.empty((len(y), len(members), y.max() + 1))
-    for train, test in folds:
+    for train, test in splits:
         known[test] = opinions(train, X.iloc[test])
     return known, opinions(np.arange(len(y)), X_test)
