@@ -1,4 +1,4 @@
-"""The learners against the answers that benches/weka_record.py took from WEKA 3.6.14."""
+"""The learners against the answers that benches/weka_agreement.py took from WEKA 3.6.14."""
 
 from pathlib import Path
 

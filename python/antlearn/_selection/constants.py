@@ -1,8 +1,8 @@
 """The tuning constants of robust selection, each with its reason.
 
-They were set on the tasks of benches/panel.py and benches/selection.py, with other seeds than
-those that the manual reports. benches/panel_ablations.py measures what they are worth. The
-constants of the ants are in rust/core/src/graph/subsets.rs.
+They were set on the tasks of benches/svm_columns.py, with other seeds than those that the manual
+reports. ``benches/ants.py --part svm`` measures what they are worth. The constants of the ants are
+in rust/core/src/graph/subsets.rs.
 """
 
 #: Marks this method's scores in a checkpoint. Change it whenever a stored score, loss or level
