@@ -51,3 +51,19 @@ def test_an_output_that_is_an_input_is_refused(run, folder, make, source, name, 
     result = run(*command.format((folder / name).resolve()).split())
     assert (result.status, "would overwrite the input" in result.err) == (1, True)
     assert contents(folder) == before
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "panel held-out.csv --out new/.. --overwrite",
+        "predict run held-out.csv --out link.csv",
+        "evaluate run data.csv --out new/..",
+    ],
+)
+def test_a_path_through_a_missing_folder_is_followed(run, folder, command):
+    shutil.copy("data.csv", "held-out.csv")
+    (folder / "result.json").write_text("{}")
+    (folder / "link.csv").symlink_to("new/../held-out.csv")
+    before = contents(folder)
+    assert (run(*command.split()).status, contents(folder)) == (1, before)

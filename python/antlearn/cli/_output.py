@@ -1,6 +1,7 @@
 """Prints the summary of a search, and writes its files to the ``--out`` folder."""
 
 import json
+import os
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -40,7 +41,7 @@ def check_folder(folder: Path, files: Sequence[str], *, overwrite: bool) -> None
 
 
 def _existing(folder: Path, files: Sequence[str]) -> str | None:
-    return next((name for name in files if (folder / name).exists()), None)
+    return next((name for name in files if os.path.exists(os.path.realpath(folder / name))), None)
 
 
 class Output:

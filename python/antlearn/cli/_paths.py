@@ -1,5 +1,6 @@
 """The files that a command reads and writes, and the check that it overwrites no input."""
 
+import os
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +16,8 @@ def refuse_to_overwrite_inputs(args: Namespace) -> None:
     """Refuse an output that is also an input, under any name or link, even with --overwrite."""
     inputs = [path for path in _inputs(args) if path and path.is_file()]
     for output in _outputs(args):
-        if output.is_file() and any(map(output.samefile, inputs)):
+        # A path through a folder that is yet to be made, and then "..", names no file until then.
+        if (real := Path(os.path.realpath(output))).is_file() and any(map(real.samefile, inputs)):
             raise ValueError(f"writing {output} would overwrite the input; name another place")
 
 
