@@ -100,3 +100,11 @@ def test_a_threshold_finds_its_class_among_unseen_ones(run, save, frame, fits, t
     path = save(frame.assign(kind=["00", *frame["kind"][1:]]))
     assert "0.975 accuracy" in run("evaluate", tmp_path / "run", path, "--threshold", 0.5).out
     assert "Expected" not in run("evaluate", tmp_path / "run", path, "--threshold", 0).out
+
+
+@pytest.mark.usefixtures("no_plots")
+def test_f1_of_rows_without_a_positive_has_no_interval(run, save, tmp_path):
+    run("panel", save(rows := cohort(200, 0)), "--model", "linear", "--out", tmp_path / "run")
+    healthy = rows[rows.iloc[:, -1] == 0]
+    done = run("evaluate", tmp_path / "run", save(healthy), "--scoring", "f1", "--json")
+    assert json.loads(done.out)["interval"] == [None, None]

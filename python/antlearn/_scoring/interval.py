@@ -71,6 +71,9 @@ class _Scale:
         if math.isinf(best):
             half = _Z * math.sqrt(self.variance(score) / count)
             return score - half, score + half
+        if best == worst:
+            # Rows that lack the positive class give every model the same F1.
+            return math.nan, math.nan
         if math.isinf(worst):
             factor = math.exp(min(_Z / math.sqrt(count), 20))
             return best - (best - score) * factor, best - (best - score) / factor
