@@ -3,6 +3,7 @@
 It imports neither scikit-learn nor SciPy, so that a saved panel predicts without them.
 """
 
+import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,6 +31,8 @@ ColumnKind = Literal["category", "text", "boolean", "date", "other"]
 UNSEEN = "holds only categories that training never saw"
 #: By default the values of a text column are not kept, or checked, if there are more than this.
 _MOST_TEXTS = 1000
+#: A frame of up to this many cells is read cell by cell.
+_FEW_CELLS = 1000
 _NUMBERS = {float, int, bool, np.float64, np.float32, np.int64, np.int32, np.bool}
 
 
@@ -116,8 +119,11 @@ class Schema:
             )
         return found
 
-    def check(self, X: Table) -> None:
-        """Refuse or warn of a column that would be misread. X has just these columns, in order."""
+    def check(self, X: Table, *, allows_numerals: bool = True) -> None:
+        """Refuse or warn of a column that would be misread. X has just these columns, in order.
+
+        With `allows_numerals`, a column of numbers may come as text, for an encoder to convert.
+        """
         if not _may_hold_text(X):
             return
         frame = as_pandas(X)
@@ -128,7 +134,9 @@ class Schema:
             elif kind == "date" and dtype.kind != "M":
                 self._require(at, frame.iloc[:, at], "dates")
             elif kind in (None, "boolean") and dtype.kind not in "biuf":
-                self._require(at, frame.iloc[:, at], "numbers")
+                column = frame.iloc[:, at]
+                if not (allows_numerals and _holds_numerals(column)):
+                    self._require(at, column, "numbers")
 
     def codes(self, X: Table) -> Floats:
         """Find and check the columns, and return them as floats, with positions for categories."""
@@ -140,23 +148,28 @@ class Schema:
             # Select first, so that the other columns need not be converted.
             X = X[:, self.places(X)]
         places = self.places(frame := as_pandas(X))
-        if len(frame) == 1 and (codes := self._usual_row(frame.iloc[0].values, places)) is not None:
+        if frame.size <= _FEW_CELLS and (codes := self._usual_rows(frame, places)) is not None:
             return np.asarray(codes)
-        self.check(chosen := frame.iloc[:, places].set_axis(self.names, axis=1))
+        chosen = frame.take(places, axis=1)
+        if self.has_names or chosen.columns.dtype.kind == "i":
+            chosen.columns = pd.Index(self.names, dtype=object)
+        self.check(chosen, allows_numerals=False)
         return to_codes(chosen, self.categories)
 
-    def _usual_row(self, row: Any, places: list[int]) -> Floats | None:
-        """Return the codes of one row of known texts and numbers, far faster than pandas would."""
-        codes = np.empty((1, len(places)))
-        for at, place in enumerate(places):
-            value = row[place]
+    def _usual_rows(self, frame: pd.DataFrame, places: list[int]) -> Floats | None:
+        """Return the codes of a few rows of known texts and numbers, far faster than pandas."""
+        cells = frame.to_numpy(dtype=object)[:, places]
+        codes = np.empty(cells.shape)
+        for (row, at), value in np.ndenumerate(cells):
+            is_number = type(value) in _NUMBERS and not math.isinf(value)
             if isinstance(value, str) and value in self._codes_of_texts.get(at, ()):
-                codes[0, at] = self._codes_of_texts[at][value]
-            elif type(value) in _NUMBERS and self.kinds.get(at, "boolean") == "boolean":
-                codes[0, at] = value
+                codes[row, at] = self._codes_of_texts[at][value]
+            elif is_number and self.kinds.get(at, "boolean") == "boolean":
+                codes[row, at] = value
+            elif at in self.categories and (value is None or (is_number and math.isnan(value))):
+                codes[row, at] = math.nan
             else:
                 return None
-        refuse_infinity(codes, self.names)
         return codes
 
     @cached_property
@@ -203,6 +216,11 @@ class FileSettings:
     decimal: str | None = None
     #: For survival: the "column" of the event, and its "coding", which says what each label means.
     event: dict[str, Any] | None = None
+
+
+def _holds_numerals(column: "pd.Series[Any]") -> bool:
+    known = column.dropna().astype(object)
+    return bool(pd.to_numeric(known, errors="coerce").notna().all())
 
 
 def _may_hold_text(X: Table) -> bool:
