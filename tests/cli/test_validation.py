@@ -104,7 +104,9 @@ def test_a_threshold_finds_its_class_among_unseen_ones(run, save, frame, fits, t
 
 @pytest.mark.usefixtures("no_plots")
 def test_f1_of_rows_without_a_positive_has_no_interval(run, save, tmp_path):
-    run("panel", save(rows := cohort(200, 0)), "--model", "linear", "--out", tmp_path / "run")
+    rows = cohort(200, 0, sicker=3)
+    run("panel", save(rows), "--model", "linear", "--out", tmp_path / "run")
     healthy = rows[rows.iloc[:, -1] == 0]
-    done = run("evaluate", tmp_path / "run", save(healthy), "--scoring", "f1", "--json")
-    assert json.loads(done.out)["interval"] == [None, None]
+    options = "--scoring", "f1", "--positive", 1, "--json"
+    done = run("evaluate", tmp_path / "run", save(healthy), *options)
+    assert json.loads(done.out)["interval"] is None

@@ -41,7 +41,8 @@ def check_folder(folder: Path, files: Sequence[str], *, overwrite: bool) -> None
 
 
 def _existing(folder: Path, files: Sequence[str]) -> str | None:
-    return next((name for name in files if os.path.exists(os.path.realpath(folder / name))), None)
+    real = Path(os.path.realpath(folder))
+    return next((name for name in files if (real / name).exists()), None)
 
 
 class Output:
