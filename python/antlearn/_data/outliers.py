@@ -1,8 +1,9 @@
 """Clipping outliers, such as typing errors, that would otherwise set a column's scale."""
 
 import numpy as np
+from scipy.stats import chi2, rankdata
 
-from antlearn._types import Array, Floats
+from antlearn._types import Array, Floats, Mask
 
 #: The share of the values at each end of a column that may be outliers. It is at least one value.
 _TAIL = 0.01
@@ -10,6 +11,8 @@ _TAIL = 0.01
 _FEWEST = 10
 #: An isolated outlier lies this many times further from the median than the next value, or more.
 _GAP = 10
+#: A column explains outliers if chance would match it this rarely.
+_CHANCE = 0.01
 #: The number of columns that are sorted at once.
 _BLOCK = 1024
 
@@ -30,13 +33,32 @@ def without_outliers(values: Array) -> Floats:
     return np.asarray(np.clip(values, low, high), dtype=float)
 
 
-def without_isolated_outliers(values: Array) -> Floats:
-    """Clip only the outliers that a wide gap separates from the rest, and so keep a long tail."""
+def without_isolated_outliers(values: Array, codes: Floats, categorical: list[int]) -> Floats:
+    """Clip the outliers that lie beyond a wide gap, unless a column of `codes` singles them out.
+
+    So a long tail stays, and so do the large values of the few rows that have some rare flag.
+    """
     values, usual = values.astype(float), without_outliers(values)
     distances = np.abs(values / 2 - np.median(values) / 2)
     ordered = np.sort(distances)[-1 - np.count_nonzero(usual != values) :]
-    beyond_a_gap = ordered[1:][ordered[1:] / _GAP > ordered[:-1]]
-    return np.where(distances >= beyond_a_gap.min(initial=np.inf), usual, values)
+    for least in ordered[1:][ordered[1:] / _GAP > ordered[:-1]]:
+        if not _stand_out(is_beyond := distances >= least, codes, categorical):
+            return np.where(is_beyond, usual, values)
+    return values
+
+
+def _stand_out(is_chosen: Mask, codes: Floats, categorical: list[int]) -> bool:
+    """Return whether some rows have rarer values in some column than chance would give them.
+
+    A value's rarity is the share of rows that are as extreme, or that have the same category.
+    Fisher's method joins those of the rows, and Bonferroni's allows for the many columns.
+    """
+    known = np.nan_to_num(codes, nan=np.inf)
+    up_to, down_to = (rankdata(each, "max", axis=0)[is_chosen] for each in (known, -known))
+    counts = 2 * np.minimum(up_to, down_to)
+    counts[:, categorical] = (up_to + down_to - len(codes))[:, categorical]
+    statistic = -2 * np.log(np.minimum(counts / len(codes), 1)).sum(axis=0).min()
+    return bool(chi2.sf(statistic, 2 * len(counts)) * codes.shape[1] < _CHANCE)
 
 
 def _usual_range(ordered: Floats) -> Floats:

@@ -241,8 +241,8 @@ class Task(ABC):
     def without_outliers(self, y: Array) -> Array:
         return y
 
-    def without_isolated_outliers(self, y: Array) -> Array:
-        """Clip only isolated outliers of y, for a model that must predict a long tail's mean."""
+    def without_isolated_outliers(self, y: Array, codes: Floats, categorical: list[int]) -> Array:
+        """Clip only the isolated outliers of y that no column of the table `codes` explains."""
         return y
 
     def spread(self, y: Array) -> float:

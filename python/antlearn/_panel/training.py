@@ -45,7 +45,8 @@ class Training:
         is_final: bool = False,
         n_threads: int = 1,
     ) -> None:
-        target = replace(target, y=target.task.without_isolated_outliers(target.y))
+        y = target.task.without_isolated_outliers(target.y, codes, list(categories))
+        target = replace(target, y=y)
         self.target, self.seed, self.is_final, self.n_threads = target, seed, is_final, n_threads
         self.rows = rows = np.arange(len(codes))
         self.weights = target.with_unit_weights().weights_or_ones(rows)

@@ -105,8 +105,8 @@ class Regression(Task):
     def without_outliers(self, y: Array) -> Floats:
         return without_outliers(y)
 
-    def without_isolated_outliers(self, y: Array) -> Floats:
-        return without_isolated_outliers(y)
+    def without_isolated_outliers(self, y: Array, codes: Floats, categorical: list[int]) -> Floats:
+        return without_isolated_outliers(y, codes, categorical)
 
     def spread(self, y: Array) -> float:
         """Return the standard deviation of y with its outliers clipped, or 1 if that is 0."""
