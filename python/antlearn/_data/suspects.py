@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from antlearn._data.columns import as_pandas, find_categories, is_frame, to_codes
-from antlearn._data.encoder import MOST_CATEGORIES
 from antlearn._data.inputs import is_sparse, take_rows
 from antlearn._data.samples import mixed_order, sample_rows
 from antlearn._data.target import Target
@@ -22,8 +21,11 @@ _LEAK = 0.05
 _BLOCK = 1024
 
 
-def warn_of_text(X: Table) -> None:
-    """Warn of text columns that hold numbers or free text, since they are read as categories."""
+def warn_of_text(X: Table, most_categories: int | None = None) -> None:
+    """Warn of text columns that hold numbers or free text, since they are read as categories.
+
+    `most_categories` is the number that the model can tell apart, if there is a limit.
+    """
     if is_sparse(X) or (not is_frame(X) and X.dtype.kind not in "OSU") or len(X) < _FEWEST_ROWS:
         return
     frame, numbers, free = as_pandas(X), [], []
@@ -35,7 +37,7 @@ def warn_of_text(X: Table) -> None:
             continue
         if pd.to_numeric(pd.Series(values), errors="coerce").notna().mean() > 0.5:
             numbers.append(column.name)
-        elif is_free_text(column):
+        elif is_free_text(column, most_categories):
             free.append(column.name)
     if numbers:
         warnings.warn(
@@ -53,10 +55,10 @@ def warn_of_text(X: Table) -> None:
         )
 
 
-def is_free_text(column: "pd.Series[Any]") -> bool:
-    """Return whether most rows hold a value that is too rare to learn from."""
+def is_free_text(column: "pd.Series[Any]", most_categories: int | None = None) -> bool:
+    """Return whether most rows hold a value that occurs once, or is not among the commonest."""
     counts = column.value_counts()
-    kept = counts.iloc[:MOST_CATEGORIES]
+    kept = counts.iloc[:most_categories]
     return bool(counts.sum() >= _FEWEST_ROWS and 3 * kept[kept > 1].sum() < counts.sum())
 
 

@@ -7,13 +7,12 @@ import numpy as np
 from antlearn._data.columns import Categories, positions
 from antlearn._data.encoder import mean_and_std
 from antlearn._data.target import Target
+from antlearn._panel.categories import CategoryMeans
 from antlearn._panel.terms import CATEGORY, MEAN, MISSING, NUMBER, Terms
 from antlearn._types import Floats, Split
 
 #: A column with more categories than this, and than there are classes, gets their mean targets.
 _MOST_ONE_HOT = 16
-#: A category's mean target is pulled to the overall mean as if by so many rows.
-_CATEGORY_ROWS = 10.0
 #: A number is marked as missing by a term of its own if at least so many rows lack it.
 _FEWEST_MISSING = 5
 #: A column with a long tail may be cut at these shares of the rows from either end.
@@ -32,14 +31,20 @@ def learn_terms(
     is_number = ~np.isin(np.arange(codes.shape[1]), list(categories))
     n_missing = np.isnan(codes).sum(axis=0)
     is_marked = is_number & (n_missing >= _FEWEST_MISSING) & (n_missing < len(codes))
-    found = {at: _of_categories(codes[:, at], len(c), target) for at, c in categories.items()}
+    means = _category_means(codes, categories, target)
+    found = {
+        at: means[at].table(np.arange(len(codes)))
+        if at in means
+        else _one_hot_tables(codes[:, at], len(own))
+        for at, own in categories.items()
+    }
     widths = 1 + is_marked.astype(np.intp)
-    widths[list(found)] = [own.shape[1] for _, own in found.values()]
+    widths[list(found)] = [own.shape[1] for own in found.values()]
     sources, firsts = np.repeat(np.arange(len(widths)), widths), np.cumsum(widths) - widths
     kinds, tables = np.full(len(sources), NUMBER), dict[int, Floats]()
     kinds[firsts[is_marked] + 1] = MISSING
-    for at, (kind, own) in found.items():
-        kinds[sources == at] = kind
+    for at, own in found.items():
+        kinds[sources == at] = MEAN if at in means else CATEGORY
         tables |= {int(firsts[at]) + place: table for place, table in enumerate(own.T)}
     limits = np.repeat([[-np.inf], [np.inf]], len(sources), axis=1)
     limits[:, firsts[is_number]] = _limits(codes[:, is_number], target)
@@ -48,10 +53,9 @@ def learn_terms(
     plain = Terms(commonest, sources, kinds, tables, zeros, zeros + 1, limits)
 
     values = plain.unscaled(codes)
-    for at in (at for at, (kind, _) in found.items() if kind == MEAN):
+    for at, column in means.items():
         for train, test in folds:
-            means = _mean_targets(codes[train, at], len(categories[at]), target.take(train))
-            values[np.ix_(test, sources == at)] = means[positions(codes[test, at])]
+            values[np.ix_(test, sources == at)] = column.table(train)[column.places[test]]
     centres, scales = _centres_and_scales(plain, values.clip(*limits))
     terms = replace(plain, centres=centres, scales=scales, limits=(limits - centres) / scales)
     return terms, terms.scaled(values)
@@ -70,28 +74,27 @@ def _centres_and_scales(terms: Terms, values: Floats) -> tuple[Floats, Floats]:
     return centres, np.where(np.isin(terms.kinds, [MISSING, CATEGORY]), _INDICATOR_SCALE, scales)
 
 
-def _of_categories(codes: Floats, n_categories: int, target: Target) -> tuple[int, Floats]:
-    """Return the kind of a categorical column's terms, and their tables side by side."""
+def _category_means(
+    codes: Floats, categories: Categories, target: Target
+) -> dict[int, CategoryMeans]:
+    """Return the means of each column that has too many categories for a term each."""
+    most = max(_MOST_ONE_HOT, target.task.n_strata)
+    if not (many := [at for at in categories if len(np.unique(positions(codes[:, at]))) > most]):
+        return {}
+    others = np.delete(codes, [at for at, own in categories.items() if len(own) > 2], axis=1)
+    centres, scales = mean_and_std(others.copy())
+    others = np.nan_to_num((others - centres) / scales).clip(-3, 3)
+    return {at: CategoryMeans(codes[:, at], len(categories[at]), target, others) for at in many}
+
+
+def _one_hot_tables(codes: Floats, n_categories: int) -> Floats:
+    """Return the tables of a column's terms side by side, with one term for each category."""
     seen, counts = np.unique(positions(codes), return_counts=True)
-    if len(seen) > max(_MOST_ONE_HOT, target.task.n_strata):
-        return MEAN, _mean_targets(codes, n_categories, target)
     # A category that these rows lack gets each term's mean. Of two, only the rarer needs a term.
     shown = [int(counts.argmin())] if len(seen) == 2 else list(range(len(seen)))
     tables = np.tile(counts / len(codes), (n_categories + 1, 1))
     tables[seen] = np.eye(len(seen))
-    return CATEGORY, tables[:, shown]
-
-
-def _mean_targets(codes: Floats, n_categories: int, target: Target) -> Floats:
-    """Return, for each category, how far the mean target of its rows lies from that of all rows."""
-    values = target.task.as_numbers(target.without_outliers().y)
-    values = values[:, 1:] if values.shape[1] == 2 else values
-    weights = target.weights_or_ones(np.arange(len(codes)))
-    weights = weights / weights.mean()
-    values = (values - np.average(values, axis=0, weights=weights)) * weights[:, None]
-    places, size = positions(codes) % (n_categories + 1), n_categories + 1
-    sums = np.column_stack([np.bincount(places, each, size) for each in values.T])
-    return np.asarray(sums / (np.bincount(places, weights, size)[:, None] + _CATEGORY_ROWS))
+    return tables[:, shown]
 
 
 def _limits(numbers: Floats, target: Target) -> Floats:

@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import check_array
 
 from antlearn._data.checks import check_cells, check_choice
-from antlearn._data.encoder import TableEncoder
+from antlearn._data.encoder import MOST_CATEGORIES, TableEncoder
 from antlearn._data.inputs import take_columns, take_rows
 from antlearn._data.splits import rows_of, treats_rows_alike
 from antlearn._data.suspects import warn_of_text
@@ -72,7 +72,7 @@ class SVMBuilder(ModelBuilder):
         encode = cache(lambda: EncodedTable.of(X, items.partition, clip=not self._is_classic))
         if options.preprocess:
             self._table = table = encode()
-            warn_of_text(X)
+            warn_of_text(X, MOST_CATEGORIES)
         else:
             check_cells(*X.shape)
             numbers = check_array(X, dtype=float, order="F", input_name="X")
