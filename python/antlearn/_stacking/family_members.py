@@ -84,7 +84,12 @@ class FamilyMember(BaseEstimator):
         patience = round(FINAL_BOOSTING.patience * FINAL_BOOSTING.rate / self.rate)
         settings = FINAL_BOOSTING._replace(depth=self.level, rate=self.rate, patience=patience)
         return bag_of_trees(
-            training, terms, outcome, settings, self.n_models, constants.MOST_TREE_TERMS
+            training,
+            terms,
+            outcome,
+            settings,
+            training.folds[: self.n_models],
+            constants.MOST_TREE_TERMS,
         )
 
     def __sklearn_tags__(self) -> Any:

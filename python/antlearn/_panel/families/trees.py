@@ -42,8 +42,11 @@ _GENTLE_BOOSTING, _GENTLE_ROWS = (
 )
 #: The curvature that is added to each leaf.
 _LEAF_PENALTY = 0.5
-#: The most bins in the search and in the delivered model.
-_SEARCH_BINS, _FINAL_BINS = 32, 64
+#: For the search and for the delivered model: the most bins of equal size, and the ratio between
+#: the rows beyond one cut in a tail and those beyond the next.
+_SEARCH_BINS, _FINAL_BINS = (32, 2.0), (64, 1.3)
+#: The fewest rows of a bin, unless the rows are very few.
+_BIN_ROWS = 8
 #: Among more terms than this, a few trees first pick so many.
 _MOST_TREE_TERMS = 64
 #: The share of items that stay after each fit of the trees.
@@ -53,20 +56,24 @@ _MANY_ROWS = 100_000
 
 
 class Bins:
-    """The terms cut into bins, which hold about equally many rows and end between two values."""
+    """The terms cut into bins, which are even apart from the tails, and end between values."""
 
-    def __init__(self, shape: tuple[int, ...], most: int) -> None:
+    def __init__(self, shape: tuple[int, ...], most: int, tail_ratio: float) -> None:
         n_rows, n_terms = shape
+        even = np.linspace(0, 1, min(most, max(n_rows // _BIN_ROWS, 12)))[1:-1]
+        # A few extreme rows can decide a class, so the bins at either end are cut again and again.
+        n_cuts = int(np.log(max(even[0] * n_rows / _BIN_ROWS, 1)) / np.log(tail_ratio))
+        tail = even[0] / tail_ratio ** np.arange(1, n_cuts + 1)
+        self._shares = np.r_[tail[::-1], even, 1 - tail][:, None]
         #: The number of a term's `edges` that lie below each value. That is 0 for a missing one.
         self.values = np.zeros(shape, dtype=np.uint8, order="F")
         #: A row for each bin. The first is minus infinity, and the last infinity.
-        self.edges = np.zeros((min(most, max(n_rows // 8, 12)), n_terms), order="F")
+        self.edges = np.zeros((len(self._shares) + 2, n_terms), order="F")
         self.is_known = np.zeros(n_terms, dtype=bool)
 
     def add(self, which: Indices, terms: Floats) -> None:
         ordered, known = np.sort(terms, axis=0), (~np.isnan(terms)).sum(axis=0)
-        shares = np.linspace(0, 1, len(self.edges))[1:-1, None]
-        places = np.maximum((shares * known).astype(np.intp), 1).clip(max=len(ordered) - 1)
+        places = np.maximum((self._shares * known).astype(np.intp), 1).clip(max=len(ordered) - 1)
         below, above = (np.take_along_axis(ordered, at, axis=0) for at in (places - 1, places))
         inner = below / 2 + above / 2
         # A rare value at either end, as of an indicator, must not share its bin with a common one.
@@ -93,8 +100,8 @@ class Boosted(NamedTuple):
 
 def _bins(training: Training, terms: Indices) -> Bins:
     """Return bins that include these terms. In a wide table, most are never needed."""
-    most = _FINAL_BINS if training.is_final else _SEARCH_BINS
-    bins: Bins = training.shared("bins", lambda: Bins(training.numbers.shape, most))
+    settings = _FINAL_BINS if training.is_final else _SEARCH_BINS
+    bins: Bins = training.shared("bins", lambda: Bins(training.numbers.shape, *settings))
     if (new := terms[~bins.is_known[terms]]).size:
         bins.add(new, training.terms(new))
     return bins
@@ -146,9 +153,11 @@ class Booster:
 
 def fit_trees(training: Training, terms: Indices, outcome: Outcome, depth: int) -> Part:
     if training.is_final:
-        return bag_of_trees(training, terms, outcome, FINAL_BOOSTING._replace(depth=depth))
-    settings, count = _SEARCH_BOOSTING._replace(depth=depth), len(enough_folds(training.folds))
-    return bag_of_trees(training, terms, outcome, settings, count, _MOST_TREE_TERMS)
+        return bag_of_trees(
+            training, terms, outcome, FINAL_BOOSTING._replace(depth=depth), training.folds
+        )
+    settings, folds = _SEARCH_BOOSTING._replace(depth=depth), enough_folds(training.folds)
+    return bag_of_trees(training, terms, outcome, settings, folds, _MOST_TREE_TERMS)
 
 
 def bag_of_trees(
@@ -156,7 +165,7 @@ def bag_of_trees(
     terms: Indices,
     outcome: Outcome,
     settings: BoostingSettings,
-    most_models: int | None = None,
+    folds: list[Split],
     most_terms: int | None = None,
 ) -> Part:
     """Return the mean of a few boosted models, each stopped early by a held-out fold."""
@@ -166,7 +175,7 @@ def bag_of_trees(
         used = rank(alone)[: max(POOL_SIZES)]
         glance = booster.on_all_rows(terms[used], booster.for_ants._replace(rounds=6))
         used = np.sort(used[rank(glance.potentials)[:most_terms]])
-    folds = training.folds[:most_models][: max(2, 2 * _MANY_ROWS // len(training.rows))]
+    folds = folds[: max(2, 2 * _MANY_ROWS // len(training.rows))]
     found = booster.boost([(terms[used], fold) for fold in folds], settings)
     splits = np.concatenate([each.splits for each in found]).reshape(-1, depth, 2)
     leaves = np.concatenate([each.leaves for each in found]) / np.float32(len(found))
