@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import solve_triangular
 from sklearn.cluster import KMeans
+from sklearn.metrics.pairwise import euclidean_distances
 
 from antlearn._data.samples import sample_rows
 from antlearn._panel.family import Family, Measured, PanelProposer, RaceData
@@ -24,8 +25,8 @@ from antlearn._types import Floats, Indices
 #: The number of a kernel's centres in the search, at a gamma of 1; the factor on that for the
 #: delivered model; and the most cells that the delivered model's features may take.
 _CENTRES, _FINAL_CENTRES, _MOST_FEATURE_CELLS = 128, 3, 30_000_000
-#: On a table of up to so many rows, a delivered kernel's centres may be training rows.
-_SMALL_TABLE = 2000
+#: A centre of a delivered kernel is the mean of at least this many rows, and so is no single one.
+_FEWEST_SHARING = 3
 #: A kernel takes no term to be further from its mean than so many standard deviations.
 _KERNEL_LIMIT = 4.0
 #: The most rows that the evidence is measured on.
@@ -52,30 +53,41 @@ def fit_kernel(
 
 
 def _centres(training: Training, points: Floats, rows: Indices, level: float) -> Floats:
-    """Return a sample of rows as centres, with enough of a rare class. A final fit adds k-means."""
+    """Return the centres: in the search a sample of the rows, with enough of a rare class."""
     # A narrow kernel needs more centres, and one of a few terms needs fewer.
     count = round(_CENTRES * np.clip(level, 0.5, 4) ** 0.5 * min(points.shape[1] / 5, 1))
-    if training.is_final:
-        affordable = _MOST_FEATURE_CELLS // len(rows)
-        count = min(_FINAL_CENTRES * count, max(affordable, _CENTRES // 2))
-    if len(rows) <= count:
-        return points
 
     def sample(size: int) -> Floats:
+        if size >= len(rows):
+            return points
         drawn = sample_rows(rows, training.target, size, training.seed)
         return points[np.searchsorted(rows, drawn)]
 
     if not training.is_final:
         return sample(count)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Number of distinct clusters")
-        means = KMeans(count, init=sample(count), max_iter=5).fit(sample(20 * count))
-    centres: Floats = means.cluster_centers_
-    if len(rows) <= _SMALL_TABLE:
-        return centres
-    # The mean of a single row is that row, and would put it into a saved model.
-    is_shared = np.bincount(means.labels_, minlength=count) > 2
-    return centres[is_shared]
+    affordable = max(_MOST_FEATURE_CELLS // len(rows), _CENTRES // 2)
+    count = min(_FINAL_CENTRES * count, affordable)
+    return _shared_centres(sample(20 * count), sample(count))
+
+
+def _shared_centres(points: Floats, starts: Floats) -> Floats:
+    """Move some points by k-means, so that each becomes the mean of several.
+
+    One that is left with too few becomes the mean of the points that are nearest to it.
+    """
+    centres, is_lonely = starts.copy(), np.ones(len(starts), dtype=bool)
+    if len(starts) < len(points):
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Number of distinct clusters")
+            means = KMeans(len(starts), init=starts, max_iter=5).fit(points)
+        centres = means.cluster_centers_
+        is_lonely = np.bincount(means.labels_, minlength=len(starts)) < _FEWEST_SHARING
+    # A centre at a single point may still have several nearest to it after the last step.
+    distances = euclidean_distances(centres, points, squared=True)
+    is_lonely |= distances.min(axis=1) < 1e-9
+    nearest = np.argsort(distances[is_lonely], axis=1, kind="stable")[:, :_FEWEST_SHARING]
+    centres[is_lonely] = points[nearest].mean(axis=1)
+    return np.unique(centres, axis=0)
 
 
 class KernelProposer(PanelProposer):
