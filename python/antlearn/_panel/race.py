@@ -1,5 +1,6 @@
 """The race within one colony's rows: which family guides the ants, and which blend to try first."""
 
+import math
 from collections.abc import Sequence
 from functools import cache
 from itertools import product
@@ -13,8 +14,9 @@ from antlearn._panel.panel import blended
 from antlearn._panel.training import Training
 from antlearn._search.space import Space
 from antlearn._selection import constants as selection
-from antlearn._selection.heuristics import joined
-from antlearn._selection.items import Subset, starting_size
+from antlearn._selection.heuristics import Prior, joined
+from antlearn._selection.items import Partition, Subset, starting_size
+from antlearn._selection.pairs import MOST_COLUMNS, find_pairs
 from antlearn._selection.proposer import FoldData, prior_of
 from antlearn._types import Indices
 
@@ -35,7 +37,13 @@ def leading_proposer(
     prior = prior_of(problem, rows, None)
     places = np.zeros(len(problem.target.y), dtype=np.intp)
     places[rows] = training.rows
-    pool = prior.ranking[: int(np.clip(len(rows) // 2, *POOL_SIZES))]
+    partition = training.partition(items)
+    pairs = (
+        _hidden_pairs(training, partition, prior)
+        if names != list(FAMILY_NAMES[:1])
+        else prior.ranking[:0]
+    )
+    pool = np.r_[prior.ranking[: int(np.clip(len(rows) // 2, *POOL_SIZES))], pairs]
     plain = RaceData(
         data,
         rows,
@@ -43,13 +51,13 @@ def leading_proposer(
         training.outcome(is_log=False),
         splits=[(np.sort(places[train]), places[test]) for train, test in data.splits],
         prior=prior,
-        partition=training.partition(items),
+        partition=partition,
         pool=np.union1d(pool[prior.is_offered[pool]], np.array(items.keep, dtype=np.intp)),
         size=starting_size(items),
         rows_are_alike=rows_are_alike,
     )
     outcomes = training.outcomes[: len(problem.space.levels.get("log_target", [False]))]
-    races = [Race(plain._replace(outcome=each), names) for each in outcomes]
+    races = [Race(plain._replace(outcome=each), names, pairs) for each in outcomes]
     best = min(races, key=Race.loss) if len(races) > 1 else races[0]
     is_log, leader = best is not races[0], best.leader
 
@@ -62,13 +70,26 @@ def leading_proposer(
     return leader
 
 
+def _hidden_pairs(training: Training, partition: Partition, prior: Prior) -> Indices:
+    """Return the items of the pairs that explain what a line in the best items leaves of y."""
+    places = np.argsort(prior.ranking)[partition.owners]
+    terms = np.argsort(places, kind="stable")[:MOST_COLUMNS]
+    terms = terms[prior.is_offered[partition.owners[terms]]]
+    targets = training.outcomes[-1].for_least_squares(training.weights)
+    best = np.c_[training.numbers[:, terms[: selection.SMALL_SUBSET]], np.ones(len(targets))]
+    residuals = (targets - best @ np.linalg.lstsq(best, targets)[0]) * training.weights[:, None]
+    rows = training.target.without_copies(training.rows)
+    pairs = find_pairs(training.numbers[np.ix_(rows, terms)], residuals[rows])
+    return joined(partition.owners[terms[np.array(pairs, dtype=np.intp).ravel()]])
+
+
 class Race:
     """Each family picks the best of all families' starts, and is cross-validated on that.
 
     Once time is short, no further family starts.
     """
 
-    def __init__(self, race: RaceData, names: Sequence[str]) -> None:
+    def __init__(self, race: RaceData, names: Sequence[str], pairs: Indices) -> None:
         self._race, self._tested = race, race.tested
         proposers: dict[str, PanelProposer] = {}
         self._margins = cache(lambda name, subset: proposers[name].margins(subset))
@@ -83,6 +104,13 @@ class Race:
         names = [name for name in names if name in proposers]
         fronts = {items.tops(order, [race.size])[0]: order for order in self.orders.values()}
         subsets = {name: proposers[name].best_start(list(fronts)) for name in names}
+        if pairs.size:
+            paired = self._with_pairs(pairs)
+            fronts = paired | fronts
+            for name in names:
+                subsets[name] = self._better_start(
+                    name, proposers[name], subsets[name], list(paired)
+                )
 
         self.leader_name, blend = names[0], {names[0]: WEIGHT_STEPS}
         if len(names) > 1:
@@ -97,6 +125,32 @@ class Race:
         # Free the other proposers, which may each hold a copy of the table.
         for name in set(proposers) - {self.leader_name}:
             del proposers[name]
+
+    def _with_pairs(self, pairs: Indices) -> dict[Subset, Indices]:
+        """Add an order that starts with the pairs' items, and return its starts with that order."""
+        items, size = self._race.data.problem.items, self._race.size
+        self.orders["pairs"] = order = joined(
+            pairs, self.orders.get("trees", self.orders["stepwise"])
+        )
+        # A pair is hard to see among other columns, so it also starts without them.
+        fewest = items.size(sorted({*pairs.tolist(), *items.keep}))
+        return dict.fromkeys(
+            items.tops(order, [min(max(fewest, items.smallest), size), size]), order
+        )
+
+    def _better_start(
+        self, name: str, proposer: PanelProposer, own: Subset, others: list[Subset]
+    ) -> Subset:
+        """Return the best of `others` if it beats a family's own start by about a standard error.
+
+        `best_start` also tunes the proposer's levels, so those go back with the start.
+        """
+        loss, levels = self._loss({name: 1.0}, own), proposer.levels
+        other = proposer.best_start(others)
+        if self._loss({name: 1.0}, other) < loss - math.sqrt(len(self._tested)) / 2:
+            return other
+        proposer.levels = levels
+        return own
 
     def loss(self) -> float:
         """Return the leader's loss, to compare with that of a race on another form of y."""
