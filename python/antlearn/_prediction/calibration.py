@@ -22,7 +22,8 @@ class Calibration:
     #: distant classes is too steep between the two best.
     bonus: float = 0.0
     #: The amount already added to a two-class model's decision values to make them these margins.
-    shift: float = 0.0
+    #: With more classes there is one for each, and the margins are those from before the shift.
+    shift: float | Floats = 0.0
     #: If set, the model gives probabilities, and its margins are ``log(probability + floor)``.
     floor: float | None = None
     #: For survival: a row of times, and a row of the cumulative hazards at a margin of 0.

@@ -51,11 +51,16 @@ def fit_calibration(
     return Calibration(float(factors[0]), factors[1] * np.log(shares), float(factors[2]))
 
 
-def centred(calibration: Calibration) -> Calibration:
-    """Turn a two-class calibration's offsets into a shift, so that margin 0 means even odds."""
+def as_shift(calibration: Calibration) -> Calibration:
+    """Add the `shift` that makes a machine predict the likeliest class, by moving its boundaries.
+
+    With two classes the shift then replaces the offsets, so that a margin of 0 means even odds.
+    """
     scale = max(calibration.scale, LEAST_SCALE)
-    shift = float(np.diff(calibration.offsets)[0] / (2 * scale))
-    return Calibration(scale, np.zeros(2), shift=shift)
+    shifts = calibration.offsets / (2 * scale)
+    if len(shifts) > 2:
+        return Calibration(scale, calibration.offsets, shift=shifts)
+    return Calibration(scale, np.zeros(2), shift=float(shifts[1] - shifts[0]))
 
 
 def agreeing_probabilities(calibration: Calibration, margins: Floats, predicted: Indices) -> Floats:
@@ -77,14 +82,14 @@ class Calibrator:
     #: The label and the weight of each row of the whole table.
     y: Array
     weights: Floats
-    #: Whether the likelier of two classes replaces the class that the model predicts.
+    #: Whether the likeliest class replaces the class that the model predicts.
     decides: bool = False
 
     def fit(self, folds: Sequence[FoldPredictions], *, may_bend: bool = True) -> Calibration:
         rows = np.concatenate([fold.rows for fold in folds])
         margins = np.concatenate([self._margins(fold) for fold in folds])
         codes, weights = self.classes.searchsorted(self.y[rows]), self.weights[rows]
-        with_bonus = may_bend and len(self.classes) > 2
+        with_bonus = may_bend and not self.decides and len(self.classes) > 2
         return fit_calibration(margins, codes, weights, with_bonus=with_bonus)
 
     def calibrated(self, fold: FoldPredictions, by: Sequence[FoldPredictions]) -> FoldPredictions:
@@ -92,9 +97,10 @@ class Calibrator:
         predicted, margins = self.classes.searchsorted(fold.outputs["predict"]), self._margins(fold)
         found, shifted = self.fit(by), margins
         if self.decides:
-            found = centred(found)
-            shifted = margins + np.array([-found.shift, found.shift])
-            predicted = shifted.argmax(axis=1)
+            found = as_shift(found)
+            if len(self.classes) == 2:
+                shifted = margins + np.array([-found.shift, found.shift])
+            predicted = found.margins(shifted).argmax(axis=1)
         outputs = fold.outputs | {
             "predict": self.classes[predicted],
             "predict_proba": agreeing_probabilities(found, shifted, predicted),

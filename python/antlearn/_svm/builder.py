@@ -17,7 +17,8 @@ from antlearn._data.splits import rows_of, treats_rows_alike
 from antlearn._data.suspects import warn_of_text
 from antlearn._data.target import Target
 from antlearn._prediction.calibration import Adjustments, Calibration
-from antlearn._scoring.calibration import agreeing_probabilities, centred
+from antlearn._prediction.folds import FoldPredictions
+from antlearn._scoring.calibration import agreeing_probabilities, as_shift
 from antlearn._scoring.held_out import HeldOut
 from antlearn._scoring.metric import Metric, resolve_scoring
 from antlearn._search.candidate import ALL_ROWS, Candidate
@@ -33,13 +34,15 @@ from antlearn._selection.proposer import FoldData, Proposer, prior_of, ranker_of
 from antlearn._svm.evaluator import WHITEN, SharedSVMEvaluator, machine_params, whitener
 from antlearn._svm.proposers import EvidenceProposer, FoldsProposer
 from antlearn._svm.setup import SVMSetup, SVRSetup
-from antlearn._svm.svc_setup import SVCSetup, class_margins, shift_decisions
+from antlearn._svm.svc_setup import SVCSetup, class_margins, shifted
 from antlearn._types import Estimator, Floats, Indices, Split, Table
 
 #: The levels of an SVR's epsilon. They, and those of C, are multiplied by the spread of y.
 _EPSILON_LEVELS = [0.025, 0.05, 0.1, 0.2, 0.4, 0.8]
-#: Of two classes, one with less than this share of the rows is rare.
+#: A class is rare if its share of the rows is below this, divided by the number of other classes.
 _RARE = 0.15
+#: More than two classes are evened only if each has this many rows, or a few would weigh too much.
+_FEWEST_TO_EVEN = 10
 
 
 class SVMBuilder(ModelBuilder):
@@ -152,6 +155,8 @@ def fitted_machine(
 
 def _probabilities(calibration: Calibration, machine: Estimator, X: Floats) -> Floats:
     predicted = np.searchsorted(machine.classes_, machine.predict(X))
+    if np.ndim(calibration.shift):
+        machine = shifted(machine, -calibration.shift)
     return agreeing_probabilities(calibration, class_margins(machine, X), predicted)
 
 
@@ -190,9 +195,11 @@ class SVCBuilder(SVMBuilder):
         which sets `_is_evened`, and held-out rows then move its boundary back.
         """
         totals = np.bincount(self.target.strata, self.target.weights)
-        is_rare = len(totals) == 2 and totals.min() < _RARE * totals.sum()
+        is_rare = totals.min() < _RARE * totals.sum() / (len(totals) - 1)
+        if len(totals) > 2:
+            is_rare &= totals.all() and np.bincount(self.target.strata).min() >= _FEWEST_TO_EVEN
         if earlier:
-            is_rare = bool(earlier.shift)
+            is_rare = np.any(earlier.shift)
         if metric.class_factors is not None or metric.needs_model or not is_rare:
             return metric.class_factors
         self._is_evened = True
@@ -211,8 +218,8 @@ class SVCBuilder(SVMBuilder):
             # With no held-out rows to say how far to move the boundary, the weights must go.
             self._is_evened, self._class_weight = False, None
         fitted = super().fit(X, columns, params, adjustments, rows)
-        if self._is_evened and calibration:
-            shift_decisions(fitted.model, calibration.shift)
+        if self._is_evened and calibration and np.any(calibration.shift):
+            return replace(fitted, model=shifted(fitted.model, calibration.shift))
         return fitted
 
     def _setup(self, target: Target, splits: list[Split]) -> SVCSetup:
@@ -231,4 +238,4 @@ class SVCBuilder(SVMBuilder):
         calibrator, folds = self._setup(held_out.target, []).calibrator, held_out.folds
         calibrated = replace(held_out, folds=calibrator.cross_calibrated(folds))
         found = calibrator.fit(folds)
-        return calibrated, Adjustments(centred(found) if self._is_evened else found)
+        return calibrated, Adjustments(as_shift(found) if self._is_evened else found)

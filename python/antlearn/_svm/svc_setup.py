@@ -124,11 +124,21 @@ def class_margins(model: Estimator, X: Floats) -> Floats:
     return least_of_pairs(-values[:, None] if values.ndim == 1 else values, len(model.classes_))
 
 
-def shift_decisions(svc: SVC, shift: float) -> None:
-    """Add `shift` to the decision values of a fitted machine of two classes, in place."""
-    svc.intercept_ = svc.intercept_ + shift
-    # libsvm predicts from a copy, with the other sign. scikit-learn has no public way to set it.
-    svc._intercept_ = svc._intercept_ - shift
+def shifted(model: Estimator, shift: float | Floats) -> Estimator:
+    """Return a copy of a fitted model whose boundaries have moved by a `Calibration.shift`."""
+    model = copy.copy(model)
+    if not isinstance(model, SVC):
+        pairs = zip(model.estimators_, 2 * np.asarray(shift), strict=True)
+        model.estimators_ = [shifted(machine, own) for machine, own in pairs]
+        return model
+    if is_binary := np.ndim(shift) == 0:
+        changes = np.asarray(shift)
+    else:
+        changes = np.array([first - second for first, second in combinations(np.ravel(shift), 2)])
+    model.intercept_ = model.intercept_ + changes
+    # libsvm predicts from a copy, for two classes with the other sign. No public name sets it.
+    model._intercept_ = model._intercept_ + (-changes if is_binary else changes)
+    return model
 
 
 def _is_number_as_text(label: Any) -> bool:
