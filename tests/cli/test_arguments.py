@@ -174,7 +174,6 @@ def test_library_warning_is_one_line_shown_once(run, save, frame, monkeypatch):
         ({}, ["--seed", "-1"], "'-1' is not a whole number from 0"),
         ({}, ["--max-time", "soon"], "not a number of seconds"),
         ({}, ["--scoring", "luck"], "not one of scikit-learn's scorers"),
-        ({}, ["--scoring", "f1"], "use f1_macro"),
         ({"kind": list("abcd") * 10}, ["--scoring", "roc_auc"], "needs two classes"),
         ({}, ["--keep", "sgnal"], "did you mean 'signal'?"),
         ({}, ["--min-features", "9"], "--min-features 9"),

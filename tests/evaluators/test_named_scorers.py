@@ -74,12 +74,11 @@ def test_pos_label_sets_one_class_against_the_rest(cuts):
 @pytest.mark.parametrize(
     ("name", "pos_label", "message"),
     [
-        ("f1", None, r"which of the classes \['no', 'yes'\] is the positive one: set pos_label"),
         ("f1", "Yes", r"pos_label='Yes' is not one of the classes \['no', 'yes'\]"),
         ("r2", "yes", "this is a regression"),
     ],
 )
-def test_a_missing_or_wrong_positive_class_is_named(name, pos_label, message):
+def test_a_wrong_positive_class_is_named(name, pos_label, message):
     y = NUMBERS if name == "r2" else np.where(NUMBERS > 0, "yes", "no")
     estimator = Ridge() if name == "r2" else LogisticRegression()
     with pytest.raises(ValueError, match=message):

@@ -9,8 +9,8 @@ T = TypeVar("T", bound=type)
 _SECTIONS = {
     "pos_label": """
     pos_label : label, optional
-        The positive class of a named scorer that has one, such as "f1". It is judged against all
-        other classes. By default it is 1.
+        The class that a threshold, and a named scorer such as "f1", judge against all others. Of
+        two classes it is by default the label 1 if there is one, and else the second.
     """,
     "threshold": """
     threshold : float or dict, optional
@@ -32,7 +32,7 @@ _SECTIONS = {
     n_iter_no_change : int, optional
         Stop once no colony has improved for this many iterations.
     max_time : float, optional
-        Seconds for the search. The fits that are running and the final refit come on top.
+        Seconds for the search. The fits that are running and the final ones come on top.
     callback : callable, optional
         Called after each iteration with an object that has ``iteration``, ``max_iter``,
         ``best_score``, ``n_evaluations`` and ``elapsed``. A true result stops the ants.

@@ -150,8 +150,13 @@ def column_names(model: Estimator) -> Array:
 
 def new_rows(model: Estimator, X: Table, y: Any, groups: Array | None = None) -> HeldOut:
     """Return what a fitted model predicts for labelled rows that it never saw."""
-    task = task_of(model)
-    return HeldOut.of_new_rows(model, task, task.positive_label(model.pos_label), X, y, groups)
+    return HeldOut.of_new_rows(model, task_of(model), positive_label(model), X, y, groups)
+
+
+def positive_label(model: Estimator) -> Any:
+    """Return the class that a fitted model's threshold and scores are about, if there is one."""
+    held_out = result_of(model).held_out
+    return held_out.pos_label if held_out else task_of(model).positive_label(model.pos_label)
 
 
 def item_names(model: Estimator) -> list[str]:

@@ -212,7 +212,8 @@ def _add_data_options(parser: argparse.ArgumentParser, command: str) -> None:
     parser.add_argument(
         "--positive",
         metavar="LABEL",
-        help="the class that f1, the ROC curve and thresholds are about (default: second of two), "
+        help="the class that f1, the ROC curve and thresholds are about (default: 1, or else the "
+        "second of two), "
         "or the label of --event that means an event",
     )
     group = parser.add_argument_group("results")

@@ -34,13 +34,13 @@ class SavedModel:
     @classmethod
     def whole(cls, path: Path) -> Self:
         """Load the whole estimator, which imports scikit-learn."""
-        from antlearn._estimators.result import result_of
+        from antlearn._estimators.result import positive_label, result_of
         from antlearn._io.saving import load_model
         from antlearn._targets.kinds import task_of
 
         result = result_of(model := load_model(path))
         classes = class_list(task_of(model).classes)
-        return cls(model, result.schema, result.file_settings, classes, model.pos_label)
+        return cls(model, result.schema, result.file_settings, classes, positive_label(model))
 
 
 def require_probabilities(saved: SavedModel) -> None:

@@ -35,15 +35,10 @@ def check_scoring(name: str | None, task: Task, positive: Any) -> str:
     if positive is not None or not (scorer and scorer.is_binary):
         return name
     classes = np.asarray(task.classes).tolist()
-    if name == "roc_auc" and len(classes) > 2:
+    if len(classes) > 2:
         raise ValueError(
-            f"--scoring roc_auc needs two classes, and the target has {len(classes)}; "
-            "pass --positive, or use roc_auc_ovr"
-        )
-    if name != "roc_auc" and not (len(classes) == 2 and classes[1] == 1):
-        raise ValueError(
-            f"--scoring {name} needs to know which label is the positive one; "
-            "pass --positive, or use f1_macro"
+            f"--scoring {name} needs two classes, and the target has {len(classes)}; pass "
+            f"--positive, or use {'roc_auc_ovr' if name == 'roc_auc' else 'f1_macro'}"
         )
     return name
 

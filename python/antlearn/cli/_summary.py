@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from antlearn import AntSVC
+from antlearn._estimators.result import positive_label
 from antlearn._scoring.estimate import Estimate
 from antlearn._targets.survival.parsing import describe_event
 from antlearn._text import number
@@ -58,7 +59,7 @@ class Summary:
     def facts(self) -> dict[str, str]:
         result, data, model = self.result, self.result.data, self.result.model
         stop, cut = f"stop reason: {self._stop_reason()}", result.threshold
-        positive = data.task.positive_label(model.pos_label)
+        positive = positive_label(model)
         return {
             "Data": f"{data.source}: {len(data.y)} rows, {data.X.shape[1]} features",
             "Target": f"{data.target} ({data.task.describe()})",

@@ -55,7 +55,7 @@ def plot_roc(
     X, y : array-like or frame, optional
         Rows that the model never saw. By default its held-out predictions are used.
     pos_label : label, optional
-        By default the model's, or the second of two classes. With more classes, each gets a curve.
+        By default the model's positive class. If it has none, each class gets a curve.
     ax : matplotlib Axes, optional
     """
     return draw_roc(_rows_to_draw(model, X, y, kind=Classification, pos_label=pos_label), axes(ax))
@@ -77,7 +77,7 @@ def plot_calibration(
     X, y : array-like or frame, optional
         Rows that the model never saw. By default its held-out predictions are used.
     pos_label : label, optional
-        By default the model's, or the second of two classes. With more, the predicted class.
+        By default the model's positive class, or if it has none the predicted class.
     ax : matplotlib Axes, optional
     """
     return draw_calibration(

@@ -157,9 +157,7 @@ SCORERS = (
 
 
 def with_positive(scorer: NamedScorer, labels: list[Any], positive: int | None) -> NamedScorer:
-    """Return a binary scorer with its positive class set, by scikit-learn's rules if it is None."""
-    if positive is None and len(labels) == 2:
-        positive = labels.index(1) if 1 in labels else 1 if scorer.name == "roc_auc" else None
+    """Return a binary scorer with its positive class set. More than two classes may have none."""
     if positive is not None:
         return replace(scorer, positive=positive)
     if scorer.name == "average_precision" and len(labels) > 2:

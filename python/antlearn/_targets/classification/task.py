@@ -97,8 +97,10 @@ class Classification(Task):
         return int(labels.index(pos_label))
 
     def default_pos_label(self) -> Any:
-        """Return the second of two classes, as in scikit-learn, or None if there are more."""
-        return self.classes.tolist()[1] if len(self.classes) == 2 else None
+        """Return the label 1 of two classes if there is one, else the second, or None for more."""
+        if len(labels := self.classes.tolist()) != 2:
+            return None
+        return labels[0] if labels[0] in (1, "1") else labels[1]
 
     def reported_scorers(self, positive: int | None) -> list[str]:
         of_one = ["recall", "precision", "f1", "roc_auc", "average_precision"]
@@ -108,6 +110,7 @@ class Classification(Task):
     def checked_scorer(self, scorer: NamedScorer, positive: int | None) -> NamedScorer:
         if not scorer.is_binary:
             return scorer
+        positive = self.positive(self.default_pos_label()) if positive is None else positive
         return metrics.with_positive(scorer, self.classes.tolist(), positive)
 
     def scorer_for_rare(self, y: Array) -> str | None:
