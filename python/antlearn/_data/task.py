@@ -313,16 +313,6 @@ class Task(ABC):
         `error` is relative to a trivial model's, and `shares` are the shares of the strata.
         """
 
-    @abstractmethod
-    def pseudo_observations(
-        self, fold: FoldPredictions, y: Array, positive: int | None, unit_size: int
-    ) -> list[FoldPredictions]:
-        """Return a few made-up predictions, of the kinds that a small sample may lack by chance.
-
-        An interval counts them as further observations, so that it is never certain for want of an
-        error. The fold has about `unit_size` rows for each independent one.
-        """
-
     def flawless_outputs(self, y: Array) -> dict[str, Array]:
         return self.outputs(self.as_numbers(y))
 

@@ -105,12 +105,16 @@ class HeldOut:
             return None
         return concatenated(self.folds, [method])
 
-    def _mean(self, scores: Floats) -> float:
+    @property
+    def fold_weights(self) -> Floats:
+        """How much each fold counts in a mean over the folds."""
         weights = np.array([self.target.weights_or_ones(fold.rows).sum() for fold in self.folds])
-        if self.are_periods:
-            # A later period's model learned from more rows, and is more like the delivered one.
-            weights *= np.arange(1, len(weights) + 1)
-        known = ~np.isnan(scores)
+        # A model falls short of the delivered one by about one over its rows, which grow with the
+        # periods. So each period counts by one over the square of that.
+        return weights * np.arange(1, len(weights) + 1) ** 2 if self.are_periods else weights
+
+    def _mean(self, scores: Floats) -> float:
+        known, weights = ~np.isnan(scores), self.fold_weights
         return float(np.average(scores[known], weights=weights[known])) if known.any() else math.nan
 
     @cached_property

@@ -1,8 +1,8 @@
 """The 95% interval of a held-out score.
 
-The variation between rows says how many independent observations the score is worth. The interval
-is that of a proportion of so many trials, or of a loss on the log scale, so it stays within the
-metric's range.
+A jackknife over rows or groups, with Student's t, says how many independent observations the score
+is worth. The interval is Wilson's score interval for a proportion of so many trials, or that of a
+loss on the log scale, so it stays within the metric's range.
 """
 
 import math
@@ -11,44 +11,81 @@ import numpy as np
 from scipy import special
 
 from antlearn._data.target import Target
-from antlearn._prediction.folds import FoldPredictions, concatenated
+from antlearn._prediction.folds import FoldPredictions
 from antlearn._scoring.held_out import HeldOut
 from antlearn._scoring.metric import Metric
-from antlearn._types import Indices
+from antlearn._types import Array, Indices
 
 #: The jackknife leaves out each of this many blocks of rows in turn.
-_BLOCKS = 20
+_BLOCKS = 40
 #: Each fold's model learns from the other folds' test rows, so their errors move together, and the
-#: delivered model is yet another. So the variance of independent rows is multiplied by this.
-#: benches/truth.py measures how often the intervals hold with it.
+#: delivered model is yet another (Bates, Hastie and Tibshirani, 2024). So the variance of
+#: independent rows is multiplied by this. benches/truth.py measures how intervals hold with it.
 _SHARED_TRAINING = 1.5
-#: Models fitted on few rows differ more, so this number divided by the number of observations is
-#: added to `_SHARED_TRAINING`. Accuracy is exempt, since an error rate is bounded.
+#: Models fitted on few rows differ more, so this number divided by the number of rows is added to
+#: `_SHARED_TRAINING`. Accuracy is exempt, since an error rate is bounded.
 _UNSTEADY_ROWS = 40
-#: The share of its error that a model may well lose when its training rows double.
+#: The share of its error that a stack may well lose when its training rows double.
 _GAIN_OF_DOUBLING = 0.02
 _Z = 1.96
 
 
 def interval(held_out: HeldOut, metric: Metric, score: float) -> tuple[float, float]:
-    """Return the lower and upper ends of the 95% interval of `score`.
-
-    A group counts as one observation. So do the copies of a row, and its repeats in folds.
-    """
+    """Return the lower and upper ends of the 95% interval of `score`."""
     if math.isnan(score):
         return math.nan, math.nan
-    scale, count = _Scale(metric, score), math.nan
-    if pooled := held_out.pooled(metric):
-        count = _effective_rows(pooled, metric) if metric.is_accuracy else _jackknife(pooled, scale)
-    if math.isnan(count) or held_out.are_periods:
-        count = _allowing_for_folds(held_out, scale, count)
-    if len(held_out.folds) > 1:
-        n_units = number_units(held_out.rows, held_out.target).max() + 1
-        count /= _SHARED_TRAINING + (0 if metric.is_accuracy else _UNSTEADY_ROWS / n_units)
-    low, high = scale.bounds(count)
+    scale = _Scale(metric, score)
+    low, high = scale.bounds(1 / _variance(held_out, scale))
     if math.isfinite(metric.perfect) and high < metric.perfect:
         high += (metric.perfect - high) * (1 - (1 - _GAIN_OF_DOUBLING) ** held_out.log2_more_rows)
     return low, high
+
+
+def _variance(held_out: HeldOut, scale: "_Scale") -> float:
+    """Return the variance of the score, in units of that of one independent observation.
+
+    It has three parts: which rows were held out, which rows the models learned from, and how much
+    the folds differ beyond that.
+    """
+    units = number_units(held_out.rows, held_out.target)
+    n_folds, between_folds = _between_folds(held_out, scale)
+    by_rows, sampling = _sampling_variances(held_out, scale)
+    if math.isnan(sampling) and between_folds:
+        sampling = between_folds / n_folds * _for_few(n_folds)
+    elif math.isnan(sampling):
+        sampling = 1 / _n_rarest(held_out.rows, units, held_out.target)
+    if len(held_out.folds) == 1:
+        return sampling
+
+    # The models of a few large groups are as steady as their many rows make them.
+    has_large_groups = units.max() < _BLOCKS and not math.isnan(by_rows)
+    n_trained = len(units) if has_large_groups else units.max() + 1
+    factor = _SHARED_TRAINING - 1 + (0 if scale.metric.is_accuracy else _UNSTEADY_ROWS / n_trained)
+    training = factor * (by_rows if has_large_groups else sampling)
+
+    within_a_fold = sampling * len(held_out.folds)
+    excess = max(between_folds - within_a_fold, 0.0)
+    if held_out.are_periods:
+        # The next period is a single one, so none of the difference between periods averages out.
+        return float(within_a_fold / n_folds + training + excess)
+    return float(sampling + training + excess / n_folds)
+
+
+def _sampling_variances(held_out: HeldOut, scale: "_Scale") -> tuple[float, float]:
+    """Return the variance if the rows were independent, and that given their groups or copies."""
+    metric, target = scale.metric, held_out.target
+    if not (pooled := held_out.pooled(metric)):
+        return math.nan, math.nan
+    by_rows = _jackknife(pooled, pooled.rows, scale)
+    if metric.class_factors is not None:
+        # Such a metric leans on its rarest class, whose few rows may agree by chance. Among k
+        # classes, their share of hits alone gives a mean over the classes this variance.
+        least = 1 / (_n_rarest(held_out.rows, held_out.rows, target) * target.task.n_strata**2)
+        by_rows = float(np.maximum(by_rows, least))
+    if target.units is None:
+        return by_rows, by_rows
+    # A few groups may agree by chance, but never make a score surer than its rows do.
+    return by_rows, float(np.fmax(by_rows, _jackknife(pooled, target.units[pooled.rows], scale)))
 
 
 class _Scale:
@@ -89,7 +126,7 @@ def _wilson(share: float, count: float) -> tuple[float, float]:
     return max(centre - half, 0.0), min(centre + half, 1.0)
 
 
-def _for_few(n_observations: int) -> float:
+def _for_few(n_observations: float) -> float:
     """Return Student's t correction for a variance that is estimated from few observations."""
     return (float(special.stdtrit(max(n_observations, 2) - 1, 0.975)) / _Z) ** 2
 
@@ -99,70 +136,40 @@ def number_units(rows: Indices, target: Target) -> Indices:
     return np.unique(rows if target.units is None else target.units[rows], return_inverse=True)[1]
 
 
-def _effective_rows(fold: FoldPredictions, metric: Metric) -> float:
-    """Return how many independent rows of equal weight would give an equally certain accuracy."""
-    target, rows = metric.target, fold.rows
-    right, weights = fold.outputs["predict"] == target.y[rows], target.weights_or_ones(rows)
-    weights, units = weights / weights.sum(), number_units(rows, target)
-    # The count is least if the rows of each unit are identical, and most if they are unrelated.
-    least = 1 / np.square(np.bincount(units, weights)).sum()
-    most = 1 / np.square(np.bincount(rows, weights)).sum()
-    if right.all() or not right.any():
-        return float(least)
-    accuracy = weights @ right
-    variance = np.square(np.bincount(units, weights * (right - accuracy))).sum()
-    variance *= _for_few(units.max() + 1)
-    return float(min(accuracy * (1 - accuracy) / max(variance, 1e-300), most))
-
-
-def _jackknife(fold: FoldPredictions, scale: _Scale) -> float:
-    """Return the effective number of rows by a jackknife, or NaN if they have no joint score."""
-    metric, target = scale.metric, scale.metric.target
-    units, weights = number_units(fold.rows, target), target.weights_or_ones(fold.rows)
+def _jackknife(fold: FoldPredictions, ids: Array, scale: _Scale) -> float:
+    """Return `_variance` by leaving out blocks of the rows that share an id, or NaN if unknown."""
+    metric, units = scale.metric, np.unique(ids, return_inverse=True)[1]
     if (n_blocks := min(int(units.max()) + 1, _BLOCKS)) < 2:
         return math.nan
-    # A pseudo-observation reuses the first row that suits it, so put rows of typical weight first.
-    usual_first = fold.take(np.argsort(np.abs(weights - np.median(weights)), kind="stable"))
-    positive, unit_size = (
-        metric.named.positive if metric.named else None,
-        len(units) / (units.max() + 1),
-    )
-    pseudo_observations = target.task.pseudo_observations(
-        usual_first, target.y, positive, round(unit_size)
-    )
-    everything = concatenated([fold, *pseudo_observations], fold.outputs)
-    sizes = [len(each.rows) for each in pseudo_observations]
-    blocks = np.r_[units % _BLOCKS, n_blocks + np.repeat(np.arange(len(sizes)), sizes)]
     try:
-        centre = metric.score(everything)
-        scores = np.array([metric.score(everything.take(blocks != b)) for b in np.unique(blocks)])
+        centre = metric.score(fold)
+        scores = np.array([metric.score(fold.take(units % _BLOCKS != b)) for b in range(n_blocks)])
     except Exception:
         return math.nan
-    n_known = n_blocks
-    if metric.class_factors is not None:
-        # Such a metric leans on its rarest class, so that class's few rows set the variance.
-        strata = target.strata[fold.rows]
-        n_known = min(n_blocks, *(len(set(units[strata == each])) for each in np.unique(strata)))
-    variance = (n_blocks - 1) * scores[:n_blocks].var() * _for_few(n_known)
-    variance += np.square(scores[n_blocks:] - centre).sum()
-    return (
-        float(scale.variance(centre) / variance) if variance * scale.variance(centre) else math.nan
-    )
+    n_rarest = _n_rarest(fold.rows, units, metric.target)
+    if scale.variance(centre) == 0 or np.ptp(scores) <= 1e-12 * abs(centre):
+        cells = np.unique([units, metric.target.strata[fold.rows]], axis=1)
+        if cells.shape[1] > 1.5 * (units.max() + 1):
+            # Most groups hold several classes, so their rows each had a chance to go wrong.
+            return math.nan
+        # No block moves the score, so it is as certain as a proportion of the rows that decide it.
+        weights = np.bincount(units, metric.target.weights_or_ones(fold.rows))
+        return float(weights @ weights / weights.sum() ** 2) if metric.is_accuracy else 1 / n_rarest
+    n_known = n_blocks if metric.class_factors is None else min(n_blocks, n_rarest)
+    return float((n_blocks - 1) * scores.var() * _for_few(n_known) / scale.variance(centre))
 
 
-def _allowing_for_folds(held_out: HeldOut, scale: _Scale, by_rows: float) -> float:
-    """Return the effective number of rows that the spread of the folds' scores implies.
+def _n_rarest(rows: Indices, units: Indices, target: Target) -> int:
+    """Return the number of the rows' `units` that hold a row of the rarest class."""
+    strata = target.strata[rows]
+    return min(len(np.unique(units[strata == each])) for each in np.unique(strata))
 
-    The result is never above `by_rows`, the count from the rows themselves, unless that is NaN.
-    """
-    scores, target = held_out.fold_scores(scale.metric), held_out.target
-    scores, variance = scores[~np.isnan(scores)], scale.variance(scale.score)
-    if len(scores) < 2 or not variance * np.ptp(scores):
-        # With no spread to go by, the score is taken to be as certain as the smallest class.
-        counts = np.unique(target.strata[held_out.rows], return_counts=True)[1]
-        return float(counts.min()) if math.isnan(by_rows) else by_rows
-    between = float(scores.var(ddof=1)) / variance
-    if math.isnan(by_rows):
-        return len(scores) / (between * _for_few(len(scores)))
-    # The next period adds the variance between periods, beyond what sampling the rows explains.
-    return 1 / (1 / by_rows + max(between - len(scores) / by_rows, 0))
+
+def _between_folds(held_out: HeldOut, scale: _Scale) -> tuple[float, float]:
+    """Return how many folds of equal weight the score is worth, and the `_variance` of just one."""
+    scores, unit = held_out.fold_scores(scale.metric), scale.variance(scale.score)
+    weights = held_out.fold_weights[known := ~np.isnan(scores)]
+    if len(weights) < 2 or not unit * np.ptp(scores[known]):
+        return max(len(weights), 1), 0.0
+    n_folds = weights.sum() ** 2 / (weights @ weights)
+    return n_folds, float(np.cov(scores[known], aweights=weights)) / unit

@@ -216,33 +216,5 @@ class Classification(Task):
     def nats(self, error: float, shares: Floats) -> float:
         return error * float(-shares @ np.log(shares))
 
-    def pseudo_observations(
-        self, fold: FoldPredictions, y: Array, positive: int | None, unit_size: int
-    ) -> list[FoldPredictions]:
-        """Return four pseudo-observations, two of them right and two wrong.
-
-        A row of the rare class and a row of the commonest each get the typical output of either.
-        """
-        strata = self.strata(y[fold.rows])
-        present, counts = np.unique(strata, return_counts=True)
-        ranked = present[np.argsort(counts, kind="stable")].tolist()
-        rare: int = positive if positive is not None and positive in ranked else ranked[0]
-        pair = [rare, next((each for each in ranked[::-1] if each != rare), rare)]
-        rows = [fold.rows[np.argmax(strata == each)] for each in pair]
-        outputs = {
-            method: self.classes[pair * 2]
-            if method == "predict"
-            else np.array([_typical(values[strata == each]) for each in pair * 2])
-            for method, values in fold.outputs.items()
-        }
-        four = FoldPredictions(np.repeat(rows, 2), fold.classes, outputs)
-        return [four.take(np.full(unit_size, at)) for at in range(4)]
-
     def wrong_outputs(self, y: Array) -> dict[str, Array]:
         return self.outputs(np.roll(self.as_numbers(y), 1, axis=1))
-
-
-def _typical(values: Floats) -> Floats:
-    """Return the row of `values` that is nearest to their mean."""
-    distances = np.square(values - values.mean(axis=0)).reshape(len(values), -1).sum(axis=1)
-    return np.asarray(values[distances.argmin()])

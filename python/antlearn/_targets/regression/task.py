@@ -159,9 +159,3 @@ class Regression(Task):
     def nats(self, error: float, shares: Floats) -> float:
         """Convert an error to nats for normal noise. Some scorers can make the error negative."""
         return (math.log(max(error, 0) + _LEAST_ERROR) + min(error, 0) / _LEAST_ERROR) / 2
-
-    def pseudo_observations(
-        self, fold: FoldPredictions, y: Array, positive: int | None, unit_size: int
-    ) -> list[FoldPredictions]:
-        """Repeat the row with the largest error, since few rows tell little of a long tail."""
-        return [fold.take(self.row_losses(fold, y).argmax(axis=1))]

@@ -209,14 +209,6 @@ class Survival(Task):
         """Convert an error to nats per row, counting about one nat for each event."""
         return error * float(shares[-1])
 
-    def pseudo_observations(
-        self, fold: FoldPredictions, y: Array, positive: int | None, unit_size: int
-    ) -> list[FoldPredictions]:
-        """Return one event, paired with the prediction for the row that lasted longest."""
-        own = y[fold.rows]
-        rows = np.full(unit_size, fold.rows[own["event"].argmax()])
-        return [fold.take(np.full(unit_size, own["time"].argmax()))._replace(rows=rows)]
-
     def flawless_outputs(self, y: Array) -> dict[str, Array]:
         lasts = (y["time"][:, None] > self.horizons).astype(float)
         return self.outputs(self.as_numbers(y)) | {"predict_survival": lasts}
