@@ -15,7 +15,7 @@ SVM_SWITCHES = {
     "no-narrow-start": (f"{_SELECTION}.NARROW_GAMMA", 0.5),
     "no-rank-price": (f"{_SELECTION}.RANK_PRICE", 0.0),
     "no-least-noise": (f"{_SELECTION}.LEAST_NOISE", 0.0),
-    "no-size-bonus": (f"{_SELECTION}.SMALL_SUBSET_BONUS", 0.0),
+    "no-tolerance": (f"{_SELECTION}.BOUNDED_TOLERANCE", 0.0),
     "no-tuning": (f"{_SELECTION}.WINNER_SETTINGS", 0),
 }
 #: A pool that counts as small is finished whole.

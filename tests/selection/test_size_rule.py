@@ -12,8 +12,8 @@ def option(size, loss):
 
 @pytest.mark.parametrize(
     ("max_features", "max_cost", "size"),
-    [(None, None, 2), (8, None, 8), (None, 8, 4), (3, None, 2), (8, 1, 1)],
+    [(None, None, 2), (8, None, 4), (None, 8, 4), (3, None, 2), (8, 1, 1)],
 )
-def test_columns_have_a_price_only_without_a_bound(max_features, max_cost, size):
-    options = [option(1, 90.0), option(2, 50.0), option(4, 49.9), option(8, 50.2)]
+def test_a_column_must_earn_its_place_and_more_so_without_a_bound(max_features, max_cost, size):
+    options = [option(1, 90.0), option(2, 52.0), option(4, 50.0), option(8, 49.8)]
     assert len(SizeRule(100, max_features, max_cost).choose(options)["columns"]) == size

@@ -57,11 +57,10 @@ WINNER_SETTINGS, BASELINE_SETTINGS = 18, 7
 CLEAR_GAIN = 2.0
 #: Beyond this many rows, the estimate allows ever less for the optimism that folds share.
 FEW_ROWS = 100
-#: With no bound, the nats for each row that doubling the columns must gain.
-DOUBLING_PRICE = 0.005
-#: Under `max_features`, halving a small subset must gain this many nats times the root of the rows.
-#: Such a subset nearly always gains from one more column, which noisy held-out losses often hide.
-SMALL_SUBSET_BONUS = 0.55
+#: The nats, divided by the root of the rows, that a smaller subset may lose against the best one.
+#: With no bound that is about half a standard error of the loss. Breiman's rule of a whole one
+#: loses over two points. Within a bound the columns are paid for, and only noise must stay out.
+TOLERANCE, BOUNDED_TOLERANCE = 0.35, 0.05
 
 # Substitutes
 

@@ -10,7 +10,7 @@ import pandas as pd
 from antlearn._data.checks import check_number
 from antlearn._search.colonies import subset_bounds
 from antlearn._selection import constants
-from antlearn._types import Array, Floats, Indices
+from antlearn._types import Array, Floats, Indices, Mask
 
 #: Some items, ascending.
 Subset = tuple[int, ...]
@@ -91,6 +91,7 @@ class Items:
         max_features: int | None,
         feature_costs: Any = None,
         max_cost: float | None = None,
+        is_constant: Mask | None = None,
     ) -> None:
         lookup = ColumnLookup(n_columns, names)
         self.partition = Partition(_owners(feature_groups, lookup))
@@ -110,12 +111,25 @@ class Items:
         #: Whether the user has bounded the number of columns or their cost.
         self.is_bounded = max_features is not None or max_cost is not None
         self.max_features = max_features
+        varies = np.ones(n_columns) if is_constant is None else (~is_constant).astype(float)
+        self._constants = set(np.flatnonzero(self.partition.total(varies) == 0).tolist()) - {
+            *self.keep
+        }
 
     def __len__(self) -> int:
         return len(self.widths)
 
     def size(self, items: Sequence[int]) -> int:
         return sum(map(self.widths.__getitem__, items))
+
+    def without_constants(self, items: Subset) -> Subset:
+        """Drop the items that have one value in all rows, as far as the subset stays big enough."""
+        spare, dropped = self.size(items) - self.smallest, set()
+        for item in sorted(self._constants.intersection(items)):
+            if self.widths[item] <= spare:
+                spare -= self.widths[item]
+                dropped.add(item)
+        return tuple(each for each in items if each not in dropped)
 
     def tops(self, ranking: Indices, sizes: Sequence[int]) -> list[tuple[int, ...]]:
         """Return, for each size, the allowed subset from the front of a ranking of all items."""

@@ -4,6 +4,7 @@ It is in nats, the unit of a log likelihood, whatever the scorer. One set of pri
 every scorer and any number of rows.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -85,6 +86,12 @@ class Loss:
     def is_in_nats(self) -> bool:
         """Whether the loss is in nats. If not, the scores given to `having_seen` scale it."""
         return self.metric.needs_smoothing or self.metric.trivial < self.metric.perfect
+
+    @property
+    def n_even_rows(self) -> float:
+        """How many rows of two even classes would leave as much to predict, up to `n_rows`."""
+        nats = self.metric.target.task.nats
+        return self.n_rows * min(1.0, (nats(1, self._shares) - nats(0, self._shares)) / math.log(2))
 
     def having_seen(self, scores: Sequence[float]) -> Self:
         return replace(self, observed=(min(scores), max(scores)))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, Self, TypedDict, TypeVar
 
 import numpy as np
@@ -56,18 +57,23 @@ T = TypeVar("T", bound=SizeOption)
 class SizeRule:
     """Chooses among models of different sizes, by their losses and the user's bounds."""
 
-    #: The number of rows that the losses are summed over.
-    n_rows: int
+    #: The number of rows that the losses are summed over. Those of a rare class are worth fewer.
+    n_rows: float
     max_features: int | None
     max_cost: float | None
 
     def choose(self, options: Iterable[T]) -> T | None:
-        """Return the option within the bounds with the least loss plus price of its columns."""
+        """Return the smallest option within the bounds that is not clearly worse than the best.
 
-        def priced(option: T) -> tuple[float, int]:
-            return option["loss"] + self._price(len(option["columns"])), len(option["columns"])
-
-        return min(filter(self.allows, options), key=priced, default=None)
+        The options must come in ascending size.
+        """
+        allowed = list(filter(self.allows, options))
+        losses = np.array([each["loss"] for each in allowed], dtype=float)
+        # Held-out losses are noisy, so a dip counts only as far as the next size bears it out.
+        losses[:-1] = np.fmax(losses[:-1], losses[:-1] / 2 + losses[1:] / 2)
+        losses[np.isnan(losses)] = math.inf
+        good = compress(allowed, losses <= losses.min(initial=math.inf) + self._tolerance)
+        return min(good, key=lambda each: (len(each["columns"]), each["loss"]), default=None)
 
     def allows(self, option: SizeOption) -> bool:
         is_small = self.max_features is None or len(option["columns"]) <= self.max_features
@@ -81,13 +87,12 @@ class SizeRule:
         most, budget = tighter(self.max_features, max_features), tighter(self.max_cost, max_cost)
         return replace(self, max_features=most, max_cost=budget)
 
-    def _price(self, size: int) -> float:
-        if self.max_features is not None:
-            doublings = math.log2(min(size, constants.SMALL_SUBSET))
-            return -constants.SMALL_SUBSET_BONUS * math.sqrt(self.n_rows) * doublings
-        # A budget has paid for the columns, and one dear column may beat several cheap ones.
-        is_paid = self.max_cost is not None
-        return 0.0 if is_paid else constants.DOUBLING_PRICE * self.n_rows * math.log2(size)
+    @property
+    def _tolerance(self) -> float:
+        """The nats that a smaller model may lose."""
+        is_free = self.max_features is None and self.max_cost is None
+        factor = constants.TOLERANCE if is_free else constants.BOUNDED_TOLERANCE
+        return factor * math.sqrt(self.n_rows)
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,7 @@ class Trials:
         problem, search, self.loss, *_ = whole.proposer.data
         self.problem, self._search, self._whole, self._folds = problem, search, whole, folds
         self._builder, self._policy, items = builder, problem.policy, problem.items
-        self.rule = SizeRule(self.loss.n_rows, items.max_features, items.max_cost)
+        self.rule = SizeRule(self.loss.n_even_rows, items.max_features, items.max_cost)
         #: The choice of all columns. It is tried for comparison even where the bounds forbid it.
         self.everything = SubsetChoice("ranking", sum(items.widths))
         #: The choice of the columns of `keep` alone, which is likewise only for comparison.
