@@ -30,9 +30,12 @@ def answers(stack):
 
 
 def write(release):
+    # These are the paths of that release, which the linter does not know.
+    # isort: off
     from antlearn._data.inputs import check_target
     from antlearn._saving import dump_model
     from antlearn._stacking.pool import default_members
+    # isort: on
 
     X, total = table()
     forests = [("a", ExtraTreesClassifier(3)), ("b", RandomForestClassifier(3))]

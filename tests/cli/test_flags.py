@@ -80,7 +80,7 @@ def test_an_interval_that_needs_more_rows(run, save, frame, tmp_path):
     model = AntPanelRegressor(model="linear", max_iter=1, cv=2)
     save_model(model.fit(frame[["noise"]], frame["signal"]), tmp_path)
     result = run("predict", tmp_path, save(frame), "--interval", 0.99)
-    assert_in_flags(result, "--interval 0.99 needs 99 held-out rows")
+    assert_in_flags(result, "--interval 0.99 needs 199 held-out rows")
 
 
 def test_too_many_classes(run, save):

@@ -10,7 +10,7 @@ import pytest
 from releases import answers, fits
 from releases.records import FOLDER, assert_same, plain, run_json
 
-#: A later panel may check its delivered subsets on the folds, which takes a few more evaluations.
+#: A later selector may check its delivered subsets on the folds, which adds a few evaluations.
 MOST_ADDED = 12
 
 
@@ -37,7 +37,7 @@ def test_a_checkpoint_resumes_and_gives_the_result_of_a_new_fit(name, tmp_path):
     with warnings.catch_warnings():
         warnings.filterwarnings("error", ".*starts again")
         resumed = fit.fitted(checkpoint=copy)
-    assert_resumed(stored, copy, MOST_ADDED if name.startswith("panel") else 0)
+    assert_resumed(stored, copy, 0 if "classic" in name or "stack" in name else MOST_ADDED)
     fresh = answers.of_search(fit, fit.fitted())
     # Another processor may break a tie in a metric of ranks the other way, for some poor candidate.
     del fresh["history"]["score"]

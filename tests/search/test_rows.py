@@ -138,8 +138,8 @@ def test_a_sample_keeps_the_search_small_and_the_rare_class_in_it(hooks):
     fits = []
     hooks.append(lambda model, X, y, _: fits.append(np.bincount(y, minlength=3)))
     make(max_samples=150).fit(X, y)
-    *searched, final = fits
-    assert final.sum() == 2000
+    searched, scored, final = fits[:-4], fits[-4:-1], fits[-1]
+    assert (final.sum(), sum(counts.sum() for counts in scored)) == (2000, 4000)
     assert max(counts.sum() for counts in searched) <= 150
     assert min(counts[2] for counts in searched) >= 4
 

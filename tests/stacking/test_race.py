@@ -60,7 +60,7 @@ def test_an_added_member_joins_the_default_pool():
     X, y = additive(100, 6)
     extra = [("mine", PlainClassifier(penalty=1e-3))]
     model = AntStackingClassifier(extra_estimators=extra, cv=2, max_iter=1, random_state=0)
-    assert {"mine", "logistic"} <= set(model.fit(X, y).member_scores_)
+    assert {"mine", "line"} <= set(model.fit(X, y).member_scores_)
     with pytest.raises(ValueError, match="'logistic', and so has the pool"):
         model.set_params(extra_estimators=[("logistic", GaussianNB())]).fit(X, y)
 

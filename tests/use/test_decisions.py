@@ -106,7 +106,7 @@ def test_intervals_hold_and_widen_with_the_errors(kind):
 def test_a_coverage_that_the_rows_cannot_give_is_refused():
     X = np.random.default_rng(0).normal(size=(30, 2))
     model = AntPanelRegressor(model="linear").fit(X, X.sum(axis=1))
-    for coverage, message in [(0.99, "needs 99 held-out rows"), (90, "between 0 and 1")]:
+    for coverage, message in [(0.99, "needs 199 held-out rows"), (90, "between 0 and 1")]:
         with pytest.raises(ValueError, match=message):
             model.predict_interval(X, coverage)
     assert not hasattr(AntPanelClassifier(), "predict_interval")

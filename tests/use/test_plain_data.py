@@ -59,8 +59,7 @@ def test_it_holds_no_row_and_nothing_that_only_the_search_needed(tmp_path):
     y, X["who"] = np.sin(X).sum(axis=1), [f"patient {at % 900}" for at in range(2100)]
     own = {"cv": KFold(2), "scoring": lambda model, X, y: model.score(X, y), "max_samples": 300}
     model = AntPanelRegressor(model="kernel", keep=X.columns[:5], max_features=5, **QUICK | own)
-    with pytest.warns(UserWarning, match="hardly repeats"):
-        save_model(model.fit(X, y), tmp_path)
+    save_model(model.fit(X, y), tmp_path)
     archive = zipfile.ZipFile(tmp_path / "model.skops")
     assert not any(b"patient" in archive.read(name) for name in archive.namelist())
     loaded = load_model(tmp_path)

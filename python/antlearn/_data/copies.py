@@ -3,6 +3,8 @@
 A model that was trained on one copy of a row says nothing of new rows when it predicts another.
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -25,24 +27,35 @@ def find_originals(X: Table, y: Array) -> Indices | None:
     rows count as copies only if their values are too unusual for that. Nor are rows copies whose y
     differs, such as the sales of one product.
     """
-    n_rows, columns = X.shape[0], []
-    kinds = np.zeros(n_rows, dtype=np.intp)
-    for _, column in _some_columns(X).items():
-        try:
-            columns.append(pd.factorize(column, use_na_sentinel=False)[0])
-        except TypeError:
-            # Its cells are lists or the like, which only the user's estimator understands.
-            return None
-        kinds = pd.factorize(kinds * n_rows + columns[-1])[0]
-        if n_rows - (kinds.max() + 1) < _LEAST_SHARE * n_rows:
-            return None
-    firsts = np.unique(kinds, return_index=True)[1]
+    if (kinds := equal_rows(X)) is None:
+        return None
+    n_rows, firsts = len(kinds), np.unique(kinds, return_index=True)[1]
+    columns = [_codes(column) for _, column in _some_columns(X).items()]
     # Compute the log of the chance of drawing each distinct row, if the columns were independent.
     # They are not, hence the factor of two on the log of the number of rows.
     chances = sum(np.log(np.bincount(c[firsts])[c[firsts]] / len(firsts)) for c in columns)
     is_unusual = np.asarray(chances < -1.99 * np.log(len(firsts)))
     originals = _with_equal_y(np.where(is_unusual[kinds], firsts[kinds], np.arange(n_rows)), y)
     return originals if np.mean(originals != np.arange(n_rows)) >= _LEAST_SHARE else None
+
+
+def equal_rows(X: Table) -> Indices | None:
+    """Return a number for each row, which only equal rows share, or None if hardly any do."""
+    n_rows = X.shape[0]
+    kinds = np.zeros(n_rows, dtype=np.intp)
+    for _, column in _some_columns(X).items():
+        try:
+            kinds = pd.factorize(kinds * n_rows + _codes(column))[0]
+        except TypeError:
+            # Its cells are lists or the like, which only the user's estimator understands.
+            return None
+        if n_rows - (kinds.max() + 1) < _LEAST_SHARE * n_rows:
+            return None
+    return kinds
+
+
+def _codes(column: "pd.Series[Any]") -> Indices:
+    return pd.factorize(column, use_na_sentinel=False)[0]
 
 
 def _with_equal_y(originals: Indices, y: Array) -> Indices:

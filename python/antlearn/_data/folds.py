@@ -2,7 +2,6 @@
 
 import math
 import warnings
-from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -45,12 +44,12 @@ class Folds(NamedTuple):
     #: The folds of the whole table, if `splits` are of a sample.
     whole: list[Split] | None = None
 
-    def log2_more_rows(self, trained: Sequence[Indices] = ()) -> float:
-        """Return log2 of the whole folds' training size over the sample's, or over `trained`'s."""
+    def log2_more_rows(self) -> float:
+        """Return log2 of the whole folds' training size over the sample's."""
         if self.whole is None:
             return 0.0
         full, own = ([len(t) for t, _ in splits] for splits in (self.whole, self.splits))
-        return max(0.0, float(np.log2(np.mean(full) / np.mean([*map(len, trained)] or own))))
+        return max(0.0, float(np.log2(np.mean(full) / np.mean(own))))
 
     def more_training_rows(self, seed: int) -> list[Indices]:
         """Return a larger sample of each fold's training rows, or [] if it would add few rows."""
@@ -102,8 +101,8 @@ def robust_folds(
     plain = splits
     if not name_by_all_rows:
         plain = _sample(splits, target, max_samples, seed, FEWEST_PER_CLASS)
-    if target.groups is None and (originals := find_originals(X, target.y)) is not None:
-        target = replace(target, originals=originals)
+    target = with_copies_marked(X, target)
+    if (originals := target.originals) is not None:
         if isinstance(cv, Integral | None):
             splits = shuffled_folds(np.arange(len(originals)), target, int(cv or 5), seed) or splits
         elif any(np.isin(originals[test], originals[train]).any() for train, test in splits):
@@ -132,6 +131,12 @@ def robust_folds(
         class_factors=factors,
         whole=None if sample is splits else splits,
     )
+
+
+def with_copies_marked(X: Table, target: Target) -> Target:
+    """Return the target with `originals`. Groups make them needless, since they hold the copies."""
+    is_settled = target.groups is not None or target.originals is not None
+    return target if is_settled else replace(target, originals=find_originals(X, target.y))
 
 
 def _shuffles_all_rows(cv: Any, target: Target) -> bool:

@@ -1,5 +1,7 @@
 """Checks of X, made once, where it enters the package."""
 
+from contextlib import suppress
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
@@ -7,13 +9,27 @@ from sklearn.utils import _safe_indexing, check_array
 from sklearn.utils.validation import validate_data
 
 from antlearn._data.checks import check_columns
-from antlearn._data.columns import is_frame
+from antlearn._data.columns import as_pandas, is_frame
 from antlearn._errors import OptionError
-from antlearn._types import Estimator, Indices, Table
+from antlearn._types import Estimator, Indices, Mask, Table
 
 
 def is_sparse(X: Table) -> bool:
     return sparse.issparse(X)
+
+
+def constant_columns(X: Table) -> Mask:
+    """Return whether each column holds a single value in all rows, or is always missing."""
+    if is_sparse(X):
+        return np.asarray(X.max(axis=0).toarray() == X.min(axis=0).toarray()).ravel()
+    frame, found = as_pandas(X), np.zeros(X.shape[1], dtype=bool)
+    # Cells that are lists or the like cannot be compared, and only the user's estimator reads them.
+    with suppress(TypeError, ValueError):
+        # The first rows clear most columns.
+        head = frame.iloc[:10].to_numpy(dtype=object, na_value="")
+        for at in np.flatnonzero((head == head[0]).all(axis=0)).tolist():
+            found[at] = frame.iloc[:, at].nunique(dropna=False) == 1
+    return found
 
 
 def take_rows(X: Table, rows: Indices) -> Table:

@@ -6,7 +6,7 @@ It imports neither scikit-learn nor SciPy, so that a saved panel predicts withou
 import math
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -31,6 +31,8 @@ ColumnKind = Literal["category", "text", "boolean", "date", "other"]
 UNSEEN = "holds only categories that training never saw"
 #: By default the values of a text column are not kept, or checked, if there are more than this.
 _MOST_TEXTS = 1000
+#: At most this many columns are each named in a warning.
+_MOST_WARNINGS = 5
 #: A frame of up to this many cells is read cell by cell.
 _FEW_CELLS = 1000
 _NUMBERS = {float, int, bool, np.float64, np.float32, np.int64, np.int32, np.bool}
@@ -49,6 +51,8 @@ class Schema:
     categories: Categories
     #: The categories that a column's type declared, and that no row held.
     unused: Categories
+    #: Two rows, if known: the lowest and the highest value of each column of numbers, else NaN.
+    limits: Floats | None = None
 
     @classmethod
     def of(cls, X: Table, positions: Indices | None = None, *, all_texts: bool = False) -> Self:
@@ -81,6 +85,42 @@ class Schema:
             self.kinds[at] = "boolean" if kind == "boolean" else "date"
         elif kind in ("mixed", "mixed-integer", "unknown-array", "empty"):
             self.kinds[at] = "other"
+
+    def with_limits(self, X: Table) -> Self:
+        """Return a copy that warns of numbers far outside those of the training table X."""
+        if (numbers := self._numbers(X, self.positions)) is None:
+            return self
+        return replace(self, limits=np.array([np.fmin.reduce(numbers), np.fmax.reduce(numbers)]))
+
+    def _numbers(self, X: Table, places: Indices) -> Floats | None:
+        """Return some columns as floats, with NaN for those that are not plain numbers."""
+        if not _may_hold_text(X):
+            return np.asarray(X[:, places], dtype=float) if isinstance(X, np.ndarray) else None
+        frame = as_pandas(X).iloc[:, places]
+        is_number = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])
+        numbers = np.full(frame.shape, np.nan)
+        numbers[:, is_number] = frame.loc[:, is_number].to_numpy(dtype=float, na_value=np.nan)
+        return numbers
+
+    @cached_property
+    def _far(self) -> Floats:
+        """The values beyond which a number is far outside: one whole range beyond training."""
+        low, high = np.asarray(self.limits)
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.where(high > low, [low - (high - low), high + (high - low)], np.nan)
+
+    def _warn_if_far(self, numbers: Floats | None) -> None:
+        if self.limits is None or numbers is None:
+            return
+        is_far = (numbers < self._far[0]) | (numbers > self._far[1])
+        for at in np.flatnonzero(is_far.any(axis=0))[:_MOST_WARNINGS] if is_far.any() else ():
+            (low, high), values = self.limits[:, at], numbers[is_far[:, at], at]
+            warnings.warn(
+                f"Column {self.names[at]!r} holds {values[0]:g}, far outside the {low:g} to "
+                f"{high:g} of training. Neither the predictions nor their ranges can be trusted "
+                f"for the {len(values)} such row(s)",
+                stacklevel=5,
+            )
 
     @property
     def has_names(self) -> bool:
@@ -119,11 +159,14 @@ class Schema:
             )
         return found
 
-    def check(self, X: Table, *, allows_numerals: bool = True) -> None:
-        """Refuse or warn of a column that would be misread. X has just these columns, in order.
+    def check(self, X: Table) -> None:
+        """Refuse or warn of a column that would be misread. X has just these columns, in order."""
+        self._check_kinds(X, allows_numerals=True)
+        if self.limits is not None:
+            self._warn_if_far(self._numbers(X, np.arange(X.shape[1])))
 
-        With `allows_numerals`, a column of numbers may come as text, for an encoder to convert.
-        """
+    def _check_kinds(self, X: Table, *, allows_numerals: bool) -> None:
+        """With `allows_numerals`, numbers may come as text, for an encoder to convert."""
         if not _may_hold_text(X):
             return
         frame = as_pandas(X)
@@ -140,6 +183,10 @@ class Schema:
 
     def codes(self, X: Table) -> Floats:
         """Find and check the columns, and return them as floats, with positions for categories."""
+        self._warn_if_far(codes := self._codes(X))
+        return codes
+
+    def _codes(self, X: Table) -> Floats:
         if not (_may_hold_text(X) or self.categories):
             codes = X[:, self.positions].astype(float, copy=False)
             refuse_infinity(codes, self.names)
@@ -153,7 +200,7 @@ class Schema:
         chosen = frame.take(places, axis=1)
         if self.has_names or chosen.columns.dtype.kind == "i":
             chosen.columns = pd.Index(self.names, dtype=object)
-        self.check(chosen, allows_numerals=False)
+        self._check_kinds(chosen, allows_numerals=False)
         return to_codes(chosen, self.categories)
 
     def _usual_rows(self, frame: pd.DataFrame, places: list[int]) -> Floats | None:

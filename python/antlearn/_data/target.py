@@ -64,6 +64,17 @@ class Target:
             return rows
         return rows[np.sort(np.unique(self.originals[rows], return_index=True)[1])]
 
+    def merged_copies(self, rows: Indices) -> tuple[Indices, "Target"]:
+        """Return `rows` without copies, and their target, in which each has its copies' weight."""
+        if self.originals is None:
+            return rows, self.take(rows)
+        distinct = self.without_copies(rows)
+        weights = np.bincount(self.originals[rows], self.weights_or_ones(rows)).astype(float)
+        own = replace(
+            self.take(distinct), weights=weights[self.originals[distinct]], originals=None
+        )
+        return distinct, own
+
     def with_unit_weights(self) -> "Target":
         """Return the target with its weights scaled so that the non-zero ones have a mean of 1."""
         if self.weights is None:

@@ -92,12 +92,9 @@ class Task(ABC):
     splitters: ClassVar[tuple[Any, Any]]
     #: A fold's rows train the other folds' models, so its optimism leaks into their scores. A
     #: choice made without the fold therefore removes the fold's effect on the loss, and then this
-    #: share of that effect again. benches/truth.py measures the optimism that is left.
-    shared_optimism: ClassVar[float]
-    #: How much better a panel's final trees and kernel are than the search's quicker fits: by up to
-    #: a tenth in squared error, and by far less in accuracy or C. The upper end of the interval
-    #: rises as if the training rows had doubled this many times. See benches/truth.py.
-    final_fit_gain: ClassVar[float]
+    #: share of that effect again. A regression needs none, since its estimate on few rows is
+    #: low already. benches/truth.py measures the optimism that is left.
+    shared_optimism: ClassVar[float] = 0.0
     #: Whether even the best model leaves most of y to chance, so that a search soon overfits.
     is_noisy: ClassVar[bool] = False
     #: Whether new intercepts, or weights, can correct a model of a sample that favours a stratum.

@@ -1,6 +1,6 @@
 """The base class of all of antlearn's estimators."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,11 +9,13 @@ from sklearn.base import BaseEstimator, is_regressor
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 
-from antlearn._data.inputs import check_table
+from antlearn._data.counts import find_repeats
+from antlearn._data.inputs import as_table, check_table
+from antlearn._data.splits import treats_rows_alike
 from antlearn._data.target import Target, check_target
 from antlearn._estimators.result import FitResult
 from antlearn._targets.kinds import task_type
-from antlearn._types import Floats, Table
+from antlearn._types import Floats, Indices, Table
 from antlearn._wrapped.column_settings import NOT_BY_ROW
 
 
@@ -29,7 +31,7 @@ class AntEstimator(BaseEstimator):
 
     @available_if(lambda self: is_regressor(self) and self.strategy == "robust")
     def predict_interval(self, X: Table, coverage: float = 0.9) -> Floats:
-        """Give a range for each row's y, from the held-out errors of similar predictions.
+        """Give a range for each row's y, from the held-out errors of similar rows.
 
         Parameters
         ----------
@@ -44,9 +46,9 @@ class AntEstimator(BaseEstimator):
             The low and the high end.
         """
         predicted = np.ravel(self.predict(X)).astype(float)
-        if (held_out := self._result_.scored_rows) is None:
+        if (ranges := self._result_.ranges) is None:
             raise ValueError("predict_interval needs a robust fit that made an estimate")
-        return held_out.errors.interval(predicted, coverage)
+        return ranges.interval(as_table(X, accept_sparse=True), predicted, coverage)
 
     def _forget_fit(self) -> None:
         """Delete the fitted attributes, so that a fit that fails leaves no mix of two models."""
@@ -61,6 +63,14 @@ class AntEstimator(BaseEstimator):
     ) -> Target:
         target = check_target(X.shape[0], y, task_type(self), groups=groups, sample_weight=weights)
         return target.with_params(params, NOT_BY_ROW)
+
+    def _repeats(self, X: Table, target: Target) -> Indices | None:
+        """Return how often to repeat each row of a table of counts, or None for any other."""
+        # A classic search follows its paper, and splits of the user's own name the given rows.
+        may_repeat = self.strategy == "robust" and (
+            treats_rows_alike(self.cv) or target.groups is not None
+        )
+        return find_repeats(X, target) if may_repeat and not isinstance(self.cv, Iterable) else None
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_result_" in vars(self)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassifierMixin, RegressorMixin, is_regressor
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -124,8 +124,8 @@ class BasePanel(BaseSelector):
 
     def _set_model(self, fitted: FittedSelector, X: Table, result: FitResult) -> FitResult:
         rows, schema = result.scored_rows, Schema.of(X, fitted.columns, all_texts=True)
-        errors = rows.errors if rows and is_regressor(self) else None
-        panel: Panel = replace(fitted.model.panel, schema=schema, errors=errors)
+        schema = replace(schema, limits=result.schema.limits)
+        panel: Panel = replace(fitted.model.panel, schema=schema, ranges=result.ranges)
         self.calibration_ = {"scale": panel.calibration.scale, "factors": panel.decision.factors}
         if panel.classes is not None:
             self.threshold_ = panel.decision.cut(len(panel.classes))
@@ -180,7 +180,7 @@ class AntPanelClassifier(ClassifierMixin, BasePanel):
     >>> from sklearn.datasets import load_iris
     >>> X, y = load_iris(return_X_y=True, as_frame=True)
     >>> model = AntPanelClassifier(max_features=2, random_state=0).fit(X, y)
-    >>> "petal width (cm)" in model.get_feature_names_out()
+    >>> all(name.startswith("petal") for name in model.get_feature_names_out())
     True
     """
 

@@ -10,7 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 from antlearn._data.profile import Profile
 from antlearn._data.schema import ColumnKind, FileSettings, Schema
 from antlearn._data.task import Task
-from antlearn._panel.panel import Panel
+from antlearn._panel.noise import learn_ranges
+from antlearn._panel.panel import Panel, Ranges
 from antlearn._prediction.calibration import Adjustments, Calibration
 from antlearn._scoring.estimate import NO_ESTIMATE, Estimate
 from antlearn._scoring.held_out import HeldOut
@@ -25,7 +26,7 @@ class ColumnChoice:
     """What a robust selector found apart from the chosen columns themselves."""
 
     curve: SizeCurve
-    #: The number of each fold that has a model within the bounds, and that model's columns.
+    #: For each fold of the held-out record: its position in `curve.splits`, and its columns.
     fold_columns: list[tuple[int, Indices]]
     #: The attributes `size_curve_`, `selection_frequency_` and `substitutes_`.
     by_size: dict[str, Any]
@@ -72,6 +73,10 @@ class FitResult:
     panel: Panel | None = None
     #: Whether the model is a panel with `formula` and `coefficients_`.
     has_formula: bool = False
+    #: For a regression with an estimate: what gives each new row its range.
+    ranges: Ranges | None = None
+    #: For a table of counts: how often each given row was repeated. All else is about the repeats.
+    repeats: Indices | None = None
 
     @property
     def scored_rows(self) -> HeldOut | None:
@@ -102,7 +107,12 @@ class FitResult:
             f"{name}_": value for name, value in vars(self.search).items() if value is not None
         }
         if rows := self.held_out:
-            predictions, probabilities = rows.target.task.by_row(rows.folds, len(rows.target.y))
+            repeats = (
+                np.ones(len(rows.target.y), dtype=np.intp) if self.repeats is None else self.repeats
+            )
+            given = np.repeat(np.arange(len(repeats)), repeats)
+            folds = [fold._replace(rows=given[fold.rows]) for fold in rows.folds]
+            predictions, probabilities = rows.target.task.by_row(folds, len(repeats))
             found |= {
                 "estimated_score_": self.estimate.score,
                 "estimated_interval_": (self.estimate.low, self.estimate.high),
@@ -126,6 +136,14 @@ class FitResult:
                 "member_scores_": members.scores,
             }
         return found
+
+
+def with_ranges(result: FitResult, X: Table) -> FitResult:
+    """Return the result with the ranges that the held-out errors give, if it is of a regression."""
+    rows = result.scored_rows
+    if not (rows and "numbers" in rows.target.task.predicts):
+        return result
+    return replace(result, ranges=learn_ranges(rows, X, result.schema.positions))
 
 
 def result_of(model: Estimator) -> FitResult:

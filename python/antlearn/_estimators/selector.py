@@ -14,13 +14,25 @@ from sklearn.utils.validation import check_is_fitted
 
 from antlearn._data.checks import check_choice, check_integer, check_number
 from antlearn._data.columns import is_frame
-from antlearn._data.inputs import as_table, take_columns
+from antlearn._data.counts import repeated
+from antlearn._data.folds import Folds, with_copies_marked
+from antlearn._data.holdout import whole_splits
+from antlearn._data.inputs import as_table, constant_columns, take_columns
 from antlearn._data.profile import profile_of
+from antlearn._data.samples import stream
 from antlearn._data.schema import Schema
+from antlearn._data.splits import treats_rows_alike
 from antlearn._data.suspects import warn_of_leaks
 from antlearn._data.target import Target
 from antlearn._estimators.base import AntEstimator
-from antlearn._estimators.result import ColumnChoice, FitResult, column_names, result_of, set_result
+from antlearn._estimators.result import (
+    ColumnChoice,
+    FitResult,
+    column_names,
+    result_of,
+    set_result,
+    with_ranges,
+)
 from antlearn._prediction.calibration import Adjustments
 from antlearn._scoring.estimate import (
     warn_of_no_estimate,
@@ -35,7 +47,7 @@ from antlearn._selection.builder import FittedSelector, ModelBuilder
 from antlearn._selection.estimates import Estimates, shuffled_losses
 from antlearn._selection.items import ColumnLookup, Items
 from antlearn._selection.problem import Selection
-from antlearn._selection.size_curve import selection_frequency
+from antlearn._selection.size_curve import SizeCurve, selection_frequency
 from antlearn._selection.substitutes import find_substitutes
 from antlearn._targets.kinds import task_type
 from antlearn._types import Floats, Indices, Mask, Table
@@ -88,6 +100,9 @@ class BaseSelector(SelectorMixin, AntEstimator):
             X = self._check(X, reset=True)
             target = self._check_target(X, y, groups, sample_weight, fit_params)
             target.task.warn_of_rare_values(y, target.y)
+            X, target = repeated(X, target, repeats := self._repeats(X, target))
+            if strategy is robust:
+                target = with_copies_marked(X, target)
             with searching(Settings.of(self, self._COLONY_SIZES[self.strategy])) as search:
                 items = self._items(X)
                 builder = self._builder(target, search.settings.seed)
@@ -100,15 +115,16 @@ class BaseSelector(SelectorMixin, AntEstimator):
             self.best_score_, importances = selection.best_score, selection.importances[owners]
             self.feature_importances_ = importances / importances.sum()
             record, settings = search.record(problem.space, owners), target.task.file_settings(y)
-            result = FitResult(Schema.of(X, columns), settings, None, record, Adjustments())
+            result = FitResult(
+                Schema.of(X, columns), settings, None, record, Adjustments(), repeats=repeats
+            )
             if curve := selection.curve:
-                folds = curve.chosen_without_each_fold()
-                estimates = Estimates(builder, curve, folds, problem.target)
+                estimates = self._estimates(builder, curve, problem.folds, X, record.stop_reason)
                 estimates.warn_if_poor(ran_out=record.stop_reason == "max_time")
                 choice = self._choice(estimates, X, target, columns, short_digest(X))
                 result = replace(
                     self._with_estimates(result, estimates, choice),
-                    baseline_score=estimates.baseline_score(X.shape[1]),
+                    baseline_score=estimates.baseline_score(X.shape[1], problem.target),
                 )
             self._deliver(builder, X, columns, selection.best.params, result)
         return self
@@ -154,11 +170,12 @@ class BaseSelector(SelectorMixin, AntEstimator):
             max_features = check_integer("max_features", max_features, 1)
         if max_cost is not None:
             max_cost = check_number("max_cost", max_cost, 0)
-        curve = replace(choice.curve, rule=choice.curve.rule.narrowed(max_features, max_cost))
+        curve = choice.curve.narrowed(max_features, max_cost)
         point, folds = curve.chosen(), curve.chosen_without_each_fold()
         X = self._check(X, reset=False)
         target = self._check_target(X, y, fit_params.pop("groups", None), sample_weight, fit_params)
-        searched = result.held_out.target
+        X, target = repeated(X, target, result.repeats)
+        target, searched = with_copies_marked(X, target), result.held_out.target
         if target.task.n_strata != searched.task.n_strata:
             raise ValueError("y has other classes than fit was given: pass the same rows")
         if choice.is_weighted and sample_weight is None:
@@ -174,7 +191,7 @@ class BaseSelector(SelectorMixin, AntEstimator):
         model.best_score_ = point["search_score"]
         with one_thread():
             builder, columns = model._builder(target, choice.seed), point["columns"]
-            estimates = Estimates(builder, curve, folds, searched)
+            estimates = Estimates(builder, curve, folds, searched, X if folds else None)
             narrowed = model._choice(estimates, X, target, columns, choice.digest)
             result = replace(result, schema=Schema.of(X, columns))
             result = result.with_file_settings(result.file_settings)
@@ -203,15 +220,13 @@ class BaseSelector(SelectorMixin, AntEstimator):
         if not ((held_out := result.scored_rows) and (choice := result.columns)):
             raise ValueError("held_out_importances needs a robust fit that made an estimate")
         X = self._check(X, reset=False)
-        if not np.array_equal(self._check_target(X, y, None, None, {}).y, held_out.target.y):
+        X, target = repeated(X, self._check_target(X, y, None, None, {}), result.repeats)
+        if not np.array_equal(target.y, held_out.target.y):
             raise ValueError("y differs from what fit was given: pass the same rows, in order")
         curve, metric = choice.curve, held_out.metric(self.scoring)
-        builder, params = self._builder(held_out.target, choice.seed), curve.chosen()["params"]
+        builder, params = self._builder(held_out.target, choice.seed), self.best_params_
         folds = (
-            (
-                builder.fit(X, columns, params, result.adjustments, curve.training_rows[at]),
-                fold.rows,
-            )
+            (builder.fit(X, columns, params, result.adjustments, curve.splits[at][1]), fold.rows)
             for (at, columns), fold in zip(choice.fold_columns, held_out.folds, strict=True)
             if metric.tells_apart(fold.rows)
         )
@@ -233,7 +248,21 @@ class BaseSelector(SelectorMixin, AntEstimator):
             max_features=self.max_features,
             feature_costs=self.feature_costs,
             max_cost=self.max_cost,
+            is_constant=constant_columns(X),
         )
+
+    def _estimates(
+        self, builder: ModelBuilder, curve: SizeCurve, folds: Folds, X: Table, stop_reason: str
+    ) -> Estimates:
+        """Score the choice. In a hurry, fit no model again, or after a sample just one."""
+        is_hurried, target = stop_reason == "max_time", folds.target
+        if folds.whole and curve.points:
+            are_alike = target.groups is None and treats_rows_alike(self.cv)
+            seed = stream(builder.seed, "holdout")
+            whole, target = whole_splits(folds, seed, rows_are_alike=are_alike)
+            curve = replace(curve, whole=whole[-1:] if is_hurried else whole)
+        table = X if curve.whole or not is_hurried else None
+        return Estimates(builder, curve, curve.chosen_without_each_fold(), target, table)
 
     def _choice(
         self, estimates: Estimates, X: Table, target: Target, columns: Indices, digest: str | None
@@ -246,8 +275,8 @@ class BaseSelector(SelectorMixin, AntEstimator):
         found |= {at: found[at][:0] for at in kept}
         return ColumnChoice(
             estimates.curve,
-            fold_columns=[(fold, each["columns"]) for fold, each in folds.items()],
-            by_size=estimates.curve.as_columns(names, estimates.estimate),
+            fold_columns=[(at, each.columns) for at, each in estimates.models.items()],
+            by_size=estimates.by_size(names),
             frequency=selection_frequency(folds.values(), len(names)),
             substitutes={str(names[at]): names[others].tolist() for at, others in found.items()},
             added=estimates.added() if kept else None,
@@ -282,7 +311,8 @@ class BaseSelector(SelectorMixin, AntEstimator):
         self.best_params_ = dict(params)
         self.support_ = np.isin(np.arange(self.n_features_in_), columns)
         result = replace(result, profile=profile_of(take_columns(X, columns)))
-        set_result(self, self._set_model(fitted, X, result))
+        result = replace(result, schema=result.schema.with_limits(X))
+        set_result(self, self._set_model(fitted, X, with_ranges(result, X)))
         rule = result.adjustments.decision or builder.decision.rule
         builder.decision.warn_if_missed(result.scored_rows, rule)
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -13,23 +14,25 @@ from sklearn.utils import Bunch, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from antlearn._data.checks import check_choice, check_integer
+from antlearn._data.copies import equal_rows
+from antlearn._data.counts import repeated
 from antlearn._data.folds import Folds, classic_folds, robust_folds
 from antlearn._data.profile import profile_of
 from antlearn._data.samples import stream
 from antlearn._data.schema import Schema
-from antlearn._data.splits import rows_of
+from antlearn._data.splits import rows_of, treats_rows_alike
 from antlearn._data.suspects import warn_of_leaks, warn_of_text
 from antlearn._data.target import Target
 from antlearn._errors import OptionError
 from antlearn._estimators.base import AntEstimator
-from antlearn._estimators.result import FitResult, MemberChoice, set_result
+from antlearn._estimators.result import FitResult, MemberChoice, set_result, with_ranges
 from antlearn._prediction.calibration import Adjustments, DecisionRule
 from antlearn._scoring.decision import DecisionOptions
 from antlearn._scoring.estimate import Estimate, warn_of_a_poor_estimate
 from antlearn._scoring.metric import METHODS, Metric, resolve_scoring
 from antlearn._search.candidate import Candidate
 from antlearn._search.executor import interruptibly
-from antlearn._search.search import searching
+from antlearn._search.search import Search, searching
 from antlearn._search.settings import Progress, Settings
 from antlearn._search.space import Space
 from antlearn._stacking import classic, constants, robust
@@ -50,7 +53,7 @@ from antlearn._stacking.meta_rows import NegatedSquaredError
 from antlearn._stacking.out_of_fold import MemberLog
 from antlearn._stacking.pool import default_pool
 from antlearn._stacking.problem import StackingProblem
-from antlearn._stacking.robust import held_out_stacks
+from antlearn._stacking.robust import held_out_stacks, on_the_whole_table
 from antlearn._targets.kinds import task_of
 from antlearn._types import Array, Estimator, Floats, Table
 from antlearn._wrapped.fitting import holds_pipeline
@@ -141,8 +144,9 @@ class BaseStack(TransformerMixin, AntEstimator):
             X = self._check(X, reset=True)
             target = self._check_target(X, y, groups, sample_weight, fit_params)
             target.task.warn_of_rare_values(y, target.y)
+            X, target = repeated(X, target, repeats := self._repeats(X, target))
             folds = self._folds(X, target, search.settings.seed)
-            decision = self._decision(metric := self._metric(folds.target))
+            decision = self._decision(self._metric(folds.target))
             if self.estimators is None:
                 warn_of_text(X)
             warn_of_leaks(X, folds.target)
@@ -161,15 +165,15 @@ class BaseStack(TransformerMixin, AntEstimator):
             chosen = strategy.choose(evaluator, search, self.max_estimators)
             search.save()
             best = chosen.candidate
-            rule, estimates = decision.rule, dict[str, Any]()
-            if strategy is robust:
-                rule, estimates = self._estimate(problem, best, decision, metric)
             names = [list(problem.members)[item] for item in best.items]
             members = dict(zip(names, problem.refit(best.items, search.settings.seed), strict=True))
             inputs = np.asarray(problem.meta_inputs(best.items))
             final = interruptibly(
                 problem.meta_rows.fit, problem.meta_learner(best), inputs, np.arange(len(inputs))
             )
+            rule, estimates = decision.rule, dict[str, Any]()
+            if strategy is robust:
+                rule, estimates = self._estimate(X, problem, best, final, search)
 
         target.task.set_attributes(self)
         self.best_params_, self.best_score_ = dict(best.params), chosen.score
@@ -184,15 +188,16 @@ class BaseStack(TransformerMixin, AntEstimator):
             else None,
         )
         result = FitResult(
-            Schema.of(X),
+            Schema.of(X).with_limits(X),
             target.task.file_settings(y),
             profile_of(X),
             search.record(space),
             Adjustments(decision=rule if decision.moves_labels else None),
             members=choice,
+            repeats=repeats,
             **estimates,
         )
-        set_result(self, result)
+        set_result(self, with_ranges(result, X))
         decision.warn_if_missed(result.scored_rows, rule)
         return self
 
@@ -288,19 +293,38 @@ class BaseStack(TransformerMixin, AntEstimator):
         return decision
 
     def _estimate(
-        self, problem: StackingProblem, chosen: Candidate, decision: DecisionOptions, metric: Metric
+        self,
+        X: Table,
+        problem: StackingProblem,
+        chosen: Candidate,
+        final: Estimator,
+        search: Search,
     ) -> tuple[DecisionRule, dict[str, Any]]:
         """Score the stack on held-out rows. Return its decision rule and `FitResult` fields."""
-        most = self.max_estimators or constants.DEFAULT_MAX_ESTIMATORS
+        decision = self._decision(metric := self._metric(problem.target))
+        most, ties = self.max_estimators or constants.DEFAULT_MAX_ESTIMATORS, partial(equal_rows, X)
         stacks, singles = held_out_stacks(problem, chosen, metric, most)
-        stacks, rule = decision.learn(stacks, metric)
-        singles, _ = decision.learn(singles, metric)
+        stacks, rule = decision.learn(stacks, metric, ties)
+        singles, _ = decision.learn(singles, metric, ties)
+        baseline = singles.score(metric) if singles.folds else math.nan
+        if (
+            stacks.folds
+            and stacks.log2_more_rows > constants.DOUBLINGS_TO_REFIT
+            and not search.budget.ran_out
+        ):
+            are_alike = problem.target.groups is None and treats_rows_alike(self.cv)
+            lead, seed = stacks.score(metric) - baseline, search.settings.seed
+            stacks = on_the_whole_table(
+                problem, chosen, final, X, metric.scoring, seed, rows_are_alike=are_alike
+            )
+            stacks, rule = decision.learn(stacks, metric := self._metric(stacks.target), ties)
+            baseline = stacks.score(metric) - lead
         estimate, or_by = Estimate.of(stacks, metric), None if self.threshold is None else "roc_auc"
         warn_of_a_poor_estimate(estimate, stacks, metric, or_by=or_by)
         return rule, {
             "held_out": stacks.to_keep(metric.target.task.positive_label(self.pos_label)),
             "estimate": estimate,
-            "baseline_score": singles.score(metric) if singles.folds else math.nan,
+            "baseline_score": baseline,
         }
 
     def _evaluator(

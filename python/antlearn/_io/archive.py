@@ -12,7 +12,7 @@ from typing import Any, get_args
 from antlearn._data.schema import FileSettings, Schema
 from antlearn._io import former_records
 from antlearn._io.plain import by_name, read_plain
-from antlearn._panel.panel import Panel
+from antlearn._panel.panel import Panel, Ranges
 from antlearn._panel.terms import Terms
 from antlearn._prediction.calibration import Calibration, DecisionRule
 from antlearn._prediction.ranges import HeldOutErrors
@@ -30,6 +30,7 @@ PANEL_RECORDS = by_name(
     Part,
     Calibration,
     DecisionRule,
+    Ranges,
     HeldOutErrors,
     *get_args(Step),
     *LIKELIHOODS,

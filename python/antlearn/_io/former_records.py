@@ -10,7 +10,7 @@ import numpy as np
 
 from antlearn._data.columns import Categories
 from antlearn._data.schema import Schema
-from antlearn._panel.panel import Panel
+from antlearn._panel.panel import Panel, Ranges
 from antlearn._panel.terms import Terms
 from antlearn._prediction.calibration import Calibration, DecisionRule
 from antlearn._prediction.likelihood import Likelihood
@@ -98,7 +98,7 @@ class FormerBlend:
             Cox(self.follow_up) if isinstance(self.likelihood, Cox) else self.likelihood,
             self.least,
             DecisionRule(self.positive, self.threshold, self.factors),
-            errors,
+            Ranges(errors) if errors else None,
         )
 
 

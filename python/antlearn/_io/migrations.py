@@ -8,7 +8,7 @@ import math
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_regressor
 
 from antlearn._data.encoder import TableEncoder
 from antlearn._data.schema import ColumnKind, Schema
@@ -22,9 +22,10 @@ from antlearn._io import former_records as former
 from antlearn._io.archive import file_settings
 from antlearn._io.sklearn_releases import AsDecisions, default_options
 from antlearn._io.skops_files import Simplified, rewritten
-from antlearn._panel.panel import Panel
+from antlearn._panel.panel import Panel, Ranges
 from antlearn._prediction.calibration import Adjustments, Calibration, DecisionRule
 from antlearn._prediction.folds import FoldPredictions
+from antlearn._prediction.ranges import HeldOutErrors
 from antlearn._scoring.estimate import Estimate
 from antlearn._scoring.held_out import HeldOut
 from antlearn._search.candidate import Evaluation
@@ -112,13 +113,14 @@ def _result(model: Estimator, metadata: dict[str, Any], panel: Panel | None) -> 
         Calibration(**calibration) if calibration and not panel else None,
         DecisionRule(**state["_rule_"]) if "_rule_" in state else None,
     )
+    held_out = _held_out(model) if "_held_out_" in state else None
     return FitResult(
         panel.schema if panel else _schema(model, metadata),
         file_settings(metadata),
         state.get("_profile_"),
         SearchRecord(None, None, model.n_evaluations_, model.n_iter_, model.stop_reason_),
         Adjustments(panel.calibration, panel.decision) if panel else adjustments,
-        held_out=_held_out(model) if "_held_out_" in state else None,
+        held_out=held_out,
         estimate=Estimate(
             state.get("estimated_score_", math.nan), *state.get("estimated_interval_", ())
         ),
@@ -127,7 +129,13 @@ def _result(model: Estimator, metadata: dict[str, Any], panel: Panel | None) -> 
         members=_members(state) if "selected_" in state else None,
         panel=panel,
         has_formula="coefficients_" in state,
+        ranges=_ranges(held_out) if held_out and held_out.folds and is_regressor(model) else None,
     )
+
+
+def _ranges(rows: HeldOut) -> Ranges:
+    predicted, truth = np.ravel(rows.predicted).astype(float), rows.truth.astype(float)
+    return Ranges(HeldOutErrors.of(predicted, truth, rows.weights))
 
 
 def _schema(model: Estimator, metadata: dict[str, Any]) -> Schema:
@@ -160,9 +168,16 @@ def _held_out(model: Estimator) -> HeldOut:
         [FoldPredictions(**fold) for fold in stored["folds"]],
         stored["scores"],
         stored["are_periods"],
-        task.positive_label(model.pos_label),
+        _positive_label(model),
         stored["doublings"],
     )
+
+
+def _positive_label(model: Estimator) -> Any:
+    """Return the class that the model's threshold was set for: by default the second of two."""
+    classes = task_of(model).classes
+    is_default = model.pos_label is None and classes is not None and len(classes) == 2
+    return model.classes_.tolist()[1] if is_default else model.pos_label
 
 
 def _columns(state: dict[str, Any]) -> ColumnChoice:
@@ -187,18 +202,21 @@ def _columns(state: dict[str, Any]) -> ColumnChoice:
 
 
 def _curve(stored: dict[str, Any]) -> SizeCurve:
-    def fold_point(old: dict[str, Any]) -> dict[str, Any]:
-        new = {key: value for key, value in old.items() if key != "doublings"}
-        predictions = FoldPredictions(**old["predictions"])
-        return new | {"predictions": predictions, "log2_more_rows": old["doublings"]}
+    def fold_points(olds: list[dict[str, Any]], params: dict[str, Any]) -> list[dict[str, Any]]:
+        """Give each fold the parameters that all folds chose, since its own were not kept."""
+        return [
+            {key: old[key] for key in ("columns", "cost", "loss", "score")}
+            | {"params": params, "predictions": FoldPredictions(**old["predictions"])}
+            for old in olds
+        ]
 
     points = [
-        {"variants": {}} | old | {"folds": list(map(fold_point, old["folds"]))}
+        {"variants": {}} | old | {"folds": fold_points(old["folds"], old["params"])}
         for old in stored["points"]
     ]
-    kept = stored.get("kept") and list(map(fold_point, stored["kept"]))
+    kept = stored.get("kept") and fold_points(stored["kept"], points[0]["params"])
     changes: dict[str, Any] = {"points": points, "rule": SizeRule(**stored["rule"]), "kept": kept}
-    return SizeCurve(**stored | changes)
+    return SizeCurve(**{key: stored[key] for key in stored if key != "is_refitted"} | changes)
 
 
 def _members(state: dict[str, Any]) -> MemberChoice:
@@ -272,7 +290,6 @@ def _point(old: dict[str, Any], loss: Loss, costs: Floats) -> dict[str, Any]:
             "loss": loss.without(terms, at),
             "score": scores[at],
             "predictions": old["folds"][at],
-            "doublings": 0.0,
         }
 
     return {key: old[key] for key in ("columns", "cost", "params", "search_score")} | {

@@ -1,14 +1,17 @@
 """A panel, as a search sees it. The weights of its families in the blend are its parameters."""
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
-from typing import Any
+from functools import cache, partial
+from itertools import starmap
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from antlearn._data.checks import check_cells, check_choice
 from antlearn._data.columns import find_categories, to_codes
+from antlearn._data.copies import equal_rows
 from antlearn._data.folds import Folds
 from antlearn._data.inputs import take_columns, take_rows
 from antlearn._data.samples import stream
@@ -23,9 +26,9 @@ from antlearn._panel.families import FAMILY_NAMES
 from antlearn._panel.family import Family, load_family
 from antlearn._panel.panel import Panel, blended
 from antlearn._panel.race import WEIGHT_STEPS, leading_proposer
-from antlearn._panel.training import Outcome, Training
+from antlearn._panel.training import Training
 from antlearn._prediction.calibration import Adjustments, Calibration
-from antlearn._prediction.folds import other_folds
+from antlearn._prediction.folds import FoldPredictions, other_folds
 from antlearn._prediction.steps import Part
 from antlearn._scoring.decision import DecisionOptions
 from antlearn._scoring.held_out import HeldOut
@@ -33,7 +36,7 @@ from antlearn._scoring.metric import Metric, resolve_scoring
 from antlearn._search.candidate import ALL_ROWS, Candidate
 from antlearn._search.executor import Executor, count_threads
 from antlearn._search.space import Space
-from antlearn._selection.builder import FittedSelector, ModelBuilder, refuse_fit_params
+from antlearn._selection.builder import FittedSelector, FoldModel, ModelBuilder, refuse_fit_params
 from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.heuristics import Heuristic, f_score, is_users_own
 from antlearn._selection.items import Items, compared_sizes
@@ -41,12 +44,32 @@ from antlearn._selection.problem import Problem, SearchPolicy
 from antlearn._selection.proposer import FoldData, Proposer
 from antlearn._types import Estimator, Floats, Indices, Table
 
-#: Each fold's evidence sets its penalty from the other folds' test rows, so a panel's folds share
-#: more optimism than an SVM's. At 1, a classifier with no bound claims 2 points too much on noise.
-_OPTIMISM_FACTOR = 2.5
+
+class _Draft(NamedTuple):
+    """A panel without its calibration, and what that needs to know of the training rows."""
+
+    panel: Panel
+    margins: Floats
+    target: Target
+
+    def finished(self, adjustments: Adjustments) -> Panel:
+        """Return the adjusted panel, with offsets that make its mean prediction right."""
+        panel, (y, weights) = self.panel, (self.target.y, np.asarray(self.target.weights))
+        calibration, likelihood = adjustments.calibration or Calibration(), panel.likelihood
+        margins = calibration.scale * self.margins
+        offsets = likelihood.offsets(margins, likelihood.targets(y), weights)
+        baseline = calibration.baseline
+        if baseline is None:
+            baseline = likelihood.baseline(margins + offsets, y, weights)
+        calibration = replace(calibration, offsets=offsets, baseline=baseline)
+        return replace(
+            panel, calibration=calibration, decision=adjustments.decision or panel.decision
+        )
 
 
 class PanelBuilder(ModelBuilder):
+    has_rough_fits = True
+
     def __init__(self, options: Estimator, target: Target, seed: int) -> None:
         refuse_fit_params(target)
         target = target.with_unit_weights()
@@ -77,7 +100,6 @@ class PanelBuilder(ModelBuilder):
         data = SearchData(codes, shown, categories, own, metric, self.decision.rule.factors, seed)
         self._evaluator = PanelEvaluator(data, self.options.n_jobs)
         warn_of_text(X)
-        is_refined = self._names != list(FAMILY_NAMES[:1])
         return Problem(
             items,
             self._space(),
@@ -94,8 +116,6 @@ class PanelBuilder(ModelBuilder):
                 tunes_baseline=False,
                 calibrates_scores=self.decision.moves_labels or not metric.is_accuracy,
                 checks_delivered_subset=True,
-                optimism_factor=1.0 if items.is_bounded else _OPTIMISM_FACTOR,
-                final_fit_gain=task.final_fit_gain if is_refined else 0.0,
             ),
         )
 
@@ -166,6 +186,48 @@ class PanelBuilder(ModelBuilder):
         found, decision = self.decision.learn(replace(held_out, folds=rescaled), metric)
         return found, Adjustments(calibration, decision)
 
+    def score(
+        self, X: Table, models: Sequence[FoldModel], record: HeldOut, delivered: Candidate
+    ) -> tuple[HeldOut, Adjustments]:
+        """Score finished panels. Each is calibrated on the others' test rows, if there are any."""
+        target, metric = record.target, Metric(self.scoring, record.target)
+        drafts = [self._draft(X, each.columns, each.params, each.train) for each in models]
+        tables = [take_rows(take_columns(X, each.columns), each.test) for each in models]
+
+        def model(at: int, adjustments: Adjustments) -> PanelModel:
+            return PanelModel(drafts[at].finished(adjustments), target.task)
+
+        def predict(at: int, calibration: Calibration | None) -> FoldPredictions:
+            return self._predict(model(at, Adjustments(calibration)), tables[at], models[at].test)
+
+        plain = [predict(at, None) for at in range(len(models))]
+        is_log = delivered.params.get("log_target", False)
+        by_others = [
+            _calibration(other_folds(plain, at), target, is_log=is_log) for at in range(len(plain))
+        ]
+        folds = list(starmap(predict, enumerate(by_others)))
+        record = replace(record, folds=folds, scores=[math.nan] * len(folds))
+        ties = partial(equal_rows, take_columns(X, np.array(delivered.items)))
+        record, decision = self.decision.learn(record, metric, ties)
+        if metric.needs_model:
+            scores = [
+                metric.predict_and_score(
+                    model(at, Adjustments(own, decision)), tables[at], models[at].test
+                )[1]
+                for at, own in enumerate(by_others)
+            ]
+            record = replace(record, scores=scores)
+        return record, Adjustments(_calibration(plain, target, is_log=is_log), decision)
+
+    def _predict(self, model: Estimator, X: Table, rows: Indices) -> FoldPredictions:
+        panel: Panel = model.panel
+        task, margins = self.target.task, panel.margins(panel.schema.codes(X))
+        outputs = task.outputs(np.maximum(panel.likelihood.expected(margins), panel.least))
+        outputs.pop("decision_function", None)
+        if "survival" in task.predicts:
+            outputs["predict_survival"] = task.output_of(model, "predict_survival", X)
+        return FoldPredictions(rows, task.classes, outputs, panel.likelihood.class_margins(margins))
+
     def fit(
         self,
         X: Table,
@@ -174,12 +236,20 @@ class PanelBuilder(ModelBuilder):
         adjustments: Adjustments,
         rows: Indices | None = None,
     ) -> FittedSelector:
-        is_final, rows = rows is None, self.target.rows_that_count() if rows is None else rows
+        rows = self.target.rows_that_count() if rows is None else rows
+        panel = self._draft(X, columns, params, rows).finished(adjustments)
+        return FittedSelector(columns, PanelModel(panel, self.target.task))
+
+    def _draft(
+        self, X: Table, columns: Indices, params: Mapping[str, Any], rows: Indices
+    ) -> _Draft:
+        """Fit a panel on some rows. The delivered panel and those of the estimate start here."""
         table, n_threads = take_columns(X, columns), count_threads(self.options.n_jobs)
         schema, seed = Schema.of(table, all_texts=True), stream(self.seed, "panel")
-        codes, target = to_codes(take_rows(table, rows), schema.categories), self.target.take(rows)
+        rows, target = self.target.merged_copies(rows)
+        codes = to_codes(take_rows(table, rows), schema.categories)
         training = Training(
-            codes, schema.categories, target, seed, is_final=is_final, n_threads=n_threads
+            codes, schema.categories, target, seed, is_final=True, n_threads=n_threads
         )
         terms, weights = np.arange(training.numbers.shape[1]), weights_in(params)
         outcome = training.outcome(is_log=params.get("log_target", False))
@@ -196,24 +266,23 @@ class PanelBuilder(ModelBuilder):
             training.encoder,
             parts,
             weights,
-            _centred_on(training, outcome, margins, adjustments.calibration or Calibration()),
+            Calibration(),
             outcome.likelihood,
             self._metric.least_prediction,
-            adjustments.decision or self.decision.rule,
+            self.decision.rule,
         )
-        return FittedSelector(columns, PanelModel(panel, target.task))
+        return _Draft(panel, margins, replace(training.target, weights=training.weights))
 
 
-def _centred_on(
-    training: Training, outcome: Outcome, margins: Floats, calibration: Calibration
-) -> Calibration:
-    """Add the offsets that make the mean prediction right, and a baseline if it lacks one."""
-    likelihood, margins = outcome.likelihood, calibration.scale * margins
-    offsets = likelihood.offsets(margins, outcome.targets, training.weights)
-    baseline = calibration.baseline
-    if baseline is None:
-        baseline = likelihood.baseline(margins + offsets, training.target.y, training.weights)
-    return replace(calibration, offsets=offsets, baseline=baseline)
+def _calibration(folds: list[FoldPredictions], target: Target, *, is_log: bool) -> Calibration:
+    """Learn a calibration from held-out predictions, on the scale of the margins that it is for."""
+    y, weights = target.y, target.weights_or_ones(np.arange(len(target.y)))
+    if is_log:
+        least = y[y > 0].min()
+        y = np.log(np.maximum(y, least))
+        logs = [np.log(np.maximum(each.outputs["predict"], least)) for each in folds]
+        folds = [f._replace(outputs={"predict": own}) for f, own in zip(folds, logs, strict=True)]
+    return target.task.rescaled(folds[0], folds, y, weights)[0]
 
 
 def check_model(model: Any) -> list[str]:

@@ -36,8 +36,7 @@ class Panel:
     #: The lowest number that is predicted.
     least: float = -math.inf
     decision: DecisionRule = field(default_factory=DecisionRule)
-    #: The errors on held-out rows, which give a regression its range for each row.
-    errors: HeldOutErrors | None = None
+    ranges: "Ranges | None" = None
 
     @property
     def classes(self) -> Array | None:
@@ -71,9 +70,22 @@ class Panel:
         return self.likelihood.survival(self.margins(self.schema.codes(X)), self.calibration, times)
 
     def predict_interval(self, X: Table, coverage: float = 0.9) -> Floats:
-        if self.errors is None:
+        if self.ranges is None:
             raise ValueError("An interval needs a regression whose fit had time for an estimate")
-        return self.errors.interval(self.predict(X), coverage)
+        return self.ranges.interval(X, self.predict(X), coverage)
+
+
+@dataclass(frozen=True)
+class Ranges:
+    """Gives each row of a regression a range for its y."""
+
+    errors: HeldOutErrors
+    #: Predicts the root of a row's `HeldOutErrors.noise`, if the columns say anything of that.
+    noise: Panel | None = None
+
+    def interval(self, X: Table, predicted: Floats, coverage: float) -> Floats:
+        noise = np.square(self.noise.predict(X)) if self.noise else np.ones(len(predicted))
+        return self.errors.interval(predicted, noise, coverage)
 
 
 def blended(weights: Mapping[str, float], margins: Mapping[str, Floats]) -> Floats:

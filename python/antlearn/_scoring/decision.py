@@ -1,8 +1,9 @@
 """Learning a `DecisionRule`: the options `threshold` and `class_weight`, and metrics of labels."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import reduce
 from numbers import Real
 from typing import Any, Self
 
@@ -15,7 +16,7 @@ from antlearn._prediction.calibration import DecisionRule
 from antlearn._prediction.folds import FoldPredictions, concatenated, other_folds
 from antlearn._scoring.held_out import HeldOut
 from antlearn._scoring.metric import METHODS, Metric
-from antlearn._types import Floats, Mask
+from antlearn._types import Array, Floats, Indices, Mask
 
 AIMS = ("sensitivity", "precision", "share")
 #: Sums of weights round, and 45 of 50 must count as 0.9.
@@ -62,17 +63,24 @@ class DecisionOptions:
         """Whether a label may be other than the likeliest class."""
         return self.rule.threshold is not None or self.rule.factors is not None
 
-    def learn(self, held_out: HeldOut, metric: Metric) -> tuple[HeldOut, DecisionRule]:
+    def learn(
+        self, held_out: HeldOut, metric: Metric, ties: Callable[[], Indices | None] = lambda: None
+    ) -> tuple[HeldOut, DecisionRule]:
         """Learn a rule from the held-out rows, and return them relabelled, with the rule.
 
         Each fold is labelled with factors chosen on the other folds, and a threshold chosen on all.
+        `ties` numbers the rows, with one number for rows that the delivered model sees as equal.
         """
         folds, rule = held_out.folds, self.rule
         if not (folds and self.moves_labels):
             return held_out, rule
         rule = self._with_best_factors(folds, metric)
         if self.aim:
-            rule = replace(rule, threshold=_meet_aim(*self.aim, held_out, rule.positive))
+            tied = _with_ties_restored(held_out, ties())
+            rule = replace(rule, threshold=_meet_aim(*self.aim, tied, rule.positive))
+            pairs = zip(folds, labelled(tied, rule).folds, strict=True)
+            folds = [_relabelled(own, other.outputs["predict"]) for own, other in pairs]
+            return replace(held_out, folds=folds), rule
         if rule.threshold is not None:
             return labelled(held_out, rule), rule
         by_others = [
@@ -141,8 +149,34 @@ def ranked_counts(
 
 
 def _labelled(fold: FoldPredictions, rule: DecisionRule) -> FoldPredictions:
-    said = np.asarray(fold.classes)[rule.choose(fold.outputs["predict_proba"])]
-    return fold._replace(outputs=fold.outputs | {"predict": said})
+    return _relabelled(fold, np.asarray(fold.classes)[rule.choose(fold.outputs["predict_proba"])])
+
+
+def _relabelled(fold: FoldPredictions, labels: Array) -> FoldPredictions:
+    return fold._replace(outputs=fold.outputs | {"predict": labels})
+
+
+def _with_ties_restored(held_out: HeldOut, ties: Indices | None) -> HeldOut:
+    """Give equal rows their mean probability, wherever every fold has one of them.
+
+    The delivered model gives them one probability. The folds' models differ by chance, and a
+    threshold between those would flag a part of the rows, which the delivered model cannot do.
+    """
+    if ties is None:
+        return held_out
+    rows, _, outputs, _ = concatenated(held_out.folds, ["predict_proba"])
+    counts = np.maximum(np.bincount(ties[rows]), 1)
+    means = np.column_stack(
+        [np.bincount(ties[rows], p) / counts for p in outputs["predict_proba"].T]
+    )
+    common = reduce(np.intersect1d, [ties[fold.rows] for fold in held_out.folds])
+
+    def restored(fold: FoldPredictions) -> FoldPredictions:
+        own, said = ties[fold.rows], fold.outputs["predict_proba"]
+        said = np.where(np.isin(own, common)[:, None], means[own], said)
+        return fold._replace(outputs=fold.outputs | {"predict_proba": said})
+
+    return replace(held_out, folds=list(map(restored, held_out.folds)))
 
 
 def _check_threshold(given: Any, task: Task) -> tuple[str | None, float]:
@@ -163,7 +197,18 @@ def _check_threshold(given: Any, task: Task) -> tuple[str | None, float]:
 def _factors_for(metric: Metric) -> tuple[Floats | None, bool]:
     """Return the factors that a metric of labels calls for, and whether to tune their power."""
     target = metric.target
-    if named := metric.named:
+    if (
+        (named := metric.named)
+        and named.needs == "labels"
+        and named.is_binary
+        and 0 < named.balance < 1
+    ):
+        # For F1, a weak model does best to flag every row, even if the positives are the majority.
+        # At the highest of `_POWERS`, this factor puts the threshold below the positives' share.
+        totals = np.bincount(target.strata, target.weights, target.task.n_strata)
+        shares = np.where(np.arange(len(totals)) == named.positive, totals / totals.sum(), 1.0)
+        return np.maximum(shares, 1e-6) ** -0.5, True
+    if named:
         found = metric.class_factors if named.needs == "labels" else None
         return found, named.balance < 1
     reads_labels = not metric.needs_model and metric.method(METHODS) == "predict"

@@ -13,7 +13,6 @@ import numpy as np
 from antlearn._data.target import Target, check_target
 from antlearn._data.task import Task
 from antlearn._prediction.folds import FoldPredictions, concatenated
-from antlearn._prediction.ranges import HeldOutErrors
 from antlearn._scoring.metric import METHODS, Metric, resolve_scoring
 from antlearn._types import Array, Estimator, Floats, Table
 
@@ -29,7 +28,7 @@ class HeldOut:
     are_periods: bool = False
     #: The class that metrics of one class are about, if there is one.
     pos_label: Any = None
-    #: The log2 of the final model's training rows over a fold's, plus any `Task.final_fit_gain`.
+    #: If only a sample was scored: the log2 of how many times more rows the final model has.
     log2_more_rows: float = 0.0
 
     @classmethod
@@ -142,11 +141,6 @@ class HeldOut:
         """The probabilities of `rows`, with a column for each class of `target`, or None."""
         found = self.target.task.by_row(self.folds, len(self.target.y))[1]
         return None if found is None else found[self.rows]
-
-    @property
-    def errors(self) -> HeldOutErrors:
-        order = np.argsort(predicted := np.ravel(self.predicted).astype(float), kind="stable")
-        return HeldOutErrors(predicted[order], self.truth[order].astype(float), self.weights[order])
 
     @property
     def positive(self) -> int | None:

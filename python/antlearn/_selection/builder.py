@@ -1,18 +1,22 @@
 """What a kind of model must offer, so that a search can choose its columns and parameters."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from antlearn._data.folds import Folds, classic_folds, robust_folds
+from antlearn._data.inputs import take_columns, take_rows
 from antlearn._data.target import Target
-from antlearn._prediction.calibration import Adjustments, DecisionRule
+from antlearn._prediction.calibration import Adjustments, Calibration, DecisionRule
+from antlearn._prediction.folds import FoldPredictions
 from antlearn._scoring.decision import DecisionOptions
 from antlearn._scoring.held_out import HeldOut
-from antlearn._scoring.metric import Metric
+from antlearn._scoring.metric import METHODS, Metric
+from antlearn._search.candidate import Candidate
 from antlearn._selection.items import Items
 from antlearn._selection.problem import Problem
 from antlearn._selection.proposer import FoldData, Proposer
@@ -50,8 +54,20 @@ class FittedSelector:
         return said.reshape(len(said)) if method == "predict" else said
 
 
+class FoldModel(NamedTuple):
+    """A model to fit on some rows and to score on others."""
+
+    columns: Indices
+    params: Mapping[str, Any]
+    train: Indices
+    test: Indices
+
+
 class ModelBuilder(ABC):
     """One kind of model, such as an SVM or a panel, with an estimator's options and target."""
+
+    #: Whether the search's fits are quicker and rougher than those of `fit`.
+    has_rough_fits: ClassVar[bool] = False
 
     def __init__(self, options: Estimator, target: Target, seed: int, scoring: Any) -> None:
         self.options, self.target, self.seed = options, target, seed
@@ -87,6 +103,31 @@ class ModelBuilder(ABC):
         learned from all folds.
         """
         return held_out, Adjustments()
+
+    def score(
+        self, X: Table, models: Sequence[FoldModel], record: HeldOut, delivered: Candidate
+    ) -> tuple[HeldOut, Adjustments]:
+        """Fit some models as the delivered one is fitted, and return what `adjust` would.
+
+        `record` has the target to score by, and no folds yet.
+        """
+        metric, folds, scores = Metric(self.scoring, record.target), [], []
+        for columns, params, train, test in models:
+            fitted = self.fit(X, columns, params, Adjustments(Calibration()), train)
+            inputs = fitted.encode(take_rows(take_columns(X, columns), test))
+            folds.append(self._predict(fitted.model, inputs, test))
+            scores.append(
+                metric.predict_and_score(fitted.model, inputs, test)[1]
+                if metric.needs_model
+                else math.nan
+            )
+        return self.adjust(replace(record, folds=folds, scores=scores))
+
+    def _predict(self, model: Estimator, X: Table, rows: Indices) -> FoldPredictions:
+        """Return every kind of prediction that a fitted model can give for some rows."""
+        methods = [name for name in (*METHODS, "predict_survival") if hasattr(model, name)]
+        outputs = {name: self.target.task.output_of(model, name, X) for name in methods}
+        return FoldPredictions(rows, getattr(model, "classes_", None), outputs)
 
     def variants(self, levels: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
         """Return, by name, other levels whose scores a user would compare with that of `levels`."""

@@ -30,8 +30,6 @@ class Loss:
     class_factors: Floats | None
     #: Whether the folds follow one another in time, so that no two train each other's models.
     are_periods: bool
-    #: The builder's factor on the task's `shared_optimism`.
-    optimism_factor: float = 1.0
     #: The lowest and the highest score so far, which stand in for a scorer's unknown range.
     observed: tuple[float, float] = (0.0, 1.0)
 
@@ -79,7 +77,6 @@ class Loss:
         # Folds train each other's models, so they share some optimism. With more rows, less of
         # the difference that a fold makes is due to that.
         share = self.metric.target.task.shared_optimism * min(1, constants.FEW_ROWS / self.n_rows)
-        share *= self.optimism_factor
         return others if self.are_periods else others + share * (others - whole)
 
     @property

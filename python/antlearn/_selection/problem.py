@@ -32,18 +32,12 @@ class SearchPolicy:
     forecasts_time: bool = False
     #: Whether the model of all columns needs its parameters tuned, to be a fair baseline.
     tunes_baseline: bool = True
-    #: Whether the folds' models are fitted again on more rows after a search on a sample.
-    refits_on_more_rows: bool = True
     #: Whether calibration may change a score that reads no probabilities.
     calibrates_scores: bool = False
     #: Whether its colonies may differ in their fitness, so that one misses what the others find.
     checks_delivered_subset: bool = False
     #: The nats that a subset pays for each item that it lacks and all the scored subsets had.
     missing_item_penalty: float = 0.0
-    #: The factor on the task's `shared_optimism`.
-    optimism_factor: float = 1.0
-    #: How much better the final fit is than those of the search, as a `HeldOut.log2_more_rows`.
-    final_fit_gain: float = 0.0
 
 
 class SharedEvaluator(Evaluator, Protocol):

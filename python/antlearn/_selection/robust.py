@@ -32,8 +32,7 @@ def select(builder: ModelBuilder, problem: Problem, search: Search) -> Selection
         search.checkpoint.warn_if_not_of(constants.METHOD)
     held_out = np.unique(np.concatenate([test for _, test in problem.splits]))
     n_rows = len(problem.target.without_copies(held_out))
-    are_periods, factor = follows_time(problem.splits), problem.policy.optimism_factor
-    loss = Loss(problem.metric, n_rows, problem.class_factors, are_periods, factor)
+    loss = Loss(problem.metric, n_rows, problem.class_factors, follows_time(problem.splits))
     whole, *folds = searches = _search(builder, problem, search, loss)
     whole.advisers = folds
     importances = np.mean([each.preference() for each in searches], axis=0)

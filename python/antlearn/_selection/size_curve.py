@@ -8,13 +8,13 @@ from typing import Any, Self, TypedDict, TypeVar
 
 import numpy as np
 
+from antlearn._data.holdout import WholeSplit
 from antlearn._data.target import Target
 from antlearn._errors import OptionError
 from antlearn._prediction.folds import FoldPredictions
-from antlearn._scoring.estimate import Estimate
 from antlearn._scoring.held_out import HeldOut
 from antlearn._selection import constants
-from antlearn._types import Array, Floats, Indices
+from antlearn._types import Floats, Indices
 
 
 class SizeOption(TypedDict):
@@ -30,11 +30,10 @@ class SizeOption(TypedDict):
 class FoldPoint(SizeOption):
     """The model of one size that the other folds prefer, as fitted without this fold."""
 
+    params: dict[str, Any]
     #: How it did on this fold's rows: the score, and the predictions.
     score: float
     predictions: FoldPredictions
-    #: The log2 of how many times more rows the delivered model learns from, as in `HeldOut`.
-    log2_more_rows: float
 
 
 class Point(SizeOption):
@@ -105,10 +104,18 @@ class SizeCurve:
     #: The training rows of each fold, and whether the folds follow one another in time.
     training_rows: list[Indices]
     are_periods: bool
-    #: Whether the estimate comes from more rows than the points' own, which stay comparable.
-    is_refitted: bool = False
+    #: After a search on a sample, the splits of the whole table that the estimate comes from.
+    whole: list[WholeSplit] | None = None
     #: With `keep`, each fold's model of those columns alone.
     kept: list[FoldPoint] | None = None
+    #: Each fold's model of the chosen columns themselves, if even these score below the folds' own.
+    lower: list[FoldPoint] | None = None
+
+    @property
+    def splits(self) -> list[WholeSplit]:
+        """The splits that the estimate comes from."""
+        tests = [each["predictions"].rows for each in self.points[0]["folds"]]
+        return self.whole or [(at, self.training_rows[at], test) for at, test in enumerate(tests)]
 
     def chosen(self) -> Point:
         """Return the point that the rule picks, or raise an error that names the bound to blame."""
@@ -138,26 +145,11 @@ class SizeCurve:
     def held_out(self, folds: Iterable[FoldPoint], target: Target) -> HeldOut:
         folds = list(folds)
         predictions = [each["predictions"] for each in folds]
-        scores, log2_more_rows = [f["score"] for f in folds], [f["log2_more_rows"] for f in folds]
-        return HeldOut(
-            target, predictions, scores, self.are_periods, None, max(log2_more_rows, default=0)
-        )
+        return HeldOut(target, predictions, [each["score"] for each in folds], self.are_periods)
 
-    def as_columns(self, names: Array, estimate: Estimate) -> dict[str, Any]:
-        """Return `size_curve_`. The chosen size gets `estimate`, which allows for the choice."""
-        points, chosen = list(filter(self.rule.allows, self.points)), self.rule.choose(self.points)
-        estimates = np.reshape([each["estimate"] for each in points], (-1, 4))
-        if not self.is_refitted:
-            estimates[np.array([each is chosen for each in points], dtype=bool), :3] = estimate
-        return {
-            "n_features": np.array([len(each["columns"]) for each in points], dtype=int),
-            "features": [names[each["columns"]].tolist() for each in points],
-            "cost": np.array([each["cost"] for each in points]),
-            "score": estimates[:, 0],
-            "std": estimates[:, 3],
-            "low": estimates[:, 1],
-            "high": estimates[:, 2],
-        }
+    def narrowed(self, max_features: int | None, max_cost: float | None) -> Self:
+        other = replace(self, rule=self.rule.narrowed(max_features, max_cost))
+        return other if other.chosen() is self.chosen() else replace(other, lower=None)
 
 
 def selection_frequency(folds: Iterable[FoldPoint], n_columns: int) -> Floats:

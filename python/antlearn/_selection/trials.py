@@ -19,7 +19,7 @@ from antlearn._selection.fold_search import FoldSearch
 from antlearn._selection.items import Subset
 from antlearn._selection.proposer import Tried
 from antlearn._selection.size_curve import SizeOption, SizeRule
-from antlearn._types import Floats, Indices
+from antlearn._types import Floats
 
 #: A position among the levels of each parameter.
 Setting = tuple[int, ...]
@@ -65,6 +65,9 @@ class Trials:
         #: The choice of the columns of `keep` alone, which is likewise only for comparison.
         self.kept = SubsetChoice("ranking", 0)
         self.finished: list[Trial] = []
+        #: The nats by which a fold's subset must beat that of all rows, to be delivered. A row's
+        #: loss varies by up to about a nat, so this is at least a standard error.
+        self._margin = math.sqrt(self.loss.n_rows)
         self._started: set[tuple[SubsetChoice, Setting]] = set()
         self._suggested, self.subset = cache(self._suggest), cache(self._subset)
         self.delivered = cache(self._delivered)
@@ -155,18 +158,6 @@ class Trials:
         missing = set.intersection(*others).difference(own)
         return handicap + self._policy.missing_item_penalty * len(missing)
 
-    def score_again(self, trial: Trial, fold: int, rows: Indices) -> Evaluation:
-        """Fit a trial's model for one fold on `rows`, and score it on the fold's test rows."""
-        options: dict[str, Any] = {
-            "stage": "more rows",
-            "is_candidate": False,
-            "method": constants.METHOD,
-        }
-        split = rows, self.problem.splits[fold][1]
-        context = self.problem.context([split], detailed=True, fold=fold, **options)
-        candidate = self._candidate(self._folds[fold], trial.choice, trial.setting)
-        return Recorder(self._search, context).evaluate_in_full([candidate])[0]
-
     def loss_of(self, trial: Trial, without: int | None = None) -> float:
         return self.loss.without(trial.terms, without)
 
@@ -175,9 +166,24 @@ class Trials:
         columns = np.array(items.partition.columns(subset))
         return SizeOption(columns=columns, cost=float(items.column_costs[columns].sum()), loss=loss)
 
-    def candidate(self, trial: Trial) -> Candidate:
-        """Return the candidate that the colony on all rows gives for a trial."""
-        return self._candidate(self._whole, trial.choice, trial.setting)
+    def candidate(self, trial: Trial, fold: int | None = None) -> Candidate:
+        """Return a trial's candidate in one fold, or else the one that all rows give for it."""
+        own = self._candidate(self._whole, trial.choice, trial.setting)
+        return own if fold is None else Candidate(trial.subsets[fold], own.params)
+
+    def in_every_fold(self, trial: Trial, subset: Subset) -> Trial | None:
+        """Return the trial with one subset in all folds, or None if some fold gives no score."""
+        candidate = Candidate(subset, self.candidate(trial).params)
+        results = [
+            known if own == subset else recorder.evaluate_in_full([candidate])[0]
+            for own, known, recorder in zip(
+                trial.subsets, trial.results, self._baseline_recorders, strict=True
+            )
+        ]
+        if not all(math.isfinite(each.score) for each in results):
+            return None
+        terms = np.array([self.loss.terms(each) for each in results])
+        return Trial(trial.choice, trial.setting, [subset] * len(results), results, terms)
 
     def _delivered(self, trial: Trial) -> Candidate:
         """Return the candidate to deliver for a trial, which must do as well as its folds' did.
@@ -194,20 +200,15 @@ class Trials:
         size = self.problem.items.size
         if own == rival or size(own.items) != size(rival.items):
             return own
-        # A row's loss varies by up to about a nat, so this is at least a standard error.
-        n_folds, margin = len(self._folds), math.sqrt(self.loss.n_rows)
-        gap = self._loss_on([fold], own) - self.loss(trial.terms[fold])
-        if not gap > margin * math.sqrt(n_folds):
+        [result] = self._baseline_recorders[fold].evaluate_in_full([own])
+        if not math.isfinite(result.score):
             return own
-        gap = self._loss_on(range(n_folds), own) - self._loss_on(range(n_folds), rival)
-        return rival if gap > margin else own
-
-    def _loss_on(self, folds: Iterable[int], candidate: Candidate) -> float:
-        """Return a candidate's loss as judged from some folds, or NaN if one gives no score."""
-        results = [self._baseline_recorders[f].evaluate_in_full([candidate])[0] for f in folds]
-        if not all(math.isfinite(each.score) for each in results):
-            return math.nan
-        return self.loss(np.mean([self.loss.terms(each) for each in results], axis=0))
+        gap = self.loss(self.loss.terms(result)) - self.loss(trial.terms[fold])
+        if gap <= self._margin * math.sqrt(len(self._folds)):
+            return own
+        first, second = (self.in_every_fold(trial, each.items) for each in (own, rival))
+        is_behind = first and second and self.loss_of(first) - self.loss_of(second) > self._margin
+        return rival if is_behind else own
 
     def _candidate(self, search: FoldSearch, choice: SubsetChoice, setting: Setting) -> Candidate:
         levels = self.problem.space.values(setting) | self._fixed(choice)
@@ -233,8 +234,10 @@ class Trials:
     def _subset(self, search: FoldSearch, choice: SubsetChoice) -> Subset:
         if choice == self.kept:
             return tuple(self.problem.items.keep)
-        is_all = choice == self.everything
-        return tuple(range(len(self.problem.items))) if is_all else search.subset(*choice)
+        items, is_all = self.problem.items, choice == self.everything
+        return items.without_constants(
+            tuple(range(len(items))) if is_all else search.subset(*choice)
+        )
 
     def _is_allowed(self, choice: SubsetChoice) -> bool:
         if choice != self.everything:

@@ -22,6 +22,8 @@ SINGLES_TO_RESCORE = 5
 #: The estimate multiplies a task's `shared_optimism` by this, since all folds also chose which
 #: members to finish.
 RACE_OPTIMISM_FACTOR = 3.0
+#: If the table is more than this many doublings of the sample, the estimate fits the members again.
+DOUBLINGS_TO_REFIT = 3
 
 # The weights (shortlist.py and blends.py).
 

@@ -100,20 +100,30 @@ class MetaRows:
 
     def predict_fold(self, meta: Estimator, inputs: Floats, at: int, metric: Metric) -> Evaluation:
         """Fit without one fold, predict it, and score that by a metric of the whole table."""
-        (train, test), task = self.splits[at], self.target.task
+        train, test = self.splits[at]
         try:
-            model = self.fit(meta, inputs, train)
-            outputs = task.outputs(meta_predictions(model, inputs[test], task))
-            outputs.pop("decision_function", None)
-            outputs["predict"] = np.asarray(model.predict(inputs[test]))
-            fold = FoldPredictions(self.rows[test], task.classes, outputs)
-            if metric.needs_model:
-                score = metric.predict_and_score(model, inputs[test], fold.rows)[1]
-            else:
-                score = metric.score(fold)
+            return scored_meta_learner(
+                self.fit(meta, inputs, train), inputs[test], self.rows[test], metric
+            )
         except Exception as error:
             return failure(error)
-        return Evaluation(metric.mean([score], [fold]), predictions=[fold])
+
+
+def scored_meta_learner(
+    model: Estimator, inputs: Floats, rows: Indices, metric: Metric
+) -> Evaluation:
+    """Predict some rows of the table from their members' predictions, and score that."""
+    task = metric.target.task
+    outputs = task.outputs(meta_predictions(model, inputs, task))
+    outputs.pop("decision_function", None)
+    outputs["predict"] = np.asarray(model.predict(inputs))
+    fold = FoldPredictions(rows, task.classes, outputs)
+    score = (
+        metric.predict_and_score(model, inputs, rows)[1]
+        if metric.needs_model
+        else metric.score(fold)
+    )
+    return Evaluation(metric.mean([score], [fold]), predictions=[fold])
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ from antlearn._stacking.members import (
 from antlearn._stacking.meta_rows import MetaRows
 from antlearn._stacking.out_of_fold import OutOfFoldCache
 from antlearn._stacking.shortlist import ErrorProducts, error_scales
-from antlearn._types import Estimator, Floats, Table
+from antlearn._types import Estimator, Floats, Indices, Table
 from antlearn._wrapped.routing import takes
 
 
@@ -131,13 +131,15 @@ class StackingProblem:
         errors: Floats = predictions - self._truth[: len(predictions)]
         return errors if weights is None else errors * np.sqrt(weights[: len(errors), None])
 
-    def refit(self, items: Sequence[int], seed: int) -> list[Estimator]:
-        """Fit some members on all rows, unless the sample favoured rare classes.
+    def refit(
+        self, items: Sequence[int], seed: int, rows: Indices | None = None
+    ) -> list[Estimator]:
+        """Fit some members on all rows, or on `rows`, unless the sample favoured rare classes.
 
         They then get as many rows as keep the sample's shares, which their calibration expects.
         """
         # A member that takes no weights would otherwise learn from the rows of zero weight.
-        rows = self.target.rows_that_count()
+        rows = self.target.rows_that_count() if rows is None else rows
         if (factors := self.folds.class_factors) is not None:
             rows = like_the_sample(rows, factors, self.target, stream(seed, "final rows"))
         fewest, most = constants.AVERAGED_FOLDS

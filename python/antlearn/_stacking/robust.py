@@ -6,9 +6,13 @@ By default stacks are compared by the log loss or the squared error.
 import math
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import numpy as np
 
+from antlearn._data.holdout import whole_splits
+from antlearn._data.inputs import take_rows
+from antlearn._data.samples import stream
 from antlearn._data.splits import follows_time
 from antlearn._scoring.held_out import HeldOut
 from antlearn._scoring.metric import Metric
@@ -23,9 +27,12 @@ from antlearn._search.space import Space
 from antlearn._stacking import constants
 from antlearn._stacking.blends import Blend
 from antlearn._stacking.evaluator import SearchedStackingEvaluator
+from antlearn._stacking.members import as_default_member, member_predictions
+from antlearn._stacking.meta_rows import scored_meta_learner
 from antlearn._stacking.problem import StackingProblem
 from antlearn._stacking.race import MemberRace
 from antlearn._stacking.shortlist import ErrorProducts, member_price
+from antlearn._types import Estimator, Table
 
 COLONY_SIZE = constants.COLONY_SIZE
 METHOD = constants.METHOD
@@ -119,6 +126,35 @@ def held_out_stacks(
             inputs = np.asarray(own.meta_inputs(best.items))
             results.append(meta_rows.predict_fold(meta, inputs, fold, metric))
     return _record(problem, stacks), _record(problem, singles)
+
+
+def on_the_whole_table(
+    problem: StackingProblem,
+    chosen: Candidate,
+    final: Estimator,
+    X: Table,
+    scoring: Any,
+    seed: int,
+    *,
+    rows_are_alike: bool,
+) -> HeldOut:
+    """Score the chosen stack with members that learned from nearly all rows of a large table."""
+    splits, target = whole_splits(
+        problem.folds, stream(seed, "holdout"), rows_are_alike=rows_are_alike
+    )
+    metric, calibrations, results = Metric(scoring, target), problem.cache.calibrations, []
+    for _, train, test in splits:
+        inputs, part = [], take_rows(X, test)
+        for item, member in zip(
+            chosen.items, problem.refit(chosen.items, seed, train), strict=True
+        ):
+            traits = problem.traits[item]
+            with as_default_member(traits.is_quiet):
+                said = member_predictions(member, part, target.task, is_ours=traits.is_ours)
+            inputs.append(calibrations[item].probabilities(said) if calibrations else said)
+        results.append(scored_meta_learner(final, np.hstack(inputs), test, metric))
+    folds = [fold for each in results for fold in each.predictions or ()]
+    return HeldOut(target, folds, [each.score for each in results], follows_time(problem.splits))
 
 
 def _products(problem: StackingProblem) -> ErrorProducts:

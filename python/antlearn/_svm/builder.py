@@ -144,6 +144,9 @@ class SVMBuilder(ModelBuilder):
         machine = setup.fit(numbers, target.rows_that_count(), machine_params(params), cache_size)
         return fitted_machine(columns, machine, encoder, adjustments.calibration)
 
+    def _predict(self, model: Estimator, X: Table, rows: Indices) -> FoldPredictions:
+        return self._setup(self.target, []).predict(model, X, rows)
+
 
 def fitted_machine(
     columns: Indices, machine: Estimator, encoder: Estimator | None, calibration: Calibration | None

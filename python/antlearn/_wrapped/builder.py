@@ -85,7 +85,6 @@ class WrappedBuilder(ModelBuilder):
             policy=SearchPolicy(
                 _fewer_sizes(items),
                 forecasts_time=True,
-                refits_on_more_rows=False,
                 # The subsets come from measures that may not suit the user's estimator.
                 missing_item_penalty=constants.CLEAR_GAIN,
             ),

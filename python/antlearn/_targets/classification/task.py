@@ -38,7 +38,7 @@ class Classification(Task):
     splitters = StratifiedKFold, StratifiedGroupKFold
     # Cross-validation inside the search needs two rows of a class, and the score needs a third.
     fewest_to_score = 3, "at least two classes need 3 rows or more"
-    shared_optimism, final_fit_gain = 0.5, 2.0
+    shared_optimism = 0.5
 
     classes: Array
 

@@ -40,7 +40,6 @@ class Regression(Task):
     fewest_strata, fewest_test_rows = 1, 2
     splitters = KFold, GroupKFold
     fewest_to_score = 8, "regression needs 8"
-    shared_optimism, final_fit_gain = 0.1, 5.0
 
     @classmethod
     def parse(cls, cells: TargetCells) -> Array:

@@ -60,7 +60,7 @@ class Survival(Task):
     fewest_strata, fewest_test_rows = 1, 2
     splitters = StratifiedKFold, StratifiedGroupKFold
     fewest_to_score = _FEWEST_EVENTS, f"survival needs {_FEWEST_EVENTS} events"
-    shared_optimism, final_fit_gain = 0.5, 1.0
+    shared_optimism = 0.5
     is_noisy, offsets_undo_sampling = True, False
 
     follow_up: float = math.inf
