@@ -81,7 +81,24 @@ def against_peers(run, methods=METHODS, suites=SUITES):
     runner.print_table(table)
 
 
-BENCHMARK = runner.Benchmark(__doc__, [against_peers])
+def _unbounded(run, task, method, seed):
+    X, X_test, y, y_test = runner.split(*run.load(task), seed)
+    kind = AntPanelRegressor if runner.is_regression(y) else AntPanelClassifier
+    model, seconds = runner.timed(kind(random_state=seed).fit, X, y)
+    score = loss_removed(predictor(model, y)(X_test), y_test, y)
+    return {"score": score, "columns": int(model.support_.sum()), "seconds": seconds}
+
+
+def no_bound(run):
+    """Print the score and the size of a default panel that may take any number of columns."""
+    tasks, methods = run.tasks(SUITES), {"antlearn": None}
+    results = run.measure(_unbounded, tasks, methods, partial(_n_seeds, run))
+    table = results.groupby("task", sort=False)[["score", "columns", "seconds"]].mean()
+    table.loc["Mean"] = table.mean()
+    runner.print_table(table)
+
+
+BENCHMARK = runner.Benchmark(__doc__, [against_peers, no_bound])
 
 if __name__ == "__main__":
     BENCHMARK.main()

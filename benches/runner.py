@@ -92,8 +92,10 @@ class Run:
         task, or None for work that no seed changes. With `keep`, each result is stored, so that a
         later run need not measure it again.
         """
+        # A worker gets a copy of a script's function, which no longer knows its file.
+        folder = self.options.results / Path(inspect.getfile(function)).stem / function.__name__
         calls = [
-            delayed(self._row)(function, task, name, method, seed, keep)
+            delayed(self._row)(function, task, name, method, seed, folder if keep else None)
             for task in tasks
             for seed in self._seeds(n_seeds(task) if callable(n_seeds) else n_seeds)
             for name, method in methods.items()
@@ -107,11 +109,10 @@ class Run:
         first = self.options.first_seed
         return range(first, first + (self.options.seeds or count))
 
-    def _row(self, function, task, name, method, seed, keep):
-        folder = self.options.results / Path(inspect.getfile(function)).stem / function.__name__
-        path = folder / f"{name}_{task}_{seed}.json"
+    def _row(self, function, task, name, method, seed, folder):
+        path = folder and folder / f"{name}_{task}_{seed}.json"
         cell = {"task": task, "method": name, "seed": seed}
-        if keep and path.exists():
+        if path and path.exists():
             return cell | json.loads(path.read_text())
         try:
             with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
@@ -121,7 +122,7 @@ class Run:
                 raise
             print(f"Left out {name} on {task}: {error.name} is not installed", file=sys.stderr)
             return None
-        if keep:
+        if path:
             folder.mkdir(parents=True, exist_ok=True)
             path.write_text(json.dumps(found))
         return cell | found

@@ -6,11 +6,13 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import get_scorer, log_loss
 
+import populations
 import private_names
 import runner
 from antlearn import (
@@ -23,6 +25,7 @@ from antlearn import (
     AntSVC,
     AntSVR,
 )
+from peers import models
 from truth_cases import CASES
 
 #: The task of each estimator, and how to make it.
@@ -109,6 +112,102 @@ def intervals(run):
         runner.print_table(summary(results, by), digits=1)
 
 
+def measure_population(population, seed, **options):
+    """Return a panel's claim and interval, and its score on the fresh rows."""
+    (X, y, extras), fresh = population.train, population.fresh
+    kind = AntPanelRegressor if population.kind == "numbers" else AntPanelClassifier
+    model = kind(random_state=seed, **population.options | options).fit(X, y, **extras)
+    low, high = model.estimated_interval_
+    true = float(_true_score(model, None, population.options["scoring"], fresh))
+    return {"claimed": model.estimated_score_, "low": low, "high": high, "true": true}
+
+
+def _population(run, task, method, seed):
+    population = populations.draw(seed, run.options.rows, run.options.widths)
+    found, seconds = runner.timed(measure_population, population, seed)
+    (X, y, extras), options = population.train, population.options
+    peers = models.plain_models(X, y, extras.get("sample_weight"), options.get("class_weight"))
+    peer = max(_true_score(each, None, options["scoring"], population.fresh) for each in peers)
+    facts = {"scorer": options["scoring"], "traits": population.traits, "seconds": seconds}
+    return found | facts | {"peer": float(peer), "rows": int(population.traits[0].split()[0])}
+
+
+def gross_failures(results):
+    """Return, for each fit, whether it fails in each of three unforgivable ways."""
+    true, low, high = results["true"], results["low"], results["high"]
+    return pd.DataFrame(
+        {
+            "far outside": ~true.between(low - 0.05, high + 0.05),
+            "says nothing": (high - low > 0.35) & (results["rows"] >= 1200),
+            "far behind": true < results["peer"] - 0.1,
+        }
+    )
+
+
+def random_populations(run):
+    """Print how a default panel does on populations with random traits, and each gross failure."""
+    results = run.measure(_population, ["random"], {"panel": None}, 300)
+    failures = gross_failures(results)
+    results = results.assign(all="all", fails=failures.any(axis=1))
+    for by, rows in (("all", results), ("scorer", results), ("traits", results.explode("traits"))):
+        groups = rows.drop_duplicates(["seed", by]).sort_values(by)
+        table = summary(groups, by).assign(
+            lead=100 * (groups["true"] - groups["peer"]).groupby(groups[by]).mean(),
+            gross=groups.groupby(by)["fails"].sum(),
+            seconds=groups.groupby(by)["seconds"].mean(),
+        )
+        runner.print_table(table, digits=1)
+    shown = ["claimed", "low", "high", "true", "peer", "scorer", "traits"]
+    failed = results[results["fails"]].assign(how=failures.idxmax(axis=1))
+    runner.print_table(failed.set_index("seed")[["how", *shown]])
+
+
+def _sites(run, task, scoring, seed):
+    random, n_rows = np.random.default_rng(seed), 4000
+    # The fresh rows come from a thousand new sites.
+    groups = np.r_[random.integers(8, size=n_rows), 8 + np.arange(20_000) // 20]
+    X, spread = random.normal(size=(len(groups), 4)), 0.5 * (task == "unlike")
+    slopes, levels = spread * random.normal(size=(2, groups.max() + 1))[:, groups]
+    y = random.random(len(X)) < expit((1.2 + slopes) * X[:, 0] + 0.8 * X[:, 1] - 1.5 + levels)
+    model = AntPanelClassifier(model="linear", scoring=scoring, random_state=seed)
+    ignoring = np.ptp(clone(model).fit(X[:n_rows], y[:n_rows]).estimated_interval_)
+    low, high = model.fit(X[:n_rows], y[:n_rows], groups=groups[:n_rows]).estimated_interval_
+    true = get_scorer(scoring)(model, X[n_rows:], y[n_rows:])
+    return {
+        "holds": float(low <= true <= high),
+        "width": high - low,
+        "ratio": (high - low) / ignoring,
+    }
+
+
+def sites(run):
+    """Print the interval over eight sites, and its width over that of a fit that ignores them."""
+    scorers = run.methods({name: name for name in ("roc_auc", "accuracy")})
+    results = run.measure(_sites, run.tasks(["like", "unlike"]), scorers, 30)
+    runner.print_each(results, digits=3)
+    runner.print_table(results.groupby(["task", "method"])[["ratio"]].max().add_prefix("highest "))
+
+
+def _pair(run, task, options, seed):
+    random = np.random.default_rng([seed, *b"pair"])
+    X = random.normal(size=(500, int(task)))
+    first, second = random.choice(X.shape[1], 2, replace=False)
+    y = (X[:, first] * X[:, second] > 0) ^ (random.random(len(X)) < 0.1)
+    model = AntPanelClassifier(random_state=seed, **options).fit(X, y)
+    is_found = model.support_[[first, second]].all()
+    return {
+        "delivered": float(is_found),
+        "columns": int(model.support_.sum()),
+        "claimed": model.estimated_score_,
+    }
+
+
+def pairs(run):
+    """Print how often a pair that says nothing singly is found among 300 columns of 500 rows."""
+    bounds = run.methods({"unbounded": {}, "five": {"max_features": 5}})
+    runner.print_each(run.measure(_pair, run.tasks(["300"]), bounds, 20))
+
+
 def _probabilities(run, task, kind, seed):
     X, X_test, y, y_test = runner.split(*run.load(task), seed, most_train=200, most_test=3000)
     model = kind(random_state=seed).fit(X, y)
@@ -133,8 +232,12 @@ def probabilities(run):
 
 BENCHMARK = runner.Benchmark(
     __doc__,
-    [intervals, probabilities],
-    {"--most-fits": {"type": int, "default": 300, "help": "of each case"}},
+    [random_populations, intervals, sites, pairs, probabilities],
+    {
+        "--most-fits": {"type": int, "default": 300, "help": "of each case"},
+        "--rows": {"type": int, "nargs": "+", "default": populations.ROWS},
+        "--widths": {"type": int, "nargs": "+", "default": populations.WIDTHS},
+    },
 )
 
 if __name__ == "__main__":

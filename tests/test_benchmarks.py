@@ -30,7 +30,10 @@ RUNS = {
         "structure": ["--methods starts-alone"],
         "colony": [""],
     },
-    "own_model": {"against-peers": ["--tasks classes", "--tasks numbers --methods lasso boosted"]},
+    "own_model": {
+        "against-peers": ["--tasks classes", "--tasks numbers --methods lasso boosted"],
+        "no-bound": ["--tasks numbers"],
+    },
     "resilience": {
         "kills": ["--methods AntSVR"],
         "interrupts": ["--methods AntSVC"],
@@ -68,6 +71,9 @@ RUNS = {
         "madelon": ["--tasks classes"],
     },
     "truth": {
+        "random-populations": ["--rows 200 --widths 8"],
+        "sites": ["--tasks like --methods roc_auc"],
+        "pairs": ["--tasks 8 --methods five"],
         "intervals": ["--tasks 'other metrics' --methods AntPanelSurvival AntSVR"],
         "probabilities": ["--tasks classes --methods AntSVC"],
     },

@@ -7,7 +7,12 @@ import tempfile
 from functools import partial
 
 import numpy as np
-from sklearn.linear_model import LogisticRegressionCV, RidgeCV, enet_path
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV, RidgeCV, enet_path
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from peers import (
     folds,
@@ -119,6 +124,20 @@ def _catboost_bag(X, y, seed, **options):
         model.fit(X.iloc[train], y[train], eval_set=(X.iloc[test], y[test]))
         members.append(predictor(model, y))
     return lambda new: np.mean([predict(prepared(new)) for predict in members], axis=0)
+
+
+def plain_models(X, y, weights, class_weight):
+    """Return scikit-learn's default boosting, and its ridge or logistic model, on all columns."""
+    boosted, line = HistGradientBoostingRegressor(random_state=0), RidgeCV()
+    if not is_regression(y):
+        boosted = HistGradientBoostingClassifier(class_weight=class_weight, random_state=0)
+        line = LogisticRegression(class_weight=class_weight)
+    encoder = make_column_transformer(
+        (OneHotEncoder(handle_unknown="ignore"), make_column_selector(dtype_include="category")),
+        remainder=make_pipeline(SimpleImputer(), StandardScaler()),
+    )
+    line = Pipeline([("encoder", encoder), ("line", line)]).fit(X, y, line__sample_weight=weights)
+    return boosted.fit(X, y, sample_weight=weights), line
 
 
 def default_lightgbm(X, y, seed):
