@@ -69,7 +69,9 @@ class SizeRule:
         allowed = list(filter(self.allows, options))
         losses = np.array([each["loss"] for each in allowed], dtype=float)
         # Held-out losses are noisy, so a dip counts only as far as the next size bears it out.
-        losses[:-1] = np.fmax(losses[:-1], losses[:-1] / 2 + losses[1:] / 2)
+        # Under a budget a dip can be real, since one dear column may beat two cheap ones.
+        if self.max_cost is None:
+            losses[:-1] = np.fmax(losses[:-1], losses[:-1] / 2 + losses[1:] / 2)
         losses[np.isnan(losses)] = math.inf
         good = compress(allowed, losses <= losses.min(initial=math.inf) + self._tolerance)
         return min(good, key=lambda each: (len(each["columns"]), each["loss"]), default=None)
