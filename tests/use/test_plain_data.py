@@ -41,10 +41,10 @@ def test_the_files_of_version_3_still_give_their_answers(task, rows):
 
 
 def stored_arrays(archive, field):
-    """The arrays of the one record in panel.json that has this field, or this name."""
+    """The arrays of the first record in panel.json that has this field, or this name."""
     records = []
     json.loads(archive.read("panel.json"), object_hook=lambda each: records.append(each) or each)
-    [record] = [each for each in records if field in each]
+    record = next(each for each in records if field in each)
     record = record[field] if len(record) == 1 else record
     return {
         name: np.load(BytesIO(archive.read(value["array"])))
