@@ -51,13 +51,16 @@ class Folds(NamedTuple):
         full, own = ([len(t) for t, _ in splits] for splits in (self.whole, self.splits))
         return max(0.0, float(np.log2(np.mean(full) / np.mean(own))))
 
+    def widened(self, split: Split) -> Split:
+        """Return the split of the whole table that one of `splits` was drawn from."""
+        (train, test), whole = split, self.whole or self.splits
+        return next((a, b) for a, b in whole if np.isin(test, b).all() and np.isin(train, a).all())
+
     def more_training_rows(self, seed: int) -> list[Indices]:
         """Return a larger sample of each fold's training rows, or [] if it would add few rows."""
         found = []
         for train, test in self.splits if self.whole else ():
-            rows = next(
-                a for a, b in self.whole or () if np.isin(test, b).all() and np.isin(train, a).all()
-            )
+            rows, _ = self.widened((train, test))
             size = np.clip(len(rows) // 4, *(len(train) * np.array(_MORE_ROWS)))
             if self.class_factors is not None:
                 rows = like_the_sample(rows, self.class_factors, self.target, seed)

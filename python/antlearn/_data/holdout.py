@@ -8,7 +8,7 @@ from antlearn._data.folds import Folds
 from antlearn._data.samples import class_factors
 from antlearn._data.splits import follows_time, rows_of, shuffled_folds
 from antlearn._data.target import Target
-from antlearn._types import Indices, Split
+from antlearn._types import Indices
 
 #: The fold whose search never saw the test rows, or None if no search did; the training rows; and
 #: the test rows.
@@ -35,7 +35,7 @@ def whole_splits(
     unseen = rows[~np.isin(units[rows], units[sample])]
     has_enough_unseen = (_counts(unseen, target) >= _counts(sample, target)).all()
     if not (rows_are_alike and has_enough_unseen):
-        found = [_widened(at, split, whole) for at, split in enumerate(folds.splits)]
+        found: list[WholeSplit] = [(at, *folds.widened(s)) for at, s in enumerate(folds.splits)]
         # The interval of a time split needs every period.
         return (found if follows_time(whole) else _enough(found, len(sample), target)), target
     n_parts = max(round(len(unseen) / (_MOST_TESTED * len(rows))), 2)
@@ -49,14 +49,6 @@ def whole_splits(
         weights = factors[target.strata] * target.weights_or_ones(np.arange(len(target.y)))
         target = replace(target, weights=weights)
     return found, target
-
-
-def _widened(fold: int, split: Split, whole: list[Split]) -> WholeSplit:
-    """Return the split of the whole table that a fold of the sample was drawn from."""
-    train, test = split
-    return next(
-        (fold, a, b) for a, b in whole if np.isin(test, b).all() and np.isin(train, a).all()
-    )
 
 
 def _enough(splits: list[WholeSplit], n_rows: int, target: Target) -> list[WholeSplit]:
