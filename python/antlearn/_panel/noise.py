@@ -19,7 +19,7 @@ from antlearn._types import Indices, Table
 #: Shallow trees, on at most so many rows and terms.
 _BOOSTING, _MOST_ROWS, _MOST_TERMS = BoostingSettings(2, 0.2, 100, 8, 1.0), 5000, 32
 #: The trees are kept if they gain this many nats on the rows that only stop them. Choosing
-#: when to stop gains about one for each fold.
+#: when to stop gains a little even on noise.
 _CLEAR_GAIN = 6.0
 
 
