@@ -67,6 +67,11 @@ def treats_rows_alike(cv: Any) -> bool:
     return isinstance(cv, Integral | folds | ShuffleSplit | StratifiedShuffleSplit | None)
 
 
+def are_independent(cv: Any, target: Target) -> bool:
+    """Return whether the rows are known to follow no groups and no order in time."""
+    return target.groups is None and treats_rows_alike(cv)
+
+
 def follows_time(splits: list[Split]) -> bool:
     """Return whether the folds follow time: the first and another never train on each other."""
     (first_train, first_test), *others = splits

@@ -21,7 +21,7 @@ from antlearn._data.inputs import as_table, constant_columns, take_columns
 from antlearn._data.profile import profile_of
 from antlearn._data.samples import stream
 from antlearn._data.schema import Schema
-from antlearn._data.splits import treats_rows_alike
+from antlearn._data.splits import are_independent
 from antlearn._data.suspects import warn_of_leaks
 from antlearn._data.target import Target
 from antlearn._estimators.base import AntEstimator
@@ -257,7 +257,7 @@ class BaseSelector(SelectorMixin, AntEstimator):
         """Score the choice. In a hurry, fit no model again, or after a sample just one."""
         is_hurried, target = stop_reason == "max_time", folds.target
         if folds.whole and curve.points:
-            are_alike = target.groups is None and treats_rows_alike(self.cv)
+            are_alike = are_independent(self.cv, target)
             seed = stream(builder.seed, "holdout")
             whole, target = whole_splits(folds, seed, rows_are_alike=are_alike)
             curve = replace(curve, whole=whole[-1:] if is_hurried else whole)

@@ -20,7 +20,7 @@ from antlearn._data.folds import Folds, classic_folds, robust_folds
 from antlearn._data.profile import profile_of
 from antlearn._data.samples import stream
 from antlearn._data.schema import Schema
-from antlearn._data.splits import rows_of, treats_rows_alike
+from antlearn._data.splits import are_independent, rows_of
 from antlearn._data.suspects import warn_of_leaks, warn_of_text
 from antlearn._data.target import Target
 from antlearn._errors import OptionError
@@ -312,7 +312,7 @@ class BaseStack(TransformerMixin, AntEstimator):
             and stacks.log2_more_rows > constants.DOUBLINGS_TO_REFIT
             and not search.budget.ran_out
         ):
-            are_alike = problem.target.groups is None and treats_rows_alike(self.cv)
+            are_alike = are_independent(self.cv, problem.target)
             lead, seed = stacks.score(metric) - baseline, search.settings.seed
             stacks = on_the_whole_table(
                 problem, chosen, final, X, metric.scoring, seed, rows_are_alike=are_alike

@@ -16,7 +16,7 @@ from antlearn._data.folds import Folds
 from antlearn._data.inputs import take_columns, take_rows
 from antlearn._data.samples import stream
 from antlearn._data.schema import Schema
-from antlearn._data.splits import rows_of, treats_rows_alike
+from antlearn._data.splits import are_independent, rows_of
 from antlearn._data.suspects import warn_of_text
 from antlearn._data.target import Target
 from antlearn._errors import OptionError
@@ -164,7 +164,7 @@ class PanelBuilder(ModelBuilder):
     def proposer(self, data: FoldData) -> Proposer:
         splits = data.problem.splits
         rows = rows_of(splits) if data.fold == ALL_ROWS else splits[data.fold][0]
-        are_alike = self.target.groups is None and treats_rows_alike(self.options.cv)
+        are_alike = are_independent(self.options.cv, self.target)
         training = self._evaluator.training(rows)
         return leading_proposer(data, rows, training, self._names, rows_are_alike=are_alike)
 

@@ -13,7 +13,7 @@ from sklearn.utils import check_array
 from antlearn._data.checks import check_cells, check_choice
 from antlearn._data.encoder import MOST_CATEGORIES, TableEncoder
 from antlearn._data.inputs import take_columns, take_rows
-from antlearn._data.splits import rows_of, treats_rows_alike
+from antlearn._data.splits import are_independent, rows_of
 from antlearn._data.suspects import warn_of_text
 from antlearn._data.target import Target
 from antlearn._prediction.calibration import Adjustments, Calibration
@@ -118,8 +118,7 @@ class SVMBuilder(ModelBuilder):
             class_factors=None if self._is_evened else self._class_factors,
         )
         # The evidence takes rows to be independent, and has no model to show to a scorer.
-        are_independent = treats_rows_alike(options.cv) and self.target.groups is None
-        if are_independent and not problem.metric.needs_model:
+        if are_independent(options.cv, self.target) and not problem.metric.needs_model:
             return EvidenceProposer(data, ranker, may_whiten=options.preprocess)
         return FoldsProposer(
             data, ranker, may_whiten=options.preprocess, has_users_heuristic=is_given
