@@ -88,8 +88,7 @@ class Summary:
             verdict["Ranking"] = f"{ranking.headline()}. Guessing gives 0.5."
         verdict["Score"] = f"{result.scores.headline()}. {how}."
         if math.isfinite(result.baseline_score):
-            score = number(result.baseline_score)
-            verdict["Baseline"] = f"{score} on the same rows, with {result.baseline}"
+            verdict["Baseline"] = f"{number(result.baseline_score)} with {result.baseline}"
         added = result.fit.columns.added if result.fit.columns else None
         if added and math.isfinite(added.score):
             gain, low, high = map(number, added)
