@@ -81,6 +81,15 @@ def follows_time(splits: list[Split]) -> bool:
     )
 
 
+def period_weights(n_periods: int) -> Floats:
+    """Return how much each of some folds that follow time says about the delivered model.
+
+    A fold's model falls short of that one by about one over its rows, which grow with the periods.
+    So each period counts by one over the square of that.
+    """
+    return np.arange(1.0, n_periods + 1) ** 2
+
+
 def shuffled_folds(rows: Indices, target: Target, n_folds: int, seed: int) -> list[Split]:
     """Return stratified folds of `rows` that keep groups whole, and the copies of a row together.
 

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from antlearn._data.splits import period_weights
 from antlearn._data.target import Target, check_target
 from antlearn._data.task import Task
 from antlearn._prediction.folds import FoldPredictions, concatenated
@@ -108,9 +109,7 @@ class HeldOut:
     def fold_weights(self) -> Floats:
         """How much each fold counts in a mean over the folds."""
         weights = np.array([self.target.weights_or_ones(fold.rows).sum() for fold in self.folds])
-        # A model falls short of the delivered one by about one over its rows, which grow with the
-        # periods. So each period counts by one over the square of that.
-        return weights * np.arange(1, len(weights) + 1) ** 2 if self.are_periods else weights
+        return weights * period_weights(len(weights)) if self.are_periods else weights
 
     def _mean(self, scores: Floats) -> float:
         known, weights = ~np.isnan(scores), self.fold_weights

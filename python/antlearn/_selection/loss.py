@@ -12,6 +12,7 @@ from typing import Self
 
 import numpy as np
 
+from antlearn._data.splits import period_weights
 from antlearn._prediction.folds import FoldPredictions
 from antlearn._scoring.metric import Metric
 from antlearn._search.candidate import Evaluation
@@ -70,10 +71,12 @@ class Loss:
 
         `terms` has a row for each fold. A single fold has no others, so it judges itself.
         """
-        whole = self(terms.mean(axis=0))
+        weights = period_weights(len(terms)) if self.are_periods else np.ones(len(terms))
+        whole = self(weights @ terms / weights.sum())
         if fold is None or len(terms) == 1:
             return whole
-        others = self(np.delete(terms, fold, axis=0).mean(axis=0))
+        weights[fold] = 0
+        others = self(weights @ terms / weights.sum())
         # Folds train each other's models, so they share some optimism. With more rows, less of
         # the difference that a fold makes is due to that.
         share = self.metric.target.task.shared_optimism * min(1, constants.FEW_ROWS / self.n_rows)
