@@ -303,15 +303,12 @@ class BaseStack(TransformerMixin, AntEstimator):
         """Score the stack on held-out rows. Return its decision rule and `FitResult` fields."""
         decision = self._decision(metric := self._metric(problem.target))
         most, ties = self.max_estimators or constants.DEFAULT_MAX_ESTIMATORS, partial(equal_rows, X)
-        stacks, singles = held_out_stacks(problem, chosen, metric, most)
+        has_time = not search.budget.ran_out
+        stacks, singles = held_out_stacks(problem, chosen, metric, most, has_time=has_time)
         stacks, rule = decision.learn(stacks, metric, ties)
         singles, _ = decision.learn(singles, metric, ties)
         baseline = singles.score(metric) if singles.folds else math.nan
-        if (
-            stacks.folds
-            and stacks.log2_more_rows > constants.DOUBLINGS_TO_REFIT
-            and not search.budget.ran_out
-        ):
+        if stacks.folds and stacks.log2_more_rows > constants.DOUBLINGS_TO_REFIT and has_time:
             are_alike = are_independent(self.cv, problem.target)
             lead, seed = stacks.score(metric) - baseline, search.settings.seed
             stacks = on_the_whole_table(

@@ -19,9 +19,9 @@ MEMBER_PRICE, MEMBER_PRICE_IN_ROWS = 0.0005, 0.15
 FIRST_ROUND_TIME = 0.7
 #: For the estimate, each fold's choice also scores this many single members by the user's metric.
 SINGLES_TO_RESCORE = 5
-#: The estimate multiplies a task's `shared_optimism` by this, since all folds also chose which
-#: members to finish.
-RACE_OPTIMISM_FACTOR = 3.0
+#: With at most so many rows and folds, the estimate of a classifier fits each finished member again
+#: without each pair of folds. benches/truth.py measures the optimism, in its case of noise.
+NESTED_ROWS, NESTED_FOLDS = 100, 10
 #: If the table is more than this many doublings of the sample, the estimate fits the members again.
 DOUBLINGS_TO_REFIT = 3
 

@@ -1,5 +1,6 @@
 """Fitting the members of a stack: on folds, and at the end on all rows."""
 
+import copy
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -71,6 +72,12 @@ class MemberFits:
         self._X, self._target, self._splits, self._executor = X, target, splits, executor
         self._prepared: dict[tuple[object, ...], _Prepared] = {}
         self._kept: dict[tuple[int, int], Estimator] = {}
+
+    def on(self, splits: list[Split]) -> "MemberFits":
+        """Return the same members, to be fitted on other folds."""
+        other = copy.copy(self)
+        vars(other).update(_splits=splits, _more_rows=(), _prepared={}, _kept={})
+        return other
 
     def predict(
         self, asked: Sequence[tuple[int, int]]

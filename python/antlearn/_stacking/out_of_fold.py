@@ -18,6 +18,8 @@ from antlearn._stacking.member_fits import MemberFits
 from antlearn._types import Floats, Indices, Split
 
 Results = Sequence[Floats | Exception]
+#: The predictions of some members for the test rows of some folds.
+ByItemAndFold = dict[tuple[int, int], Floats]
 
 
 class MemberLog:
@@ -92,14 +94,16 @@ class OutOfFoldCache:
         """Return a member's predictions for the folds that it has, or the error it raised."""
         return self.results[item]
 
-    def calibrated_on(self, rows: Indices) -> Self:
-        """Return a copy whose finished members are calibrated on only some of the test rows."""
+    def calibrated_on(self, rows: Indices, replaced: ByItemAndFold) -> Self:
+        """Return a copy with some predictions replaced, calibrated on only some test rows."""
         other, own = copy.copy(self), self._test_target.take(rows)
-        if self.calibrations is not None:
-            raw = {item: np.concatenate(self._folds[item]) for item in self._finished}
-            other.results = {
-                item: _calibration(p[rows], own).probabilities(p) for item, p in raw.items()
-            }
+        other.results = {}
+        for item in self._finished:
+            folds = enumerate(self._folds[item])
+            said = np.concatenate([replaced.get((item, fold), usual) for fold, usual in folds])
+            if self.calibrations is not None:
+                said = _calibration(said[rows], own).probabilities(said)
+            other.results[item] = said
         return other
 
     def progress(self, item: int) -> int:

@@ -28,7 +28,7 @@ from antlearn._stacking.members import (
     with_encoders,
 )
 from antlearn._stacking.meta_rows import MetaRows
-from antlearn._stacking.out_of_fold import OutOfFoldCache
+from antlearn._stacking.out_of_fold import ByItemAndFold, OutOfFoldCache
 from antlearn._stacking.shortlist import ErrorProducts, error_scales
 from antlearn._types import Estimator, Floats, Indices, Table
 from antlearn._wrapped.routing import takes
@@ -93,12 +93,15 @@ class StackingProblem:
                 stacklevel=3,
             )
 
-    def without(self, fold: int) -> Self:
-        """Return a copy that uses only a fold's training rows, to choose without its test rows."""
+    def without(self, fold: int, nested: ByItemAndFold) -> Self:
+        """Return a copy that uses only a fold's training rows, to choose without its test rows.
+
+        `nested` has any predictions for those rows by members that never saw the fold.
+        """
         other = copy.copy(self)
         other.meta_rows = self.meta_rows.without(fold)
         other.scales = {}
-        other.cache = self.cache.calibrated_on(other.meta_rows.consulted)
+        other.cache = self.cache.calibrated_on(other.meta_rows.consulted, nested)
         return other
 
     def meta_learner(self, candidate: Candidate) -> Estimator:

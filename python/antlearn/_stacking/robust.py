@@ -6,6 +6,7 @@ By default stacks are compared by the log loss or the squared error.
 import math
 from contextlib import suppress
 from functools import partial
+from itertools import combinations, permutations, product
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ from antlearn._stacking.blends import Blend
 from antlearn._stacking.evaluator import SearchedStackingEvaluator
 from antlearn._stacking.members import as_default_member, member_predictions
 from antlearn._stacking.meta_rows import scored_meta_learner
+from antlearn._stacking.out_of_fold import ByItemAndFold
 from antlearn._stacking.problem import StackingProblem
 from antlearn._stacking.race import MemberRace
 from antlearn._stacking.shortlist import ErrorProducts, member_price
@@ -108,7 +110,7 @@ def _guide(colony: SubsetColony, problem: StackingProblem, most: int) -> None:
 
 
 def held_out_stacks(
-    problem: StackingProblem, chosen: Candidate, metric: Metric, most: int
+    problem: StackingProblem, chosen: Candidate, metric: Metric, most: int, *, has_time: bool
 ) -> tuple[HeldOut, HeldOut]:
     """Choose anew without each fold, and predict that fold: by a stack, and by a single member.
 
@@ -116,16 +118,51 @@ def held_out_stacks(
     fitness, among the stacks that they start from, with the meta-learner that they chose.
     """
     meta_rows, meta = problem.meta_rows, problem.meta_learner(chosen)
-
+    nested = _nested_predictions(problem) if has_time and _needs_nesting(problem) else {}
     stacks, singles = list[Evaluation](), list[Evaluation]()
     for fold in range(len(meta_rows.splits)):
-        own = problem.without(fold)
-        ranked = _ranked(own, _products(own), chosen, most)
+        own = problem.without(fold, nested.get(fold, {}))
+        ranked = _ranked(own, chosen, most)
         single = next(each for each in ranked if len(each.items) == 1)
         for results, best in ((stacks, ranked[0]), (singles, single)):
             inputs = np.asarray(own.meta_inputs(best.items))
             results.append(meta_rows.predict_fold(meta, inputs, fold, metric))
     return _record(problem, stacks), _record(problem, singles)
+
+
+def _needs_nesting(problem: StackingProblem) -> bool:
+    """Return whether a fold's luck would reach its own choice, through the other folds' members.
+
+    Those members learned from the fold. So one that suits the fold by chance also suits the others,
+    which matters on few rows.
+    """
+    splits, rows = problem.splits, problem.meta_rows.rows
+    is_small = len(problem.target.without_copies(rows)) <= constants.NESTED_ROWS
+    return (
+        is_small
+        and problem.target.task.shared_optimism > 0
+        and 2 < len(splits) <= constants.NESTED_FOLDS
+        and all(np.isin(test, train).all() for (train, _), (_, test) in permutations(splits, 2))
+    )
+
+
+def _nested_predictions(problem: StackingProblem) -> dict[int, ByItemAndFold]:
+    """Return, for each fold, the other folds' predictions by members that never saw it.
+
+    One fit without two folds serves both. Where it fails, the member's usual prediction stands.
+    """
+    trains, tests = zip(*problem.splits, strict=True)
+    pairs = list(combinations(range(len(tests)), 2))
+    splits = [(np.intersect1d(trains[a], trains[b]), np.r_[tests[a], tests[b]]) for a, b in pairs]
+    asked = list(product(problem.cache.usable(), range(len(pairs))))
+    found: dict[int, ByItemAndFold] = {fold: {} for fold in range(len(tests))}
+    for (item, at), said in zip(asked, problem.fits.on(splits).predict(asked), strict=True):
+        if not isinstance(said, Exception):
+            first, second = pairs[at]
+            found[second][item, first], found[first][item, second] = np.split(
+                said, [len(tests[first])]
+            )
+    return found
 
 
 def on_the_whole_table(
@@ -157,32 +194,11 @@ def on_the_whole_table(
     return HeldOut(target, folds, [each.score for each in results], follows_time(problem.splits))
 
 
-def _products(problem: StackingProblem) -> ErrorProducts:
-    """Return the finished members' error products on the rows that the choice may use.
-
-    The held-out rows trained the members that predict these rows, and took part in the race. So a
-    member that does well on them by chance looks better than it is, and gets a penalty that grows
-    with that optimism.
-    """
-    errors = np.array([problem.residuals(item) for item in problem.cache.usable()])
-    consulted = errors[:, problem.meta_rows.consulted]
-    if follows_time(problem.splits):
-        return ErrorProducts(consulted)
-    others, whole = (np.square(each).sum(axis=2).mean(axis=1) for each in (consulted, errors))
-    share = constants.RACE_OPTIMISM_FACTOR * problem.target.task.shared_optimism
-    optimism = share * (others - whole) * consulted.shape[1]
-    return ErrorProducts(consulted, optimism - optimism.min())
-
-
-def _ranked(
-    problem: StackingProblem, products: ErrorProducts, chosen: Candidate, most: int
-) -> list[Candidate]:
+def _ranked(problem: StackingProblem, chosen: Candidate, most: int) -> list[Candidate]:
     """Return the best stack of each size and the best single members, the fittest first."""
-    usable, meta, meta_rows = (
-        problem.cache.usable(),
-        problem.meta_learner(chosen),
-        problem.meta_rows,
-    )
+    meta_rows, meta = problem.meta_rows, problem.meta_learner(chosen)
+    usable = problem.cache.usable()
+    products = ErrorProducts(np.array([problem.residuals(i)[meta_rows.consulted] for i in usable]))
     # A blend costs little to score. Another meta-learner needs a fit for each fold.
     n_singles = constants.SINGLES_TO_RESCORE if isinstance(meta, Blend) else 1
     stacks = products.best_of_each_size(most) + [(at,) for at in products.best_alone()[:n_singles]]

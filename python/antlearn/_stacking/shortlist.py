@@ -47,20 +47,15 @@ class ErrorProducts:
     """Finds the weights and the loss of any average of members, from their errors' products.
 
     `errors` is indexed by member, row and output, and a member is named by its position there.
-    `handicaps` are added to the members' own sums of squared errors, and are not negative.
 
     Weights that are fitted to few rows overrate the member that did best by chance. So the loss has
     a penalty on weight that is heaped on one member, or on several that predict nearly alike.
     """
 
-    def __init__(self, errors: Floats, handicaps: Floats | None = None) -> None:
+    def __init__(self, errors: Floats) -> None:
         self._n_rows, flat = errors.shape[1], errors.reshape(len(errors), -1)
-        flat = flat / (unit := np.abs(flat).max() or 1.0)
+        flat = flat / (np.abs(flat).max() or 1.0)
         products = flat @ flat.T
-        if handicaps is not None:
-            # For weights that sum to 1 this adds their mean handicap, and a constant.
-            halves = handicaps / unit**2 / 2
-            products = products + halves[:, None] + halves
         least = max(products.diagonal().min(), _EXACT * products.diagonal().max()) or 1.0
         self._products: Floats = products / least
         own = self._products.diagonal()
