@@ -137,3 +137,11 @@ def test_auc_with_six_positives_allows_for_how_little_they_say_of_its_variance()
     said = (expit(np.random.default_rng(seed).normal(2 * y)) for seed in range(100))
     bounds = [interval_of(y, each, "roc_auc") for each in said]
     assert sum(low < true < high for low, high in bounds) >= 94
+
+
+def test_it_reaches_further_up_if_the_periods_were_still_learning():
+    y, said = np.arange(500) % 2, np.arange(500) % 2
+    for period, n_wrong in enumerate([70, 55, 50, 48, 46]):
+        said[100 * period :][:n_wrong] ^= 1
+    score, low, high = estimate_of(y, said, None, 5, are_periods=True)
+    assert (high - score) - (score - low) == pytest.approx(0.03, abs=0.005)
