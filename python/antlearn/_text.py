@@ -1,6 +1,9 @@
-"""How messages, summaries and reports write a number or a list of names."""
+"""How messages, summaries and reports write a number, a list of names or an argument."""
 
 import math
+import shlex
+import subprocess
+import sys
 from collections.abc import Sequence
 
 import numpy as np
@@ -19,3 +22,12 @@ def quote_names(names: Sequence[object], limit: int = 8) -> str:
     """Quote the first few names for a message."""
     rest = f" and {len(names) - limit} more" if len(names) > limit else ""
     return ", ".join(map(repr, names[:limit])) + rest
+
+
+def as_argument(text: str) -> str:
+    """Quote a text so that it can be pasted into this system's command line as one argument."""
+    quoted = shlex.quote(text)
+    if sys.platform != "win32" or quoted == text:
+        return quoted
+    # A leading space makes it quote the text, which cmd.exe also needs for signs such as < and &.
+    return '"' + subprocess.list2cmdline([f" {text}"])[2:]

@@ -17,6 +17,7 @@ from antlearn._data.checks import check_choice, check_integer
 from antlearn._data.copies import equal_rows
 from antlearn._data.counts import repeated
 from antlearn._data.folds import Folds, classic_folds, robust_folds
+from antlearn._data.likely_codes import warn_of_likely_codes
 from antlearn._data.profile import profile_of
 from antlearn._data.samples import stream
 from antlearn._data.schema import Schema
@@ -149,6 +150,7 @@ class BaseStack(TransformerMixin, AntEstimator):
             decision = self._decision(self._metric(folds.target))
             if self.estimators is None:
                 warn_of_text(X)
+            warn_of_likely_codes(X, target)
             warn_of_leaks(X, folds.target)
             evaluator = self._evaluator(X, folds, search.settings, decision)
             problem, cache = evaluator.problem, evaluator.problem.cache
