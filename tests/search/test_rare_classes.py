@@ -7,8 +7,9 @@ from sklearn.metrics import log_loss, make_scorer, roc_auc_score
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import KFold
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 
-from antlearn import AntStackingClassifier, AntSVC
+from antlearn import AntFeatureSelector, AntStackingClassifier, AntSVC
 from searches import Maker
 
 
@@ -74,3 +75,11 @@ def test_the_moved_machine_finds_a_clear_rare_class_by_itself():
 def test_with_no_time_to_move_it_the_machine_is_not_weighted():
     model = AntSVC(max_time=1e-9, random_state=0).fit(*rare(400, 24, shift=1.3))
     assert model.score(*rare(5000, 300, 1, shift=1.3)) > 0.92
+
+
+def test_the_weights_of_a_sample_reach_no_fit_of_the_importances():
+    X = np.random.default_rng(0).normal(size=(3000, 3))
+    options = {"scoring": "roc_auc", "max_samples": 300, "max_iter": 1, "random_state": 0}
+    # This estimator takes no weights.
+    model = AntFeatureSelector(KNeighborsClassifier(), **options).fit(X, X[:, 1] > 2)
+    assert model.held_out_importances(X, X[:, 1] > 2).argmax() == 1

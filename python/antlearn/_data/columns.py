@@ -90,6 +90,22 @@ def _is_numeric_array(X: Table) -> bool:
     return isinstance(X, np.ndarray) and X.dtype.kind in "biuf"
 
 
+def without_arrow(X: Table) -> Table:
+    """Turn an Arrow table into a pandas frame, and a frame's Arrow dictionaries into categories."""
+    if isinstance(X, pd.DataFrame):
+        if not (coded := [at for at, dtype in enumerate(X.dtypes) if _is_dictionary(dtype)]):
+            return X
+        X = X.copy(deep=False)
+        for at in coded:
+            X.isetitem(at, X.iloc[:, at].array.__arrow_array__().to_pandas().array)
+        return X
+    return X.to_pandas() if type(X).__module__ == "pyarrow.lib" else X
+
+
+def _is_dictionary(dtype: Any) -> bool:
+    return isinstance(dtype, pd.ArrowDtype) and dtype.type is pd.CategoricalDtype.type
+
+
 def as_pandas(X: Table) -> pd.DataFrame:
     if isinstance(X, pd.DataFrame):
         return X
@@ -183,7 +199,7 @@ def positions(codes: Floats) -> Indices:
 
 def is_survival(y: Any) -> bool:
     """Return whether y has the form of times to an event, which other kinds of target refuse."""
-    if is_frame(y):
+    if is_frame(y := without_arrow(y)):
         return {"event", "time"} <= set(y.columns)
     return isinstance(y, np.ndarray) and len(y.dtype.names or ()) == 2
 

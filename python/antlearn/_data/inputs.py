@@ -3,13 +3,14 @@
 from contextlib import suppress
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import _safe_indexing, check_array
 from sklearn.utils.validation import validate_data
 
 from antlearn._data.checks import check_columns
-from antlearn._data.columns import as_pandas, is_frame
+from antlearn._data.columns import as_pandas, is_frame, without_arrow
 from antlearn._errors import OptionError
 from antlearn._types import Estimator, Indices, Mask, Table
 
@@ -26,7 +27,8 @@ def constant_columns(X: Table) -> Mask:
     # Cells that are lists or the like cannot be compared, and only the user's estimator reads them.
     with suppress(TypeError, ValueError):
         # The first rows clear most columns.
-        head = frame.iloc[:10].to_numpy(dtype=object, na_value="")
+        head = frame.iloc[:10].to_numpy(dtype=object)
+        head = np.where(pd.isna(head), "", head)
         for at in np.flatnonzero((head == head[0]).all(axis=0)).tolist():
             found[at] = frame.iloc[:, at].nunique(dropna=False) == 1
     return found
@@ -41,8 +43,8 @@ def take_columns(X: Table, columns: ArrayLike) -> Table:
 
 
 def as_table(X: Table, *, accept_sparse: bool = False) -> Table:
-    """Leave a frame as it is, and make anything else a two-dimensional array."""
-    if is_frame(X):
+    """Leave a frame a frame, and make anything else a two-dimensional array."""
+    if is_frame(X := without_arrow(X)):
         if 0 in X.shape:
             raise OptionError(
                 "`X` has {} rows and {} columns: it needs both", X.shape[0], X.shape[1]
@@ -60,7 +62,7 @@ def check_table(
     estimator: Estimator, X: Table, *, reset: bool, accept_sparse: bool = False
 ) -> Table:
     """Check X. With `reset`, record its columns on the estimator, and otherwise compare them."""
-    if not is_frame(X):
+    if not is_frame(X := without_arrow(X)):
         X = as_table(X, accept_sparse=accept_sparse)
     check_columns(X.shape[1])
     try:

@@ -11,6 +11,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from antlearn._data.columns import without_arrow
 from antlearn._data.inputs import take_columns
 from antlearn._data.schema import Schema
 from antlearn._data.target import Target
@@ -113,7 +114,7 @@ class BasePanel(BaseSelector):
         """Return X, validated unless it is in a usual form: that is slower than a prediction."""
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
-        schema = self._result_.schema
+        schema, X = self._result_.schema, without_arrow(X)
         is_plain = type(X) is np.ndarray and X.dtype == float and X.shape[1:] == (schema.n_columns,)
         is_usual = (is_plain and not schema.has_names) or schema.reads_names_of(X)
         return X if is_usual and X.shape[0] else self._check(X, reset=False)

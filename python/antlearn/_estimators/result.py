@@ -36,7 +36,7 @@ class ColumnChoice:
     added: Estimate | None
     #: `narrow` uses these three to fit as the search did, and to check that it has the same rows.
     seed: int
-    is_weighted: bool
+    weights: Floats | None
     digest: str | None
 
 

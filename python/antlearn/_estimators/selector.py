@@ -13,11 +13,12 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from antlearn._data.checks import check_choice, check_integer, check_number
-from antlearn._data.columns import is_frame
+from antlearn._data.columns import is_frame, without_arrow
 from antlearn._data.counts import repeated
 from antlearn._data.folds import Folds, with_copies_marked
 from antlearn._data.holdout import whole_splits
 from antlearn._data.inputs import as_table, constant_columns, take_columns
+from antlearn._data.likely_codes import warn_of_likely_codes
 from antlearn._data.profile import profile_of
 from antlearn._data.samples import stream
 from antlearn._data.schema import Schema
@@ -108,6 +109,7 @@ class BaseSelector(SelectorMixin, AntEstimator):
                 builder = self._builder(target, search.settings.seed)
                 problem = builder.problem(X, items)
                 search.identify(self, X, target, problem.folds.plain, problem.space)
+                warn_of_likely_codes(X, target)
                 warn_of_leaks(X, problem.target)
                 selection: Selection = strategy.select(builder, problem, search)
 
@@ -178,7 +180,7 @@ class BaseSelector(SelectorMixin, AntEstimator):
         target, searched = with_copies_marked(X, target), result.held_out.target
         if target.task.n_strata != searched.task.n_strata:
             raise ValueError("y has other classes than fit was given: pass the same rows")
-        if choice.is_weighted and sample_weight is None:
+        if choice.weights is not None and sample_weight is None:
             warnings.warn("fit had sample_weight, and narrow has none: pass it again", stacklevel=2)
         if choice.digest not in (None, short_digest(X)) or not np.array_equal(target.y, searched.y):
             folds = {}
@@ -224,7 +226,9 @@ class BaseSelector(SelectorMixin, AntEstimator):
         if not np.array_equal(target.y, held_out.target.y):
             raise ValueError("y differs from what fit was given: pass the same rows, in order")
         curve, metric = choice.curve, held_out.metric(self.scoring)
-        builder, params = self._builder(held_out.target, choice.seed), self.best_params_
+        # The held-out rows' weights may also undo a sample, which no fit should do.
+        builder = self._builder(replace(held_out.target, weights=choice.weights), choice.seed)
+        params = self.best_params_
         folds = (
             (builder.fit(X, columns, params, result.adjustments, curve.splits[at][1]), fold.rows)
             for (at, columns), fold in zip(choice.fold_columns, held_out.folds, strict=True)
@@ -281,7 +285,7 @@ class BaseSelector(SelectorMixin, AntEstimator):
             substitutes={str(names[at]): names[others].tolist() for at, others in found.items()},
             added=estimates.added() if kept else None,
             seed=seed,
-            is_weighted=target.weights is not None,
+            weights=target.weights,
             digest=digest,
         )
 
@@ -318,6 +322,7 @@ class BaseSelector(SelectorMixin, AntEstimator):
 
     def _chosen_columns(self, X: Table) -> Table:
         schema, fitted = result_of(self).schema, getattr(self, "feature_names_in_", ())
+        X = without_arrow(X)
         if is_frame(X) and len(X.columns) < len(fitted) and set(X.columns) <= set(fitted):
             return take_columns(as_table(X), schema.places(X))
         return take_columns(self._check(X, reset=False), schema.positions)

@@ -196,7 +196,7 @@ def _columns(state: dict[str, Any]) -> ColumnChoice:
         state.get("substitutes_", {}),
         added,
         state.get("_seed_", 0),
-        state.get("_is_weighted_", False),
+        state["_held_out_"]["weights"] if state.get("_is_weighted_") else None,
         state.get("_digest_"),
     )
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from antlearn._data.columns import as_pandas, is_frame, is_survival, match_values
+from antlearn._data.columns import as_pandas, is_frame, is_survival, match_values, without_arrow
 from antlearn._errors import OptionError
 from antlearn._text import quote_names
 from antlearn._types import Array, Floats, Mask
@@ -16,7 +16,7 @@ _FIELDS = ("event", "time")
 
 def as_survival(y: Any) -> Array:
     """Return y as a structured array of a boolean "event" and a "time", as in scikit-survival."""
-    if not is_survival(y) or (isinstance(y, np.ndarray) and y.ndim != 1):
+    if not is_survival(y := without_arrow(y)) or (isinstance(y, np.ndarray) and y.ndim != 1):
         raise OptionError(
             "`y` must hold times to an event: a structured array of (event, time), or a frame with "
             "the columns 'event' and 'time'"
