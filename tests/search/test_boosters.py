@@ -130,3 +130,10 @@ def test_catboost_with_its_own_list_of_categories():
         AntFeatureSelector(booster, max_features=1, **QUICK).fit(X, X["town"]).score(X, X["town"])
         == 1
     )
+
+
+def test_an_eval_set_of_none_is_no_eval_set():
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    booster = pytest.importorskip("lightgbm").LGBMRegressor(n_estimators=3, verbose=-1)
+    model = AntFeatureSelector(booster, max_iter=1, error_score="raise", random_state=0)
+    assert model.fit(X, X[:, 1], eval_set=None).support_[1]

@@ -223,6 +223,8 @@ class ColumnSubset:
 
 def map_tables(name: str, value: Any, change: Any, change_y: Any = lambda y: y) -> Any:
     """Change the tables, and the labels, in a parameter of `fit` that holds rows to validate on."""
+    if value is None:
+        return None
     if name == "eval_set":
         pairs = [value] if isinstance(value, tuple) else value
         return [(change(X), change_y(y)) for X, y in pairs]
