@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import zipfile
+from datetime import time
 from io import BytesIO
 from pathlib import Path
 
@@ -123,3 +124,25 @@ def test_a_column_of_another_kind_is_named(panel, name, value, n_rows):
 def test_a_column_of_unseen_categories_is_named(panel, rows):
     with pytest.warns(UserWarning, match="'town' holds only categories that training never saw"):
         panel("numbers", "auto").predict(rows.assign(town=rows["town"].str.upper()))
+
+
+SUMMER = pd.date_range("2024-01-01", periods=60, freq="5D", tz="Europe/Berlin")
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        pd.cut(SUMMER, 3),
+        SUMMER[::20].repeat(20),
+        pd.cut(SUMMER - SUMMER[0], 3),
+        SUMMER.tz_localize(None).to_period("Q"),
+        [time(8), time(20)] * 30,
+    ],
+)
+def test_categories_of_any_kind_and_the_kind_of_output_come_back(values, tmp_path):
+    X = pd.DataFrame({"when": pd.Categorical(values)})
+    model = AntPanelRegressor(model="linear", **QUICK).set_output(transform="pandas")
+    save_model(model.fit(X, X["when"].cat.codes + np.linspace(0, 0.1, 60)), tmp_path)
+    assert_array_equal(load_model(tmp_path).predict(X), model.predict(X))
+    save_model(model.fit(codes := np.c_[X["when"].cat.codes], codes[:, 0]), tmp_path)
+    assert isinstance(load_model(tmp_path).transform(codes), pd.DataFrame)

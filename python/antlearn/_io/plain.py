@@ -16,15 +16,24 @@ import pandas as pd
 #: The classes that a file may hold, by the names that it knows them by.
 Records = Mapping[str, Any]
 
+
+def _interval(stored: list[Any]) -> Any:
+    left, right, closed = stored
+    # A date keeps only its offset from UTC, which summer time changes. Both ends need the same.
+    zone = getattr(left, "tz", None)
+    return pd.Interval(left, right.tz_convert(zone) if zone else right, closed)
+
+
 #: The types that JSON lacks. For each tag: the type, a function to a simpler form, and its inverse.
 OTHERS: dict[str, tuple[Any, Callable[[Any], Any], Callable[[Any], Any]]] = {
     "float": (float, str, float),
     "tuple": (tuple, list, tuple),
     "dict": (Mapping, lambda each: [list(pair) for pair in each.items()], dict),
     "objects": (np.ndarray, list, lambda each: np.fromiter(each, object)),
-    "interval": (pd.Interval, lambda i: [i.left, i.right, i.closed], lambda i: pd.Interval(*i)),
+    "interval": (pd.Interval, lambda i: [i.left, i.right, i.closed], _interval),
     "timestamp": (datetime.datetime, lambda each: each.isoformat(), pd.Timestamp),
     "date": (datetime.date, str, datetime.date.fromisoformat),
+    "time": (datetime.time, str, datetime.time.fromisoformat),
     "duration": (datetime.timedelta, lambda each: pd.Timedelta(each).isoformat(), pd.Timedelta),
     "period": (pd.Period, lambda each: [str(each), each.freqstr], lambda each: pd.Period(*each)),
     "decimal": (Decimal, str, Decimal),

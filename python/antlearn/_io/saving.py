@@ -171,6 +171,7 @@ def _panel_files(model: BasePanel, panel: Panel) -> dict[str, bytes]:
     fit = {
         "estimator": next(name for name, kind in _PANELS.items() if isinstance(model, kind)),
         "options": _plain_options(model),
+        "output": vars(model).get("_sklearn_output_config", {}),
         "results": {name: value for name, value in vars(model).items() if name.endswith("_")},
     }
     return plain_files("panel", panel, _RECORDS) | plain_files("fit", fit, _RECORDS)
@@ -231,7 +232,7 @@ def load_model(path: str | os.PathLike[str]) -> Estimator:
         panel = None
         if archive.holds_panel(file):
             panel, fit = archive.read_panel(file, metadata), read_plain(file, "fit", _RECORDS)
-            model = _PANELS[fit["estimator"]](**fit["options"])
+            model = _PANELS[fit["estimator"]](**fit["options"]).set_output(**fit.get("output", {}))
             vars(model).update(fit["results"])
         else:
             model = skops_files.loads(file, _TRUSTED, _RECORDS, migrations.RENAMED)
