@@ -6,7 +6,7 @@ import pytest
 
 from antlearn import load_model, save_model
 from releases import answers
-from releases.records import FOLDER, assert_same, recorded
+from releases.records import FOLDER, assert_same, recorded, run_json
 
 MODELS, REFITS = recorded("models"), recorded("refits")
 #: Saved again, these also go through the commands and the export, which take the most time.
@@ -51,3 +51,11 @@ def test_the_saved_stacks_hold_a_member_of_each_family_of_a_panel():
         each for model in MODELS.values() for each in model["attributes"].get("selected_", ())
     }
     assert {"line", "line_log", "trees", "kernel_wide"} <= chosen
+
+
+@pytest.mark.parametrize(("name", "expected"), recorded("files").items())
+def test_a_model_reads_its_file_as_the_release_that_saved_it_did(name, expected, tmp_path):
+    save_model(load_model(stored := FOLDER / "files" / f"{name}.skops"), tmp_path)
+    for model in (stored, tmp_path):
+        found = run_json("predict", model, stored.with_name(name))["predictions"]
+        assert found == pytest.approx(expected, abs=1e-9)

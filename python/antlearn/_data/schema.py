@@ -5,8 +5,8 @@ It imports neither scikit-learn nor SciPy, so that a saved panel predicts withou
 
 import math
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -258,11 +258,21 @@ class FileSettings:
     target: str
     #: The columns that held dates in the training file, even if the model got them as days.
     dates: Sequence[str] = ()
-    #: The words of --missing, and the training file's decimal mark.
+    #: The codes of --missing, and the training file's decimal mark.
     missing: Sequence[str] = ()
     decimal: str | None = None
     #: For survival: the "column" of the event, and its "coding", which says what each label means.
     event: dict[str, Any] | None = None
+    #: The codes of --missing-in by column, and the choice of --below-limit.
+    missing_in: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    below_limit: str | None = None
+    #: The currency or percent sign of each column that had one.
+    signs: Mapping[str, str] = field(default_factory=dict)
+    #: Words that are missing only in a cell of text that is spelled just so.
+    missing_words: Sequence[str] = ()
+    #: Whether Stata's and SAS's dates and times are the numbers stored, wherever the model expects
+    #: numbers, and their text has pandas' encodings. Only a migration sets this and the words.
+    reads_as_stored: bool = False
 
 
 def _holds_numerals(column: "pd.Series[Any]") -> bool:

@@ -83,7 +83,8 @@ def read_panel(archive: zipfile.ZipFile, metadata: dict[str, Any]) -> Panel:
 
 def file_settings(metadata: dict[str, Any]) -> FileSettings:
     names = [each.name for each in fields(FileSettings)]
-    return FileSettings(**{name: metadata[name] for name in names if name in metadata})
+    settings = FileSettings(**{name: metadata[name] for name in names if name in metadata})
+    return settings if metadata["version"] > 3 else former_records.upgraded_settings(settings)
 
 
 def holds_panel(archive: zipfile.ZipFile) -> bool:

@@ -3,13 +3,13 @@
 An old file is read into these, and `upgraded` gives today's form. They need no scikit-learn.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 
 from antlearn._data.columns import Categories
-from antlearn._data.schema import Schema
+from antlearn._data.schema import FileSettings, Schema
 from antlearn._panel.panel import Panel, Ranges
 from antlearn._panel.terms import Terms
 from antlearn._prediction.calibration import Calibration, DecisionRule
@@ -151,3 +151,11 @@ BY_TAG = {
     "softmax": Multinomial,
     "cox": Cox,
 }
+
+
+def upgraded_settings(settings: FileSettings) -> FileSettings:
+    """Return settings that read a file as up to version 3, so that the predictions stay the same.
+
+    --missing then matched only by spelling, and pandas read Stata and SAS files.
+    """
+    return replace(settings, missing=(), missing_words=settings.missing, reads_as_stored=True)

@@ -11,7 +11,9 @@ from antlearn.cli._files import TableError
 USUAL_TARGETS = {"class", "target", "label"}
 
 
-def require_columns(option: str, wanted: Iterable[str], names: Sequence[str]) -> None:
+def require_columns(
+    option: str, wanted: Iterable[str], names: Sequence[str], file: str = "the data"
+) -> None:
     """Refuse a name that the file lacks, and suggest the nearest."""
     known = set(names)
     for name in wanted:
@@ -21,7 +23,7 @@ def require_columns(option: str, wanted: Iterable[str], names: Sequence[str]) ->
             hint = (
                 f"did you mean {folded[close[0]]!r}?" if close else f"it has {quote_names(names)}"
             )
-            raise TableError(f"{option} {name!r} is not a column of the data; {hint}")
+            raise TableError(f"{option} {name!r} is not a column of {file}; {hint}")
 
 
 def respelled(wanted: Sequence[str], names: Sequence[str]) -> list[str]:

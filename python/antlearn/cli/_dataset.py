@@ -1,7 +1,6 @@
 """Loads the labelled rows of a command, and checks that they can give a meaningful result."""
 
 import re
-import shlex
 import warnings
 from argparse import Namespace
 from dataclasses import dataclass, replace
@@ -9,20 +8,23 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from numpy.typing import NDArray
 from sklearn.datasets import load_breast_cancer
 
+from antlearn._data.likely_codes import likely_codes, warn_of_codes
+from antlearn._data.schema import FileSettings
 from antlearn._data.suspects import is_free_text
 from antlearn._data.task import TargetCells, Task
 from antlearn._targets.classification.task import Classification
 from antlearn._targets.regression.task import Regression
 from antlearn._targets.survival.parsing import event_coding
 from antlearn._targets.survival.task import Survival
-from antlearn._text import quote_names
+from antlearn._text import as_argument, quote_names
 from antlearn.cli._columns import USUAL_TARGETS, default_target, require_columns
-from antlearn.cli._files import FileTable, TableError, open_table
-from antlearn.cli._files.numbers import parse_number
+from antlearn.cli._files import FileTable, ReadOptions, TableError, open_table
+from antlearn.cli._files.columns import as_texts
+from antlearn.cli._files.numbers import parse_amount, parse_number
+from antlearn.cli._labels import AnyTable, joined, open_labels
 from antlearn.cli._reading import as_features, date_columns, read_options
 
 _EXAMPLE = "scikit-learn's breast-cancer data"
@@ -40,21 +42,25 @@ class Dataset:
     """The rows that have a label, and where they came from."""
 
     source: str
-    target: str
+    #: How the file was read, which a saved model remembers.
+    settings: FileSettings
     X: pd.DataFrame
     y: NDArray[Any]
     task: Task
-    #: The columns of X that were dates in the file.
-    dates: list[str]
-    decimal: str
     #: Every column of the file, used or not.
     names: list[str]
     #: The values of --groups, --time and --id.
     groups: NDArray[Any] | None
     times: NDArray[Any] | None
     ids: NDArray[Any] | None
-    #: With --event: the name of that "column", and the "coding" of its labels as events.
-    event: dict[str, Any] | None = None
+
+    @property
+    def target(self) -> str:
+        return self.settings.target
+
+    @property
+    def event(self) -> dict[str, Any] | None:
+        return self.settings.event
 
     def take(self, rows: NDArray[np.bool_]) -> "Dataset":
         columns: dict[str, Any] = {
@@ -70,13 +76,13 @@ class Dataset:
 def load_dataset(args: Namespace) -> Dataset:
     """Read FILE, or the example data, and check that there is something to predict."""
     source = _EXAMPLE if args.file is None else str(args.file)
+    options = read_options(args, [*args.categorical, *filter(None, [args.groups])])
     try:
-        table = _open(args)
-        _refuse_transposed(table, args.target)
+        table = _open(args, options)
         target = _choose_target(table, args)
         kind = _kind_of_target(table, target, args)
-        # A target of labels is read as text.
-        frame = table.to_frame(target=target if kind is Classification else None, drop=args.drop)
+        role = "target" if kind is Classification else "numeric"
+        frame = table.to_frame(drop=args.drop, **{role: target})
     except TableError as error:
         # An option such as --drop takes several values, so it reads a FILE after it as a column.
         advice = "" if args.file else " (to use your own data, put FILE before the options)"
@@ -92,17 +98,27 @@ def load_dataset(args: Namespace) -> Dataset:
     task = kind.of(y, None, for_training=True)
     if kind is Classification and not table.is_nominal(target):
         _warn_of_counts(frame[target].astype(str), target)
+    if kind is not Classification and frame[target].dtype.kind == "f":
+        warn_of_codes({target: likely_codes(frame[target].to_numpy())})
     groups = None if args.groups is None else filled(frame[args.groups], "--groups")
     times = None if args.time is None else _times(frame[args.time])
     ids = None if args.id is None else frame[args.id].to_numpy(dtype=object, na_value="")
+    if args.labels and groups is None and len(set(frame[args.id])) < len(frame):
+        # Rows of one id share their label, so they must not be split apart.
+        groups = ids
     X = frame.drop(columns=[*{target, args.groups, args.time, args.id, args.event} - {None}])
-    dates = date_columns(X)
-    X = as_features(X)
-    _warn_of_identifiers(X)
-    names = list(table.names)
-    return Dataset(
-        source, target, X, y, task, dates, table.decimal, names, groups, times, ids, event
+    settings = FileSettings(
+        target,
+        date_columns(X),
+        args.missing,
+        table.decimal,
+        event,
+        missing_in={name: list(codes) for name, codes in options.missing_in.items()},
+        below_limit=args.below_limit,
+        signs=table.signs,
     )
+    _warn_of_identifiers(X := as_features(X))
+    return Dataset(source, settings, X, y, task, list(table.names), groups, times, ids)
 
 
 def labelled_rows(frame: pd.DataFrame, target: str) -> pd.DataFrame:
@@ -129,7 +145,7 @@ def _times(column: "pd.Series[Any]") -> NDArray[Any]:
     return filled(column, "--time")
 
 
-def _kind_of_target(table: FileTable, target: str, args: Namespace) -> type[Task]:
+def _kind_of_target(table: AnyTable, target: str, args: Namespace) -> type[Task]:
     if args.event:
         if args.regression:
             raise ValueError("--event predicts a risk, so it cannot be combined with --regression")
@@ -142,17 +158,28 @@ def _kind_of_target(table: FileTable, target: str, args: Namespace) -> type[Task
     return Regression if is_continuous else Classification
 
 
-def _open(args: Namespace) -> FileTable:
-    options = read_options(args, [*args.categorical, *filter(None, [args.groups])])
-    if args.file is not None:
-        return open_table(args.file, options)
-    example = load_breast_cancer(as_frame=True).frame
-    return FileTable([(str(name), column) for name, column in example.items()], options)
+def _open(args: Namespace, options: ReadOptions) -> AnyTable:
+    if args.file is None:
+        example = load_breast_cancer(as_frame=True).frame
+        return FileTable([(str(name), column) for name, column in example.items()], options)
+    labels = args.labels and open_labels(args, options)
+    table = open_table(args.file, options)
+    if not labels:
+        if not args.transpose:
+            _refuse_transposed(table, args.target)
+        return table
+    others = [args.event, args.groups, args.time, *getattr(args, "keep", ())]
+    free = [name for name in labels.names if name not in (args.id, *others)]
+    if args.target is None and len(free) != 1 and not USUAL_TARGETS & {*map(str.casefold, free)}:
+        raise TableError(f"--labels holds {quote_names(labels.names)}; name one as --target")
+    args.target = args.target or default_target(free)
+    return joined(table, labels, args.id, args.target, others)
 
 
-def _choose_target(table: FileTable, args: Namespace) -> str:
+def _choose_target(table: AnyTable, args: Namespace) -> str:
     require_columns("--drop", args.drop, table.names)
     require_columns("--categorical", args.categorical, table.names)
+    require_columns("--missing-in", [name for name, _ in args.missing_in], table.names)
     roles = {"--groups": args.groups, "--time": args.time, "--id": args.id, "--event": args.event}
     for option, name in roles.items():
         require_columns(option, filter(None, [name]), table.names)
@@ -182,23 +209,23 @@ def _refuse_transposed(table: FileTable, target: str | None) -> None:
         target is None and USUAL_TARGETS & {*map(str.casefold, table.names)}
     ):
         return
-    labels = [str(cell).strip() for cell in pa.array(column).to_pylist()] if name != target else []
+    labels = [str(cell).strip() for cell in as_texts(column).to_pylist()] if name != target else []
     if len(set(labels)) < 0.9 * len(labels) or len(table.names) < 4:
         return
     named = [cell for cell in labels if cell == target or cell.casefold() in USUAL_TARGETS]
     if named or (target is None and _FEATURE_NAME.match(name)):
         sign = f"{named[0]!r} names a row" if named else f"its first column is {name!r}"
         raise TableError(
-            f"the samples seem to be in columns, since {sign}; transpose the table so that each "
-            "sample is a row, or name a column as --target if each already is"
+            f"the samples seem to be in columns, since {sign}; pass --transpose, or name a "
+            "column as --target if each row is a sample"
         )
 
 
 def _looks_continuous(labels: "pd.Series[str]") -> bool:
     """Return whether labels are numbers with fractions, or so many that some occur only once."""
     counts = labels.value_counts()
-    readings = [[parse_number(str(label), mark) for mark in ".,"] for label in counts.index]
-    numbers = [[each for each in both if each is not None] for both in readings]
+    readings = [[parse_amount(str(label), mark) for mark in ".,"] for label in counts.index]
+    numbers = [[each.number for each in both if each and not each.limit] for both in readings]
     if 2 * sum(map(bool, numbers)) <= len(counts):
         return False
     has_fractions = not all(each.is_integer() for both in numbers for each in both)
@@ -212,7 +239,7 @@ def _warn_of_counts(labels: "pd.Series[str]", target: str) -> None:
     if len(counts) >= _FEWEST_COUNTS and None not in numbers and 4 * counts.min() < counts.max():
         warnings.warn(
             f"each of the {len(counts)} whole numbers in {target!r} is taken for a class; if they "
-            f"are counts, pass --regression, and else --categorical {shlex.quote(target)}",
+            f"are counts, pass --regression, and else --categorical {as_argument(target)}",
             stacklevel=2,
         )
 
@@ -225,7 +252,7 @@ def _warn_of_identifiers(X: pd.DataFrame) -> None:
         warnings.warn(
             f"{quote_names(names)} {'looks' if len(names) == 1 else 'look'} like a row identifier "
             "or free text, which is of no use and can make the score meaningless; "
-            f"pass --id, or --drop {shlex.join(names[:8])}",
+            f"pass --id, or --drop {' '.join(map(as_argument, names[:8]))}",
             stacklevel=2,
         )
 

@@ -2,8 +2,9 @@
 
 import warnings
 from argparse import Namespace
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,10 +14,15 @@ from antlearn._data.schema import UNSEEN, FileSettings, Schema
 from antlearn._text import quote_names
 from antlearn._types import Array
 from antlearn.cli._columns import require_columns, respelled
-from antlearn.cli._files import FileTable, TableError, open_table
-from antlearn.cli._files.cells import MISSING
+from antlearn.cli._files import FileTable, ReadOptions, TableError, open_table
+from antlearn.cli._files.columns import as_texts
+from antlearn.cli._files.missing import MISSING
+from antlearn.cli._files.numbers import is_same_unit
+from antlearn.cli._labels import AnyTable, joined, open_labels
 from antlearn.cli._reading import as_features, date_columns, read_options
 from antlearn.cli._saved import SavedModel
+
+T = TypeVar("T")
 
 
 class NewRows:
@@ -36,7 +42,7 @@ class NewRows:
     ) -> None:
         self._saved, self._schema, self._args = saved, saved.schema, args
         self._texts = {option: name for option, name in as_written.items() if name is not None}
-        self._target = target
+        self._target, self._transpose = target, args.transpose
         try:
             self._read()
         except TableError as error:
@@ -45,26 +51,41 @@ class NewRows:
     def _read(self) -> None:
         sources = self._sources()
         table, wanted = self._open(sources), list(sources.values())
+        if set(wanted).isdisjoint(table.names) and set(wanted) <= _first_cells(table):
+            # The first column names the model's columns, so the samples can only be in columns.
+            self._transpose = True
+            table = self._open(sources)
         free = [name for name in table.names if name not in (self._target, *self._texts.values())]
         if (found := respelled(wanted, free)) != wanted:
             own, other = next(pair for pair in zip(wanted, found, strict=True) if len({*pair}) > 1)
             warnings.warn(f"the column {other!r} is taken for the model's {own!r}", stacklevel=2)
             table = self._open(sources := dict(zip(sources, found, strict=True)))
-        expected = frozenset(sources.values())
         if absent := [name for name in sources.values() if name not in set(table.names)]:
             raise TableError(
                 f"the model needs the columns {quote_names(absent)}, which the file lacks"
             )
+        self._convert(self._with_labels(table, sources), sources)
+
+    def _with_labels(self, table: FileTable, sources: dict[str, str]) -> AnyTable:
+        if self._args.labels is None or self._target is None:
+            return table
+        labels = open_labels(self._args, self._options(sources))
+        return joined(table, labels, self._args.id, self._target, self._texts.values())
+
+    def _convert(self, table: AnyTable, sources: dict[str, str]) -> None:
         for option, name in {**self._texts, "--target": self._target}.items():
             require_columns(option, filter(None, [name]), table.names)
+        require_columns("--missing-in", [name for name, _ in self._args.missing_in], table.names)
         #: The first line of the table that held no row, if any.
         self.skipped_line = table.skipped_line
-        labels = self._target if self._saved.classes else None
-        frame = table.to_frame(target=labels, drop=set(table.names) - expected - {self._target})
+        expected, role = set(sources.values()), "target" if self._saved.classes else "numeric"
+        unused = set(table.names) - expected - {self._target}
+        frame = table.to_frame(drop=unused, **{role: self._target})
+        _require_same_units(frame, table.signs, self._as_named(self._saved.settings.signs, sources))
         X = frame[list(sources.values())].set_axis(list(sources), axis=1)
         self.frame = frame.drop(columns=list(expected))
         for name in self._texts.values():
-            self.frame[name] = table.labels(name, verbatim=name == getattr(self._args, "id", None))
+            self.frame[name] = table.labels(name, verbatim=name == self._args.id)
         #: Just the columns that the model reads.
         self.used = _as_in_training(X, self._schema, self._saved.settings)
         self.X: Any = self.used if self._schema.has_names else _widened(self.used, self._schema)
@@ -72,16 +93,34 @@ class NewRows:
         warnings.filterwarnings("ignore", f"Column .* {UNSEEN}")
 
     def _open(self, sources: dict[str, str]) -> FileTable:
+        return open_table(self._args.file, self._options(sources))
+
+    def _options(self, sources: dict[str, str]) -> ReadOptions:
+        """Return the command's options, together with those that the model was trained with."""
         settings, categorical = self._saved.settings, _categorical(self._schema)
-        nominal = [source for name, source in sources.items() if name in categorical]
-        options = replace(
-            read_options(self._args, nominal),
-            missing=frozenset([*self._args.missing, *settings.missing]),
+        given = read_options(self._args, [sources[name] for name in categorical if name in sources])
+        saved = self._as_named(settings.missing_in, sources)
+        others = {*categorical, *_dates(self._schema, settings)}
+        return replace(
+            given,
+            transpose=self._transpose,
+            missing=[*given.missing, *settings.missing],
+            missing_in={
+                name: [*saved.get(name, ()), *given.missing_in.get(name, ())]
+                for name in {*saved, *given.missing_in}
+            },
+            below_limit=given.below_limit or settings.below_limit,
             expected=frozenset(sources.values()),
-            verbatim=(),
+            numeric={source for name, source in sources.items() if name not in others},
             training_decimal=settings.decimal,
+            missing_words=settings.missing_words,
+            reads_as_stored=settings.reads_as_stored,
         )
-        return open_table(self._args.file, options)
+
+    def _as_named(self, by_column: Mapping[str, T], sources: dict[str, str]) -> dict[str, T]:
+        """Return what training noted of some columns, by the names that they have in this file."""
+        names = sources | {self._saved.settings.target: self._target or ""}
+        return {names.get(name, name): value for name, value in by_column.items()}
 
     def _sources(self) -> dict[str, str]:
         """Map each column that the model needs to its name in the file."""
@@ -107,6 +146,28 @@ def _categorical(schema: Schema) -> list[str]:
     return [schema.names[at] for at, kind in schema.kinds.items() if kind not in ("date", "other")]
 
 
+def _dates(schema: Schema, settings: FileSettings) -> set[str]:
+    """Return the names of the columns that held dates, in the training file or in the frame."""
+    return {*settings.dates, *(schema.names[at] for at, k in schema.kinds.items() if k == "date")}
+
+
+def _first_cells(table: FileTable) -> set[str]:
+    return {cell.strip() for cell in as_texts(table.first_column[1]).to_pylist()}
+
+
+def _require_same_units(
+    frame: pd.DataFrame, signs: Mapping[str, str], trained: Mapping[str, str]
+) -> None:
+    for name in frame.columns.intersection([*signs, *trained]):
+        now, before, column = signs.get(name, ""), trained.get(name, ""), frame[name]
+        if column.dtype.kind == "f" and column.abs().max() > 0 and not is_same_unit(now, before):
+            raise TableError(
+                f"column {name!r} had {f'the sign {before}' if before else 'no sign'} in training, "
+                f"and now has {now or 'none'}, so its unit may differ; write its values as the "
+                "training file did"
+            )
+
+
 def _widened(X: pd.DataFrame, schema: Schema) -> Array:
     """Put the columns in their places in an array, with zeros in those that no model reads."""
     values = X.to_numpy()
@@ -119,7 +180,7 @@ def _as_in_training(X: pd.DataFrame, schema: Schema, settings: FileSettings) -> 
     """Give the columns of a file the types that they had when the model was fitted."""
     kinds = {schema.names[at]: kind for at, kind in schema.kinds.items()}
     as_dates = [name for name, kind in kinds.items() if kind == "date"]
-    _require_dates(X, {*settings.dates, *as_dates})
+    _require_dates(X, _dates(schema, settings))
     X = as_features(X.copy()).assign(**{name: pd.to_datetime(X[name]) for name in as_dates})
     for name in X.select_dtypes("category").columns.difference(_categorical(schema)):
         try:

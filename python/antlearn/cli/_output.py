@@ -10,7 +10,6 @@ from typing import Any
 
 import pandas as pd
 
-from antlearn._data.schema import FileSettings
 from antlearn._data.writing import write_whole
 from antlearn._estimators.result import item_names
 from antlearn._io.saving import dump_model
@@ -61,7 +60,7 @@ class Output:
         if not self._args.overwrite and (existing := _existing(folder, SEARCH_FILES)):
             self._folder = Path(mkdtemp(prefix="run-", dir=folder))
             self._failures.append(f"{existing} appeared in {folder}, so see {self._folder}")
-        if not self._write("model.skops", lambda: self._model(result)):
+        if not self._write("model.skops", lambda: dump_model(result.model, result.data.settings)):
             # Any earlier model stays, and so must the files that describe it.
             self._folder = None
 
@@ -89,11 +88,6 @@ class Output:
             self._failures.append(f"{name} was not written ({error})")
             return False
         return True
-
-    def _model(self, result: Run) -> bytes:
-        data, missing = result.data, self._args.missing
-        settings = FileSettings(data.target, data.dates, missing, data.decimal, data.event)
-        return dump_model(result.model, settings)
 
     def _held_out(self, result: Run) -> str:
         """Return the scored rows as CSV, each named by --id or its number among labelled rows."""

@@ -14,7 +14,7 @@ _SEARCHES = {
     "select": "choose the features, C and gamma of a support vector machine",
     "stack": "choose the members and the meta-learner of a stacking ensemble",
 }
-_FORMATS = "CSV, TSV or ARFF (gzipped or not), xlsx, Parquet, Stata or SAS"
+_FORMATS = "CSV, TSV, ARFF, xlsx, Parquet, Stata, SAS or SPSS"
 
 #: What the command line calls the options that the library's messages mark.
 _SAME_NAME = (
@@ -80,6 +80,7 @@ def _add_predict(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     )
     _add_model_options(parser)
     parser.add_argument("--id", metavar="COLUMN", help="copy this column beside the predictions")
+    parser.set_defaults(labels=None)
     parser.add_argument(
         "--probabilities", action="store_true", help="add the probability of each class"
     )
@@ -111,6 +112,7 @@ def _add_evaluate(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     _add_model_options(parser)
     parser.add_argument("--target", metavar="COLUMN", help="the labels (default: as in training)")
     parser.add_argument("--event", metavar="COLUMN", help="for survival (default: as in training)")
+    _add_labels(parser)
     parser.add_argument(
         "--scoring", metavar="NAME", help="the metric that gets the interval (default: the model's)"
     )
@@ -131,6 +133,13 @@ def _add_export(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     )
     _add_model(parser)
     parser.add_argument("file", type=Path, metavar="FILE", help="the .onnx file to write")
+
+
+def _add_labels(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--id", metavar="COLUMN", help="names the rows, and is not a feature")
+    parser.add_argument(
+        "--labels", type=Path, metavar="FILE", help="a second file with the target, joined by --id"
+    )
 
 
 def _add_model(parser: argparse.ArgumentParser) -> None:
@@ -203,7 +212,7 @@ def _add_data_options(parser: argparse.ArgumentParser, command: str) -> None:
         help="when each row was recorded, to validate only on later rows; it is not the time to "
         "an event, for which see panel --event",
     )
-    parser.add_argument("--id", metavar="COLUMN", help="names the rows, and is not a feature")
+    _add_labels(parser)
     parser.add_argument(
         "--regression",
         action="store_true",
@@ -320,9 +329,16 @@ def _add_search_options(parser: argparse.ArgumentParser, command: str) -> None:
 def _add_file_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("how to read FILE, if it is ambiguous")
     group.add_argument(
-        "--encoding", default="utf-8-sig", metavar="NAME", help="such as cp1252 (default: UTF-8)"
+        "--encoding", metavar="NAME", help="such as cp1252 (default: the file's own, or UTF-8)"
     )
-    group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
+    group.add_argument(
+        "--sheet", metavar="NAME", help="the sheet of a workbook, or the table of a transport file"
+    )
+    group.add_argument(
+        "--transpose",
+        action="store_true",
+        help="the samples are in columns, and the first column names the features",
+    )
     group.add_argument("--delimiter", type=_delimiter, metavar="CHAR", help="a character, or tab")
     group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ','")
     group.add_argument(
@@ -338,8 +354,21 @@ def _add_file_options(parser: argparse.ArgumentParser) -> None:
         "--missing",
         action="append",
         default=[],
-        metavar="TEXT",
-        help="another way in which the file writes a missing value; may be repeated",
+        metavar="VALUE",
+        help="a word or a code, such as -9, that means missing; may be repeated",
+    )
+    group.add_argument(
+        "--missing-in",
+        action="append",
+        nargs=2,
+        default=[],
+        metavar=("COLUMN", "VALUE"),
+        help="the same, for one column alone",
+    )
+    group.add_argument(
+        "--below-limit",
+        choices=["limit", "half", "missing"],
+        help="what a cell such as <0.26 stands for",
     )
 
 

@@ -36,8 +36,8 @@ def _inputs(args: Namespace) -> list[Path | None]:
     if args.command == "export":
         return [model_file(args.model)]
     if args.command in ("predict", "evaluate"):
-        return [model_file(args.model), args.file]
-    return [args.file, args.costs]
+        return [model_file(args.model), args.file, args.labels]
+    return [args.file, args.labels, args.costs]
 
 
 def _outputs(args: Namespace) -> Iterator[Path]:

@@ -12,16 +12,22 @@ from antlearn.cli._files import ReadOptions
 
 
 def read_options(args: Namespace, categorical: Iterable[str]) -> ReadOptions:
+    missing_in: dict[str, list[str]] = {}
+    for name, code in args.missing_in:
+        missing_in.setdefault(name, []).append(code)
     return ReadOptions(
         encoding=args.encoding,
         delimiter=args.delimiter,
         decimal=args.decimal,
-        header_line=args.header_line,
-        missing=frozenset(args.missing),
-        categorical=frozenset(categorical),
-        verbatim=frozenset(filter(None, [getattr(args, "id", None)])),
         date_order=args.date_order,
+        header_line=args.header_line,
         sheet=args.sheet,
+        transpose=args.transpose,
+        missing=args.missing,
+        missing_in=missing_in,
+        below_limit=args.below_limit,
+        categorical=frozenset(categorical),
+        id=args.id,
     )
 
 

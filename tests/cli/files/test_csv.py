@@ -49,6 +49,7 @@ SPELLINGS = {
     "minus sign": CLEAN.replace("-", "\N{MINUS SIGN}"),
     "trailing delimiters": CLEAN.replace("\n", ",\n"),
     "trailing delimiters below the header": CLEAN.replace("1\n", "1,\n"),
+    "a closing comment": CLEAN + "# 3 rows\n",
     "repeated header": CLEAN + CLEAN.splitlines()[0],
 }
 
@@ -58,16 +59,106 @@ def test_every_spelling_gives_one_frame(read, spelling):
     pd.testing.assert_frame_equal(read(SPELLINGS[spelling], "class"), EXPECTED)
 
 
-@pytest.mark.parametrize("title", ["Parcels\n\n", "Parcels,,,\n,,,\n", "# a, b\n# c\n"])
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Parcels\n\n",
+        "Parcels,,,\n,,,\n",
+        "# a, b\n# c\n",
+        '#Size,"Weight,Colour,Class\n#NUMBER,NUMBER,TEXT,TEXT\n',
+        "\n#1,1,1,1\n",
+        "!Title\tx\n!begin\n",
+    ],
+)
 def test_title_is_skipped_aloud(read, title):
     with pytest.warns(UserWarning, match="names were taken from line 3"):
         pd.testing.assert_frame_equal(read(title + CLEAN, "class"), EXPECTED)
 
 
-def test_unnamed_row_labels_are_left_out(read):
-    with pytest.warns(UserWarning, match="row labels"):
-        frame = read(EXPECTED.to_csv(), "class")
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("rows", ["1,2,x\n2,5,y\n", "NA,NA,z\n2,5,y\n3,1,y\n", "#1,2,x\n#2,5,y\n"])
+def test_a_header_may_begin_like_a_comment(read, rows):
+    frame = read("#,dose,arm\n" + rows)
+    assert (list(frame), len(frame)) == (["#", "dose", "arm"], rows.count("\n"))
+
+
+@pytest.mark.parametrize("units", ["cm,kg,,", "[m],(mg/dL),-,-", "%,,name,", "-,-,,"])
+def test_a_row_of_units_is_named_and_left_out(read, units):
+    with pytest.warns(UserWarning, match="line 2 holds units"):
+        frame = read(CLEAN.replace("class\n", f"class\n{units}\n"), "class")
     pd.testing.assert_frame_equal(frame, EXPECTED)
+
+
+def test_a_last_row_is_left_out_only_if_it_is_a_total(read):
+    start = "surgery,cost\npartial,10\nnone,25\n"
+    with pytest.warns(UserWarning, match="line 4 is a total"):
+        assert len(read(start + "Total,35\n")) == 2
+    assert len(read(start + "Total,50\n")) == 3
+
+
+def test_a_first_row_of_missing_values_is_not_taken_for_units(read):
+    assert len(read("a,b,c\nN/A,n/a,m\n1,2,f\n3,4,m\n")) == 3
+
+
+@pytest.mark.parametrize("as_r_does", [False, True])
+def test_unnamed_row_labels_are_left_out(read, as_r_does):
+    text = EXPECTED.set_axis(list("abc")).to_csv().removeprefix("," * as_r_does)
+    with pytest.warns(UserWarning, match="row labels"):
+        pd.testing.assert_frame_equal(read(text, "class"), EXPECTED)
+    assert read(text, id="parcel")["parcel"].tolist() == list("abc")
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (['"$1,200"', "-$3", "$-4", "($5)", "$ (6)", "$ -", "7"], [1200, -3, -4, -5, -6, 0, 7]),
+        (['"1.200,5 €"', "3- €", '"(0,5 €)"'], [1200.5, -3, -0.5]),
+        (["12.3%", "-7 %", "(1.1%)", "0"], [0.123, -0.07, -0.011, 0]),
+        (["CHF 1'200.50", "CHF 3"], [1200.5, 3]),
+        (["<65", ">=65"], ["<65", ">=65"]),
+        (["<5", "5-10", "10%-20%"], ["<5", "5-10", "10%-20%"]),
+    ],
+)
+def test_amounts(read, cells, expected):
+    assert read("a,b\n" + "".join(f"{cell},x\n" for cell in cells))["a"].tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("choice", "expected"),
+    [
+        ("limit", [0.26, 0.26, 1.5, 90]),
+        ("half", [0.13, 0.13, 1.5, 90]),
+        ("missing", [0, 0, 1.5, 0]),
+    ],
+)
+def test_a_value_below_a_limit_needs_a_choice(read, choice, expected):
+    text = "a,b\n<0.26,<5\n≤ 0.26,5-9\n1.5,5-9\n>90,<5\n"
+    with pytest.raises(TableError, match=r"line 2.*'<0.26' is a limit.*--below-limit"):
+        read(text)
+    frame = read(text, below_limit=choice)
+    assert frame["a"].fillna(0).tolist() == expected
+    assert frame["b"].tolist() == ["<5", "5-9", "5-9", "<5"]
+
+
+@pytest.mark.parametrize("code", ["-9", "-9.0", "-9,0"])
+@pytest.mark.parametrize("mark", [".", ","])
+def test_a_code_matches_by_value(read, code, mark):
+    text = "a;b;c;d\n-9.00;-9.0;-9;-9.0\n1.5;x;2024-01-13;$3\n".replace(".", mark)
+    assert read(text, missing=[code]).isna().to_numpy().tolist() == [[True] * 4, [False] * 4]
+
+
+def test_a_code_of_one_column_leaves_the_others(read):
+    frame = read(
+        "a,b,c\n99,99,1900-01-01\n1,2,2024-01-13\n", missing_in={"a": ["99"], "c": ["1900-01-01"]}
+    )
+    assert frame.iloc[0].isna().tolist() == [True, False, True]
+
+
+@pytest.mark.parametrize(("platform", "shown"), [("linux", "'a <b'"), ("win32", '"a <b"')])
+def test_advice_is_quoted_for_the_system(read, monkeypatch, platform, shown):
+    monkeypatch.setattr("sys.platform", platform)
+    with pytest.raises(TableError, match=f"--drop {shown}$"):
+        read(STRAY.replace("a,", "a <b,"))
 
 
 def test_gzip(tmp_path):
@@ -92,7 +183,9 @@ def test_gzip(tmp_path):
         ('a,b\n1,x\n2,"y\n3,z\n', "line 3 cannot be split"),
         ("a,b\n1,x\n2,y\n1_0,x\n", "'1_0' is not a number"),
         ("a,b\n1,x\n2,y\ninf,x\n", "'inf' is not a number"),
-        ("a,b\n$1.50,x\n$2,y\n", r"'\$1.50' is not a plain number"),
+        ("a,b\n$1.50,x\n€2,y\n", r"line 3.*'€2' lacks the sign \$"),
+        ("a,b\n12%,x\n0.5,y\n", "line 3.*'0.5' lacks the sign %"),
+        ("id,b\n1,2,3\n2,5,6\n", "line 2 should have 2 cells but has 3"),
         ("a,b\n01/02/2024,x\n03/02/2024,y\n", "either its day or its month"),
         ("a,b\n13/02/2024,x\n14/02/2024,x\n02/15/2024,y\n", "line 4.*not a date of the same"),
         ("a,b\n13/02/65,x\n14/02/65,y\n", "a year of four digits"),

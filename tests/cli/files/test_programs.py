@@ -2,7 +2,6 @@
 
 import pickle
 from datetime import datetime, time, timedelta
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -43,21 +42,6 @@ def test_a_long_cell_and_byte_order_marks(tmp_path):
     part = f"\ufeffn,note\n1,{'x' * 1_500_000}\n2,b\n"
     (path := tmp_path / "a.csv").write_text(2 * part, encoding="utf-8")
     assert read_table(path, ReadOptions(encoding="utf-8"))["n"].tolist() == [1, 2, 1, 2]
-
-
-def test_stata(tmp_path):
-    frame = pd.DataFrame({"dose": [0.5, np.nan], "n": [1, 2], "town": ["a", ""]})
-    frame = frame.assign(seen=pd.to_datetime(["2020-01-02", None]), sex=pd.Categorical(["f", "m"]))
-    frame.to_stata(tmp_path / "a.dta", write_index=False, convert_dates={"seen": "td"})
-    found = read_table(tmp_path / "a.dta")
-    assert found.iloc[0].tolist() == [0.5, 1, "a", pd.Timestamp("2020-01-02"), "f"]
-    assert found.iloc[1].isna().tolist() == [True, False, True, True, False]
-
-
-def test_sas_transport():
-    found = read_table(Path(__file__).parents[2] / "fixtures" / "table.xpt")
-    np.testing.assert_array_equal(found["dose"][:4], [0, 1.5, np.nan, -2])
-    assert found.iloc[0].tolist() == [0, "Köln", 0]
 
 
 @pytest.mark.parametrize(

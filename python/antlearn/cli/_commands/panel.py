@@ -31,7 +31,7 @@ def run(args: Namespace) -> int:
     # Turn days back into dates, so that the panel knows their unit, for its formula and later rows.
     dates = {
         name: pd.to_datetime((data.X[name] * 86_400_000_000).round(), unit="us")
-        for name in data.dates
+        for name in data.settings.dates
     }
     data = replace(data, X=data.X.assign(**dates))
     model = _ESTIMATORS[data.task.name](model=names if len(names) > 1 else names[0])

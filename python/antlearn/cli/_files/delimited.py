@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from antlearn.cli._files.layout import SAMPLE_ROWS, Row, find_header, name_columns
+from antlearn.cli._files.layout import COMMENT_SIGNS, SAMPLE_ROWS, Row, find_header, name_columns
 from antlearn.cli._files.options import ReadOptions, TableError
 from antlearn.cli._files.table import FileTable
 
@@ -20,11 +20,12 @@ from antlearn.cli._files.table import FileTable
 DELIMITERS = "\t;|,"
 #: The length of the longest cell that can be read, in bytes.
 _LONGEST_CELL = 2**26
+_COMMENTS = re.compile(rb"(?:\n*[#!].*\n)+")
 
 
 def read_delimited(content: bytes, options: ReadOptions) -> FileTable:
     """Read delimited text. `content` is UTF-8, and its lines end in a line feed."""
-    first = options.header_line or 1
+    first = options.header_line or _first_line(content)
     content = b"".join(content.split(b"\n", first - 1)[first - 1 :])
     delimiter = options.delimiter or _find_delimiter(content)
     if not (given := delimiter).isascii():
@@ -38,6 +39,12 @@ def read_delimited(content: bytes, options: ReadOptions) -> FileTable:
     start = sum(map(len, islice(io.BytesIO(content), body[0].line - first)))
     columns, lines = _read_body(content, start, body[0].line, delimiter, header, width)
     return name_columns(header, columns, lines, options, delimiter)
+
+
+def _first_line(content: bytes) -> int:
+    """Return the number of the last line of any opening comment, which may be the header."""
+    found = _COMMENTS.match(content)
+    return content.count(b"\n", 0, found.end()) if found and found.end() < len(content) else 1
 
 
 def _find_delimiter(content: bytes) -> str:
@@ -96,7 +103,8 @@ def _read_body(
     def skip(row: Any) -> str:
         odd.append(row)
         cells = [cell.strip(' "\t') for cell in row.text.split(delimiter)]
-        return "skip" if not any(cells) or cells == header.cells else "error"
+        is_comment = len(cells) == 1 and row.text.startswith(COMMENT_SIGNS)
+        return "skip" if is_comment or not any(cells) or cells == header.cells else "error"
 
     # A row must not be longer than a block.
     names, block_size = list(map(str, range(width))), min(max(_LONGEST_CELL, 1000 * width), 2**30)

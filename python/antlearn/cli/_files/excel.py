@@ -6,7 +6,7 @@ import zipfile
 from collections import Counter, defaultdict
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
-from pathlib import Path
+from io import BytesIO
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from antlearn._data.checks import check_cells
 from antlearn.cli._files.layout import SAMPLE_ROWS, Row, find_header, name_columns
-from antlearn.cli._files.numbers import find_decimal
+from antlearn.cli._files.numbers import SHOWN_AS_PERCENT, find_decimal
 from antlearn.cli._files.options import ReadOptions, TableError
 from antlearn.cli._files.table import FileTable
 
@@ -24,10 +24,10 @@ _CONTROL = re.compile("_x(00[01][0-9A-Fa-f])_")
 Cells = dict[tuple[int, int], Any]
 
 
-def read_xlsx(path: Path, options: ReadOptions) -> FileTable:
-    sheet = _choose_sheet(_load(path, values=True), options.sheet)
+def read_xlsx(content: bytes, options: ReadOptions) -> FileTable:
+    sheet = _choose_sheet(_load(content, values=True), options.sheet)
     cells = _filled(sheet)
-    _refuse_uncomputed_formulas(path, _filled(_load(path, values=False)[sheet.title]), cells)
+    _refuse_uncomputed_formulas(content, _filled(_load(content, values=False)[sheet.title]), cells)
     for merged in sheet.merged_cells.ranges:
         # A cell merged downwards is shown in each of its rows, and stored only in the first.
         if first := cells.get((merged.min_row, merged.min_col)):
@@ -43,17 +43,22 @@ def read_xlsx(path: Path, options: ReadOptions) -> FileTable:
     rows = [row for row in rows if row.line >= body[0].line]
     found = [pa.array(column) for column in zip(*(row.cells for row in rows), strict=True)]
     places = np.array([row.line for row in rows]), np.zeros(len(rows), dtype=int)
-    return name_columns(header, found, places, replace(options, decimal=decimal))
+    table = name_columns(header, found, places, replace(options, decimal=decimal))
+    for (line, column), cell in cells.items():
+        if line > header.line and cell.data_type == "n" and "%" in cell.number_format:
+            place = (line, columns[0]) if options.transpose else (header.line, column)
+            table.signs[_text(cells.get(place), decimal)] = SHOWN_AS_PERCENT
+    return table
 
 
-def _load(path: Path, *, values: bool) -> Any:
+def _load(content: bytes, *, values: bool) -> Any:
     import openpyxl
 
     try:
-        with path.open("rb") as file, warnings.catch_warnings():
+        with warnings.catch_warnings():
             # openpyxl warns of styles and extensions that it would lose on saving. We only read.
             warnings.simplefilter("ignore", UserWarning)
-            return openpyxl.load_workbook(file, data_only=values)
+            return openpyxl.load_workbook(BytesIO(content), data_only=values)
     except Exception as error:
         raise TableError(
             f"the file is not a whole xlsx workbook ({error}); save it again, without a password"
@@ -87,9 +92,9 @@ def _is_table(cells: Cells, most: int) -> bool:
     return n_rows > 1 and (n_numbers > 1 or 4 * len(cells) > most)
 
 
-def _refuse_uncomputed_formulas(path: Path, written: Cells, values: Cells) -> None:
+def _refuse_uncomputed_formulas(content: bytes, written: Cells, values: Cells) -> None:
     """Refuse formulas that were never computed. A program that writes them stores nothing or 0."""
-    with zipfile.ZipFile(path) as archive:
+    with zipfile.ZipFile(BytesIO(content)) as archive:
         books = [archive.read(name) for name in archive.namelist() if name.endswith("workbook.xml")]
     is_stale, columns = b'fullCalcOnLoad="1"' in b"".join(books), defaultdict(list)
     for place, cell in written.items():

@@ -4,6 +4,8 @@ import gzip
 import os
 import re
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +29,8 @@ _SIGNATURES = {
     b"PAR1": "Parquet, whose name must end in .parquet",
     b"\x1f\x8b": "compressed by gzip, whose name must end in .gz",
     b"<stata_dta>": "Stata's, whose name must end in .dta",
-    **dict.fromkeys([b"$FL2", b"$FL3"], "SPSS's"),
+    **dict.fromkeys([b"$FL2", b"$FL3"], "SPSS's, whose name must end in .sav"),
+    b"HEADER RECORD***": "a SAS transport file, whose name must end in .xpt",
     **dict.fromkeys([b"RDX2\n", b"RDX3\n", b"X\n\0\0"], "R's"),
     **dict.fromkeys([b"\x80\3", b"\x80\4", b"\x80\5"], "a Python pickle"),
     **{b"ARROW1": "Arrow's", b"\x89HDF": "HDF5", b"SQLite format": "an SQLite database"},
@@ -40,17 +43,17 @@ _ARFF_START = re.compile(rb"(?:\s|%.*\n)*+@relation\s", re.IGNORECASE)
 
 
 def open_table(path: str | Path, options: ReadOptions | None = None) -> FileTable:
-    """Open xlsx, Parquet, Stata, SAS, ARFF or delimited text. The last two may be gzipped."""
+    """Open xlsx, Parquet, Stata, SAS, SPSS, ARFF or delimited text, gzipped or not."""
     path, options = Path(path), options or ReadOptions()
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if not path.exists():
         raise TableError("No such file; check the path")
     if suffix in (".xlsx", ".xlsm"):
-        return read_xlsx(path, options)
+        return read_xlsx(_read_bytes(path), options)
     if suffix in (".parquet", ".pq"):
         return read_parquet(path, options)
     if suffix in PROGRAMS:
-        return read_statistical(path, suffix, options)
+        return read_statistical(_read_bytes(path), suffix, options)
     if suffix in _OTHER_FORMATS:
         raise TableError(f"{suffix} files are not supported; save the table as CSV or xlsx")
     content = _read_text(path, options)
@@ -66,28 +69,43 @@ def read_table(
     return open_table(path, options).to_frame(target=target)
 
 
-def _read_text(path: Path, options: ReadOptions) -> bytes:
-    """Return a file's text as UTF-8, with lines that end in a line feed."""
-    opener, encoding = gzip.open if path.suffix.lower() == ".gz" else open, options.encoding
-    advice = "name the file's encoding, such as --encoding cp1252 or --encoding utf-16"
+@contextmanager
+def _naming_failures() -> Iterator[None]:
     try:
-        # Skip these checks for a pipe, which can be read only once.
-        with opener(path if path.is_file() else os.devnull, "rb") as raw:
-            _refuse_binary(start := raw.peek(16))
-            if _UNLIKE_TEXT.match(start):
-                advice = "it is of an unknown binary format: save the table as CSV or xlsx"
-            _refuse_too_many_cells(raw, options.delimiter or DELIMITERS)
-        with opener(path, "rt", encoding=encoding) as file:
-            # Files that were joined may each begin with a byte-order mark.
-            text = file.read().removeprefix("\ufeff").replace("\n\ufeff", "\n").encode()
-    except UnicodeDecodeError as error:
-        raise TableError(f"the file is not {error.encoding} text; {advice}") from error
-    except (LookupError, UnicodeError) as error:
-        raise TableError(f"{encoding!r} is not a text encoding for it; {advice}") from error
+        yield
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise TableError(f"the file is not a whole gzip file ({error}); fetch it again") from error
     except OSError as error:
         raise TableError(f"{error.strerror}; check the path") from error
+
+
+def _opener(path: Path) -> Any:
+    return gzip.open if path.suffix.lower() == ".gz" else open
+
+
+def _read_bytes(path: Path) -> bytes:
+    with _naming_failures(), _opener(path)(path, "rb") as file:
+        return bytes(file.read())
+
+
+def _read_text(path: Path, options: ReadOptions) -> bytes:
+    """Return a file's text as UTF-8, with lines that end in a line feed."""
+    opener, encoding = _opener(path), options.encoding or "utf-8-sig"
+    advice = "name the file's encoding, such as --encoding cp1252 or --encoding utf-16"
+    try:
+        # Skip these checks for a pipe, which can be read only once.
+        with _naming_failures(), opener(path if path.is_file() else os.devnull, "rb") as raw:
+            _refuse_binary(start := raw.peek(16))
+            if _UNLIKE_TEXT.match(start):
+                advice = "it is of an unknown binary format: save the table as CSV or xlsx"
+            _refuse_too_many_cells(raw, options.delimiter or DELIMITERS)
+        with _naming_failures(), opener(path, "rt", encoding=encoding) as file:
+            # Files that were joined may each begin with a byte-order mark.
+            text: bytes = file.read().removeprefix("\ufeff").replace("\n\ufeff", "\n").encode()
+    except UnicodeDecodeError as error:
+        raise TableError(f"the file is not {error.encoding} text; {advice}") from error
+    except (LookupError, UnicodeError) as error:
+        raise TableError(f"{encoding!r} is not a text encoding for it; {advice}") from error
     if b"\0" in text:
         raise TableError(f"the file holds NUL bytes, so it is damaged or is not text; {advice}")
     if not text or text.isspace():

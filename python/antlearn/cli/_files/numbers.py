@@ -1,8 +1,9 @@
-"""Numbers as they are written with a decimal point or a decimal comma."""
+"""Numbers as they are written: with either decimal mark, a sign such as $ or %, or a limit."""
 
 import re
 from collections.abc import Iterable
-from typing import Any
+from decimal import Decimal
+from typing import Any, NamedTuple
 
 import pyarrow.compute as pc
 
@@ -21,6 +22,53 @@ _NUMBER = {
     for decimal, grouping in _GROUPING.items()
 }
 _TO_PYTHON = {mark: str.maketrans(mark, ".", grouping) for mark, grouping in _GROUPING.items()}
+_SIGN = "%|[A-Z]{0,2}[$]|[€£¥₹₩₽₺₪]|EUR|USD|GBP|CHF|kr[.]?|zł|Kč"
+_SIGNED = [re.compile(rf"([-+( ]*)({_SIGN})(.*)"), re.compile(rf"(.*?)({_SIGN})([-) ]*)")]
+_LIMIT = re.compile("([<>]=?|[≤≥])?(.*)", re.DOTALL)
+#: Accountants write a negative amount in brackets, or with the minus last.
+_NEGATIVE = re.compile(r"\((.+)\)|(.+)-|-(.+)")
+#: Stands for the sign of a workbook's column that stores fractions, and shows them as percentages.
+SHOWN_AS_PERCENT = "shown as %"
+
+
+class Amount(NamedTuple):
+    """A cell such as 12.5, ($1,200), 7% or <0.26."""
+
+    number: float
+    #: A currency or the percent sign, and the sign of a limit. Either may be empty.
+    sign: str
+    limit: str
+
+    @property
+    def value(self) -> float:
+        """The number, or for a percentage the fraction, which is what a workbook stores."""
+        return float(Decimal(repr(self.number)) / 100) if self.sign == "%" else self.number
+
+
+def parse_amount(text: str, decimal: str) -> Amount | None:
+    """Read a number with whatever is written around it, or return None."""
+    if (number := parse_number(text, decimal)) is not None:
+        return Amount(number, "", "")
+    limit, rest = _LIMIT.findall(text.translate(_TYPOGRAPHY))[0]
+    sign, rest = "", rest.strip()
+    if found := _SIGNED[0].fullmatch(rest) or _SIGNED[1].fullmatch(rest):
+        sign, rest = found[2], (found[1] + found[3]).strip()
+    if sign and rest == "-":
+        # This is how a spreadsheet's accounting format shows zero.
+        return Amount(0.0, sign, limit)
+    if found := _NEGATIVE.fullmatch(rest):
+        rest = "-" + "".join(found.groups("")).strip()
+    number = parse_number(rest, decimal)
+    return None if number is None else Amount(number, sign, limit)
+
+
+def is_same_unit(sign: str, other: str) -> bool:
+    """Return whether the values of columns with these signs can be compared."""
+    signs = {sign, other}
+    if SHOWN_AS_PERCENT in signs:
+        return signs <= {SHOWN_AS_PERCENT, "%", ""}
+    # A bare 12 may stand for 12%, and so may a bare 0.12.
+    return len(signs) == 1 or ("" in signs and "%" not in signs)
 
 
 def parse_number(text: str, decimal: str) -> float | None:
@@ -30,8 +78,8 @@ def parse_number(text: str, decimal: str) -> float | None:
 
 
 def is_number(text: str) -> bool:
-    """Return whether the text is a number with either decimal mark."""
-    return parse_number(text, ".") is not None or parse_number(text, ",") is not None
+    """Return whether the text is an amount, with either decimal mark."""
+    return bool(parse_amount(text, ".") or parse_amount(text, ","))
 
 
 def find_decimal(
@@ -68,14 +116,17 @@ def _vote(columns: Iterable[Any], delimiter: str) -> tuple[str | None, str]:
     """Return the mark of most unambiguous cells, and an ambiguous cell, with a comma if any has."""
     votes, ambiguous = {".": 0, ",": 0}, ""
     for cell in (cell for column in columns for cell in _with_marks(column)):
-        point, comma = parse_number(cell, "."), parse_number(cell, ",")
-        if delimiter == "," and "," not in cell:
-            comma = None  # In a comma-delimited file, a point is never a thousands separator.
-        if point is not None and comma is not None:
-            if not ambiguous or ("," in cell and "," not in ambiguous):
-                ambiguous = cell
-        elif point is not None or comma is not None:
-            votes["." if comma is None else ","] += 1
+        point, comma = parse_amount(cell, "."), parse_amount(cell, ",")
+        # In a comma-delimited file, a point is never a thousands separator, nor is a comma the
+        # decimal mark of dollars or pounds.
+        if delimiter == "," and ("," not in cell or (point and point.sign in ("$", "£"))):
+            comma = None
+        if point and comma:
+            is_first = not ambiguous or ("," in cell and "," not in ambiguous)
+            # A limit may be the name of a category.
+            ambiguous = cell if is_first and not point.limit else ambiguous
+        elif point or comma:
+            votes["." if point else ","] += 1
             if abs(votes["."] - votes[","]) > _DECISIVE_LEAD:
                 break
     return (max(votes, key=votes.__getitem__) if any(votes.values()) else None), ambiguous

@@ -1,7 +1,7 @@
 """How to read a file, and the error if it cannot be read."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 
 
 class TableError(ValueError):
@@ -10,20 +10,32 @@ class TableError(ValueError):
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """How to read a file. Most fields are the command-line option of that name; None detects it."""
+    """How to read a file. None leaves a choice to the reader."""
 
-    encoding: str = "utf-8-sig"
+    # The command-line options of these names
+
+    encoding: str | None = None
     delimiter: str | None = None
     decimal: str | None = None
     date_order: str | None = None
     #: The line of the column names, counted from 1. 0 means no header.
     header_line: int | None = None
-    missing: Collection[str] = ()
-    categorical: Collection[str] = ()
-    #: Columns in which nothing is missing and nothing is trimmed, such as IDs.
-    verbatim: Collection[str] = ()
     sheet: str | None = None
+    transpose: bool = False
+    missing: Collection[str] = ()
+    missing_in: Mapping[str, Collection[str]] = field(default_factory=dict)
+    below_limit: str | None = None
+    categorical: Collection[str] = ()
+    #: The column that names the rows. Nothing in it is missing, and nothing is trimmed.
+    id: str | None = None
+
+    # What a saved model knows of its training file
+
     #: Columns that the file should have. The first row that names them all is the header.
     expected: Collection[str] = ()
-    #: The decimal mark of the file that a model was trained on.
+    #: Columns that hold numbers, even if value labels cover all that this file has of them.
+    numeric: Collection[str] = ()
     training_decimal: str | None = None
+    #: These two are described in `FileSettings`.
+    missing_words: Collection[str] = ()
+    reads_as_stored: bool = False

@@ -36,13 +36,11 @@ def read_parquet(path: Path, options: ReadOptions) -> FileTable:
     # Only pandas' own notes say that a column of numbers is categorical.
     notes = (source.schema.pandas_metadata or {}).get("columns", [])
     nominal = {each["name"] for each in notes if each["pandas_type"] == "categorical"}
-    columns = [
-        (str(name).strip(), from_arrow(each, name in nominal)) for name, each in frame.items()
-    ]
+    columns = [(str(name).strip(), _cells(each, name in nominal)) for name, each in frame.items()]
     return FileTable(columns, options)
 
 
-def from_arrow(column: "pd.Series[Any]", is_nominal: bool) -> Any:
+def _cells(column: "pd.Series[Any]", is_nominal: bool) -> Any:
     cells = pa.array(column)
     if is_nominal or pa.types.is_dictionary(cells.type) or pa.types.is_boolean(cells.type):
         texts = [
