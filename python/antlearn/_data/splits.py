@@ -84,8 +84,7 @@ def follows_time(splits: list[Split]) -> bool:
 def period_weights(n_periods: int) -> Floats:
     """Return how much each of some folds that follow time says about the delivered model.
 
-    A fold's model falls short of that one by about one over its rows, which grow with the periods.
-    So each period counts by one over the square of that.
+    The model of period k learned from about k periods, so its bias is about 1/k. Its weight is k^2.
     """
     return np.arange(1.0, n_periods + 1) ** 2
 

@@ -93,8 +93,8 @@ class Task(ABC):
     #: A fold's rows train the other folds' models, so its optimism leaks into their scores. A
     #: choice made without the fold therefore removes the fold's effect on the loss, and then this
     #: share of that effect again. A regression needs none, since its estimate on few rows is
-    #: low already. On 40 to 60 rows it removes half a point, and the bootstrap bias correction of
-    #: Tsamardinos, Greasidou and Borboudakis (2018) in its place leaves about 1.5 more.
+    #: low already. On 40 to 60 rows this share lowers the claimed accuracy by half a point. The
+    #: bootstrap bias correction (Tsamardinos et al., 2018) claimed 1.5 points more than we do.
     shared_optimism: ClassVar[float] = 0.0
     #: Whether even the best model leaves most of y to chance, so that a search soon overfits.
     is_noisy: ClassVar[bool] = False

@@ -226,7 +226,7 @@ class BaseSelector(SelectorMixin, AntEstimator):
         if not np.array_equal(target.y, held_out.target.y):
             raise ValueError("y differs from what fit was given: pass the same rows, in order")
         curve, metric = choice.curve, held_out.metric(self.scoring)
-        # The held-out rows' weights may also undo a sample, which no fit should do.
+        # Fit with the user's weights. Those of `held_out` may also correct for a sample.
         builder = self._builder(replace(held_out.target, weights=choice.weights), choice.seed)
         params = self.best_params_
         folds = (

@@ -305,12 +305,12 @@ class BaseStack(TransformerMixin, AntEstimator):
         """Score the stack on held-out rows. Return its decision rule and `FitResult` fields."""
         decision = self._decision(metric := self._metric(problem.target))
         most, ties = self.max_estimators or constants.DEFAULT_MAX_ESTIMATORS, partial(equal_rows, X)
-        has_time = not search.budget.ran_out
-        stacks, singles = held_out_stacks(problem, chosen, metric, most, has_time=has_time)
+        stacks, singles = held_out_stacks(problem, chosen, metric, most, search.budget)
         stacks, rule = decision.learn(stacks, metric, ties)
         singles, _ = decision.learn(singles, metric, ties)
         baseline = singles.score(metric) if singles.folds else math.nan
-        if stacks.folds and stacks.log2_more_rows > constants.DOUBLINGS_TO_REFIT and has_time:
+        is_large = stacks.log2_more_rows > constants.DOUBLINGS_TO_REFIT
+        if stacks.folds and is_large and not search.budget.ran_out:
             are_alike = are_independent(self.cv, problem.target)
             lead, seed = stacks.score(metric) - baseline, search.settings.seed
             stacks = on_the_whole_table(

@@ -39,11 +39,13 @@ def interval(held_out: HeldOut, metric: Metric, score: float) -> tuple[float, fl
     if math.isfinite(metric.perfect) and high < metric.perfect:
         high += (metric.perfect - high) * (1 - (1 - _GAIN_OF_DOUBLING) ** held_out.log2_more_rows)
     if held_out.are_periods:
-        high = max(high, float(np.fmin(high + _learned_since(held_out, metric), metric.perfect)))
+        high = max(
+            high, float(np.fmin(high + _extrapolated_gain(held_out, metric), metric.perfect))
+        )
     return low, high
 
 
-def _learned_since(held_out: HeldOut, metric: Metric) -> float:
+def _extrapolated_gain(held_out: HeldOut, metric: Metric) -> float:
     """Return what the delivered model gains over the periods' models, if their trend goes on.
 
     The learning curve is a line in one over the number of periods that a model learned from.
@@ -51,9 +53,9 @@ def _learned_since(held_out: HeldOut, metric: Metric) -> float:
     scores = held_out.fold_scores(metric)
     if (known := np.isfinite(scores)).sum() < 3:
         return 0.0
-    lack = 1 / (np.flatnonzero(known) + 1)
-    slope = np.polyfit(lack, scores[known], 1)[0]
-    mean = np.average(lack, weights=held_out.fold_weights[known])
+    inverses = 1 / (np.flatnonzero(known) + 1)
+    slope = np.polyfit(inverses, scores[known], 1)[0]
+    mean = np.average(inverses, weights=held_out.fold_weights[known])
     return float(slope * (1 / (len(scores) + 1) - mean))
 
 

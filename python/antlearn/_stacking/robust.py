@@ -6,7 +6,7 @@ By default stacks are compared by the log loss or the squared error.
 import math
 from contextlib import suppress
 from functools import partial
-from itertools import combinations, permutations, product
+from itertools import combinations, permutations, product, takewhile
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from antlearn._data.samples import stream
 from antlearn._data.splits import follows_time
 from antlearn._scoring.held_out import HeldOut
 from antlearn._scoring.metric import Metric
-from antlearn._search.budget import OutOfTime
+from antlearn._search.budget import OutOfTime, TimeBudget
 from antlearn._search.candidate import Candidate, Evaluation, LossEvaluation
 from antlearn._search.colonies import SubsetColony, subset_bounds
 from antlearn._search.history import Entry
@@ -110,7 +110,7 @@ def _guide(colony: SubsetColony, problem: StackingProblem, most: int) -> None:
 
 
 def held_out_stacks(
-    problem: StackingProblem, chosen: Candidate, metric: Metric, most: int, *, has_time: bool
+    problem: StackingProblem, chosen: Candidate, metric: Metric, most: int, budget: TimeBudget
 ) -> tuple[HeldOut, HeldOut]:
     """Choose anew without each fold, and predict that fold: by a stack, and by a single member.
 
@@ -118,7 +118,7 @@ def held_out_stacks(
     fitness, among the stacks that they start from, with the meta-learner that they chose.
     """
     meta_rows, meta = problem.meta_rows, problem.meta_learner(chosen)
-    nested = _nested_predictions(problem) if has_time and _needs_nesting(problem) else {}
+    nested = _nested_predictions(problem, budget) if _needs_nesting(problem) else {}
     stacks, singles = list[Evaluation](), list[Evaluation]()
     for fold in range(len(meta_rows.splits)):
         own = problem.without(fold, nested.get(fold, {}))
@@ -133,30 +133,31 @@ def held_out_stacks(
 def _needs_nesting(problem: StackingProblem) -> bool:
     """Return whether a fold's luck would reach its own choice, through the other folds' members.
 
-    Those members learned from the fold. So one that suits the fold by chance also suits the others,
-    which matters on few rows.
+    Those members were trained on the fold, so its labels leak into the choice. On few rows that
+    flatters a classifier. A regression's estimate is low there already.
     """
     splits, rows = problem.splits, problem.meta_rows.rows
     is_small = len(problem.target.without_copies(rows)) <= constants.NESTED_ROWS
     return (
         is_small
-        and problem.target.task.shared_optimism > 0
+        and problem.target.task.classes is not None
         and 2 < len(splits) <= constants.NESTED_FOLDS
         and all(np.isin(test, train).all() for (train, _), (_, test) in permutations(splits, 2))
     )
 
 
-def _nested_predictions(problem: StackingProblem) -> dict[int, ByItemAndFold]:
+def _nested_predictions(problem: StackingProblem, budget: TimeBudget) -> dict[int, ByItemAndFold]:
     """Return, for each fold, the other folds' predictions by members that never saw it.
 
-    One fit without two folds serves both. Where it fails, the member's usual prediction stands.
+    One fit without two folds serves both. If it fails or time is up, the usual prediction stands.
     """
     trains, tests = zip(*problem.splits, strict=True)
     pairs = list(combinations(range(len(tests)), 2))
     splits = [(np.intersect1d(trains[a], trains[b]), np.r_[tests[a], tests[b]]) for a, b in pairs]
     asked = list(product(problem.cache.usable(), range(len(pairs))))
     found: dict[int, ByItemAndFold] = {fold: {} for fold in range(len(tests))}
-    for (item, at), said in zip(asked, problem.fits.on(splits).predict(asked), strict=True):
+    in_time = takewhile(lambda _: not budget.is_late(), asked)
+    for said, (item, at) in zip(problem.fits.on(splits).predict(asked), in_time, strict=False):
         if not isinstance(said, Exception):
             first, second = pairs[at]
             found[second][item, first], found[first][item, second] = np.split(
