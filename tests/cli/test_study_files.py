@@ -86,7 +86,7 @@ def test_signs_and_limits_are_saved_with_the_model(run, write, study, tmp_path):
     assert fitted(found) == fitted(run("panel", write(plain), *QUICK))
     assert answer(run("evaluate", tmp_path, write(written), "--json"))["score"] > 0.9
     assert run("predict", tmp_path, write(written[written["pay"] == "<30%"])).status == 0
-    assert "'pay' had the sign % in training" in run("predict", tmp_path, write(study)).err
+    assert "'pay' had percentages in training" in run("predict", tmp_path, write(study)).err
 
     shown = pd.ExcelWriter(path := tmp_path / "shown.xlsx", engine="openpyxl")
     with shown:
@@ -94,6 +94,8 @@ def test_signs_and_limits_are_saved_with_the_model(run, write, study, tmp_path):
         for cell in shown.book.active["A"]:
             cell.number_format = "0.0%"
     assert run("predict", tmp_path, path).out == run("predict", tmp_path, write(written)).out
+    run("panel", write(study), *QUICK, "--out", tmp_path, "--overwrite")
+    assert "'pay' had bare numbers in training" in run("predict", tmp_path, path).err
 
 
 @pytest.fixture
@@ -101,12 +103,13 @@ def named(study):
     return study.drop(columns="seen").set_axis([f"S{at:02}" for at in range(80)])
 
 
-@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
 def test_samples_in_columns_and_labels_in_a_second_file(run, write, named, tmp_path, suffix):
+    named = named.drop(columns="arm") if suffix == "parquet" else named
     expected = fitted(run("panel", write(named), *QUICK))
     whole = write(named.T, f"whole.{suffix}", index=True)
     assert fitted(run("panel", whole, "--transpose", "--target", "y", *QUICK)) == expected
-    assert "--transpose" in run("panel", whole, "--target", "y").err
+    assert suffix == "parquet" or "--transpose" in run("panel", whole, "--target", "y").err
 
     genes = write(named.drop(columns="y").T.rename_axis("gene"), f"genes.{suffix}", index=True)
     clinic = named[["y"]].assign(leak=2 * named["y"]).rename_axis("sample")[::-1]
@@ -120,10 +123,11 @@ def test_samples_in_columns_and_labels_in_a_second_file(run, write, named, tmp_p
 
 def test_words_beside_the_names_of_the_features_are_no_sample(run, write, named):
     genes = named.drop(columns="arm").T
-    genes.insert(0, "Description", ["kinase", "unknown", "outcome"])
+    genes.insert(0, "Entrez_Gene_Id", [7157, 672, 0])
+    genes["kind"] = ["kinase", "unknown", "outcome"]
     done = run("panel", write(genes, index=True), "--transpose", *QUICK)
     assert answer(done)["n_rows"] == 80
-    assert "left out 'Description'" in done.err
+    assert "left out 'Entrez_Gene_Id', 'kind'" in done.err
 
 
 def test_ids_that_do_not_match_are_named(run, write, named):
@@ -151,3 +155,27 @@ def test_rows_that_share_an_id_and_so_a_label_are_kept_together(run, write, name
     labels = write(named[["y"]].rename_axis("id"), "labels.csv", index=True)
     done = run("panel", write(table, index=True), "--labels", labels, "--id", "id", *QUICK[:2])
     assert "each group kept whole" in done.out
+
+
+def test_a_model_remembers_value_labels_and_the_files_own_codes(run, write, study, tmp_path):
+    coded = study.drop(columns="seen").assign(
+        arm=1 + (study["arm"] == "drug"), dead=np.arange(80) % 4 // 3
+    )
+    coded.loc[::9, "pay"] = 999
+    labels = {"arm": {1: "placebo", 2: "drug"}, "dead": {0: "died", 1: "alive"}}
+    spss = tmp_path / "a.sav"
+    pyreadstat.write_sav(coded, spss, variable_value_labels=labels, missing_ranges={"pay": [999]})
+    options = ["--target", "y", "--event", "dead", "--positive", "died", "--out", tmp_path]
+    answer(run("panel", spss, *QUICK, *options, "--keep", "arm", "pay"))
+    found = [answer(run("evaluate", tmp_path, path, "--json")) for path in (spss, write(coded))]
+    assert found[0] == found[1]
+
+
+def test_a_kept_column_may_be_in_the_second_file(run, write, named, tmp_path):
+    genes = write(named[["noise"]].T, "genes.csv", index=True)
+    clinic = write(named[["pay", "y"]].rename_axis("id"), "clinic.csv", index=True)
+    both = ["--labels", clinic, "--id", "id"]
+    options = ["--keep", "pay", "noise", "--transpose", "--out", tmp_path]
+    assert answer(run("panel", genes, *both, *QUICK, *options))["selected"] == ["noise", "pay"]
+    said = answer(run("predict", tmp_path, genes, *both, "--json"))["predictions"]
+    assert said == answer(run("predict", tmp_path, write(named), "--json"))["predictions"]

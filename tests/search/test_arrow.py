@@ -14,6 +14,7 @@ from antlearn import (
     AntPanelSurvival,
     AntStackingClassifier,
     AntSVC,
+    plots,
 )
 from antlearn.learners import C45Classifier
 
@@ -69,3 +70,12 @@ def test_text_dates_and_times_to_an_event(data):
     expected = model.fit(X, y).predict(X)
     for form in FORMS.values():
         np.testing.assert_allclose(model.fit(form(X), form(y)).predict(form(X)), expected)
+
+
+def test_a_dictionary_may_hold_a_null_or_a_value_twice():
+    codes = pa.array(np.arange(60) % 4, pa.int8())
+    arm = pa.DictionaryArray.from_arrays(codes, ["a", None, "b", "a"])
+    X, y = pa.table({"arm": arm}), np.arange(60) % 4 == 2
+    model = AntPanelClassifier(model="linear", **QUICK).fit(X, y)
+    assert model.score(X, y) == 1
+    assert len(plots.plot_effect(model, X, "arm").get_yticks()) == 3

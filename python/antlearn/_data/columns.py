@@ -91,19 +91,29 @@ def _is_numeric_array(X: Table) -> bool:
 
 
 def without_arrow(X: Table) -> Table:
-    """Turn an Arrow table into a pandas frame, and a frame's Arrow dictionaries into categories."""
-    if isinstance(X, pd.DataFrame):
-        if not (coded := [at for at, dtype in enumerate(X.dtypes) if _is_dictionary(dtype)]):
-            return X
-        X = X.copy(deep=False)
-        for at in coded:
-            X.isetitem(at, X.iloc[:, at].array.__arrow_array__().to_pandas().array)
+    """Turn an Arrow table into a pandas frame, and replace the types that pandas mishandles."""
+    if type(X).__module__ == "pyarrow.lib":
+        X = X.to_pandas(types_mapper=lambda kind: pd.ArrowDtype(kind) if _is_odd(kind) else None)
+    if not isinstance(X, pd.DataFrame):
         return X
-    return X.to_pandas() if type(X).__module__ == "pyarrow.lib" else X
+    kinds = [
+        dtype.pyarrow_dtype if isinstance(dtype, pd.ArrowDtype) else None for dtype in X.dtypes
+    ]
+    if odd := [at for at, kind in enumerate(kinds) if kind is not None and _is_odd(kind)]:
+        X = X.copy(deep=False)
+    for at in odd:
+        cells = X.iloc[:, at].array.__arrow_array__()
+        values: Any = cells.to_pylist()
+        if hasattr(cells.type, "value_type"):
+            # A dictionary may hold a null, or a value twice.
+            listed = (each for chunk in cells.chunks for each in chunk.dictionary.to_pylist())
+            values = pd.Categorical(values, list(dict.fromkeys(filter(pd.notna, listed))))
+        X.isetitem(at, values)
+    return X
 
 
-def _is_dictionary(dtype: Any) -> bool:
-    return isinstance(dtype, pd.ArrowDtype) and dtype.type is pd.CategoricalDtype.type
+def _is_odd(arrow_type: Any) -> bool:
+    return str(arrow_type).startswith(("dictionary", "string_view"))
 
 
 def as_pandas(X: Table) -> pd.DataFrame:
@@ -207,7 +217,7 @@ def is_survival(y: Any) -> bool:
 def match_values(texts: Iterable[str], values: Sequence[Any]) -> dict[str, Any]:
     """Map each text to the one of `values` that it spells, if any, even a number or a bool."""
     spelled = {str(value): value for value in values}
-    alike = {spelling(value): value for value in values} | spelled
+    alike = {spelling(value).strip(): value for value in values} | spelled
     numbers = {value: value for value in values if not isinstance(value, str)}
     found = {}
     for text in texts:

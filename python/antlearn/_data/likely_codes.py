@@ -50,7 +50,7 @@ def warn_of_codes(found: dict[Any, list[float]]) -> None:
     texts = {name: [f"{code:.10g}" for code in found[name]] for name in named}
     held = "; ".join(f"{name!r} holds {', '.join(codes)}" for name, codes in texts.items())
     flags = [f"--missing-in {as_argument(str(n))} {code}" for n in named for code in texts[n]]
-    more = f" So do {quote_names(others)}." if others else ""
+    more = f" Such numbers are also in {quote_names(others)}." if others else ""
     warnings.warn(
         f"Column {held}, apart from its other values.{more} If those are codes for missing, "
         f"replace them with NaN, or on the command line pass {' '.join(flags)}",
@@ -60,11 +60,13 @@ def warn_of_codes(found: dict[Any, list[float]]) -> None:
 
 def likely_codes(column: Floats) -> list[float]:
     values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
-    return sorted([*_at_the_start(values, counts), *_at_the_start(values[::-1], counts[::-1])])
+    return sorted(
+        [*_codes_at_one_end(values, counts), *_codes_at_one_end(values[::-1], counts[::-1])]
+    )
 
 
-def _at_the_start(values: Floats, counts: Any) -> list[float]:
-    """Return the most of the first values that are codes, and do not continue the others."""
+def _codes_at_one_end(values: Floats, counts: Any) -> list[float]:
+    """Return the longest run of codes at the start of `values` that stands apart from the rest."""
     for n_codes in range(min(_MOST_CODES, len(values) - 2), 0, -1):
         codes, rest = values[:n_codes], values[n_codes:]
         # A low code is negative, and a high one positive.
@@ -73,10 +75,12 @@ def _at_the_start(values: Floats, counts: Any) -> list[float]:
         gap, n_rows = abs(codes[-1] - rest[0]), counts[:n_codes].sum()
         is_large = abs(codes[-1]) >= 99
         if is_large and gap > 3 * np.ptp(rest):
+            # So far out, even one row is telling.
             return list(codes.tolist())
         # Where negative numbers are usual, a small one is no sign of anything.
         if n_rows < _FEWEST_ROWS or (rest.min() < 0 and not is_large):
             continue
+        # It lies beyond a gap, or in a fine scale it has far more rows than its neighbours.
         is_apart = gap > np.ptp(rest[:_MOST_CODES])
         is_heaped = (
             len(rest) > 20 and counts[n_codes - 1] > 3 * counts[n_codes:][:_MOST_CODES].sum()

@@ -21,6 +21,7 @@ from antlearn._data.columns import (
     refuse_infinity,
     spelling,
     to_codes,
+    without_arrow,
 )
 from antlearn._types import Array, Floats, Indices, Table
 
@@ -191,6 +192,7 @@ class Schema:
             codes = X[:, self.positions].astype(float, copy=False)
             refuse_infinity(codes, self.names)
             return np.asarray(codes)
+        X = X if isinstance(X, pd.DataFrame) else without_arrow(X)
         if not isinstance(X, pd.DataFrame) and self.reads_names_of(X):
             # Select first, so that the other columns need not be converted.
             X = X[:, self.places(X)]
@@ -268,11 +270,13 @@ class FileSettings:
     below_limit: str | None = None
     #: The currency or percent sign of each column that had one.
     signs: Mapping[str, str] = field(default_factory=dict)
-    #: Words that are missing only in a cell of text that is spelled just so.
-    missing_words: Sequence[str] = ()
-    #: Whether Stata's and SAS's dates and times are the numbers stored, wherever the model expects
-    #: numbers, and their text has pandas' encodings. Only a migration sets this and the words.
-    reads_as_stored: bool = False
+    #: Each column's value labels, by the text of the value, for a file that has only the codes.
+    value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    #: Whether the samples stood in columns.
+    transpose: bool = False
+    #: Only for a model of version 3 or earlier: its --missing, which matches text just as it is
+    #: spelled. Such a model also reads Stata's and SAS's dates and encodings as pandas did.
+    version_3_missing: Sequence[str] | None = None
 
 
 def _holds_numerals(column: "pd.Series[Any]") -> bool:

@@ -158,4 +158,4 @@ def upgraded_settings(settings: FileSettings) -> FileSettings:
 
     --missing then matched only by spelling, and pandas read Stata and SAS files.
     """
-    return replace(settings, missing=(), missing_words=settings.missing, reads_as_stored=True)
+    return replace(settings, missing=(), version_3_missing=settings.missing)

@@ -5,6 +5,7 @@ import inspect
 import json
 import os
 import zipfile
+from collections.abc import Mapping, Set
 from contextlib import suppress
 from dataclasses import replace
 from io import BytesIO
@@ -190,8 +191,12 @@ def _plain_options(model: BasePanel) -> dict[str, Any]:
 def _as_plain(name: str, value: Any) -> Any:
     if isinstance(value, pd.Series) and name == "feature_costs":
         return value.to_dict()
-    if isinstance(value, pd.Series | pd.Index | set | frozenset | range):
+    if isinstance(value, Mapping):
+        return {key: _as_plain("", each) for key, each in value.items()}
+    if isinstance(value, pd.Series | pd.Index | Set | range):
         return list(value)
+    if isinstance(value, list):
+        return [_as_plain("", each) for each in value]
     return value
 
 

@@ -22,10 +22,10 @@ from antlearn._targets.survival.task import Survival
 from antlearn._text import as_argument, quote_names
 from antlearn.cli._columns import USUAL_TARGETS, default_target, require_columns
 from antlearn.cli._files import FileTable, ReadOptions, TableError, open_table
-from antlearn.cli._files.columns import as_texts
+from antlearn.cli._files.cells import as_texts
 from antlearn.cli._files.numbers import parse_amount, parse_number
 from antlearn.cli._labels import AnyTable, joined, open_labels
-from antlearn.cli._reading import as_features, date_columns, read_options
+from antlearn.cli._reading import as_features, date_columns, merged_codes, read_options
 
 _EXAMPLE = "scikit-learn's breast-cancer data"
 # With fewer rows or distinct values than this, unique values are no sign of an identifier or of a
@@ -77,21 +77,23 @@ def load_dataset(args: Namespace) -> Dataset:
     """Read FILE, or the example data, and check that there is something to predict."""
     source = _EXAMPLE if args.file is None else str(args.file)
     options = read_options(args, [*args.categorical, *filter(None, [args.groups])])
+    options = replace(options, numeric=[args.time] if args.time else [])
     try:
-        table = _open(args, options)
-        target = _choose_target(table, args)
+        table, target = _open(args, options)
         kind = _kind_of_target(table, target, args)
-        role = "target" if kind is Classification else "numeric"
-        frame = table.to_frame(drop=args.drop, **{role: target})
+        frame = table.to_frame(target, has_classes=kind is Classification, drop=args.drop)
     except TableError as error:
         # An option such as --drop takes several values, so it reads a FILE after it as a column.
         advice = "" if args.file else " (to use your own data, put FILE before the options)"
         raise TableError(f"{source}: {error}{advice}") from error
 
-    frame = frame if args.event else labelled_rows(frame, target)
+    groups = table.groups
+    if not args.event:
+        groups = None if groups is None else groups[frame[target].notna()]
+        frame = labelled_rows(frame, target)
     cells, event = TargetCells(frame[target]), None
     if args.event:
-        events = table.labels(args.event).rename(args.event)
+        events = table.as_categories(args.event).rename(args.event)
         cells = cells._replace(events=events, coding=event_coding(events, args.positive, {}))
         event = {"column": args.event, "coding": cells.coding}
     y = kind.parse(cells)
@@ -100,12 +102,9 @@ def load_dataset(args: Namespace) -> Dataset:
         _warn_of_counts(frame[target].astype(str), target)
     if kind is not Classification and frame[target].dtype.kind == "f":
         warn_of_codes({target: likely_codes(frame[target].to_numpy())})
-    groups = None if args.groups is None else filled(frame[args.groups], "--groups")
+    groups = groups if args.groups is None else filled(frame[args.groups], "--groups")
     times = None if args.time is None else _times(frame[args.time])
     ids = None if args.id is None else frame[args.id].to_numpy(dtype=object, na_value="")
-    if args.labels and groups is None and len(set(frame[args.id])) < len(frame):
-        # Rows of one id share their label, so they must not be split apart.
-        groups = ids
     X = frame.drop(columns=[*{target, args.groups, args.time, args.id, args.event} - {None}])
     settings = FileSettings(
         target,
@@ -113,9 +112,11 @@ def load_dataset(args: Namespace) -> Dataset:
         args.missing,
         table.decimal,
         event,
-        missing_in={name: list(codes) for name, codes in options.missing_in.items()},
+        missing_in=merged_codes(options.missing_in, table.own_codes),
         below_limit=args.below_limit,
         signs=table.signs,
+        value_labels={name: own for name, own in table.value_labels.items() if name in frame},
+        transpose=args.transpose,
     )
     _warn_of_identifiers(X := as_features(X))
     return Dataset(source, settings, X, y, task, list(table.names), groups, times, ids)
@@ -154,36 +155,46 @@ def _kind_of_target(table: AnyTable, target: str, args: Namespace) -> type[Task]
         raise ValueError(f"the target {target!r} cannot be both --categorical and --regression")
     if args.regression or table.is_nominal(target):
         return Regression if args.regression else Classification
-    is_continuous = _looks_continuous(table.labels(target).dropna().astype(str))
+    is_continuous = _looks_continuous(table.as_categories(target).dropna().astype(str))
     return Regression if is_continuous else Classification
 
 
-def _open(args: Namespace, options: ReadOptions) -> AnyTable:
+def _open(args: Namespace, options: ReadOptions) -> tuple[AnyTable, str]:
+    """Return the table, with any labels joined to it, and the name of its target."""
+    if args.target is None and args.event:
+        raise ValueError("--event needs --target, to name the column of the time to the event")
+    if args.file is None and args.labels:
+        raise TableError("--labels needs a FILE to join them to")
     if args.file is None:
         example = load_breast_cancer(as_frame=True).frame
-        return FileTable([(str(name), column) for name, column in example.items()], options)
-    labels = args.labels and open_labels(args, options)
-    table = open_table(args.file, options)
-    if not labels:
-        if not args.transpose:
-            _refuse_transposed(table, args.target)
-        return table
+        table = FileTable([(str(name), column) for name, column in example.items()], options)
+    else:
+        table = open_table(args.file, options)
+    if args.labels:
+        return _with_labels(table, open_labels(args, options), args)
+    if not args.transpose:
+        _refuse_transposed(table, args.target)
+    return table, _choose_target(table, args.target, args)
+
+
+def _with_labels(table: FileTable, second: FileTable, args: Namespace) -> tuple[AnyTable, str]:
     others = [args.event, args.groups, args.time, *getattr(args, "keep", ())]
-    free = [name for name in labels.names if name not in (args.id, *others)]
+    free = [name for name in second.names if name not in (args.id, *others)]
     if args.target is None and len(free) != 1 and not USUAL_TARGETS & {*map(str.casefold, free)}:
-        raise TableError(f"--labels holds {quote_names(labels.names)}; name one as --target")
-    args.target = args.target or default_target(free)
-    return joined(table, labels, args.id, args.target, others)
+        raise TableError(f"--labels holds {quote_names(second.names)}; name one as --target")
+    target = args.target or default_target(free)
+    both = joined(table, second, args.id, target, others)
+    return both, _choose_target(both, target, args)
 
 
-def _choose_target(table: AnyTable, args: Namespace) -> str:
+def _choose_target(table: AnyTable, target: str | None, args: Namespace) -> str:
     require_columns("--drop", args.drop, table.names)
     require_columns("--categorical", args.categorical, table.names)
     require_columns("--missing-in", [name for name, _ in args.missing_in], table.names)
     roles = {"--groups": args.groups, "--time": args.time, "--id": args.id, "--event": args.event}
     for option, name in roles.items():
         require_columns(option, filter(None, [name]), table.names)
-        if name is not None and name in (args.target, *args.drop):
+        if name is not None and name in (target, *args.drop):
             raise ValueError(f"{option} {name!r} cannot be the --target or in --drop too")
     dropped = {*args.drop, *roles.values()}
     kept = [name for name in table.names if name not in dropped]
@@ -192,14 +203,12 @@ def _choose_target(table: AnyTable, args: Namespace) -> str:
             f"a target and at least one feature are needed, but the columns to use are "
             f"{quote_names(kept) or 'none'}; check the file and --drop"
         )
-    if args.target is None and args.event:
-        raise ValueError("--event needs --target, to name the column of the time to the event")
-    if args.target is None:
+    if target is None:
         return default_target(kept)
-    require_columns("--target", [args.target], table.names)
-    if args.target in dropped:
-        raise ValueError(f"{args.target!r} is both the --target and in --drop; remove it from one")
-    return str(args.target)
+    require_columns("--target", [target], table.names)
+    if target in dropped:
+        raise ValueError(f"{target!r} is both the --target and in --drop; remove it from one")
+    return target
 
 
 def _refuse_transposed(table: FileTable, target: str | None) -> None:

@@ -1,8 +1,10 @@
 """Reading a file for a saved model, so that its columns are as they were in training."""
 
+import math
 import warnings
 from argparse import Namespace
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -15,11 +17,10 @@ from antlearn._text import quote_names
 from antlearn._types import Array
 from antlearn.cli._columns import require_columns, respelled
 from antlearn.cli._files import FileTable, ReadOptions, TableError, open_table
-from antlearn.cli._files.columns import as_texts
 from antlearn.cli._files.missing import MISSING
-from antlearn.cli._files.numbers import is_same_unit
+from antlearn.cli._files.numbers import SHOWN_AS_PERCENT
 from antlearn.cli._labels import AnyTable, joined, open_labels
-from antlearn.cli._reading import as_features, date_columns, read_options
+from antlearn.cli._reading import as_features, date_columns, merged_codes, read_options
 from antlearn.cli._saved import SavedModel
 
 T = TypeVar("T")
@@ -49,48 +50,70 @@ class NewRows:
             raise TableError(f"{args.file}: {error}") from error
 
     def _read(self) -> None:
+        if self._saved.settings.transpose and not self._transpose:
+            self._transpose = self._is_transposed()
         sources = self._sources()
         table, wanted = self._open(sources), list(sources.values())
-        if set(wanted).isdisjoint(table.names) and set(wanted) <= _first_cells(table):
-            # The first column names the model's columns, so the samples can only be in columns.
-            self._transpose = True
-            table = self._open(sources)
         free = [name for name in table.names if name not in (self._target, *self._texts.values())]
         if (found := respelled(wanted, free)) != wanted:
             own, other = next(pair for pair in zip(wanted, found, strict=True) if len({*pair}) > 1)
             warnings.warn(f"the column {other!r} is taken for the model's {own!r}", stacklevel=2)
             table = self._open(sources := dict(zip(sources, found, strict=True)))
+        if self._args.labels is None:
+            return self._convert(table, sources)
+        second = open_labels(self._args, self._options(sources))
+        others = [*self._texts.values(), *sources.values()]
+        return self._convert(joined(table, second, self._args.id, self._target, others), sources)
+
+    def _is_transposed(self) -> bool:
+        """Return whether the first column names the model's columns, as it did in training."""
+        with suppress(TableError), warnings.catch_warnings(action="ignore"):
+            names = open_table(self._args.file, replace(self._options({}), transpose=True)).names
+            return not set(self._schema.names).isdisjoint(respelled(names, self._schema.names))
+        return False
+
+    def _convert(self, table: AnyTable, sources: dict[str, str]) -> None:
+        settings, expected = self._saved.settings, set(sources.values())
         if absent := [name for name in sources.values() if name not in set(table.names)]:
             raise TableError(
                 f"the model needs the columns {quote_names(absent)}, which the file lacks"
             )
-        self._convert(self._with_labels(table, sources), sources)
-
-    def _with_labels(self, table: FileTable, sources: dict[str, str]) -> AnyTable:
-        if self._args.labels is None or self._target is None:
-            return table
-        labels = open_labels(self._args, self._options(sources))
-        return joined(table, labels, self._args.id, self._target, self._texts.values())
-
-    def _convert(self, table: AnyTable, sources: dict[str, str]) -> None:
         for option, name in {**self._texts, "--target": self._target}.items():
             require_columns(option, filter(None, [name]), table.names)
         require_columns("--missing-in", [name for name, _ in self._args.missing_in], table.names)
-        #: The first line of the table that held no row, if any.
-        self.skipped_line = table.skipped_line
-        expected, role = set(sources.values()), "target" if self._saved.classes else "numeric"
+        #: The first line of the table that held no row, and the ids of --labels if they repeat.
+        self.skipped_line, self.groups = table.skipped_line, table.groups
+        table.adopt(self._as_named(settings.value_labels, sources))
         unused = set(table.names) - expected - {self._target}
-        frame = table.to_frame(drop=unused, **{role: self._target})
-        _require_same_units(frame, table.signs, self._as_named(self._saved.settings.signs, sources))
+        frame = table.to_frame(self._target, has_classes=bool(self._saved.classes), drop=unused)
+        self._require_same_units(frame, table.signs, sources)
         X = frame[list(sources.values())].set_axis(list(sources), axis=1)
         self.frame = frame.drop(columns=list(expected))
         for name in self._texts.values():
-            self.frame[name] = table.labels(name, verbatim=name == self._args.id)
+            self.frame[name] = table.as_categories(name, verbatim=name == self._args.id)
         #: Just the columns that the model reads.
-        self.used = _as_in_training(X, self._schema, self._saved.settings)
+        self.used = _as_in_training(X, self._schema, settings)
         self.X: Any = self.used if self._schema.has_names else _widened(self.used, self._schema)
         # `_warn_of_unseen` has already warned of unseen categories, so the model need not.
         warnings.filterwarnings("ignore", f"Column .* {UNSEEN}")
+
+    def _require_same_units(
+        self, frame: pd.DataFrame, signs: Mapping[str, str], sources: dict[str, str]
+    ) -> None:
+        trained, limits = self._as_named(self._saved.settings.signs, sources), self._schema.limits
+        largest = (
+            {}
+            if limits is None
+            else dict(zip(sources.values(), np.abs(limits).max(axis=0), strict=True))
+        )
+        for name in frame.select_dtypes("number").columns.intersection([*signs, *trained]):
+            now = signs.get(name, ""), float(frame[name].abs().max())
+            before = trained.get(name, ""), largest.get(name, math.nan)
+            if now[1] > 0 and not _is_same_unit(now, before):
+                raise TableError(
+                    f"column {name!r} had {_described(before[0])} in training, and now has "
+                    f"{_described(now[0])}, so its unit may differ; write it as that file did"
+                )
 
     def _open(self, sources: dict[str, str]) -> FileTable:
         return open_table(self._args.file, self._options(sources))
@@ -105,21 +128,19 @@ class NewRows:
             given,
             transpose=self._transpose,
             missing=[*given.missing, *settings.missing],
-            missing_in={
-                name: [*saved.get(name, ()), *given.missing_in.get(name, ())]
-                for name in {*saved, *given.missing_in}
-            },
+            missing_in=merged_codes(saved, given.missing_in),
             below_limit=given.below_limit or settings.below_limit,
             expected=frozenset(sources.values()),
             numeric={source for name, source in sources.items() if name not in others},
             training_decimal=settings.decimal,
-            missing_words=settings.missing_words,
-            reads_as_stored=settings.reads_as_stored,
+            version_3_missing=settings.version_3_missing,
         )
 
     def _as_named(self, by_column: Mapping[str, T], sources: dict[str, str]) -> dict[str, T]:
         """Return what training noted of some columns, by the names that they have in this file."""
         names = sources | {self._saved.settings.target: self._target or ""}
+        if event := self._saved.settings.event:
+            names[event["column"]] = self._texts.get("--event", "")
         return {names.get(name, name): value for name, value in by_column.items()}
 
     def _sources(self) -> dict[str, str]:
@@ -151,21 +172,19 @@ def _dates(schema: Schema, settings: FileSettings) -> set[str]:
     return {*settings.dates, *(schema.names[at] for at, k in schema.kinds.items() if k == "date")}
 
 
-def _first_cells(table: FileTable) -> set[str]:
-    return {cell.strip() for cell in as_texts(table.first_column[1]).to_pylist()}
+def _is_same_unit(*columns: tuple[str, float]) -> bool:
+    """Return whether two columns can be compared, given each one's sign and largest value."""
+    largest = dict(columns)
+    if largest.keys() == {SHOWN_AS_PERCENT, ""}:
+        # What a workbook shows as 12% is often saved as 0.12, and never as 12.
+        return not largest[""] > max(1.5, 5 * largest[SHOWN_AS_PERCENT])
+    # Beside a written 12%, a bare number may be 12 or 0.12.
+    has_bare_amount = "" in largest and "%" not in largest
+    return len(largest) == 1 or has_bare_amount or largest.keys() == {SHOWN_AS_PERCENT, "%"}
 
 
-def _require_same_units(
-    frame: pd.DataFrame, signs: Mapping[str, str], trained: Mapping[str, str]
-) -> None:
-    for name in frame.columns.intersection([*signs, *trained]):
-        now, before, column = signs.get(name, ""), trained.get(name, ""), frame[name]
-        if column.dtype.kind == "f" and column.abs().max() > 0 and not is_same_unit(now, before):
-            raise TableError(
-                f"column {name!r} had {f'the sign {before}' if before else 'no sign'} in training, "
-                f"and now has {now or 'none'}, so its unit may differ; write its values as the "
-                "training file did"
-            )
+def _described(sign: str) -> str:
+    return "percentages" if "%" in sign else f"the sign {sign}" if sign else "bare numbers"
 
 
 def _widened(X: pd.DataFrame, schema: Schema) -> Array:

@@ -80,7 +80,9 @@ def _add_predict(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     )
     _add_model_options(parser)
     parser.add_argument("--id", metavar="COLUMN", help="copy this column beside the predictions")
-    parser.set_defaults(labels=None)
+    parser.add_argument(
+        "--labels", type=Path, metavar="FILE", help="a second file with columns that FILE lacks"
+    )
     parser.add_argument(
         "--probabilities", action="store_true", help="add the probability of each class"
     )

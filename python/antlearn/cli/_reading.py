@@ -1,7 +1,7 @@
 """From the options and the columns of a file to the table that a model takes."""
 
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,12 @@ def read_options(args: Namespace, categorical: Iterable[str]) -> ReadOptions:
         categorical=frozenset(categorical),
         id=args.id,
     )
+
+
+def merged_codes(*by_column: Mapping[str, Collection[str]]) -> dict[str, list[str]]:
+    """Return each column's missing codes from all of several sources."""
+    names = dict.fromkeys(name for each in by_column for name in each)
+    return {name: [code for each in by_column for code in each.get(name, ())] for name in names}
 
 
 def date_columns(frame: pd.DataFrame) -> list[str]:

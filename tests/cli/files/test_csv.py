@@ -65,7 +65,7 @@ def test_every_spelling_gives_one_frame(read, spelling):
         "Parcels\n\n",
         "Parcels,,,\n,,,\n",
         "# a, b\n# c\n",
-        '#Size,"Weight,Colour,Class\n#NUMBER,NUMBER,TEXT,TEXT\n',
+        "#Size,Weight,Colour,Class\n#NUMBER,NUMBER,TEXT,TEXT\n",
         "\n#1,1,1,1\n",
         "!Title\tx\n!begin\n",
     ],
@@ -76,7 +76,9 @@ def test_title_is_skipped_aloud(read, title):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("rows", ["1,2,x\n2,5,y\n", "NA,NA,z\n2,5,y\n3,1,y\n", "#1,2,x\n#2,5,y\n"])
+@pytest.mark.parametrize(
+    "rows", ["1,2,x\n2,5,y\n", "NA,NA,z\n2,5,y\n3,1,y\n", "#1,2,x\n#2,5,y\n", "#N/A,2,x\n2,5,y\n"]
+)
 def test_a_header_may_begin_like_a_comment(read, rows):
     frame = read("#,dose,arm\n" + rows)
     assert (list(frame), len(frame)) == (["#", "dose", "arm"], rows.count("\n"))
@@ -91,12 +93,15 @@ def test_a_row_of_units_is_named_and_left_out(read, units):
 
 def test_a_last_row_is_left_out_only_if_it_is_a_total(read):
     start = "surgery,cost\npartial,10\nnone,25\n"
-    with pytest.warns(UserWarning, match="line 4 is a total"):
-        assert len(read(start + "Total,35\n")) == 2
+    for end in ("Total,35\n", "Mean,17.5\nSD,10.6\n", "All (n=2),35\nSource: lab,\n"):
+        with pytest.warns(UserWarning, match="line 4 is a total"):
+            assert len(read(start + end)) == 2
+    assert len(read("grade,year,cost\nlow,2020,1\nhigh,2020,9\nAverage,2020,3\n")) == 3
     assert len(read(start + "Total,50\n")) == 3
 
 
 def test_a_first_row_of_missing_values_is_not_taken_for_units(read):
+    assert len(read("a,c\n[Not Available],m\n1,f\n3,m\n", missing=["[Not Available]"])) == 3
     assert len(read("a,b,c\nN/A,n/a,m\n1,2,f\n3,4,m\n")) == 3
 
 
@@ -132,12 +137,12 @@ def test_amounts(read, cells, expected):
     ],
 )
 def test_a_value_below_a_limit_needs_a_choice(read, choice, expected):
-    text = "a,b\n<0.26,<5\n≤ 0.26,5-9\n1.5,5-9\n>90,<5\n"
+    text = "a,b\n<0.26,<5\n≤ 0.26,>=5\n1.5,>=5\n>90,<5\n"
     with pytest.raises(TableError, match=r"line 2.*'<0.26' is a limit.*--below-limit"):
         read(text)
     frame = read(text, below_limit=choice)
     assert frame["a"].fillna(0).tolist() == expected
-    assert frame["b"].tolist() == ["<5", "5-9", "5-9", "<5"]
+    assert frame["b"].tolist() == ["<5", ">=5", ">=5", "<5"]
 
 
 @pytest.mark.parametrize("code", ["-9", "-9.0", "-9,0"])
@@ -145,6 +150,10 @@ def test_a_value_below_a_limit_needs_a_choice(read, choice, expected):
 def test_a_code_matches_by_value(read, code, mark):
     text = "a;b;c;d\n-9.00;-9.0;-9;-9.0\n1.5;x;2024-01-13;$3\n".replace(".", mark)
     assert read(text, missing=[code]).isna().to_numpy().tolist() == [[True] * 4, [False] * 4]
+
+
+def test_a_code_matches_no_neighbour(read):
+    assert read("a,b\n100000000,x\n99999999,y\n", missing=["99999999"])["a"].count() == 1
 
 
 def test_a_code_of_one_column_leaves_the_others(read):
@@ -185,6 +194,7 @@ def test_gzip(tmp_path):
         ("a,b\n1,x\n2,y\ninf,x\n", "'inf' is not a number"),
         ("a,b\n$1.50,x\n€2,y\n", r"line 3.*'€2' lacks the sign \$"),
         ("a,b\n12%,x\n0.5,y\n", "line 3.*'0.5' lacks the sign %"),
+        ("a\tb\n1.234 €\tx\n99 €\ty\n", "--decimal"),
         ("id,b\n1,2,3\n2,5,6\n", "line 2 should have 2 cells but has 3"),
         ("a,b\n01/02/2024,x\n03/02/2024,y\n", "either its day or its month"),
         ("a,b\n13/02/2024,x\n14/02/2024,x\n02/15/2024,y\n", "line 4.*not a date of the same"),

@@ -109,8 +109,9 @@ def _labelled(
     y = task_of(saved.model).parse(cells)
     if event and not y["event"].any():
         raise ValueError(f"{args.file}: no row has an event, so there is nothing to score")
-    groups = None if args.groups is None else filled(frame[args.groups], "--groups")
     has_label = rows.frame[target].notna().to_numpy()
+    groups = None if rows.groups is None else rows.groups[has_label]
+    groups = groups if args.groups is None else filled(frame[args.groups], "--groups")
     return rows.X[has_label], rows.used[has_label], y, groups
 
 

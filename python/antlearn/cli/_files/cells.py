@@ -3,7 +3,7 @@
 import math
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -25,8 +25,21 @@ _ERRORS = {"#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"
 # Numbers in a form that is not read, as with the other decimal mark. As categories they would lose
 # their order, so they are refused. Ranges such as 10-19 are true categories, and do not match.
 _QUANTITY = re.compile(r"[-+($€£¥\s]*+\d[\d.,'\s]*+[-)%$€£¥\s]*+")
-#: What each choice of --below-limit multiplies a limit by, for a value below it and for one above.
-_LIMIT_FACTORS = {"limit": (1.0, 1.0), "half": (0.5, 1.0), "missing": (math.nan, math.nan)}
+
+#: Pairs of a name and its cells: an Arrow array of text, or a pandas series that has its type.
+Columns = Sequence[tuple[str, Any]]
+
+
+def as_label(value: object) -> str:
+    """Return a stored value as text, with no decimal if it is a whole number."""
+    return str(value).removesuffix("" if isinstance(value, str) else ".0")
+
+
+def as_texts(cells: Any) -> Any:
+    """Return a column as an Arrow array of text, in which a missing value is empty."""
+    if not isinstance(cells, pd.Series):
+        return cells
+    return pa.array(["" if pd.isna(v) else as_label(v) for v in cells.astype(object)], pa.string())
 
 
 def to_categories(
@@ -74,10 +87,12 @@ class CellReader:
 
         # Limits alone, such as <65 and >=65, are the names of categories.
         may_be_numbers = not is_limit.all() or not texts or name in self.options.numeric
-        if not is_word.any() and (may_be_numbers or self.options.below_limit):
+        if not is_word.any() and may_be_numbers:
             numbers = self._numbers(name, list(filter(None, amounts)), refuse)
             return np.append(numbers, np.nan)[cells.codes]
-        if not most(is_text := is_word | is_limit) or 2 * is_text.sum() < len(texts):
+        is_text = is_word | is_limit
+        most_rows_are_numbers, most_values_are_numbers = not most(is_text), is_text.mean() < 0.5
+        if most_rows_are_numbers or most_values_are_numbers:
             raise refuse(is_word, "is not a number, unlike others in its column")
         if most([DATE.fullmatch(text) for text in texts]):
             dates = parse_dates(name, texts, self.options.date_order)
@@ -104,8 +119,14 @@ class CellReader:
         if any(is_limit) and self.options.below_limit is None:
             advice = "pass --below-limit limit, half or missing to say what it stands for"
             raise refuse(is_limit, "is a limit, and not a measured value", advice)
-        factors = _LIMIT_FACTORS[self.options.below_limit or "limit"]
-        return [a.value * factors[a.limit[0] in ">≥"] if a.limit else a.value for a in amounts]
+        return [self._within(each) if each.limit else each.value for each in amounts]
+
+    def _within(self, amount: Amount) -> float:
+        """Return the value that stands for a limit, by --below-limit."""
+        if self.options.below_limit == "missing":
+            return math.nan
+        is_halved = self.options.below_limit == "half" and amount.limit[0] in "<≤"
+        return min(amount.value / 2, amount.value) if is_halved else amount.value
 
     def _refusal(
         self, name: str, cells: "pd.Categorical[Any]", is_odd: Any, problem: str, advice: str = ""
@@ -135,7 +156,7 @@ class CellReader:
             return pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", ".")
 
         is_bare = self.decimal == "." and not self.options.missing_words
-        for tidy in [False] * is_bare + [True]:
+        for tidy in (False, True) if is_bare else (True,):
             with suppress(pa.ArrowInvalid):
                 # Failing is slow, so a few cells go first.
                 for cells in (column[:50], column):

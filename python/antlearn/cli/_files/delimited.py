@@ -12,7 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from antlearn.cli._files.layout import COMMENT_SIGNS, SAMPLE_ROWS, Row, find_header, name_columns
+from antlearn.cli._files.layout import (
+    COMMENT,
+    SAMPLE_ROWS,
+    Row,
+    find_header,
+    is_lone_comment,
+    name_columns,
+)
 from antlearn.cli._files.options import ReadOptions, TableError
 from antlearn.cli._files.table import FileTable
 
@@ -20,7 +27,6 @@ from antlearn.cli._files.table import FileTable
 DELIMITERS = "\t;|,"
 #: The length of the longest cell that can be read, in bytes.
 _LONGEST_CELL = 2**26
-_COMMENTS = re.compile(rb"(?:\n*[#!].*\n)+")
 
 
 def read_delimited(content: bytes, options: ReadOptions) -> FileTable:
@@ -42,9 +48,18 @@ def read_delimited(content: bytes, options: ReadOptions) -> FileTable:
 
 
 def _first_line(content: bytes) -> int:
-    """Return the number of the last line of any opening comment, which may be the header."""
-    found = _COMMENTS.match(content)
-    return content.count(b"\n", 0, found.end()) if found and found.end() < len(content) else 1
+    """Return the line at which to start: past the opening comments, unless one may be the header.
+
+    They may outnumber the rows that show the layout. The last stays, so that it is warned of.
+    """
+    comments: dict[int, str] = {}
+    for number, line in enumerate((each.decode().strip("\n") for each in io.BytesIO(content)), 1):
+        if line and not COMMENT.match(line):
+            delimiter = max(DELIMITERS, key=line.count)
+            wide = (at for at in comments if comments[at].count(delimiter) == line.count(delimiter))
+            return next(wide, max(comments, default=1))
+        comments |= {number: line} if line else {}
+    return 1
 
 
 def _find_delimiter(content: bytes) -> str:
@@ -103,8 +118,9 @@ def _read_body(
     def skip(row: Any) -> str:
         odd.append(row)
         cells = [cell.strip(' "\t') for cell in row.text.split(delimiter)]
-        is_comment = len(cells) == 1 and row.text.startswith(COMMENT_SIGNS)
-        return "skip" if is_comment or not any(cells) or cells == header.cells else "error"
+        return (
+            "skip" if is_lone_comment(cells) or not any(cells) or cells == header.cells else "error"
+        )
 
     # A row must not be longer than a block.
     names, block_size = list(map(str, range(width))), min(max(_LONGEST_CELL, 1000 * width), 2**30)

@@ -20,6 +20,8 @@ from antlearn.cli._files.table import FileTable
 
 #: How a workbook writes a control character. openpyxl leaves it as it is.
 _CONTROL = re.compile("_x(00[01][0-9A-Fa-f])_")
+#: The parts of a number's format that are shown as they are.
+_LITERAL = re.compile(r'"[^"]*"|\\.')
 
 Cells = dict[tuple[int, int], Any]
 
@@ -34,7 +36,7 @@ def read_xlsx(content: bytes, options: ReadOptions) -> FileTable:
             cells |= {(r, merged.min_col): first for r in range(merged.min_row, merged.max_row + 1)}
 
     texts = pa.array([c.value for c in cells.values() if isinstance(c.value, str)], pa.string())
-    decimal = options.decimal or find_decimal([texts], "\t", (), options.training_decimal)
+    decimal = options.decimal or find_decimal([texts], "\t", (), options)
     lines, columns = (sorted({place[axis] for place in cells}) for axis in (0, 1))
     check_cells(len(lines), len(columns))
     rows = [Row(at, [_text(cells.get((at, c)), decimal) for c in columns]) for at in lines]
@@ -45,7 +47,11 @@ def read_xlsx(content: bytes, options: ReadOptions) -> FileTable:
     places = np.array([row.line for row in rows]), np.zeros(len(rows), dtype=int)
     table = name_columns(header, found, places, replace(options, decimal=decimal))
     for (line, column), cell in cells.items():
-        if line > header.line and cell.data_type == "n" and "%" in cell.number_format:
+        if (
+            line > header.line
+            and cell.data_type == "n"
+            and "%" in _LITERAL.sub("", cell.number_format)
+        ):
             place = (line, columns[0]) if options.transpose else (header.line, column)
             table.signs[_text(cells.get(place), decimal)] = SHOWN_AS_PERCENT
     return table

@@ -43,7 +43,7 @@ _ARFF_START = re.compile(rb"(?:\s|%.*\n)*+@relation\s", re.IGNORECASE)
 
 
 def open_table(path: str | Path, options: ReadOptions | None = None) -> FileTable:
-    """Open xlsx, Parquet, Stata, SAS, SPSS, ARFF or delimited text, gzipped or not."""
+    """Open Parquet, or xlsx, Stata, SAS, SPSS, ARFF or delimited text, which may be gzipped."""
     path, options = Path(path), options or ReadOptions()
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if not path.exists():
@@ -66,7 +66,7 @@ def read_table(
     path: str | Path, options: ReadOptions | None = None, *, target: str | None = None
 ) -> pd.DataFrame:
     """Read a file into float, categorical and date columns. `target` stays text."""
-    return open_table(path, options).to_frame(target=target)
+    return open_table(path, options).to_frame(target)
 
 
 @contextmanager

@@ -3,30 +3,23 @@
 import re
 import warnings
 from collections import Counter
-from itertools import chain, compress, dropwhile, filterfalse, product, repeat, zip_longest
+from itertools import chain, dropwhile, filterfalse, repeat, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
 
-from antlearn._types import Indices
-from antlearn.cli._files.dates import DATE
-from antlearn.cli._files.missing import MISSING
-from antlearn.cli._files.numbers import is_number, parse_amount
+from antlearn.cli._files.extra_rows import first_total, holds_units, is_measured, known_cells
+from antlearn.cli._files.missing import MISSING, missing_codes
+from antlearn.cli._files.numbers import is_number
 from antlearn.cli._files.options import ReadOptions, TableError
 from antlearn.cli._files.table import FileTable
 
 #: The number of rows at the top of a file that the layout is found from.
 SAMPLE_ROWS = 200
-#: The signs with which a line of comment begins. GEO's files use the second.
-COMMENT_SIGNS = "#", "!"
+#: A line of comment begins like this. GEO's files use the second sign, and #N/A is a cell.
+COMMENT = re.compile(r"(?!#(N/A|[A-Z/0]+[!?]))[#!]")
 _NAMES_ROWS = re.compile(r"(?i)(?:^|[\W_])(?:id|name|no|sample|patient|subject|gene)$")
-_TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|average|mean):?")
-#: What shows that a word is a unit: a sign such as / or °, brackets, or a common name.
-_UNIT = re.compile(
-    r"(?![Nn]/[ADad]$).*[/%°µμ²³^$€£].*|[\[(].+[\])]|(?:[kcmn]?[gmlLs]|mmHg|bpm|[kM]?Pa|[km]?[VW]|k?Hz|pp[mb]"
-    r"|kcal|[mn]?mol|mM|[fd]L|I?U|h|min|(?i:(?:year|yr|month|week|day|hour|minute|second|lb)s?|usd|eur))"
-)
 
 
 class Row(NamedTuple):
@@ -41,10 +34,7 @@ def find_header(rows: list[Row], options: ReadOptions) -> tuple[Row, list[Row]]:
     line, expected = options.header_line, () if options.transpose else options.expected
     if not rows:
         raise TableError("the file is empty where the table should be; it needs names and rows")
-    # A comment may also close the table.
-    while (
-        len(rows) > 2 and len(rows[-1].cells) == 1 and rows[-1].cells[0].startswith(COMMENT_SIGNS)
-    ):
+    if len(rows) > 2 and is_lone_comment(rows[-1].cells):
         rows = rows[:-1]
     headers = (at for at, row in enumerate(rows) if set(row.cells).issuperset(expected))
     if expected and line is None and (start := next(headers, None)) is not None:
@@ -59,10 +49,11 @@ def find_header(rows: list[Row], options: ReadOptions) -> tuple[Row, list[Row]]:
         raise TableError(f"the file is empty below the header on line {header.line}; it needs rows")
     # Samples that stand in columns may well be numbered.
     names_samples = options.transpose and header.cells[0] in ("", options.id)
-    if not options.transpose and _holds_units(body[0].cells, body[1:]):
+    first = ["" if cell in missing_codes(options, "") else cell for cell in body[0].cells]
+    if not options.transpose and any(first) and holds_units(first, [r.cells for r in body[1:]]):
         warnings.warn(f"line {body[0].line} holds units, and was left out", stacklevel=2)
         body = body[1:]
-    if _lacks_first_name(header.cells, body):
+    if _lacks_first_name(header.cells, body, options):
         header = header._replace(cells=["", *header.cells])
     elif line is None and not names_samples and _looks_like_data(header.cells, body):
         raise TableError(
@@ -70,6 +61,11 @@ def find_header(rows: list[Row], options: ReadOptions) -> tuple[Row, list[Row]]:
             f"file has no header, or --header-line {header.line} if these are the names"
         )
     return header, body
+
+
+def is_lone_comment(cells: list[str]) -> bool:
+    """Return whether a row is a comment of one cell, as may close a table."""
+    return len(cells) == 1 and bool(COMMENT.match(cells[0]))
 
 
 def name_columns(
@@ -82,9 +78,10 @@ def name_columns(
     # Files that were joined end to end repeat their header.
     skipped = np.union1d(_rows_like(header.cells, columns), _rows_like([], columns))
     kept = np.delete(np.arange(len(places[0])), skipped)
-    if len(kept) > 2 and not options.transpose and _ends_in_a_total(columns, kept):
-        warnings.warn(f"line {places[0][kept[-1]]} is a total, and was left out", stacklevel=2)
-        kept = kept[:-1]
+    if not options.transpose and (total := first_total(columns, kept)) is not None:
+        line = places[0][kept[total]]
+        warnings.warn(f"line {line} is a total, so the table ends above it", stacklevel=2)
+        kept = kept[:total]
     lines, breaks = (each[kept] for each in places)
     if len(kept) < len(places[0]):
         columns = [column.take(kept) for column in columns]
@@ -113,19 +110,6 @@ def name_columns(
     return table
 
 
-def _ends_in_a_total(columns: list[Any], rows: Indices) -> bool:
-    """Return whether the last row is named as a total, and holds some column's sum or mean."""
-    last = [column[int(rows[-1])].as_py().strip() for column in columns]
-    if not any(map(_TOTAL.fullmatch, last[:3])):
-        return False
-    for column, mark in product(compress(columns, map(is_number, last)), ".,"):
-        amounts = (parse_amount(cell.strip(), mark) for cell in column.take(rows).to_pylist())
-        *above, total = [each.value for each in amounts if each] or [0.0]
-        if total and above and np.isclose(total, [sum(above), np.mean(above)], rtol=1e-3).any():
-            return True
-    return False
-
-
 def _rows_like(cells: list[str], columns: list[Any]) -> Any:
     """Return the positions of the rows that have these cells, and nothing after them."""
     rows = np.arange(len(columns[0]))
@@ -140,12 +124,11 @@ def _without_title(rows: list[Row], width: int) -> list[Row]:
         cells = rows[at].cells
         if 2 * sum(map(bool, cells)) < width or not any(cells[1:]):
             return True
-        if not cells[0].startswith(COMMENT_SIGNS):
+        if not COMMENT.match(cells[0]):
             return False
-        # The header itself may begin with such a sign.
-        below = list(dropwhile(lambda row: row.cells[0].startswith(COMMENT_SIGNS), rows[at + 1 :]))
-        is_last = len(below) == len(rows) - at - 1
-        return len(cells) != width or bool(below and (not is_last or _looks_like_names(below)))
+        # The header itself may begin with such a sign. No names then follow the comments.
+        below = list(dropwhile(lambda row: COMMENT.match(row.cells[0]), rows[at:]))
+        return len(cells) != width or bool(below and _looks_like_names(below))
 
     if start := next(filterfalse(is_title, range(len(rows))), 0):
         warnings.warn(
@@ -156,41 +139,21 @@ def _without_title(rows: list[Row], width: int) -> list[Row]:
     return rows[start:]
 
 
-def _columns_of(rows: list[Row]) -> list[list[str]]:
-    """Return the cells of each column that are not missing."""
-    columns = zip_longest(*(row.cells for row in rows), fillvalue="")
-    return [[cell for cell in column if cell not in MISSING] for column in columns]
-
-
-def _is_measured(cells: list[str]) -> bool:
-    """Return whether the first cells of a column are numbers or dates."""
-    return bool(cells) and all(is_number(cell) or DATE.fullmatch(cell) for cell in cells[:5])
-
-
 def _looks_like_names(rows: list[Row]) -> bool:
     """Return whether the first row stands out from the others, as names of columns do."""
-    pairs = [pair for pair in zip(rows[0].cells, _columns_of(rows[1:]), strict=False) if pair[1]]
+    pairs = [
+        pair
+        for pair in zip(rows[0].cells, known_cells([row.cells for row in rows[1:]]), strict=False)
+        if pair[1]
+    ]
     if any(name in cells or name in MISSING - {""} for name, cells in pairs):
         return False
-    if measured := [name for name, cells in pairs if _is_measured(cells)]:
-        return 2 * sum(bool(name) and not _is_measured([name]) for name in measured) > len(measured)
+    if measured := [name for name, cells in pairs if is_measured(cells)]:
+        return 2 * sum(bool(name) and not is_measured([name]) for name in measured) > len(measured)
     return any(len(set(cells)) < len(cells) for _, cells in pairs)
 
 
-def _holds_units(first: list[str], others: list[Row]) -> bool:
-    """Return whether a row has only dashes, or a unit above a column of numbers and no number."""
-    if {*first} <= {"", "-"}:
-        return bool(others)
-    if not any(map(_UNIT.fullmatch, first)) or any(_is_measured([cell]) for cell in first):
-        return False
-    pairs = zip(first, _columns_of(others), strict=False)
-    return any(
-        _UNIT.fullmatch(cell) and cell not in MISSING and cell not in below and _is_measured(below)
-        for cell, below in pairs
-    )
-
-
-def _lacks_first_name(names: list[str], body: list[Row]) -> bool:
+def _lacks_first_name(names: list[str], body: list[Row], options: ReadOptions) -> bool:
     """Return whether each row starts with a label that has no name, as R's write.table saves it."""
     if any(len(row.cells) != len(names) + 1 for row in body) or not any(r.cells[-1] for r in body):
         return False
@@ -199,7 +162,8 @@ def _lacks_first_name(names: list[str], body: list[Row]) -> bool:
         return False
     labels = [row.cells[0] for row in body]
     is_counted = labels == [str(at + 1) for at in range(len(labels))]
-    return is_counted or (len(set(labels)) == len(labels) and not any(map(is_number, labels)))
+    are_names = options.transpose or not any(map(is_number, labels))
+    return is_counted or (are_names and len(set(labels)) == len(labels))
 
 
 def _looks_like_data(names: list[str], body: list[Row]) -> bool:

@@ -23,8 +23,7 @@ class MissingCodes:
         self.texts, self._marks = frozenset(codes), (decimal, *".,")
         numbers = [each for code in codes if (each := self._number(code)) is not None]
         # Stata and Parquet may store -9.9 with fewer digits than it is parsed with.
-        with np.errstate(over="ignore"):
-            self._numbers = {*numbers, *np.array(numbers, dtype=np.float32).tolist()}
+        self._numbers = {*numbers, *(float(np.float32(each)) for each in numbers if each % 1 > 0)}
         self._dates = [pd.to_datetime(c, errors="coerce") for c in codes if _ISO_DATE.fullmatch(c)]
 
     def __contains__(self, text: str) -> bool:

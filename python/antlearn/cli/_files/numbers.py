@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import pyarrow.compute as pc
 
-from antlearn.cli._files.options import TableError
+from antlearn.cli._files.options import ReadOptions, TableError
 
-#: The minus sign, two spaces that do not break, and the curly apostrophe.
-_TYPOGRAPHY = str.maketrans("\u2212\u00a0\u202f\u2019", "-  '")
+#: The minus sign, a dash, two spaces that do not break, and the curly apostrophe.
+_TYPOGRAPHY = str.maketrans("\u2212\u2013\u00a0\u202f\u2019", "--  '")
 #: The lead in votes that settles the decimal mark, and the most votes of one column.
 _DECISIVE_LEAD, _MOST_VOTES = 100, 2000
 _GROUPING = {".": ", '", ",": ". '"}
@@ -22,7 +22,9 @@ _NUMBER = {
     for decimal, grouping in _GROUPING.items()
 }
 _TO_PYTHON = {mark: str.maketrans(mark, ".", grouping) for mark, grouping in _GROUPING.items()}
-_SIGN = "%|[A-Z]{0,2}[$]|[€£¥₹₩₽₺₪]|EUR|USD|GBP|CHF|kr[.]?|zł|Kč"
+_SIGN = (
+    "%|[A-Z]{0,2}[$]|[€£¥₹₩₽₺₪]|EUR|USD|GBP|CHF|SEK|NOK|DKK|PLN|CZK|JPY|CNY|INR|AUD|kr[.]?|zł|Kč"
+)
 _SIGNED = [re.compile(rf"([-+( ]*)({_SIGN})(.*)"), re.compile(rf"(.*?)({_SIGN})([-) ]*)")]
 _LIMIT = re.compile("([<>]=?|[≤≥])?(.*)", re.DOTALL)
 #: Accountants write a negative amount in brackets, or with the minus last.
@@ -62,15 +64,6 @@ def parse_amount(text: str, decimal: str) -> Amount | None:
     return None if number is None else Amount(number, sign, limit)
 
 
-def is_same_unit(sign: str, other: str) -> bool:
-    """Return whether the values of columns with these signs can be compared."""
-    signs = {sign, other}
-    if SHOWN_AS_PERCENT in signs:
-        return signs <= {SHOWN_AS_PERCENT, "%", ""}
-    # A bare 12 may stand for 12%, and so may a bare 0.12.
-    return len(signs) == 1 or ("" in signs and "%" not in signs)
-
-
 def parse_number(text: str, decimal: str) -> float | None:
     """Read a number, which may have thousands separators as in 1.234,5, or return None."""
     text = text.translate(_TYPOGRAPHY)
@@ -83,7 +76,7 @@ def is_number(text: str) -> bool:
 
 
 def find_decimal(
-    columns: Iterable[Any], delimiter: str, unused: Iterable[Any], training_decimal: str | None
+    columns: Iterable[Any], delimiter: str, unused: Iterable[Any], options: ReadOptions
 ) -> str:
     """Choose the decimal mark by the cells that can be read in only one way.
 
@@ -91,14 +84,15 @@ def find_decimal(
     columns and the training file agree. Failing that, assume a decimal point, but raise an error if
     anything suggests a decimal comma.
     """
-    mark, ambiguous = _vote(columns, delimiter)
+    training_decimal, has_limits = options.training_decimal, options.below_limit is not None
+    mark, ambiguous = _vote(columns, delimiter, has_limits)
     if mark or not ambiguous:
         return mark or "."
-    unused_mark, _ = _vote(unused, delimiter)
+    unused_mark, _ = _vote(unused, delimiter, has_limits)
     if unused_mark and unused_mark == training_decimal:
         return unused_mark
-    # Files delimited by semicolons often have decimal commas, so there 1.234 may mean 1234.
-    if "," in ambiguous or delimiter == ";" or "," in (unused_mark, training_decimal):
+    # With semicolons or euros, a decimal comma is usual, and 1.234 may mean 1234.
+    if {",", "€"} & {*ambiguous} or delimiter == ";" or "," in (unused_mark, training_decimal):
         raise TableError(
             f"{ambiguous!r} may have a decimal mark or a thousands separator; "
             "pass --decimal . or --decimal , to name the decimal mark"
@@ -112,7 +106,7 @@ def _with_marks(column: Any) -> list[str]:
     return [cell.strip() for cell in column.filter(has_mark)[:_MOST_VOTES].to_pylist()]
 
 
-def _vote(columns: Iterable[Any], delimiter: str) -> tuple[str | None, str]:
+def _vote(columns: Iterable[Any], delimiter: str, has_limits: bool) -> tuple[str | None, str]:
     """Return the mark of most unambiguous cells, and an ambiguous cell, with a comma if any has."""
     votes, ambiguous = {".": 0, ",": 0}, ""
     for cell in (cell for column in columns for cell in _with_marks(column)):
@@ -123,8 +117,8 @@ def _vote(columns: Iterable[Any], delimiter: str) -> tuple[str | None, str]:
             comma = None
         if point and comma:
             is_first = not ambiguous or ("," in cell and "," not in ambiguous)
-            # A limit may be the name of a category.
-            ambiguous = cell if is_first and not point.limit else ambiguous
+            # Unless limits were announced, one may be the name of a category.
+            ambiguous = cell if is_first and (has_limits or not point.limit) else ambiguous
         elif point or comma:
             votes["." if point else ","] += 1
             if abs(votes["."] - votes[","]) > _DECISIVE_LEAD:

@@ -36,6 +36,13 @@ class ReadOptions:
     #: Columns that hold numbers, even if value labels cover all that this file has of them.
     numeric: Collection[str] = ()
     training_decimal: str | None = None
-    #: These two are described in `FileSettings`.
-    missing_words: Collection[str] = ()
-    reads_as_stored: bool = False
+    #: This is described in `FileSettings`.
+    version_3_missing: Collection[str] | None = None
+
+    @property
+    def is_version_3(self) -> bool:
+        return self.version_3_missing is not None
+
+    @property
+    def missing_words(self) -> Collection[str]:
+        return self.version_3_missing or ()

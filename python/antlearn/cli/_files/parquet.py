@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from antlearn._data.checks import check_cells
+from antlearn.cli._files.cells import as_label
 from antlearn.cli._files.options import ReadOptions, TableError
 from antlearn.cli._files.table import FileTable
 
@@ -30,6 +31,9 @@ def read_parquet(path: Path, options: ReadOptions) -> FileTable:
     except (pa.ArrowException, OSError) as error:
         raise TableError(f"the file cannot be read as Parquet ({error})") from error
     # pandas stores its index too. One that has a name was a column once.
+    if frame.index.names == [None] and not isinstance(frame.index, pd.RangeIndex):
+        is_id = options.id is not None and options.id not in frame
+        frame.index.name = "feature" if options.transpose else options.id if is_id else None
     frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
     if frame.empty:
         raise TableError("the file is empty; it needs columns and rows")
@@ -43,10 +47,7 @@ def read_parquet(path: Path, options: ReadOptions) -> FileTable:
 def _cells(column: "pd.Series[Any]", is_nominal: bool) -> Any:
     cells = pa.array(column)
     if is_nominal or pa.types.is_dictionary(cells.type) or pa.types.is_boolean(cells.type):
-        texts = [
-            None if pd.isna(v) else str(v).removesuffix(".0" * isinstance(v, float))
-            for v in cells.to_pylist()
-        ]
+        texts = [None if pd.isna(value) else as_label(value) for value in cells.to_pylist()]
         return pd.Series(pd.Categorical(texts))
     if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
         return pd.Series(cells.cast(pa.timestamp("us"), safe=False).to_numpy(zero_copy_only=False))

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from antlearn._data.checks import MAX_CELLS, check_cells
 from antlearn._types import Array, Floats
-from antlearn.cli._files.columns import as_label
+from antlearn.cli._files.cells import as_label
 from antlearn.cli._files.missing import missing_codes
 from antlearn.cli._files.options import ReadOptions, TableError
 from antlearn.cli._files.table import FileTable
@@ -62,22 +62,23 @@ _UNICODE_STATA = re.compile(rb"<stata_dta><header><release>(?!117)")
 
 
 def read_statistical(content: bytes, suffix: str, options: ReadOptions) -> FileTable:
-    """Read a file. The codes that it declares as missing are, and its value labels are kept."""
+    """Read a file. Its declared missing codes become NaN, and its value labels are kept."""
     import pyreadstat
 
     (program, function), encoding = PROGRAMS[suffix], options.encoding
     if suffix == ".xpt":
         content = _one_table(content, options)
-    if options.reads_as_stored and program == "Stata":
+    if options.is_version_3 and program == "Stata":
         encoding = None if _UNICODE_STATA.match(content) else "iso-8859-1"
-    elif options.reads_as_stored and program == "SAS":
+    elif options.is_version_3 and program == "SAS":
         encoding = encoding or "utf-8"
 
     def read(**how: Any) -> Any:
         return getattr(pyreadstat, function)(BytesIO(content), encoding=encoding, **how)
 
     try:
-        n_columns = max(read(metadataonly=True)[1].number_columns, 1)
+        declared = read(metadataonly=True, **{"user_missing": True} if program == "SPSS" else {})[1]
+        n_columns = max(declared.number_columns, 1)
         frame, about = read(disable_datetime_conversion=True, row_limit=MAX_CELLS // n_columns + 1)
     except Exception as error:
         if "encoding" in str(error) or isinstance(error, UnicodeError):
@@ -99,7 +100,11 @@ def read_statistical(content: bytes, suffix: str, options: ReadOptions) -> FileT
         columns.append((name, cells))
     table = FileTable(columns, options)
     for name, labels in () if options.transpose else about.variable_value_labels.items():
-        table.value_labels[name] = {as_label(value): text for value, text in labels.items() if text}
+        table.value_labels[name] = {
+            as_label(value): text for value, text in labels.items() if text or options.is_version_3
+        }
+    for name, ranges in declared.missing_ranges.items():
+        table.own_codes[name] = [as_label(e["lo"]) for e in ranges if e["lo"] == e["hi"]]
     return table
 
 
@@ -116,7 +121,7 @@ def _one_table(content: bytes, options: ReadOptions) -> bytes:
         width = 32 if b"MEMBV8" in content[start : start + _RECORD] else 8
         name = content[start + 2 * _RECORD + 8 :][:width].decode(errors="replace").strip()
         tables[name] = content[: starts[0]] + content[start:end]
-    chosen = options.sheet or (next(iter(tables)) if options.reads_as_stored else None)
+    chosen = options.sheet or (next(iter(tables)) if options.is_version_3 else None)
     if chosen not in tables:
         raise TableError(f"the file has the tables {list(tables)}; choose one with --sheet")
     return tables[chosen]
@@ -129,7 +134,9 @@ def _numbers(
     origin, units = _CALENDARS[program]
     without_width = (form or "").rstrip("0123456789.")
     unit = next((units[each] for each in units if re.fullmatch(each, without_width)), None)
-    if unit is None or (options.reads_as_stored and name in options.numeric):
+    # pandas knew no durations, and no dates in a transport file.
+    was_number = name in options.numeric or (name in options.categorical and program == "SAS")
+    if unit is None or (options.is_version_3 and was_number):
         # As text, an integer that is a label or an ID keeps all its digits.
         return (
             pa.array(column).cast(pa.string()) if column.dtype.kind == "i" else column.astype(float)

@@ -3,23 +3,27 @@
 import copy
 import warnings
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from antlearn._data.columns import spelling
 from antlearn._text import as_argument
 from antlearn._types import Indices
-from antlearn.cli._files.cells import CellReader, to_categories
-from antlearn.cli._files.columns import Columns, as_label, as_texts, transposed
+from antlearn.cli._files.cells import CellReader, Columns, as_label, as_texts, to_categories
 from antlearn.cli._files.missing import BLANKS, MISSING, missing_codes
 from antlearn.cli._files.numbers import find_decimal
 from antlearn.cli._files.options import ReadOptions, TableError
+from antlearn.cli._files.transpose import transposed
 
 
 class FileTable:
     """A file's named columns. `to_frame` types them later, once the target has been chosen."""
+
+    #: Only a table that was joined to another has groups of its own.
+    groups = None
 
     def __init__(
         self, columns: Columns, options: ReadOptions, lines: Any = None, delimiter: str = "\t"
@@ -39,6 +43,8 @@ class FileTable:
         self.signs: dict[str, str] = {}
         #: For each column that has value labels: the label of each value, by the value's text.
         self.value_labels: dict[str, dict[str, str]] = {}
+        #: For each column, the codes that the file itself declares to be missing.
+        self.own_codes: dict[str, list[str]] = {}
         #: The first line within the table that was skipped, as empty or as a repeated header.
         self.skipped_line: int | None = None
         #: The name and the cells of the first column, even if it was left out as row labels.
@@ -59,10 +65,10 @@ class FileTable:
             return True
         if name not in self.value_labels:
             return False
-        held = set(self.labels(name).cat.categories)
+        held = set(self.as_categories(name).cat.categories)
         return bool(held) and held <= set(self.value_labels[name].values())
 
-    def labels(self, name: str, *, verbatim: bool = False) -> "pd.Series[Any]":
+    def as_categories(self, name: str, *, verbatim: bool = False) -> "pd.Series[Any]":
         """Return one column as categories of text, which are its value labels where it has any."""
         cells, options = self._columns[name], self._options
         if verbatim:
@@ -73,44 +79,59 @@ class FileTable:
             return pd.Series(cells.cat.set_categories([c for c in known if c not in codes]))
         if labels := self.value_labels.get(name):
             values = to_categories(name, as_texts(cells), lambda text: not text or text in codes)
-            texts = [labels.get(value, value) for value in values.categories]
+            texts = [
+                labels.get(value) or labels.get(spelling(value), value)
+                for value in values.categories
+            ]
             named = pd.Categorical([None if text in codes else text for text in texts])
             return pd.Series(named.take(values.codes, allow_fill=True))
         # With --categorical, a word such as NA is a category: it may mean North America.
         words = (BLANKS if name in options.categorical else MISSING).union(options.missing_words)
         return pd.Series(to_categories(name, as_texts(cells), lambda t: t in words or t in codes))
 
+    def adopt(self, value_labels: Mapping[str, Mapping[str, str]]) -> None:
+        """Take on the value labels of a training file, for the columns that hold only its codes."""
+        for name in value_labels.keys() & self._columns.keys() - self.value_labels.keys():
+            labels, held = value_labels[name], set(self.as_categories(name).cat.categories)
+            if name in self._options.numeric or held.difference(labels.values()) & labels.keys():
+                self.value_labels[name] = dict(labels)
+
     def to_frame(
-        self, *, target: str | None = None, drop: Collection[str] = (), numeric: str | None = None
+        self, target: str | None = None, *, has_classes: bool = True, drop: Collection[str] = ()
     ) -> pd.DataFrame:
         """Convert all columns but those in `drop`.
 
-        `target` becomes categories of text, and `numeric` keeps its numbers despite value labels.
+        A target that `has_classes` becomes categories. Any other keeps its numbers, whatever their
+        value labels.
         """
         options, dropped = self._options, set(drop)
-        as_is = None if options.id in options.expected else options.id
-        labelled = self.value_labels.keys() - {numeric, *options.numeric} - dropped
+        # An id that the model reads is typed as any feature is.
+        verbatim_id = None if options.id in options.expected else options.id
+        labelled = self.value_labels.keys() - {target, *options.numeric} - dropped
         as_text = {
-            target,
-            as_is,
+            target if has_classes else None,
+            verbatim_id,
             *options.categorical,
             *filter(self.is_nominal, labelled),
         } - dropped
         texts = {name: cells for name, cells in self._columns.items() if not _is_typed(cells)}
         used = (c for name, c in texts.items() if name not in dropped and name not in as_text)
         unused = (column for name, column in texts.items() if name in dropped)
-        trained = options.training_decimal
-        self.decimal = options.decimal or find_decimal(used, self._delimiter, unused, trained)
+        self.decimal = options.decimal or find_decimal(used, self._delimiter, unused, options)
         reader = CellReader(self.decimal, options, self._place, list(texts.values()), self.signs)
         found = {}
         for name, cells in self._columns.items():
             if name in dropped:
                 continue
             if name in as_text or _is_declared(cells):
-                found[name] = self.labels(name, verbatim=name == as_is)
+                found[name] = self.as_categories(name, verbatim=name == verbatim_id)
             else:
                 values = reader.convert(name, cells) if name in texts else self._typed(name)
-                found[name] = self._labelled(name, values) if name in self.value_labels else values
+                found[name] = (
+                    self._without_labelled_codes(name, values)
+                    if name in self.value_labels
+                    else values
+                )
         return pd.DataFrame(found)
 
     def _place(self, row: int) -> str:
@@ -125,9 +146,9 @@ class FileTable:
             raise TableError(message) from error
         return missing_codes(self._options, name).blanked(values.to_numpy())
 
-    def _labelled(self, name: str, values: Any) -> Any:
-        """Return a column of which only some values have labels. Those may mean missing."""
-        texts = self.labels(name)
+    def _without_labelled_codes(self, name: str, values: Any) -> Any:
+        """Blank the values whose labels are declared missing, and warn of others that may be."""
+        texts = self.as_categories(name)
         if isinstance(values, pd.Categorical):
             return texts
         column = pd.Series(values).mask(texts.isna())
