@@ -1,5 +1,6 @@
 """Running a command, and printing each error or warning as one line."""
 
+import errno
 import io
 import os
 import sys
@@ -19,9 +20,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Escape what the terminal cannot show: an encoding error would lose a long search's result.
-        # A file gets UTF-8 whatever the locale, so that labels stay as typed.
+        # A file gets UTF-8 and line feeds on every system, so that labels stay as typed.
         encoding = None if sys.stdout.isatty() else "utf-8"
-        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace", newline="\n")
     try:
         # Imported only now, so that --help does not wait for pandas and scikit-learn.
         from antlearn.cli._paths import refuse_to_overwrite_inputs
@@ -30,13 +31,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         refuse_to_overwrite_inputs(args)
         with _one_line_warnings() as args.warnings:
             return int(command.run(args))
-    except BrokenPipeError:
-        # The program reading our output, such as `head`, has closed the pipe. Redirect the output,
-        # or Python reports the same failure again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
     except (ValueError, OSError) as error:
-        _print_message("error", error)
+        if _is_closed_pipe(error):
+            # Redirect the output, or Python reports the same failure again at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        else:
+            _print_message("error", error)
         return 1
     except MemoryError:
         _print_message("error", "out of memory; use fewer rows, columns or --jobs")
@@ -44,6 +44,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         _print_message("error", "interrupted")
         return INTERRUPTED
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    """Return whether the program that reads our output, such as `head`, has closed the pipe."""
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        # Windows gives the same code for a name that no file can have.
+        return error.filename is None
+    return isinstance(error, BrokenPipeError)
 
 
 @contextmanager
