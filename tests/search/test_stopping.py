@@ -1,4 +1,3 @@
-import os
 import signal
 import threading
 import time
@@ -17,6 +16,7 @@ from antlearn import (
     Candidate,
     _native,
 )
+from antlearn._search.executor import Executor
 from antlearn._svm.evaluator import SVCEvaluator
 
 
@@ -82,16 +82,18 @@ HARD = Candidate((0, 1), {"C": 1e4, "gamma": 1e-3})
         lambda X, y: AntSVC(max_samples=None, max_iter=1000).fit(X, y),
         lambda X, y: AntFeatureSelector(SLOW_SVC, heuristic=None).fit(X, y),
         lambda X, y: AntStackingClassifier([("svc", SLOW_SVC)]).fit(X, y),
+        lambda X, y: Executor(2).map_on_threads(time.sleep, [4, 4]),
     ],
-    ids=["evaluator", "svc", "selector", "stack"],
+    ids=["evaluator", "svc", "selector", "stack", "threads"],
 )
 @pytest.mark.filterwarnings("ignore", category=ConvergenceWarning)
 def test_ctrl_c_is_answered_inside_a_solve(work):
     sent = []
 
     def interrupt():
+        """The signal goes to the timer's thread. As on Windows, it ends no wait of another."""
         sent.append(time.monotonic())
-        os.kill(os.getpid(), signal.SIGINT)
+        signal.raise_signal(signal.SIGINT)
 
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     timer = threading.Timer(0.5, interrupt)

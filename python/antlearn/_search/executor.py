@@ -5,7 +5,7 @@ import os
 import threading
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -38,6 +38,13 @@ def _cluster() -> Any:
     return getattr(get_active_backend()[0], "client", None)
 
 
+def wait_for(future: Future[T]) -> T:
+    """Return a future's result. It waits in short steps, since Ctrl-C ends no wait on Windows."""
+    while not future.done():
+        wait([future], timeout=0.1)
+    return future.result()
+
+
 def interruptibly(function: Callable[..., T], *args: Any) -> T:
     """Call a function on a thread of its own, so that Ctrl-C works while it runs.
 
@@ -55,11 +62,8 @@ def interruptibly(function: Callable[..., T], *args: Any) -> T:
         except BaseException as error:
             outcome.set_exception(error)
 
-    thread = threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True)
-    thread.start()
-    while not outcome.done():
-        thread.join(0.1)
-    return outcome.result()
+    threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
+    return wait_for(outcome)
 
 
 class Executor:
@@ -96,7 +100,7 @@ class Executor:
             return list(map(function, *arguments))
         with self.threads() as start:
             futures = [start(function, *each) for each in zip(*arguments, strict=True)]
-            return [each.result() for each in futures]
+            return [wait_for(each) for each in futures]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._n_jobs,)

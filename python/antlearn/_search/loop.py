@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from antlearn._search.candidate import ALL_ROWS
 from antlearn._search.colonies import Colony, ColonyRun, run_colonies
-from antlearn._search.executor import Executor
+from antlearn._search.executor import Executor, wait_for
 from antlearn._search.history import Entry
 from antlearn._search.recorder import Recorder
 from antlearn._search.search import Search
@@ -62,7 +62,7 @@ def run_search(search: Search, colonies: Sequence[RecordedColony], n_threads: in
         if works_ahead:
             if not ahead:
                 ahead.extend(start(work_ahead, c) for c in colonies)
-            ahead.popleft().result()
+            wait_for(ahead.popleft())
         elif not budget.is_spent():
             each.update_visibility()
 
