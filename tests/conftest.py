@@ -1,9 +1,13 @@
 import gc
+import sys
 from pathlib import Path
 
 import pytest
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
+
+#: The benchmarks fork, send signals and read the use of memory as Linux gives it.
+collect_ignore = [] if sys.platform == "linux" else ["test_benchmarks.py", "test_truth.py"]
 
 
 def pytest_collection_finish():

@@ -15,7 +15,7 @@ from antlearn.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
-    str(path.relative_to(ROOT)): path.read_text(encoding="utf-8")
+    path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
     for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 }
 
@@ -34,7 +34,7 @@ def python_of(page):
 def test_the_examples_of_a_page_run_as_one_script(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     script = tmp_path / "example.py"
-    script.write_text("\n".join(python_of(page)))
+    script.write_text("\n".join(python_of(page)), encoding="utf-8")
     # test_processes.py starts a Dask cluster, which takes long. Here its example only imports.
     with sklearn.config_context():
         runpy.run_path(str(script), run_name=None if page == "docs/dask.md" else "__main__")

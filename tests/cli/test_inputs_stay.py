@@ -1,6 +1,7 @@
 """No command writes over a file that it reads."""
 
 import shutil
+import sys
 
 import pytest
 
@@ -18,6 +19,12 @@ def folder(tmp_path, frame, monkeypatch):
     return tmp_path
 
 
+def link(source, name):
+    if sys.platform == "win32":
+        pytest.skip("making a link needs a privilege on Windows")
+    name.symlink_to(source)
+
+
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
@@ -30,7 +37,7 @@ def test_export_takes_only_the_ending_of_its_format(run, folder, name):
     assert contents(folder) == before
 
 
-@pytest.mark.parametrize("make", [shutil.copy, lambda source, name: name.symlink_to(source)])
+@pytest.mark.parametrize("make", [shutil.copy, link])
 @pytest.mark.parametrize(
     ("source", "name", "command"),
     [
@@ -64,6 +71,7 @@ def test_an_output_that_is_an_input_is_refused(run, folder, make, source, name, 
 def test_a_path_through_a_missing_folder_is_followed(run, folder, command):
     shutil.copy("data.csv", "held-out.csv")
     (folder / "result.json").write_text("{}")
-    (folder / "link.csv").symlink_to("new/../held-out.csv")
+    if "link.csv" in command:
+        link("new/../held-out.csv", folder / "link.csv")
     before = contents(folder)
     assert (run(*command.split()).status, contents(folder)) == (1, before)

@@ -53,6 +53,7 @@ def test_a_selector_works_inside_a_grid_search(kind):
     assert search.best_params_ == {option: 2}
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks safely")
 @pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork:DeprecationWarning")
 @pytest.mark.parametrize(("kind", "n_jobs"), [("svc", 2), ("selector", 1), ("stack", 1)])
 def test_a_forked_child_can_fit_again(kind, n_jobs):
@@ -94,7 +95,8 @@ def test_a_dask_cluster_gives_the_same_result_even_if_a_worker_is_killed():
         def kill_one(progress):
             if progress.iteration == 1:
                 pid = next(iter(client.run(os.getpid).values()))
-                os.kill(pid, signal.SIGKILL)
+                # Windows has no SIGKILL, and there SIGTERM is just as sudden.
+                os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
 
         for kind, callback in [("svc", None), ("stack", None), ("selector", kill_one)]:
             make = Maker(kind, "classic")
