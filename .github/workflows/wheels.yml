@@ -1,4 +1,4 @@
-# Builds one abi3 wheel for each platform, and the sdist. It publishes nothing.
+# Builds and tests one abi3 wheel for each platform, and builds the sdist. It publishes nothing.
 name: wheels
 
 on:
@@ -14,8 +14,9 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, windows-latest]
+        os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, macos-15-intel, windows-latest]
     runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -25,13 +26,22 @@ jobs:
         with:
           args: --release --locked --out dist
           manylinux: auto
-      - name: Run both searches from the wheel
+      - name: Run the commands from the wheel
         shell: bash
         run: |
           pip install dist/*.whl
           cd "$RUNNER_TEMP"
-          antlearn select --out selected
-          antlearn stack --max-time 30
+          python -c "from sklearn.datasets import load_wine; load_wine(as_frame=True).frame.to_csv('wine.csv', index=False)"
+          antlearn panel wine.csv --out panel
+          antlearn predict panel wine.csv --probabilities
+          antlearn select wine.csv --out selected
+          antlearn stack wine.csv --max-time 30 --jobs 2
+      - name: Run the quick tests on the wheel
+        shell: bash
+        run: |
+          pip install pytest hypothesis polars
+          pytest tests/colony tests/evaluators tests/panels/test_booster.py tests/panels/test_ridge.py \
+            tests/test_released.py tests/test_saving.py tests/test_windows.py
       - uses: actions/upload-artifact@v4
         with:
           name: wheel-${{ matrix.os }}
