@@ -25,7 +25,9 @@ def assert_resumed(stored, resumed, most_added):
     assert before["evaluations"]
     for part in ("evaluations", "members"):
         assert before[part].keys() <= after[part].keys()
-        assert len(after[part]) - len(before[part]) <= most_added
+        # That release did not make the nested fits of a small stack's estimate.
+        added = [key for key in after[part].keys() - before[part] if "two folds" not in key]
+        assert len(added) <= most_added
     for key, entry in before["evaluations"].items():
         assert after["evaluations"][key].get("score") == entry.get("score"), key
 

@@ -168,7 +168,6 @@ class BaseStack(TransformerMixin, AntEstimator):
             search.save()
             best = chosen.candidate
             names = [list(problem.members)[item] for item in best.items]
-            members = dict(zip(names, problem.refit(best.items, search.settings.seed), strict=True))
             inputs = np.asarray(problem.meta_inputs(best.items))
             final = interruptibly(
                 problem.meta_rows.fit, problem.meta_learner(best), inputs, np.arange(len(inputs))
@@ -176,6 +175,7 @@ class BaseStack(TransformerMixin, AntEstimator):
             rule, estimates = decision.rule, dict[str, Any]()
             if strategy is robust:
                 rule, estimates = self._estimate(X, problem, best, final, search)
+            members = dict(zip(names, problem.refit(best.items, search.settings.seed), strict=True))
 
         target.task.set_attributes(self)
         self.best_params_, self.best_score_ = dict(best.params), chosen.score
@@ -305,7 +305,7 @@ class BaseStack(TransformerMixin, AntEstimator):
         """Score the stack on held-out rows. Return its decision rule and `FitResult` fields."""
         decision = self._decision(metric := self._metric(problem.target))
         most, ties = self.max_estimators or constants.DEFAULT_MAX_ESTIMATORS, partial(equal_rows, X)
-        stacks, singles = held_out_stacks(problem, chosen, metric, most, search.budget)
+        stacks, singles = held_out_stacks(problem, chosen, metric, most)
         stacks, rule = decision.learn(stacks, metric, ties)
         singles, _ = decision.learn(singles, metric, ties)
         baseline = singles.score(metric) if singles.folds else math.nan

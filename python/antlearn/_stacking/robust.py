@@ -6,7 +6,7 @@ By default stacks are compared by the log loss or the squared error.
 import math
 from contextlib import suppress
 from functools import partial
-from itertools import combinations, permutations, product, takewhile
+from itertools import combinations, permutations
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from antlearn._data.samples import stream
 from antlearn._data.splits import follows_time
 from antlearn._scoring.held_out import HeldOut
 from antlearn._scoring.metric import Metric
-from antlearn._search.budget import OutOfTime, TimeBudget
+from antlearn._search.budget import OutOfTime
 from antlearn._search.candidate import Candidate, Evaluation, LossEvaluation
 from antlearn._search.colonies import SubsetColony, subset_bounds
 from antlearn._search.history import Entry
@@ -30,7 +30,7 @@ from antlearn._stacking.blends import Blend
 from antlearn._stacking.evaluator import SearchedStackingEvaluator
 from antlearn._stacking.members import as_default_member, member_predictions
 from antlearn._stacking.meta_rows import scored_meta_learner
-from antlearn._stacking.out_of_fold import ByItemAndFold
+from antlearn._stacking.out_of_fold import ByItemAndFold, OutOfFoldCache
 from antlearn._stacking.problem import StackingProblem
 from antlearn._stacking.race import MemberRace
 from antlearn._stacking.shortlist import ErrorProducts, member_price
@@ -110,7 +110,7 @@ def _guide(colony: SubsetColony, problem: StackingProblem, most: int) -> None:
 
 
 def held_out_stacks(
-    problem: StackingProblem, chosen: Candidate, metric: Metric, most: int, budget: TimeBudget
+    problem: StackingProblem, chosen: Candidate, metric: Metric, most: int
 ) -> tuple[HeldOut, HeldOut]:
     """Choose anew without each fold, and predict that fold: by a stack, and by a single member.
 
@@ -118,7 +118,7 @@ def held_out_stacks(
     fitness, among the stacks that they start from, with the meta-learner that they chose.
     """
     meta_rows, meta = problem.meta_rows, problem.meta_learner(chosen)
-    nested = _nested_predictions(problem, budget) if _needs_nesting(problem) else {}
+    nested = _nested_predictions(problem) if _needs_nesting(problem) else {}
     stacks, singles = list[Evaluation](), list[Evaluation]()
     for fold in range(len(meta_rows.splits)):
         own = problem.without(fold, nested.get(fold, {}))
@@ -146,7 +146,7 @@ def _needs_nesting(problem: StackingProblem) -> bool:
     )
 
 
-def _nested_predictions(problem: StackingProblem, budget: TimeBudget) -> dict[int, ByItemAndFold]:
+def _nested_predictions(problem: StackingProblem) -> dict[int, ByItemAndFold]:
     """Return, for each fold, the other folds' predictions by members that never saw it.
 
     One fit without two folds serves both. If it fails or time is up, the usual prediction stands.
@@ -154,15 +154,17 @@ def _nested_predictions(problem: StackingProblem, budget: TimeBudget) -> dict[in
     trains, tests = zip(*problem.splits, strict=True)
     pairs = list(combinations(range(len(tests)), 2))
     splits = [(np.intersect1d(trains[a], trains[b]), np.r_[tests[a], tests[b]]) for a, b in pairs]
-    asked = list(product(problem.cache.usable(), range(len(pairs))))
+    names = [f"{name} without two folds" for name in problem.members]
+    cache = OutOfFoldCache(names, problem.fits.on(splits), problem.target, splits)
+    cache.log = problem.cache.log
+    with suppress(OutOfTime):
+        cache.train_all(problem.cache.usable())
     found: dict[int, ByItemAndFold] = {fold: {} for fold in range(len(tests))}
-    in_time = takewhile(lambda _: not budget.is_late(), asked)
-    for said, (item, at) in zip(problem.fits.on(splits).predict(asked), in_time, strict=False):
-        if not isinstance(said, Exception):
-            first, second = pairs[at]
-            found[second][item, first], found[first][item, second] = np.split(
-                said, [len(tests[first])]
-            )
+    ends = np.cumsum([len(tests[fold]) for pair in pairs for fold in pair])[:-1]
+    for item in cache.usable():
+        blocks = iter(np.split(np.asarray(cache[item]), ends))
+        for first, second in pairs:
+            found[second][item, first], found[first][item, second] = next(blocks), next(blocks)
     return found
 
 
