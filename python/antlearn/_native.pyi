@@ -166,7 +166,7 @@ def predict_trees(
     shape: tuple[int, int],
 ) -> _Floats: ...
 def boost(
-    table: tuple[NDArray[np.uint8], int],
+    table: tuple[NDArray[np.uint8], int, NDArray[np.int8]],
     rows: tuple[str, _Floats, _Floats, _Floats],
     settings: tuple[int, float, int, int, float, float],
     jobs: Sequence[tuple[Sequence[int], NDArray[np.intp], NDArray[np.intp], int]],

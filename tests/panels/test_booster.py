@@ -25,7 +25,9 @@ def native(loss, bins, targets, weights, valid=VALID[:0], rounds=6, share=1.0, n
     jobs = [(list(range(bins.shape[1])), TRAIN, valid, seed) for seed in range(n_threads)]
     rows = loss, targets, np.zeros_like(targets), weights
     settings = DEPTH, RATE, rounds, 3, share, PENALTY
-    return _native.boost((bins, N_BINS), rows, settings, jobs, n_threads)[0]
+    return _native.boost(
+        (bins, N_BINS, np.zeros(bins.shape[1], np.int8)), rows, settings, jobs, n_threads
+    )[0]
 
 
 def slopes(loss, margins, targets):

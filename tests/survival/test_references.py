@@ -80,7 +80,7 @@ def test_the_booster_takes_newton_steps_and_scores_its_validation_rows_apart():
     train, valid, ranks = np.arange(200), np.arange(200, 300), np.asfortranarray(Cox().targets(Y))
     rows, job = ("cox", ranks, np.zeros((300, 1)), ONES), ([0], train, valid, 0)
     [(_, leaves, _, _, margins, loss)] = _native.boost(
-        (bins, 2), rows, (1, 0.5, 1, 1, 1, 2), [job], 1
+        (bins, 2, np.zeros(1, np.int8)), rows, (1, 0.5, 1, 1, 1, 2), [job], 1
     )
 
     def gradient(margins):

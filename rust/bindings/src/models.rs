@@ -62,13 +62,13 @@ pub fn solve_ridge<'py>(
 /// For each job `(columns, train, valid, seed)`, the fields of a `Model`, as flat arrays.
 #[pyfunction]
 pub fn boost<'py>(
-    table: (PyReadonlyArray2<'py, u8>, usize),
+    table: (PyReadonlyArray2<'py, u8>, usize, PyReadonlyArray1<'py, i8>),
     rows: (String, Table<'py>, Table<'py>, Numbers<'py>),
     settings: (usize, f32, usize, usize, f32, f32),
     jobs: Vec<(Vec<usize>, Rows<'py>, Rows<'py>, u64)>,
     n_threads: usize,
 ) -> Result<Vec<Bound<'py, PyAny>>> {
-    let ((bins, n_bins), (loss, targets, start, weights)) = (table, rows);
+    let ((bins, n_bins, directions), (loss, targets, start, weights)) = (table, rows);
     let (depth, rate, rounds, patience, row_share, penalty) = settings;
     let settings = Settings { depth, rate, rounds, patience, penalty, row_share };
     let is_usable = bins.is_fortran_contiguous() && bins.shape()[0] == weights.len();
@@ -77,6 +77,7 @@ pub fn boost<'py>(
         bins: values
             .ok_or(invalid("the bins must be in Fortran order, with a row for each weight"))?,
         n_bins,
+        directions: flat(&directions)?,
         loss: loss_named(&loss)?,
         targets: columns(&targets)?,
         start: columns(&start)?,

@@ -131,7 +131,7 @@ class Booster:
             return []
         bins = _bins(training, np.unique(np.concatenate([terms for terms, _ in jobs])))
         found = _native.boost(
-            (bins.values, len(bins.edges)),
+            (bins.values, len(bins.edges), training.directions),
             (self._likelihood.name, self._targets, start, training.weights),
             (*settings, _LEAF_PENALTY),
             [(terms.tolist(), *rows, training.seed + at) for at, (terms, rows) in enumerate(jobs)],
@@ -201,6 +201,9 @@ class TreeProposer(PanelProposer):
         self._booster = Booster(self._training, race.outcome)
 
     def orders(self) -> dict[str, Indices]:
+        return {"trees": self._eliminate()}
+
+    def _eliminate(self) -> Indices:
         """Order the pool by elimination: boost, drop the items that gained least, and repeat."""
         race, settings = self.race, self._booster.for_elimination
         left, orders = race.pool, list[Indices]()
@@ -215,7 +218,7 @@ class TreeProposer(PanelProposer):
             orders.append(left[rank(merits[left] / self.prior.units[-1][left] ** 0.5)])
             share = _TREES_KEPT if len(left) > 2 * race.size else 0.8
             left = np.sort(orders[-1][: int(len(left) * share)])
-        return {"trees": joined(*reversed(orders), race.pool)}
+        return joined(*reversed(orders), race.pool)
 
     def margins(self, subset: Subset) -> Floats:
         jobs = [(self.race.terms(subset), fold) for fold in enough_folds(self.race.splits)]

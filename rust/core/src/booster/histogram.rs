@@ -25,6 +25,8 @@ pub(super) struct Grower<const W: usize> {
     moved: Vec<u32>,
     /// The leaf of each row.
     pub(super) leaves: Vec<u8>,
+    /// Those of the data, for the job's columns.
+    pub(super) directions: Vec<i8>,
     pub(super) gains: Vec<f64>,
     pub(super) potentials: Vec<f64>,
 }
@@ -51,6 +53,7 @@ impl<const W: usize> Grower<W> {
             merits: vec![0.0; k * data.n_bins],
             moved: vec![0; n_train],
             leaves: vec![0; n],
+            directions: columns.iter().map(|&at| data.directions[at]).collect(),
             gains: vec![0.0; k],
             potentials: vec![0.0; k],
         }
@@ -155,8 +158,12 @@ impl<const W: usize> Grower<W> {
         self.merits.fill(0.0);
         for histogram in self.histograms.chunks_exact(size) {
             let columns = histogram.chunks_exact(n_bins).zip(self.merits.chunks_exact_mut(n_bins));
-            for (sums, merits) in columns {
+            for ((sums, merits), &direction) in columns.zip(&self.directions) {
                 let total = sums[n_bins - 1];
+                if direction != 0 {
+                    add_directed_merits(merits, sums, f32::from(direction), penalty);
+                    continue;
+                }
                 for (left, merit) in sums.iter().zip(merits) {
                     let (mut on_left, mut on_right) = (0.0, 0.0);
                     for lane in 0..W - 1 {
@@ -194,6 +201,25 @@ impl<const W: usize> Grower<W> {
             let rest = *old - *new;
             (*old, *new) = if moves_right { (rest, *new) } else { (*new, rest) };
         }
+    }
+}
+
+/// Adds a leaf's merits for a column with a direction, against which a split gains nothing.
+#[inline(always)]
+fn add_directed_merits<const W: usize>(
+    merits: &mut [f32],
+    sums: &[[f32; W]],
+    direction: f32,
+    penalty: f32,
+) {
+    let total = sums[sums.len() - 1];
+    let whole = total[0] * total[0] / (total[W - 1].abs() + penalty);
+    for (left, merit) in sums.iter().zip(merits) {
+        let (on_left, on_right) = (left[0], total[0] - left[0]);
+        let left_step = -on_left / (left[W - 1].abs() + penalty);
+        let right_step = -on_right / ((total[W - 1] - left[W - 1]).abs() + penalty);
+        let obeys = direction * (right_step - left_step) >= 0.0;
+        *merit += if obeys { -on_left * left_step - on_right * right_step } else { whole };
     }
 }
 

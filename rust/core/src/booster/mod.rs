@@ -33,6 +33,8 @@ pub struct Data<'a> {
     pub bins: &'a [u8],
     /// Every bin is below this.
     pub n_bins: usize,
+    /// For each column: 1 if the margin may only rise with it, -1 if it may only fall, and else 0.
+    pub directions: &'a [i8],
     /// What is minimised.
     pub loss: Loss,
     /// A column for each output.
@@ -124,6 +126,11 @@ fn check(data: Data, settings: Settings, jobs: &[Job]) -> Result<()> {
         "each row needs a weight, and a target and a start for each output"
     );
     data.loss.check(data.targets)?;
+    ensure!(data.directions.len() * n_rows == data.bins.len(), "each column needs a direction");
+    ensure!(
+        n_outputs == 1 || data.directions.iter().all(|&each| each == 0),
+        "a direction needs a single output"
+    );
     ensure!((1..=MOST_DEPTH).contains(&settings.depth), "depth must be from 1 to {MOST_DEPTH}");
     ensure!(settings.penalty > 0.0, "penalty must be above 0");
     ensure!(settings.row_share > 0.0, "row_share must be above 0");
@@ -183,7 +190,11 @@ fn fit<const W: usize>(
             splits.push(grower.split(depth, settings));
         }
         for (output, margins) in margins.chunks_exact_mut(n).enumerate() {
-            let values = leaf_values(&grower.leaves[..n_train], slopes.of(output), settings);
+            let (mut values, curvatures) =
+                leaf_values(&grower.leaves[..n_train], slopes.of(output), settings);
+            let tree = &splits[splits.len() - settings.depth..];
+            let directions = tree.iter().map(|&[at, _]| grower.directions[at as usize]);
+            make_monotonic(&mut values[..1 << settings.depth], &curvatures, &directions);
             for (margin, &leaf) in margins.iter_mut().zip(&grower.leaves) {
                 *margin += values[usize::from(leaf) % LEAVES];
             }
@@ -195,9 +206,13 @@ fn fit<const W: usize>(
     Ok(Model { splits, leaves, potentials: grower.potentials, ..best })
 }
 
-/// A share of each leaf's Newton step.
+/// A share of each leaf's Newton step, and the leaf's curvature.
 #[inline(always)]
-fn leaf_values(leaves: &[u8], slopes: (&[f32], &[f32]), settings: Settings) -> [f32; LEAVES] {
+fn leaf_values(
+    leaves: &[u8],
+    slopes: (&[f32], &[f32]),
+    settings: Settings,
+) -> ([f32; LEAVES], [f32; LEAVES]) {
     // In double precision, since one leaf may hold most of a million rows. Neighbouring rows add to
     // different sums, so that none waits for the last.
     let mut sums = [[[0.0_f64; 2]; 4]; LEAVES];
@@ -207,14 +222,42 @@ fn leaf_values(leaves: &[u8], slopes: (&[f32], &[f32]), settings: Settings) -> [
         let sum = &mut sums[usize::from(leaf) % LEAVES][row % 4];
         *sum = [sum[0] + f64::from(gradient), sum[1] + f64::from(curvature)];
     }
-    let mut values = [0.0; LEAVES];
-    for (value, parts) in values.iter_mut().zip(&sums[..1 << settings.depth]) {
+    let (mut values, mut curvatures) = ([0.0; LEAVES], [0.0; LEAVES]);
+    for (leaf, parts) in sums[..1 << settings.depth].iter().enumerate() {
         let [gradient, curvature] =
             [0, 1].map(|at| parts.iter().map(|p| p[at]).sum::<f64>() as f32);
         let step = -settings.rate * gradient / (curvature + settings.penalty);
-        *value = step.clamp(-LONGEST_STEP, LONGEST_STEP);
+        (values[leaf], curvatures[leaf]) = (step.clamp(-LONGEST_STEP, LONGEST_STEP), curvature);
     }
-    values
+    (values, curvatures)
+}
+
+/// Moves the leaves until no split's direction is broken between two that only it tells apart.
+fn make_monotonic(
+    values: &mut [f32],
+    curvatures: &[f32],
+    directions: &(impl Iterator<Item = i8> + Clone),
+) {
+    /// How often the leaves that are out of order take their weighted mean.
+    const SWEEPS: usize = 8;
+    for sweep in 0..=SWEEPS {
+        for (depth, direction) in directions.clone().enumerate().filter(|&(_, each)| each != 0) {
+            for left in (0..values.len()).filter(|leaf| leaf & (1 << depth) == 0) {
+                let right = left | (1 << depth);
+                let (low, high) = if direction > 0 { (left, right) } else { (right, left) };
+                if values[low] <= values[high] {
+                    continue;
+                }
+                // Means only come near the order, so the last sweep raises the high leaf alone.
+                // That keeps the order of the splits that it has passed.
+                if sweep < SWEEPS {
+                    let [own, other] = [low, high].map(|leaf| curvatures[leaf] + 1e-6);
+                    values[low] += (values[high] - values[low]) * other / (own + other);
+                }
+                values[high] = values[low];
+            }
+        }
+    }
 }
 
 /// The sum of some trees for each row of `x`, output by output.
