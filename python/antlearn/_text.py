@@ -1,10 +1,11 @@
-"""How messages, summaries and reports write a number, a list of names or an argument."""
+"""How messages, summaries and reports write a number, names, a table or an argument."""
 
 import math
 import shlex
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 
 import numpy as np
 
@@ -31,3 +32,10 @@ def as_argument(text: str) -> str:
         return quoted
     # A leading space makes it quote the text, which cmd.exe also needs for signs such as < and &.
     return '"' + subprocess.list2cmdline([f" {text}"])[2:]
+
+
+def aligned(rows: Iterable[Sequence[str]]) -> list[str]:
+    """Return the lines of a table, with its columns padded to one width each."""
+    table = list(rows)
+    widths = [max(map(len, column)) for column in zip_longest(*table, fillvalue="")]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]

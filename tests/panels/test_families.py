@@ -11,10 +11,11 @@ from antlearn import AntPanelClassifier, AntPanelRegressor, load_model, plots, s
 from problems import additive, raw_frame
 
 QUICK = {"max_iter": 2, "cv": 3, "random_state": 0}
-FAMILIES = ["linear", "trees", "kernel"]
+FAMILIES = ["linear", "additive", "trees", "kernel"]
 SHAPES = {
     "linear": lambda X: X[:, 0] - 2 * X[:, 1],
-    "trees": lambda X: 4.0 * (X[:, 0] > 0.5) - 4.0 * (X[:, 1] > -0.3),
+    "additive": lambda X: 2 * np.abs(X[:, 0]) - 1.5 * (X[:, 1] > -0.3),
+    "trees": lambda X: 6.0 * (X[:, 0] > 0.2) * (X[:, 1] > -0.3),
     "kernel": lambda X: 3 * np.sin(1.5 * (X[:, 0] + X[:, 1])),
 }
 
@@ -41,7 +42,7 @@ def test_the_family_that_suits_the_target_gets_most_of_the_weight(family):
     assert model.score(*shaped(family, 2000, 1)) > 0.9
 
 
-@pytest.mark.parametrize("model", [*FAMILIES, ["kernel", "linear"]], ids=str)
+@pytest.mark.parametrize("model", [*FAMILIES, "points", ["kernel", "linear"]], ids=str)
 def test_only_the_families_asked_for_are_used_and_they_survive_saving(model, tmp_path):
     X, y = raw_frame(150)
     fitted = AntPanelClassifier(model=model, **QUICK).fit(X, y)
@@ -51,7 +52,9 @@ def test_only_the_families_asked_for_are_used_and_they_survive_saving(model, tmp
     assert_array_equal(load_model(tmp_path).predict_proba(X), fitted.predict_proba(X))
 
 
-@pytest.mark.parametrize("model", ["forest", [], ["auto", "linear"], None], ids=str)
+@pytest.mark.parametrize(
+    "model", ["forest", [], ["auto", "linear"], ["points", "trees"], None], ids=str
+)
 def test_an_unknown_family_is_named(model):
     with pytest.raises((ValueError, TypeError), match="model"):
         AntPanelClassifier(model=model).fit(*additive())
@@ -159,7 +162,7 @@ def test_trees_see_a_rare_class_that_lies_in_the_end_of_a_long_tail():
 def test_every_plot_of_a_selector_draws_a_panel():
     X, y = raw_frame(150)
     model = AntPanelClassifier(**QUICK).fit(X, y)
-    others = "stack", "residuals", "param_trails", "risk_groups", "survival_calibration"
+    others = "stack", "residuals", "param_trails", "risk_groups", "survival_calibration", "curve"
     given = {"plot_importances": (X, y), "plot_effect": (X, model.get_feature_names_out()[0])}
     for name in set(plots.__all__) - {f"plot_{each}" for each in others}:
         further = given.get(name, ())

@@ -1,6 +1,7 @@
 """The checkpoints that e2749b5 wrote resume, and give the result of a new fit."""
 
 import json
+import math
 import shutil
 import warnings
 import zipfile
@@ -36,10 +37,13 @@ def assert_resumed(stored, resumed, most_added):
 def test_a_checkpoint_resumes_and_gives_the_result_of_a_new_fit(name, tmp_path):
     fit, stored = fits.CHECKPOINTS[name], FOLDER / f"{name}.checkpoint"
     copy = shutil.copy(stored, tmp_path)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("error", ".*starts again")
+    with warnings.catch_warnings(record=True, action="always") as seen:
         resumed = fit.fitted(checkpoint=copy)
-    assert_resumed(stored, copy, 0 if "classic" in name or "stack" in name else MOST_ADDED)
+    # "auto" has gained a family, so its search starts again, and keeps the entries.
+    is_auto = getattr(resumed, "model", None) == "auto"
+    assert is_auto == any("starts again" in str(each.message) for each in seen)
+    most_added = 0 if "classic" in name or "stack" in name else MOST_ADDED
+    assert_resumed(stored, copy, math.inf if is_auto else most_added)
     fresh = answers.of_search(fit, fit.fitted())
     # Another processor may break a tie in a metric of ranks the other way, for some poor candidate.
     del fresh["history"]["score"]

@@ -23,6 +23,8 @@ def test_a_saved_model_gives_its_answers_also_once_it_is_saved_again(name, tmp_p
     expected, model = copy.deepcopy(MODELS[name]), load_model(stored)
     # The interval of new rows is not stored, and comes from today's method.
     expected.get("commands", {}).get("evaluate", {}).pop("interval", None)
+    # A formula's layout is today's. Its numbers are those of `coefficients_`, which are compared.
+    assert bool(expected.pop("formula", None)) <= hasattr(model, "formula")
     assert_same(answers.of_file(name, model, stored, tmp_path), expected, 1e-5)
     save_model(model, again)
     if name not in ASKED_AGAIN:

@@ -21,6 +21,8 @@ KINDS = {
 @cache
 def _panel(task, family):
     kind, options = KINDS[task]
+    if (task, family) == ("three classes", "points"):
+        pytest.skip("a card is for two classes")
     quick = {"min_features": 7, "n_ants": 1, "max_iter": 1, "cv": 3, "random_state": 0}
     return kind(model=family, **quick, **options).fit(*untidy(task))
 

@@ -73,8 +73,15 @@ _SECTIONS = {
         What ended the search.
     """,
     "panel_options": """
-    model : {"auto", "linear", "trees", "kernel"} or a list of the last three, default="auto"
-        The families of models to try. Those that earn a weight are blended on one panel.
+    model : str or list of str, default="auto"
+        "linear" is a formula, "additive" a curve for each column, and "points" a card of whole
+        points. "trees" and "kernel" also see how columns act together. A list blends those that
+        earn a weight. "auto" tries all but the card, and delivers a formula or curves alone unless
+        a blend is clearly better.
+    monotonic_cst : dict or array-like, optional
+        1 for a column with which the prediction may only rise, and -1 for only fall, by name or
+        for each column. For two classes, that is the probability of the second. There is then no
+        kernel.
     max_samples : int or None, default=5000
         The most rows of the search, as a sample that keeps rare classes. The final fit has all.
     """,
@@ -88,8 +95,13 @@ _SECTIONS = {
         The terms fitted on held-out rows: the ``scale`` of the margins, and any ``factors`` on the
         classes that `predict` uses.
     coefficients_, intercept_ : dict, float
-        Only with ``model="linear"``: each term's coefficient in its column's own unit, as `formula`
-        has them. With more than two classes, each is an array over them.
+        For a linear model: each term's coefficient in its column's own unit. With two classes they
+        are about the second, and with more, each is an array over them.
+    curves_ : dict
+        For an additive model: each column's ``knots`` or ``categories``, its part at each as
+        ``values``, and that if ``missing``. The parts and `intercept_` sum as those terms do.
+    points_ : dict
+        For a card: the equally long lists ``column``, ``band`` and ``points``.
     """,
     "stack_options": """
     max_estimators : int, optional

@@ -3,34 +3,70 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from types import MethodType
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from antlearn._data.columns import without_arrow
 from antlearn._data.inputs import take_columns
 from antlearn._data.schema import Schema
 from antlearn._data.target import Target
+from antlearn._errors import OptionError
 from antlearn._estimators.docstrings import with_shared_docs
-from antlearn._estimators.result import FitResult
+from antlearn._estimators.result import FitResult, result_of
 from antlearn._estimators.selector import BaseSelector
-from antlearn._panel.builder import PanelBuilder, check_model
+from antlearn._panel.builder import PanelBuilder
+from antlearn._panel.coefficients import coefficients
 from antlearn._panel.family import load_family
-from antlearn._panel.formula import coefficients, formula_text
+from antlearn._panel.formula import formula_text
+from antlearn._panel.options import check_model, has_directions
 from antlearn._panel.panel import Panel
+from antlearn._panel.readable import Readable, no_formula, readable_steps
+from antlearn._prediction.steps import Clip, Cuts, Ramps
 from antlearn._search.settings import ColonySize, Progress
 from antlearn._selection.builder import FittedSelector, ModelBuilder
 from antlearn._targets.survival.task import SurvivalMixin
+from antlearn._text import number
 from antlearn._types import Array, Floats, Table
 
 
-def _has_formula(panel: "BasePanel") -> bool:
-    names = check_model(panel.model)
-    return len(names) == 1 and load_family(names[0]).has_formula
+class _IfReadable:
+    """Makes a method absent from a panel that cannot be read. `available_if` could not say why."""
+
+    def __init__(self, method: Callable[..., str]) -> None:
+        self._method = method
+
+    def __get__(self, panel: "BasePanel | None", owner: type) -> Callable[..., str]:
+        if panel is None:
+            return self._method
+        if reason := _why_no_formula(panel):
+            raise AttributeError(reason)
+        return MethodType(self._method, panel)
+
+
+def _why_no_formula(panel: "BasePanel") -> str:
+    if not panel.__sklearn_is_fitted__():
+        first, *others = _families(panel)
+        is_readable = not others and load_family(first).is_readable
+        unknown = "Fit the panel first: only a linear, additive or points model has a formula"
+        return "" if is_readable else unknown
+    if result_of(panel).has_formula:
+        return ""
+    reason, scores = str(OptionError(no_formula(panel.panel_))), panel.model_scores_
+    known = [
+        name for name in scores if load_family(name).is_readable and not np.isnan(scores[name])
+    ]
+    if alone := " and ".join(f"{name} scores {number(scores[name])}" for name in known):
+        return f"{reason}. On these columns {alone}, against {number(panel.estimated_score_)}"
+    return reason
+
+
+def _families(panel: "BasePanel") -> list[str]:
+    return check_model(panel.model, has_directions=has_directions(panel.monotonic_cst))
 
 
 class BasePanel(BaseSelector):
@@ -41,6 +77,7 @@ class BasePanel(BaseSelector):
         self,
         *,
         model: str | Sequence[str] = "auto",
+        monotonic_cst: Any = None,
         heuristic: Any = "auto",
         min_features: int = 1,
         max_features: int | None = None,
@@ -64,6 +101,7 @@ class BasePanel(BaseSelector):
         verbose: int = 0,
     ) -> None:
         self.model = model
+        self.monotonic_cst = monotonic_cst
         self.heuristic = heuristic
         self.min_features = min_features
         self.max_features = max_features
@@ -91,14 +129,35 @@ class BasePanel(BaseSelector):
         X = self._rows(X)
         return self.panel_.predict(X)
 
-    @available_if(_has_formula)
+    @_IfReadable
     def formula(self) -> str:
         """Give the whole model as text, from which a reader can work out a prediction by hand.
 
-        It needs ``model="linear"``. It has no p-values, which the choice of columns makes false.
+        A linear model has its coefficients, an additive one its curves, and a card its points. Any
+        other has no such method. There are no p-values, which the choice of columns makes false.
         """
         check_is_fitted(self)
         return formula_text(self.panel_)
+
+    def explain(self, X: Table) -> Floats:
+        """Give each chosen column's part in each row's score, beside that of an average row.
+
+        A row's parts and one constant sum to its log odds of the second class, its prediction, or
+        its risk. For a model of the logarithm of y, they sum to the logarithm of the prediction.
+        They are exact for a formula, curves or a card, and Shapley values for trees and kernels.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (n_samples, n_features)
+            The rows.
+
+        Returns
+        -------
+        parts : ndarray of shape (n_samples, n_chosen) or (n_samples, n_chosen, n_classes)
+            In the order of `get_feature_names_out`. The last axis is for more than two classes.
+        """
+        X = self._rows(X)
+        return self.panel_.explain(X)
 
     @property
     def panel_(self) -> Panel:
@@ -130,9 +189,8 @@ class BasePanel(BaseSelector):
         self.calibration_ = {"scale": panel.calibration.scale, "factors": panel.decision.factors}
         if panel.classes is not None:
             self.threshold_ = panel.decision.cut(len(panel.classes))
-        if _has_formula(self):
-            self.coefficients_, self.intercept_ = coefficients(panel)
-        families = check_model(self.model)
+        self._set_readable_attributes(panel)
+        families = _families(self)
         self.model_weights_ = {name: float(panel.weights.get(name, 0)) for name in families}
         self.model_scores_ = dict.fromkeys(families, np.nan)
         if rows and result.columns:
@@ -140,7 +198,22 @@ class BasePanel(BaseSelector):
             for name, gain in result.columns.curve.chosen()["variants"].items():
                 score = float(result.estimate.score + gain)
                 self.model_scores_[name] = perfect if score > perfect and gain > 0 else score
-        return replace(result, schema=schema, panel=panel, has_formula=_has_formula(self))
+        return replace(result, schema=schema, panel=panel)
+
+    def _set_readable_attributes(self, panel: Panel) -> None:
+        # `narrow` starts from a copy, whose model may have been of another kind.
+        for name in ("coefficients_", "intercept_", "curves_", "points_"):
+            self.__dict__.pop(name, None)
+        match readable_steps(panel):
+            case Clip(), *_:
+                self.coefficients_, self.intercept_ = coefficients(panel)
+            case Ramps(), *_:
+                readable = Readable.of(panel)
+                self.curves_ = readable.curves_attribute()
+                intercept = readable.sign * readable.intercept
+                self.intercept_ = float(intercept[0]) if len(intercept) == 1 else intercept
+            case Cuts(), *_:
+                self.points_ = Readable.of(panel).points_attribute()
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -150,7 +223,7 @@ class BasePanel(BaseSelector):
 
 @with_shared_docs
 class AntPanelClassifier(ClassifierMixin, BasePanel):
-    """A few columns, and the best classifier of them: a formula, trees, a kernel or a blend.
+    """A few columns, and the best classifier of them: a formula, curves, a card or a blend.
 
     It takes a raw frame, with missing values and categories, and both predicts and transforms. Its
     probabilities can be taken at face value under any `scoring`.
@@ -190,6 +263,7 @@ class AntPanelClassifier(ClassifierMixin, BasePanel):
         *,
         model: str | Sequence[str] = "auto",
         class_weight: Any = None,
+        monotonic_cst: Any = None,
         heuristic: Any = "auto",
         min_features: int = 1,
         max_features: int | None = None,
@@ -216,6 +290,7 @@ class AntPanelClassifier(ClassifierMixin, BasePanel):
     ) -> None:
         super().__init__(
             model=model,
+            monotonic_cst=monotonic_cst,
             heuristic=heuristic,
             min_features=min_features,
             max_features=max_features,
@@ -255,7 +330,7 @@ class AntPanelClassifier(ClassifierMixin, BasePanel):
 
 @with_shared_docs
 class AntPanelRegressor(RegressorMixin, BasePanel):
-    """A few columns, and the best regressor of them: a formula, trees, a kernel or a blend.
+    """A few columns, and the best regressor of them: a formula, curves, a card or a blend.
 
     It takes a raw frame, with missing values and categories, and both predicts and transforms. If
     y is positive and skewed, it also tries the logarithm, and still predicts the mean.
@@ -285,7 +360,7 @@ class AntPanelRegressor(RegressorMixin, BasePanel):
 
 @with_shared_docs
 class AntPanelSurvival(SurvivalMixin, BasePanel):
-    """A few columns, and the best model of a time to an event: a Cox formula, trees or a blend.
+    """A few columns, and the best model of a time to an event: a formula, curves or a blend.
 
     y is a structured array of (event, time), as in scikit-survival, or a frame with the columns
     ``event`` and ``time``. The event is False where follow-up ended first. `predict` gives a risk:

@@ -12,6 +12,7 @@ from antlearn._data.schema import ColumnKind, FileSettings, Schema
 from antlearn._data.task import Task
 from antlearn._panel.noise import learn_ranges
 from antlearn._panel.panel import Panel, Ranges
+from antlearn._panel.readable import readable_steps
 from antlearn._prediction.calibration import Adjustments, Calibration
 from antlearn._scoring.estimate import NO_ESTIMATE, Estimate
 from antlearn._scoring.held_out import HeldOut
@@ -71,12 +72,14 @@ class FitResult:
     columns: ColumnChoice | None = None
     members: MemberChoice | None = None
     panel: Panel | None = None
-    #: Whether the model is a panel with `formula` and `coefficients_`.
-    has_formula: bool = False
     #: For a regression with an estimate: what gives each new row its range.
     ranges: Ranges | None = None
     #: For a table of counts: how often each given row was repeated. All else is about the repeats.
     repeats: Indices | None = None
+
+    @property
+    def has_formula(self) -> bool:
+        return bool(self.panel and readable_steps(self.panel))
 
     @property
     def scored_rows(self) -> HeldOut | None:

@@ -13,6 +13,7 @@ from antlearn._data.schema import FileSettings, Schema
 from antlearn._io import former_records
 from antlearn._io.plain import by_name, read_plain
 from antlearn._panel.panel import Panel, Ranges
+from antlearn._panel.shapley import Background
 from antlearn._panel.terms import Terms
 from antlearn._prediction.calibration import Calibration, DecisionRule
 from antlearn._prediction.ranges import HeldOutErrors
@@ -31,6 +32,7 @@ PANEL_RECORDS = by_name(
     Calibration,
     DecisionRule,
     Ranges,
+    Background,
     HeldOutErrors,
     *get_args(Step),
     *LIKELIHOODS,

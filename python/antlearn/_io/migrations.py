@@ -128,7 +128,6 @@ def _result(model: Estimator, metadata: dict[str, Any], panel: Panel | None) -> 
         columns=_columns(state) if "size_curve_" in state else None,
         members=_members(state) if "selected_" in state else None,
         panel=panel,
-        has_formula="coefficients_" in state,
         ranges=_ranges(held_out) if held_out and held_out.folds and is_regressor(model) else None,
     )
 

@@ -9,24 +9,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from antlearn._data.checks import check_cells, check_choice
-from antlearn._data.columns import find_categories, to_codes
+from antlearn._data.checks import check_cells
+from antlearn._data.columns import Categories, find_categories, to_codes
 from antlearn._data.copies import equal_rows
 from antlearn._data.folds import Folds
 from antlearn._data.inputs import take_columns, take_rows
-from antlearn._data.samples import stream
+from antlearn._data.samples import sample_rows, stream
 from antlearn._data.schema import Schema
 from antlearn._data.splits import are_independent, rows_of
 from antlearn._data.suspects import warn_of_text
 from antlearn._data.target import Target
-from antlearn._errors import OptionError
 from antlearn._panel.adapter import PanelModel
 from antlearn._panel.evaluator import PanelEvaluator, SearchData, weights_in
-from antlearn._panel.families import FAMILY_NAMES
 from antlearn._panel.family import Family, load_family
+from antlearn._panel.options import check_directions, check_model, has_directions, is_auto
 from antlearn._panel.panel import Panel, blended
 from antlearn._panel.race import WEIGHT_STEPS, leading_proposer
-from antlearn._panel.training import Training
+from antlearn._panel.shapley import BACKGROUND_ROWS, Background
+from antlearn._panel.training import Directions, Training
 from antlearn._prediction.calibration import Adjustments, Calibration
 from antlearn._prediction.folds import FoldPredictions, other_folds
 from antlearn._prediction.steps import Part
@@ -39,10 +39,16 @@ from antlearn._search.space import Space
 from antlearn._selection.builder import FittedSelector, FoldModel, ModelBuilder, refuse_fit_params
 from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.heuristics import Heuristic, f_score, is_users_own
-from antlearn._selection.items import Items, compared_sizes
+from antlearn._selection.items import ColumnLookup, Items, compared_sizes
 from antlearn._selection.problem import Problem, SearchPolicy
 from antlearn._selection.proposer import FoldData, Proposer
 from antlearn._types import Estimator, Floats, Indices, Table
+
+#: The nats by which held-out rows must prefer curves to a straight formula.
+_CURVES_COST = 0.5
+#: A blend must gain this many more for each row, which is under half a percent of the loss. The
+#: second number is two standard errors, and always enough. benches/readable.py measures the cost.
+_BLEND_COST_FOR_A_ROW, _HIGHEST_BLEND_COST = 0.003, 8.0
 
 
 class _Draft(NamedTuple):
@@ -75,7 +81,11 @@ class PanelBuilder(ModelBuilder):
         target = target.with_unit_weights()
         scoring = resolve_scoring(options.scoring, options.pos_label, target, prefer_sklearn=False)
         super().__init__(options, target, seed, scoring)
-        self._names, self._metric = check_model(options.model), Metric(scoring, target)
+        self._metric, self._n_classes = Metric(scoring, target), target.task.n_strata
+        is_directed = has_directions(options.monotonic_cst)
+        self._names = check_model(
+            options.model, has_directions=is_directed, n_classes=self._n_classes
+        )
         self.decision = DecisionOptions.of(
             target,
             options.pos_label,
@@ -97,7 +107,8 @@ class PanelBuilder(ModelBuilder):
             own = replace(own, weights=folds.given_weights)
         codes, seed = to_codes(X, categories), stream(self.seed, "panel")
         shown = X if metric.needs_model else None
-        data = SearchData(codes, shown, categories, own, metric, self.decision.rule.factors, seed)
+        factors, directions = self.decision.rule.factors, self._directions(X, categories)
+        data = SearchData(codes, shown, categories, directions, own, metric, factors, seed)
         self._evaluator = PanelEvaluator(data, self.options.n_jobs)
         warn_of_text(X)
         return Problem(
@@ -118,6 +129,10 @@ class PanelBuilder(ModelBuilder):
                 checks_delivered_subset=True,
             ),
         )
+
+    def _directions(self, X: Table, categories: Categories) -> Directions:
+        columns = ColumnLookup(X.shape[1], getattr(self.options, "feature_names_in_", None))
+        return check_directions(self.options.monotonic_cst, columns, categories, self._n_classes)
 
     def _space(self) -> Space:
         weights = list(range(WEIGHT_STEPS + 1)) if len(self._names) > 1 else [WEIGHT_STEPS]
@@ -145,7 +160,8 @@ class PanelBuilder(ModelBuilder):
         def f_scores(rows: Indices) -> Floats:
             training = self._evaluator.training(rows)
             terms = training.partition(items)
-            scores = terms.total(f_score(training.numbers, training.target.without_outliers()))
+            scores = f_score(training.numbers, training.target.without_outliers())
+            scores = terms.total(scores * training.follows_directions())
             if items.max_cost is None:
                 scores *= EncodedTable(training.numbers, terms).is_original
             return np.sqrt(np.maximum(scores / (scores.max() or 1.0), 1e-6))
@@ -169,10 +185,19 @@ class PanelBuilder(ModelBuilder):
         return leading_proposer(data, rows, training, self._names, rows_are_alike=are_alike)
 
     def variants(self, levels: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
-        """Return the levels that give all weight to one family: each in use, and the steadiest."""
+        """Return the levels that give all weight to one family, for each in use or readable."""
         alone = {**levels, **dict.fromkeys(self._names, 0)}
-        names = [name for name in self._names if levels[name] or name == self._names[0]]
+        names = [name for name in self._names if levels[name] or load_family(name).is_readable]
         return {name: alone | {name: WEIGHT_STEPS} for name in names}
+
+    def complexity(self, levels: Mapping[str, Any], n_rows: float) -> float:
+        """Under "auto", favour a model that can be read, and of those the linear one."""
+        used = [name for name in self._names if levels[name]] or self._names[:1]
+        if not is_auto(self.options.model) or used == self._names[:1]:
+            return 0.0
+        if len(used) == 1 and load_family(used[0]).is_readable:
+            return _CURVES_COST
+        return _CURVES_COST + min(_BLEND_COST_FOR_A_ROW * n_rows, _HIGHEST_BLEND_COST)
 
     def adjust(self, held_out: HeldOut) -> tuple[HeldOut, Adjustments]:
         target, folds = held_out.target, held_out.folds
@@ -238,6 +263,13 @@ class PanelBuilder(ModelBuilder):
     ) -> FittedSelector:
         rows = self.target.rows_that_count() if rows is None else rows
         panel = self._draft(X, columns, params, rows).finished(adjustments)
+        if any(not load_family(name).is_readable for name in panel.parts):
+            sample = sample_rows(rows, self.target, BACKGROUND_ROWS, self.seed)
+            table, categories = take_rows(take_columns(X, columns), sample), panel.schema.categories
+            weights = self.target.weights_or_ones(sample)
+            panel = replace(
+                panel, background=Background.of(to_codes(table, categories), categories, weights)
+            )
         return FittedSelector(columns, PanelModel(panel, self.target.task))
 
     def _draft(
@@ -249,7 +281,13 @@ class PanelBuilder(ModelBuilder):
         rows, target = self.target.merged_copies(rows)
         codes = to_codes(take_rows(table, rows), schema.categories)
         training = Training(
-            codes, schema.categories, target, seed, is_final=True, n_threads=n_threads
+            codes,
+            schema.categories,
+            target,
+            seed,
+            directions=self._directions(X, {})[columns],
+            is_final=True,
+            n_threads=n_threads,
         )
         terms, weights = np.arange(training.numbers.shape[1]), weights_in(params)
         outcome = training.outcome(is_log=params.get("log_target", False))
@@ -283,16 +321,3 @@ def _calibration(folds: list[FoldPredictions], target: Target, *, is_log: bool) 
         logs = [np.log(np.maximum(each.outputs["predict"], least)) for each in folds]
         folds = [f._replace(outputs={"predict": own}) for f, own in zip(folds, logs, strict=True)]
     return target.task.rescaled(folds[0], folds, y, weights)[0]
-
-
-def check_model(model: Any) -> list[str]:
-    """Return the families that the option `model` names, the steadiest first."""
-    if isinstance(model, str):
-        is_auto = check_choice("model", model, ["auto", *FAMILY_NAMES]) == "auto"
-        return list(FAMILY_NAMES) if is_auto else [model]
-    if not isinstance(model, list | tuple) or not model:
-        raise OptionError(
-            "`model={!r}` must be 'auto', or one or a list of {}", model, list(FAMILY_NAMES)
-        )
-    given = [check_choice("each of model", each, FAMILY_NAMES) for each in model]
-    return [name for name in FAMILY_NAMES if name in given]

@@ -47,7 +47,8 @@ def learn_terms(
         kinds[sources == at] = MEAN if at in means else CATEGORY
         tables |= {int(firsts[at]) + place: table for place, table in enumerate(own.T)}
     limits = np.repeat([[-np.inf], [np.inf]], len(sources), axis=1)
-    limits[:, firsts[is_number]] = _limits(codes[:, is_number], target)
+    ordered = np.sort(codes[:, is_number], axis=0)
+    limits[:, firsts[is_number]] = _limits(codes[:, is_number], ordered, target)
     commonest = {at: _commonest(codes[:, at]) for at in categories}
     zeros = np.zeros(len(sources))
     plain = Terms(commonest, sources, kinds, tables, zeros, zeros + 1, limits)
@@ -57,8 +58,24 @@ def learn_terms(
         for train, test in folds:
             values[np.ix_(test, sources == at)] = column.table(train)[column.places[test]]
     centres, scales = _centres_and_scales(plain, values.clip(*limits))
-    terms = replace(plain, centres=centres, scales=scales, limits=(limits - centres) / scales)
+    fills = centres.copy()
+    fills[firsts[is_number]] = _typical(ordered, centres[firsts[is_number]])
+    limits, fills = ((each - centres) / scales for each in (limits, fills))
+    terms = replace(
+        plain, centres=centres, scales=scales, limits=limits, fills=fills * plain.is_unmarked
+    )
     return terms, terms.scaled(values)
+
+
+def _typical(ordered: Floats, means: Floats) -> Floats:
+    """Return each sorted column's mean, or its median if the mean is not among the middle half.
+
+    In a column that is mostly 0, no row may lie near the mean, and a curve may be anywhere there.
+    """
+    places = np.outer([0.25, 0.5, 0.75], (~np.isnan(ordered)).sum(axis=0)).astype(np.intp)
+    low, median, high = np.take_along_axis(ordered, places, axis=0)
+    is_yes_or_no = (ordered[0] == 0) & (np.fmax.reduce(ordered, axis=0) == 1)
+    return np.where(((means < low) | (means > high)) & ~is_yes_or_no, median, means)
 
 
 def _commonest(codes: Floats) -> int:
@@ -97,12 +114,12 @@ def _one_hot_tables(codes: Floats, n_categories: int) -> Floats:
     return tables[:, shown]
 
 
-def _limits(numbers: Floats, target: Target) -> Floats:
+def _limits(numbers: Floats, ordered: Floats, target: Target) -> Floats:
     """Return the lower and upper limit at which each numeric column is clipped.
 
     A long tail is cut, unless it says more of y as it is. Then it is a trend, and no error.
     """
-    ordered, counts = np.sort(numbers, axis=0), (~np.isnan(numbers)).sum(axis=0)
+    counts = (~np.isnan(numbers)).sum(axis=0)
 
     def ends(share: float) -> Floats:
         skipped = np.minimum(np.ceil(share * counts).astype(int), np.maximum(counts - 1, 0) // 2)

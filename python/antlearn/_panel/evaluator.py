@@ -15,7 +15,7 @@ from antlearn._panel.adapter import PanelModel
 from antlearn._panel.families import FAMILY_NAMES
 from antlearn._panel.family import load_family
 from antlearn._panel.panel import Panel, blended
-from antlearn._panel.training import Training
+from antlearn._panel.training import Directions, Training
 from antlearn._prediction.calibration import Calibration, DecisionRule
 from antlearn._prediction.folds import FoldPredictions
 from antlearn._prediction.steps import Part
@@ -34,6 +34,7 @@ class SearchData:
     codes: Floats
     X: Table | None
     categories: Categories
+    directions: Directions
     #: The target with the user's own weights. Those of `metric` also make up for a sample.
     target: Target
     metric: Metric
@@ -42,7 +43,8 @@ class SearchData:
     seed: int
 
     def training(self, rows: Indices) -> Training:
-        return Training(self.codes[rows], self.categories, self.target.take(rows), self.seed)
+        arguments = self.codes[rows], self.categories, self.target.take(rows), self.seed
+        return Training(*arguments, directions=self.directions)
 
 
 class _Key(NamedTuple):

@@ -37,8 +37,12 @@ class Family(NamedTuple):
     #: The name of its parameter, if it has one, and the levels to try.
     parameter: str = ""
     levels: Sequence[float] = ()
-    #: Whether `formula` can print the steps of its fitted part.
-    has_formula: bool = False
+    #: Whether its part is a sum over the columns, which `Readable` can show and export.
+    is_readable: bool = False
+    #: Whether it can obey `monotonic_cst`.
+    obeys_directions: bool = True
+    #: Whether it is only ever a panel's whole model, which then has one output.
+    stands_alone: bool = False
 
 
 @cache

@@ -1,131 +1,183 @@
-"""A linear panel in the columns' own units: as coefficients, and as text for a paper."""
+"""A panel that can be read, as text for a paper: its coefficients, its curves or its card."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 import numpy as np
 
+from antlearn._panel.coefficients import Line, is_yes_or_no, linear_steps, round_step, usual_step
 from antlearn._panel.panel import Panel
-from antlearn._panel.terms import MISSING
+from antlearn._panel.readable import Curve, Readable, readable_steps
 from antlearn._prediction.likelihood import FormulaEnding, quoted
-from antlearn._prediction.steps import Clip, WeightedSum
+from antlearn._prediction.steps import Clip
+from antlearn._text import aligned
 from antlearn._types import Floats
 
-
-class Term(NamedTuple):
-    #: Its key in `coefficients_`, and its form in the text.
-    name: str
-    text: str
-    #: A coefficient for each output.
-    coefficient: Floats
-    #: About the largest value that it takes.
-    size: float = 1.0
-
-
-@dataclass(frozen=True)
-class Formula:
-    """A linear score: the intercept, plus each term's value times its coefficient."""
-
-    terms: list[Term]
-    intercept: Floats
-
-    @classmethod
-    def of(cls, panel: Panel) -> "Formula":
-        """Return a linear panel's formula, with all scales and the calibration in its slopes."""
-        encoding, calibration, categories = panel.terms, panel.calibration, panel.schema.categories
-        (_, line), (centre, unit) = _steps(panel), panel.likelihood.origin
-        slopes = unit * calibration.scale * line.slopes / encoding.scales[:, None]
-        intercept = centre + unit * (calibration.scale * line.intercepts + calibration.offsets)
-        intercept, terms = intercept - encoding.centres @ slopes, []
-        for column, name in enumerate(panel.schema.names):
-            own, shown = np.flatnonzero(encoding.sources == column), quoted(name)
-            missing = Term(f"{name} is missing", f"[{shown} is missing]", slopes[own[-1]])
-            if column not in categories:
-                size = abs(encoding.centres[own[0]]) + 3 * encoding.scales[own[0]]
-                terms.append(Term(name, shown, slopes[own[0]], size))
-                terms += [missing] if encoding.kinds[own[-1]] == MISSING else []
-                continue
-            effects = np.column_stack([encoding.tables[at] for at in own.tolist()]) @ slopes[own]
-            reference = encoding.commonest[column]
-            intercept, effects = intercept + effects[reference], effects - effects[reference]
-            terms += [
-                Term(f"{name} = {category}", f"[{shown} = {quoted(category)}]", effects[at])
-                for at, category in enumerate(categories[column])
-                if at != reference
-            ]
-            terms.append(missing._replace(coefficient=effects[-1]))
-        return cls(terms, intercept)
-
-
-def coefficients(panel: Panel) -> tuple[dict[str, Any], Any]:
-    """Return `coefficients_` and `intercept_`. With one output, each value is a float."""
-
-    def plain(values: Floats) -> Any:
-        return float(values[0]) if len(values) == 1 else values
-
-    formula, found = Formula.of(panel), {}
-    for term in formula.terms:
-        # A column may be named like a category of another.
-        is_taken = term.name in found or (
-            term.text.startswith("[") and term.name in panel.schema.names
-        )
-        found[term.text if is_taken else term.name] = plain(term.coefficient)
-    return found, plain(formula.intercept)
-
-
-def ratio_text(coefficient: float) -> str:
-    """Return ``exp(coefficient)`` as text, with enough digits to tell it from 1."""
-    digits = 3 + max(0, -math.floor(math.log10(abs(coefficient) or 1)))
-    return f"{math.exp(coefficient):.{min(digits, 12)}g}" if abs(coefficient) < 700 else "-"
+Number = Callable[[float], str]
+#: A card's table of totals has this many in a line.
+_TOTALS_IN_A_LINE = 10
 
 
 def formula_text(panel: Panel) -> str:
-    formula, ratio = Formula.of(panel), panel.likelihood.ratio_name
+    readable, steps = Readable.of(panel), readable_steps(panel)
+    is_linear = bool(steps and isinstance(steps[0], Clip))
+    sizes = [np.abs(each.values).max(initial=0) for each in readable.curves]
+    if is_linear:
+        line = Line.of(panel)
+        sizes = [np.abs(each.coefficient).max() * each.size for each in line.terms]
     # Terms that nearly cancel, as those of a spectrum do, need more digits.
-    largest = sum(np.abs(each.coefficient).max() * each.size for each in formula.terms)
-    largest = max(largest, np.abs(formula.intercept).max()) / panel.likelihood.origin[1]
-    number = f"{{:.{min(17, 6 + math.floor(math.log10(max(largest, 1))))}g}}".format
+    largest = max(sum(sizes), np.abs(readable.intercept).max()) / panel.likelihood.origin[1]
+    digits = min(17, 6 + math.floor(math.log10(max(largest, 1))))
 
-    lines = []
-    for at, intercept in enumerate(formula.intercept):
-        of = f" of {quoted(np.asarray(panel.classes)[at])}" if len(formula.intercept) > 1 else ""
-        lines.append(f"score{of} = {number(intercept)}")
-        for term in formula.terms:
-            value = term.coefficient[at]
-            line = f"    {'-' if value < 0 else '+'} {number(abs(value))} * {term.text}"
-            lines.append(f"{line}    ({ratio} {ratio_text(value)})" if ratio else line)
+    def number(value: float) -> str:
+        return f"{value + 0.0:.{digits}g}"
+
     ending = FormulaEnding(panel.calibration, panel.decision, panel.least, number)
-    return "\n".join(
-        [*lines, "", *panel.likelihood.formula_lines(ending), "", *_inputs(panel, number)]
-    )
+    if is_linear:
+        body = _coefficients(panel, line, readable.sign, number)
+    else:
+        body = (_card if readable.is_card else _curves)(panel, readable, number)
+    return "\n".join([*panel.likelihood.formula_lines(ending), "", *body])
 
 
-def _steps(panel: Panel) -> tuple[Clip, WeightedSum]:
-    """Return the steps of the panel's only part, which must be ones that a formula can show."""
-    [part] = panel.parts.values()
-    match part.steps:
-        case [Clip() as clip, WeightedSum() as line]:
-            return clip, line
-    raise ValueError("A formula can show only a weighted sum of clipped terms")
+def ratio_text(change: float) -> str:
+    """Return the exponential of a change in the score, with three digits."""
+    return f"{math.exp(change):#.3g}".removesuffix(".") if abs(change) < 700 else "-"
 
 
-def _inputs(panel: Panel, number: Callable[[float], str]) -> list[str]:
-    """Return the lines that say what becomes of each column's value before it enters the score."""
-    terms, categories, (clip, _), lines = panel.terms, panel.schema.categories, _steps(panel), []
-    for column, name in enumerate(panel.schema.names):
+def _for_a_step(step: float | None) -> str:
+    return "" if step is None else f" for {step:g} more"
+
+
+def _headings(panel: Panel, name: str) -> list[str]:
+    """Return the heading of each output's numbers, and that of their ratios if they have any."""
+    if panel.classes is not None and len(panel.classes) > 2:
+        return [f"{name} for {quoted(label)}" for label in panel.classes]
+    ratio = panel.likelihood.ratio_name
+    return [name, ratio.capitalize()] if ratio else [name]
+
+
+def _cells(panel: Panel, values: Floats, number: Number, ratio: str = "") -> list[str]:
+    cells = list(map(number, values))
+    return [*cells, ratio] if panel.likelihood.ratio_name else cells
+
+
+def _coefficients(panel: Panel, line: Line, sign: float, number: Number) -> Iterator[str]:
+    rows = [
+        ["Term", *_headings(panel, "Coefficient")],
+        ["constant", *_cells(panel, sign * line.intercept, number)],
+    ]
+    for term in line.terms:
+        values, more = sign * term.coefficient, _for_a_step(term.step)
+        ratio = ratio_text(values[0] * (term.step or 1)) + more
+        rows.append([term.text, *_cells(panel, values, number, ratio)])
+    yield "score = the constant, plus each term times its coefficient"
+    if any(term.text.startswith("[") for term in line.terms):
+        yield "A term in brackets is 1 if it holds, and else 0."
+    yield from ["", *aligned(rows), "", *_inputs(panel, number)]
+
+
+def _inputs(panel: Panel, number: Number) -> Iterator[str]:
+    """Say what becomes of each column's value before it enters a linear score."""
+    terms, schema, (clip, _) = panel.terms, panel.schema, linear_steps(panel)
+    filled = terms.centres + terms.fills * terms.scales
+    filled[np.abs(filled) < 1e-12 * terms.scales] = 0
+    rows, notes = [["Column", "If missing", "Lowest", "Highest"]], []
+    for column, name in enumerate(map(quoted, schema.names)):
+        if (categories := schema.categories.get(column)) is not None:
+            listed = "".join(
+                f"the reference is {quoted(c)}, and "
+                for c in categories[terms.commonest[column] :][:1]
+            )
+            notes.append(f"{name}: {listed}a category that is not listed counts as missing.")
+            continue
         at = np.searchsorted(terms.sources, column)
-        if column in categories:
-            reference = categories[column][terms.commonest[column] :][:1]
-            rules = [*(f"the reference is {quoted(each)}" for each in reference)]
-            rules.append("a category that is not listed counts as missing")
+        ends = clip.limits[:, at] * terms.scales[at] + terms.centres[at]
+        # A limit that no possible value can reach is not worth a word.
+        is_open = is_yes_or_no(panel, column) | ~np.isfinite(ends)
+        is_open[0] |= schema.limits is not None and ends[0] < 0 <= schema.limits[0, column]
+        rows.append([name, number(filled[at]), *np.where(is_open, "-", list(map(number, ends)))])
+        if schema.kinds.get(column) == "date":
+            notes.append(f"{name} is in days since 1970.")
+    yield from aligned(rows) if len(rows) > 1 else ()
+    if any(row[2:] != ["-", "-"] for row in rows[1:]):
+        yield "A number beyond its lowest or its highest counts as that."
+    yield from notes
+
+
+def _curves(panel: Panel, readable: Readable, number: Number) -> Iterator[str]:
+    def cells(part: Floats, ratio: str = "") -> list[str]:
+        # The part of an average value is 0, but for rounding.
+        is_zero = np.abs(part) <= 1e-12 * panel.likelihood.origin[1]
+        return _cells(panel, np.where(is_zero, 0.0, part), number, ratio)
+
+    rows = [
+        ["Column", "Value", *_headings(panel, "Part")],
+        ["constant", "", *cells(readable.intercept)],
+    ]
+    for column, curve in enumerate(readable.curves):
+        if curve.categories is None:
+            own = [*_knots(curve, usual_step(panel, column)), ("missing", curve.missing, "")]
         else:
-            ends = clip.limits[:, at] * terms.scales[at] + terms.centres[at]
-            rules = ["in days since 1970"] * (panel.schema.kinds.get(column) == "date")
-            rules.append(f"if missing, use {number(terms.centres[at])}")
-            for side, end in zip(("below", "above"), ends, strict=True):
-                rules += [f"if {side} {number(end)}, use that"] * math.isfinite(end)
-        lines.append(f"{quoted(name)}: {'; '.join(rules)}")
-    has_brackets = bool(categories) or MISSING in terms.kinds
-    return ["A term in brackets is 1 if it holds, and else 0."] * has_brackets + lines
+            own = _categories(curve, panel.terms.commonest[column])
+            own.append(("missing or other", curve.missing, ""))
+        names = [quoted(curve.name), *[""] * (len(own) - 1)]
+        rows += [
+            [name, text, *cells(part, ratio)]
+            for name, (text, part, ratio) in zip(names, own, strict=True)
+        ]
+    yield "score = the constant, plus the part of each column"
+    yield "Between two numbers a part runs straight, and beyond the ends it stays level."
+    yield from (
+        f"{quoted(each.name)} is in days since 1970." for each in readable.curves if each.is_date
+    )
+    yield from ["", *aligned(rows)]
+
+
+def _knots(curve: Curve, step: float | None) -> list[tuple[str, Floats, str]]:
+    """Return each knot's value and part, and the ratio along the stretch that starts there."""
+    knots, parts = curve.knots()
+    if step and len(knots) > 2:
+        step = min(step, round_step(float(np.median(np.diff(knots)))))
+    ratios = [
+        ratio_text(slope * (step or 1)) + _for_a_step(step)
+        if high - low >= (step or 1) / 2
+        else f"{ratio_text(slope * (high - low))} up to the next"
+        for (low, high), slope in zip(pairwise(knots), curve.slopes[1:, 0], strict=False)
+    ]
+    rows = zip(knots, parts, [*ratios, ""], strict=True)
+    return [(f"{knot:.15g}", part, ratio) for knot, part, ratio in rows]
+
+
+def _categories(curve: Curve, reference: int) -> list[tuple[str, Floats, str]]:
+    return [
+        (
+            quoted(name),
+            part,
+            "reference" if at == reference else ratio_text(part[0] - curve.values[reference, 0]),
+        )
+        for at, (name, part) in enumerate(zip(curve.categories or (), curve.values, strict=True))
+    ]
+
+
+def _card(panel: Panel, card: Readable, number: Number) -> Iterator[str]:
+    rows, most = [["Column", "Points", "Band"]], 0
+    for curve in card.curves:
+        bands = curve.bands(quoted)
+        names = [quoted(curve.name), *[""] * (len(bands) - 1)]
+        rows += [
+            [name, str(points), band] for name, (band, points) in zip(names, bands, strict=True)
+        ]
+        most += max(points for _, points in bands)
+    yield f"score = {number(card.intercept[0])} + {number(card.unit)} * the total of the points"
+    yield from ["", *aligned(rows)]
+    totals, (centre, unit) = np.arange(most + 1), panel.likelihood.origin
+    margins = (card.sign * (card.intercept + card.unit * totals[:, None]) - centre) / unit
+    ending = FormulaEnding(panel.calibration, panel.decision, panel.least, number)
+    table = {"Total": list(map(str, totals))} | panel.likelihood.card_rows(margins, ending)
+    rows = []
+    for start in range(0, most + 1, _TOTALS_IN_A_LINE):
+        own = slice(start, start + _TOTALS_IN_A_LINE)
+        rows += [[""], *([name, *cells[own]] for name, cells in table.items())]
+    yield from aligned(rows)

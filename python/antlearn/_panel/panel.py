@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from antlearn._data.schema import Schema
+from antlearn._panel.shapley import Background, column_parts
 from antlearn._panel.terms import Terms
 from antlearn._prediction.calibration import Calibration, DecisionRule
 from antlearn._prediction.likelihood import Likelihood
@@ -37,6 +38,8 @@ class Panel:
     least: float = -math.inf
     decision: DecisionRule = field(default_factory=DecisionRule)
     ranges: "Ranges | None" = None
+    #: What `explain` compares a row with. A model that is a sum over its columns needs none.
+    background: Background | None = None
 
     @property
     def classes(self) -> Array | None:
@@ -65,6 +68,15 @@ class Panel:
         margins = self.likelihood.class_margins(self.margins(self.schema.codes(X)))
         values = self.decision.decision_values(np.asarray(margins))
         return values[:, 1] - values[:, 0] if values.shape[1] == 2 else values
+
+    def explain(self, X: Table) -> Floats:
+        """Return the parts of the calibrated score, by row, column and any class."""
+        codes = self.schema.codes(X)
+        parts = {
+            n: column_parts(p, self.terms, codes, self.background) for n, p in self.parts.items()
+        }
+        found = self.likelihood.origin[1] * self.calibration.scale * blended(self.weights, parts)
+        return found[..., 0] if found.shape[2] == 1 else found
 
     def predict_survival(self, X: Table, times: ArrayLike) -> Floats:
         return self.likelihood.survival(self.margins(self.schema.codes(X)), self.calibration, times)

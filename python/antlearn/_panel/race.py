@@ -20,8 +20,8 @@ from antlearn._selection.pairs import MOST_COLUMNS, find_pairs
 from antlearn._selection.proposer import FoldData, prior_of
 from antlearn._types import Indices
 
-#: The nats by which any other family must beat the steadiest one.
-_HANDICAP = 4.0
+#: The nats by which trees or a kernel, and by which curves, must beat the steadiest family.
+_HANDICAP, _CURVES_HANDICAP = 4.0, 1.0
 #: The nats that a blend pays for the sum of its squared weights, and the rows beyond which it pays
 #: ever less. A few rows cannot tell which family is best, and an even blend is then safer.
 _SPREAD, _SPREAD_ROWS = 8.0, 200
@@ -38,11 +38,8 @@ def leading_proposer(
     places = np.zeros(len(problem.target.y), dtype=np.intp)
     places[rows] = training.rows
     partition = training.partition(items)
-    pairs = (
-        _hidden_pairs(training, partition, prior)
-        if names != list(FAMILY_NAMES[:1])
-        else prior.ranking[:0]
-    )
+    sees_pairs = any(not load_family(name).is_readable for name in names)
+    pairs = _hidden_pairs(training, partition, prior) if sees_pairs else prior.ranking[:0]
     pool = np.r_[prior.ranking[: int(np.clip(len(rows) // 2, *POOL_SIZES))], pairs]
     plain = RaceData(
         data,
@@ -157,6 +154,10 @@ class Race:
         return self._loss({self.leader_name: 1.0}, self._subset)
 
     def _best_blend(self, names: Sequence[str], subset: Subset) -> dict[str, int]:
+        # Curves hold the straight formula, so a blend takes only the better of the two.
+        if len(readable := [name for name in names if load_family(name).is_readable]) > 1:
+            best = min(readable, key=lambda name: self._loss({name: 1.0}, subset))
+            names = [name for name in names if name == best or name not in readable]
         steps = WEIGHT_STEPS
         blends = [
             dict(zip(names, counts, strict=True))
@@ -178,4 +179,6 @@ class Race:
         likelihood, targets = self._race.outcome
         margins += likelihood.offsets(margins, targets[rows], training.weights[rows])
         nats = likelihood.nats(margins, training.target.y[rows], training.weights[rows])
-        return nats + _HANDICAP * (1 - weights.get(FAMILY_NAMES[0], 0))
+        of_readable = sum(w for name, w in weights.items() if load_family(name).is_readable)
+        of_straight = weights.get(FAMILY_NAMES[0], 0)
+        return nats + _HANDICAP * (1 - of_readable) + _CURVES_HANDICAP * (of_readable - of_straight)

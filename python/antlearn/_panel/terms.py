@@ -1,5 +1,6 @@
 """From a table's columns to the numbers that the models of a panel take."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,8 +18,8 @@ NUMBER, MISSING, CATEGORY, MEAN = range(4)
 class Terms:
     """Gives each column one or more terms, centred and scaled.
 
-    A missing number becomes the mean. If that was common in training, it stays NaN for the trees,
-    and the next term marks it. An unseen category counts as missing.
+    A missing number is filled in. If it was common in training, it stays NaN, and the next term
+    marks it. An unseen category counts as missing.
     """
 
     #: For each categorical column, the position of its commonest category.
@@ -34,6 +35,8 @@ class Terms:
     #: Two rows: the limits at which a formula and a kernel clip each scaled term. They are infinite
     #: for a long tail that follows y. Trees need no such guard, and a rare class may lie in a tail.
     limits: Floats
+    #: The scaled value that stands for a missing number with no mark. By default it is the mean.
+    fills: Floats | float = 0.0
 
     def take(self, columns: Sequence[int]) -> "Terms":
         """Return the terms of some of the columns, which must be ascending."""
@@ -46,6 +49,7 @@ class Terms:
             self.centres[own],
             self.scales[own],
             self.limits[:, own],
+            np.broadcast_to(self.fills, self.kinds.shape)[own],
         )
 
     def of_codes(self, codes: Floats) -> Floats:
@@ -64,7 +68,7 @@ class Terms:
         with np.errstate(over="ignore"):
             terms -= self.centres
             terms /= self.scales
-        terms[np.isnan(terms) & self.is_unmarked] = 0.0
+        np.copyto(terms, self.fills, where=np.isnan(terms) & self.is_unmarked)
         return terms
 
     @cached_property
@@ -75,3 +79,13 @@ class Terms:
     @cached_property
     def _marks(self) -> Indices:
         return np.flatnonzero(self.kinds == MISSING)
+
+
+def in_own_unit(scaled: Floats, centre: float, scale: float) -> Floats:
+    """Undo a term's scaling, and round away the error of doing so."""
+    of_size, of_spread = (math.floor(math.log10(each)) for each in (abs(centre) + scale, scale))
+    digits = max(12 - of_size, 8 - of_spread)
+    values = scaled * scale + centre
+    # Past these, NumPy's rounding adds an error of its own.
+    can_round = abs(digits) < 22 and digits + of_size < 15
+    return np.asarray(np.round(values, digits) + 0.0) if can_round else values

@@ -30,6 +30,13 @@ class Likelihood(ABC):
     def loss(self, margins: Floats, targets: Floats, weights: Floats) -> tuple[float, Floats]:
         """Return the weighted sum of the rows' losses, and its gradient for each margin."""
 
+    @abstractmethod
+    def curvatures(self, margins: Floats, targets: Floats, weights: Floats) -> tuple[Floats, float]:
+        """Return each row's second derivative of `loss`, and the loss that makes one nat.
+
+        Several outputs share their mean derivative.
+        """
+
     @property
     @abstractmethod
     def link(self) -> list[Step]:
@@ -91,6 +98,12 @@ class Likelihood(ABC):
     @abstractmethod
     def formula_lines(self, ending: "FormulaEnding") -> list[str]:
         """Say in words how the formula's score becomes the prediction."""
+
+    def card_rows(self, margins: Floats, ending: "FormulaEnding") -> dict[str, list[str]]:
+        """Return the named rows of a card's table, which say what some margins predict."""
+        said = np.maximum(self.expected(margins)[:, 0], ending.least)
+        digits = int(np.clip(2 - np.floor(np.log10(np.ptp(said) or 1.0)), 0, 20))
+        return {"Prediction": [f"{each:.{digits}f}" for each in said]}
 
 
 class FormulaEnding(NamedTuple):

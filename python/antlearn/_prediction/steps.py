@@ -35,6 +35,38 @@ class Clip:
 
 
 @dataclass(frozen=True)
+class Ramps:
+    """Gives pieces of the values, each held within its limits. A weighted sum of them is a curve.
+
+    NaN counts as 0.
+    """
+
+    #: For each piece: the value that it is of, its two limits, and its mean in training.
+    sources: Indices
+    limits: Floats
+    means: Floats
+
+    def __call__(self, values: Floats) -> Floats:
+        pieces = np.where(np.isnan(values), 0.0, values)[:, self.sources]
+        return np.asarray(
+            np.minimum(np.maximum(pieces, self.limits[0]), self.limits[1]) - self.means
+        )
+
+
+@dataclass(frozen=True)
+class Cuts:
+    """Gives 1 where a value reaches a cut, and else or for NaN 0, less the mean of that."""
+
+    #: For each cut: the value that it is for, where it lies, and the share of training beyond it.
+    sources: Indices
+    cuts: Floats
+    means: Floats
+
+    def __call__(self, values: Floats) -> Floats:
+        return np.asarray((values[:, self.sources] >= self.cuts) - self.means)
+
+
+@dataclass(frozen=True)
 class WeightedSum:
     #: The slopes, with a row for each input and a column for each output.
     slopes: Floats
@@ -114,7 +146,18 @@ class FromLogits:
         return np.asarray(powers / powers.sum(axis=1, keepdims=True))
 
 
-Step = Clip | WeightedSum | RadialBasis | TreeSum | Rescale | Exponential | FromLogOdds | FromLogits
+Step = (
+    Clip
+    | Ramps
+    | Cuts
+    | RadialBasis
+    | WeightedSum
+    | TreeSum
+    | Rescale
+    | Exponential
+    | FromLogOdds
+    | FromLogits
+)
 
 
 def compute(steps: Sequence[Step], values: Floats) -> Floats:

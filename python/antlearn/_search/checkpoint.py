@@ -98,7 +98,9 @@ class Checkpoint:
             {name: member(entry) for name, entry in content["members"].items()},
         )
 
-    def claim(self, seed: int, fingerprint: dict[str, str], space: Space) -> None:
+    def claim(
+        self, seed: int, fingerprint: dict[str, str], space: Space, *, is_users_space: bool
+    ) -> None:
         """Mark a new journal as this search's own, or raise if it comes from another search."""
         self._space = space
         if self.seed is None:
@@ -107,7 +109,12 @@ class Checkpoint:
             return
         ours = {"random_state": str(seed)} | fingerprint
         theirs = {"random_state": str(self.seed)} | self.fingerprint
-        if differing := [name for name in ours | theirs if ours.get(name) != theirs.get(name)]:
+        differing = [name for name in ours | theirs if ours.get(name) != theirs.get(name)]
+        if differing == ["param_space"] and not is_users_space:
+            # A release gave the search another parameter, so no stored key can match.
+            self.fingerprint, self._changed = fingerprint, True
+            self._warn_of_a_new_start()
+        elif differing:
             # A name with spaces, such as "the estimator", is not that of an option.
             changed = ", ".join(f"`{name}`" if name.isidentifier() else "{}" for name in differing)
             raise OptionError(
@@ -128,12 +135,15 @@ class Checkpoint:
         """Warn if all the stored scores come from another method than `method`."""
         keys = [*self.evaluations, *self.members]
         if keys and not any(key.startswith(method) for key in keys):
-            warnings.warn(
-                f"checkpoint {str(self.path)!r} comes from an earlier release, whose search scored "
-                f"candidates in another way. Its {len(keys)} entries stay in the file "
-                "but are not used, so the search starts again",
-                stacklevel=2,
-            )
+            self._warn_of_a_new_start()
+
+    def _warn_of_a_new_start(self) -> None:
+        warnings.warn(
+            f"checkpoint {str(self.path)!r} comes from an earlier release, whose search scored "
+            f"candidates in another way. Its {len(self.evaluations) + len(self.members)} entries "
+            "stay in the file but are not used, so the search starts again",
+            stacklevel=3,
+        )
 
     def evaluation(self, key: str) -> Evaluation | None:
         if (entry := self.evaluations.get(key)) is None:

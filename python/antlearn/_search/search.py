@@ -44,7 +44,8 @@ class Search:
         """Say what is searched, so that the checkpoint of another search is refused."""
         if self.checkpoint:
             digests = fingerprint(model, X, target, splits, space)
-            self.checkpoint.claim(self.settings.seed, digests, space)
+            is_users = "param_space" in model.get_params(deep=False)
+            self.checkpoint.claim(self.settings.seed, digests, space, is_users_space=is_users)
 
     def save(self) -> None:
         if self.checkpoint:

@@ -133,6 +133,10 @@ class ModelBuilder(ABC):
         """Return, by name, other levels whose scores a user would compare with that of `levels`."""
         return {}
 
+    def complexity(self, levels: Mapping[str, Any], n_rows: float) -> float:
+        """Return the nats by which some levels must beat those of a simpler model of one subset."""
+        return 0.0
+
     def _folds(self, X: Table, *, accepts_weights: bool, favours_rare_rows: bool = False) -> Folds:
         """Make the strategy's folds. The two options are those of `robust_folds`."""
         arguments = self.options.cv, X, self.target, self.seed, self.options.max_samples

@@ -81,14 +81,18 @@ class Points:
 
         They are differences because a single trial's score does not allow for the choice of it.
         """
-        best, _ = self._trials.best(own)
-        settings, score = self._trials.variants(best), cache(lambda t: self._score([t]))
-        return {
-            name: score(each) - score(best)
-            for name, setting in settings.items()
-            for each in own
-            if (each.choice, each.setting) == (best.choice, setting)
+        trials, score = self._trials, cache(lambda trial: self._score([trial]))
+        best, _ = trials.best(own)
+        tried = {each.setting: each for each in own if each.choice == best.choice}
+        # The best may be a variant itself, of a trial with further ones. The last of a name stands.
+        parents = [*sorted(tried.values(), key=trials.loss_of, reverse=True), best]
+        found = {
+            name: tried[setting]
+            for parent in parents
+            for name, setting in trials.variants(parent).items()
+            if setting in tried
         }
+        return {name: score(each) - score(best) for name, each in found.items()}
 
     def _score(self, own: list[Trial]) -> float:
         return self._record(self._fold_points(own)).score(self._problem.metric)

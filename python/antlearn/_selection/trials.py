@@ -71,6 +71,9 @@ class Trials:
         self._started: set[tuple[SubsetChoice, Setting]] = set()
         self._suggested, self.subset = cache(self._suggest), cache(self._subset)
         self.delivered = cache(self._delivered)
+        self._complexity = cache(
+            lambda setting: builder.complexity(problem.space.values(setting), self.rule.n_rows)
+        )
         # Sources often agree, and a subset is then scored once.
         self._known: dict[object, tuple[Evaluation, Floats]] = {}
 
@@ -127,7 +130,8 @@ class Trials:
     def best(self, trials: Sequence[Trial], without: int | None = None) -> tuple[Trial, float]:
         """Return the best trial, as judged by all folds or `without` one, and its untuned loss.
 
-        Choices are compared at their suggested settings, and the winner then gets its best setting.
+        Choices are compared at their suggested settings, and the winner then gets its best setting,
+        or a simpler one that is nearly as good.
         Only the choice that all folds prefer is tuned. If tuned losses counted, every fold would
         follow that choice, which its own rows helped to make.
         """
@@ -140,9 +144,11 @@ class Trials:
             key = each if without is None or not others else (*others, *self._fixed(each.choice))
             distinct.setdefault(key, each)
         first = min(distinct.values(), key=lambda t: loss_of(t) + self._penalty(t, without))
-        tuned = min((t for t in trials if t.choice == first.choice), key=loss_of)
-        has_gained = loss_of(tuned) < loss_of(first) - constants.CLEAR_GAIN
-        return tuned if has_gained else first, loss_of(first)
+        tuned = min(own := [t for t in trials if t.choice == first.choice], key=loss_of)
+        best = tuned if loss_of(tuned) < loss_of(first) - constants.CLEAR_GAIN else first
+        simpler = [t for t in own if self._complexity(t.setting) < self._complexity(best.setting)]
+        best = min([best, *simpler], key=lambda t: loss_of(t) + self._complexity(t.setting))
+        return best, loss_of(first)
 
     def _penalty(self, trial: Trial, fold: int | None) -> float:
         """Return the nats that a trial pays on top of its loss, in the choice without a fold.

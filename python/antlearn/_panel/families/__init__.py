@@ -4,4 +4,4 @@ This file imports nothing, so that ``antlearn --help`` can list the names at onc
 """
 
 #: The steadiest family is first. Its starts serve them all, and the others must clearly beat it.
-FAMILY_NAMES = ("linear", "trees", "kernel")
+FAMILY_NAMES = ("linear", "additive", "trees", "kernel", "points")

@@ -134,4 +134,4 @@ class KernelProposer(PanelProposer):
         return gains
 
 
-FAMILY = Family(fit_kernel, KernelProposer, "gamma", KERNEL_LEVELS["gamma"])
+FAMILY = Family(fit_kernel, KernelProposer, "gamma", KERNEL_LEVELS["gamma"], obeys_directions=False)

@@ -9,7 +9,7 @@ from sklearn.linear_model import enet_path
 from antlearn._panel.family import Family, Measured, PanelProposer, RaceData
 from antlearn._panel.ridge import Ridge, fit_ridge
 from antlearn._panel.training import Outcome, Training
-from antlearn._prediction.steps import Clip, Part
+from antlearn._prediction.steps import Clip, Part, WeightedSum
 from antlearn._selection import constants as selection
 from antlearn._selection.heuristics import joined
 from antlearn._selection.items import Subset
@@ -21,11 +21,22 @@ def fit_linear(
     training: Training, terms: Indices, outcome: Outcome, level: None, rows: Indices | None = None
 ) -> Part:
     rows = training.rows if rows is None else rows
-    features = training.numbers[:, terms][rows]
-    line = fit_ridge(
-        features, outcome.take(rows), training.weights[rows], is_exact=training.is_final
-    )
-    return Part([Clip(training.encoder.limits[:, terms]), line])
+    directions, is_used = training.directions[terms], np.ones(len(terms), dtype=bool)
+    while True:
+        features = training.numbers[:, terms][rows]
+        features[:, ~is_used] = 0
+        line = fit_ridge(
+            features, outcome.take(rows), training.weights[rows], is_exact=training.is_final
+        )
+        line = WeightedSum(line.slopes * is_used[:, None], line.intercepts)
+        if (agreement := directions * line.slopes[:, 0]).min() >= 0:
+            return Part([Clip(training.encoder.limits[:, terms]), line])
+        # The term that goes most against its direction gets no slope.
+        is_used[agreement.argmin()] = False
+
+
+def line_of(part: Part) -> WeightedSum:
+    return next(step for step in part.steps if isinstance(step, WeightedSum))
 
 
 class LinearProposer(PanelProposer):
@@ -105,11 +116,17 @@ class LinearProposer(PanelProposer):
 
     def _ridge(self, subset: Subset) -> tuple[Ridge, Floats]:
         """Return a subset's ridge regression, and its features in the basis of that regression."""
-        features, targets = self._features(self.race.terms(subset)), self._targets
-        features = features if features.size else np.zeros((len(targets), 1))
+        terms, targets = self.race.terms(subset), self._targets
+        features = self._features(terms) if len(terms) else np.zeros((len(targets), 1))
         total = float(np.vdot(targets, targets))
         ridge = Ridge(features.T @ features, features.T @ targets, total, len(targets))
+        # A column whose slope goes against its direction would get none.
+        directions = self._training.directions[terms]
+        if directions.any():
+            against = terms[directions * (ridge.directions @ ridge.slopes[:, 0]) < 0]
+            if len(left := np.setdiff1d(subset, self.race.partition.owners[against])) < len(subset):
+                return self._ridge(tuple(left.tolist()))
         return ridge, features @ ridge.directions
 
 
-FAMILY = Family(fit_linear, LinearProposer, has_formula=True)
+FAMILY = Family(fit_linear, LinearProposer, is_readable=True)

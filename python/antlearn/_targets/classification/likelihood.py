@@ -20,6 +20,10 @@ class OfClasses(Likelihood):
         counts = self._counts(targets, weights)
         return np.asarray(np.log(counts / (weights.sum() - counts * (len(counts) == 1))))
 
+    def curvatures(self, margins: Floats, targets: Floats, weights: Floats) -> tuple[Floats, float]:
+        said = self.expected(margins)
+        return weights * (said * (1 - said)).mean(axis=1), 1.0
+
     def _counts(self, targets: Floats, weights: Floats) -> Floats:
         """Return the total weight of each class. An absent class counts as half a row."""
         return np.clip(weights @ targets, weights.min() / 2, weights.sum() - weights.min() / 2)
@@ -75,15 +79,23 @@ class Binomial(OfClasses):
         return "odds ratio"
 
     def formula_lines(self, ending: FormulaEnding) -> list[str]:
-        labels, positive = [quoted(each) for each in self.classes], ending.decision.positive or 0
+        labels, positive = [quoted(each) for each in self.classes], _positive(ending)
         yes, no, cut = labels[positive], labels[1 - positive], ending.decision.cut(2) or 0.0
         return [
-            f"probability of {labels[1]} = 1 / (1 + exp(-score))",
+            f"probability of {yes} = 1 / (1 + exp(-score))",
             f"Predict {yes} if its probability is at least {ending.number(cut)}, and else {no}.",
         ]
 
+    def card_rows(self, margins: Floats, ending: FormulaEnding) -> dict[str, list[str]]:
+        said = self.expected(margins)[:, positive := _positive(ending)]
+        return {f"Probability of {quoted(self.classes[positive])}": [f"{p:.3f}" for p in said]}
+
     def class_margins(self, margins: Floats) -> Floats:
         return margins * [-0.5, 0.5]
+
+
+def _positive(ending: FormulaEnding) -> int:
+    return 0 if ending.decision.positive == 0 else 1
 
 
 class Multinomial(OfClasses):

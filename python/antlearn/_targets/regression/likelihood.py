@@ -39,6 +39,10 @@ class Squared(Likelihood):
         gradient = (errors := margins - targets) * weights[:, None]
         return float(np.vdot(gradient, errors)) / 2, gradient
 
+    def curvatures(self, margins: Floats, targets: Floats, weights: Floats) -> tuple[Floats, float]:
+        noise = 2 * self.loss(margins, targets, weights)[0] / weights.sum()
+        return weights, noise + 1e-8
+
     @property
     def link(self) -> list[Step]:
         if self.is_log:

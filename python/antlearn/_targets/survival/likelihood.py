@@ -36,6 +36,10 @@ class Cox(Likelihood):
         gradient = -weights * hazards.residuals(*rows)
         return float(weights @ hazards.partial_losses(*rows)), gradient[:, None]
 
+    def curvatures(self, margins: Floats, targets: Floats, weights: Floats) -> tuple[Floats, float]:
+        ranks = targets[:, 0]
+        return weights * ((ranks > 0) - hazards.residuals(ranks, margins[:, 0], weights)), 1.0
+
     @property
     def link(self) -> list[Step]:
         return []
@@ -82,11 +86,22 @@ class Cox(Likelihood):
         return "hazard ratio"
 
     def formula_lines(self, ending: FormulaEnding) -> list[str]:
-        last = self.follow_up
-        times = sorted({min(float(f"{share * last:.1g}"), last) for share in _FORMULA_TIMES})
+        times = self._round_times()
         [chances] = self.survival(np.zeros((1, 1)), ending.calibration, times)
         return [
             "risk = score",
             "chance of no event by a time = S(time) ^ exp(score)",
             *(f"    S({t:.12g}) = {ending.number(s)}" for t, s in zip(times, chances, strict=True)),
         ]
+
+    def card_rows(self, margins: Floats, ending: FormulaEnding) -> dict[str, list[str]]:
+        times = self._round_times()[-4:]
+        chances = 1 - self.survival(margins, ending.calibration, times).T
+        return {
+            f"Chance of an event by {time:.12g}": [f"{each:.3f}" for each in own]
+            for time, own in zip(times, chances, strict=True)
+        }
+
+    def _round_times(self) -> list[float]:
+        last = self.follow_up
+        return sorted({min(float(f"{share * last:.1g}"), last) for share in _FORMULA_TIMES})
