@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from antlearn._estimators.panels import AntPanelClassifier, AntPanelRegressor, AntPanelSurvival
     from antlearn._estimators.stacks import AntStackingClassifier, AntStackingRegressor
     from antlearn._estimators.svms import AntSVC, AntSVR
-    from antlearn._io.export import export_onnx
+    from antlearn._io.export import export_excel, export_onnx, export_sql
     from antlearn._io.saving import load_model, save_model
     from antlearn._search.candidate import Candidate, Evaluation
     from antlearn._search.colonies import ClassifierColony, FeatureColony
@@ -28,7 +28,9 @@ __all__ = [
     "ClassifierColony",
     "Evaluation",
     "FeatureColony",
+    "export_excel",
     "export_onnx",
+    "export_sql",
     "load_model",
     "save_model",
 ]
@@ -48,7 +50,9 @@ _HOMES = {
     "ClassifierColony": "_search.colonies",
     "Evaluation": "_search.candidate",
     "FeatureColony": "_search.colonies",
+    "export_excel": "_io.export",
     "export_onnx": "_io.export",
+    "export_sql": "_io.export",
     "load_model": "_io.saving",
     "save_model": "_io.saving",
 }

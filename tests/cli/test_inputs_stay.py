@@ -29,7 +29,7 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize("name", ["data.csv", "data.xlsx", "model.sql", "panel"])
+@pytest.mark.parametrize("name", ["data.csv", "data.xls", "panel"])
 def test_export_takes_only_the_ending_of_its_format(run, folder, name):
     before = contents(folder)
     result = run("export", "run", name)

@@ -30,7 +30,7 @@ def outputs(model, X, path):
     return onnxruntime.InferenceSession(path).run(None, inputs)
 
 
-@pytest.mark.parametrize("family", ["linear", "trees", "kernel", "auto"])
+@pytest.mark.parametrize("family", ["linear", "additive", "points", "trees", "kernel", "auto"])
 def test_every_family_and_task(panel, task, family, rows, tmp_path):
     model = panel(task, family)
     said, *probabilities = outputs(model, rows, tmp_path / "model.onnx")

@@ -14,10 +14,12 @@ from antlearn._panel.terms import MISSING
 from antlearn._prediction.calibration import DecisionRule
 from antlearn._prediction.steps import (
     Clip,
+    Cuts,
     Exponential,
     FromLogits,
     FromLogOdds,
     RadialBasis,
+    Ramps,
     Rescale,
     Step,
     TreeSum,
@@ -78,14 +80,15 @@ def _described(name: str, dtype: Any, shape: list[Any]) -> ValueInfoProto:
     )
 
 
-def to_onnx(panel: Panel) -> bytes:
+def to_onnx(panel: Panel, codes: Mapping[str, list[float]]) -> bytes:
+    """Return the model. `codes` has the numbers that mean missing in each column."""
     if taken := [name for name in panel.schema.names if name in ("", *_OUTPUTS)]:
         raise ValueError(
             f"The column {taken[0]!r} cannot be exported, since an input needs a name that is "
             "neither empty nor that of an output: rename it, and fit again"
         )
     node, calibration = _Graph(panel.schema.names), panel.calibration
-    terms = _terms(node, panel)
+    terms = _terms(node, panel, codes)
     parts = [
         node("Mul", _steps(node, part.steps, terms), panel.weights[name])
         for name, part in panel.parts.items()
@@ -103,7 +106,7 @@ def to_onnx(panel: Panel) -> bytes:
     return node.as_bytes({"classes": json.dumps(panel.classes.tolist(), default=str)})
 
 
-def _terms(node: _Graph, panel: Panel) -> str:
+def _terms(node: _Graph, panel: Panel, codes: Mapping[str, list[float]]) -> str:
     terms, found = panel.terms, []
     for column, name in enumerate(panel.schema.names):
         own = np.flatnonzero(terms.sources == column)
@@ -113,11 +116,14 @@ def _terms(node: _Graph, panel: Panel) -> str:
             found.append(node("Gather", table, node("Reshape", places, [-1])))
             continue
         node.add_input(name, float)
-        found.append(name)
+        value = name
+        for code in codes[name]:
+            value = node("Where", node("Equal", value, code), np.nan, value)
+        found.append(value)
         if terms.kinds[own[-1]] == MISSING:
-            found.append(node("Cast", node("IsNaN", name), to=TensorProto.DOUBLE))
+            found.append(node("Cast", node("IsNaN", value), to=TensorProto.DOUBLE))
     scaled = node("Div", node("Sub", node("Concat", *found, axis=1), terms.centres), terms.scales)
-    return node("Where", node("And", node("IsNaN", scaled), terms.is_unmarked), 0.0, scaled)
+    return node("Where", node("And", node("IsNaN", scaled), terms.is_unmarked), terms.fills, scaled)
 
 
 def _positions(node: _Graph, name: str, categories: list[Any]) -> str:
@@ -162,6 +168,12 @@ def _step(node: _Graph, step: Step, values: str) -> str:
         case Clip(limits):
             known = node("Where", node("IsNaN", values), 0.0, values)
             return node("Min", node("Max", known, limits[0]), limits[1])
+        case Ramps(sources, limits, means):
+            pieces = _step(node, Clip(limits), node("Gather", values, sources, axis=1))
+            return node("Sub", pieces, means)
+        case Cuts(sources, cuts, means):
+            is_reached = node("GreaterOrEqual", node("Gather", values, sources, axis=1), cuts)
+            return node("Sub", node("Cast", is_reached, to=TensorProto.DOUBLE), means)
         case WeightedSum(slopes, intercepts):
             return node("Add", node("MatMul", values, slopes), intercepts)
         case RadialBasis(centres, gamma):
