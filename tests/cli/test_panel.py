@@ -22,7 +22,7 @@ def test_it_matches_the_library_and_its_report_compares_the_families(run, save, 
     assert report["model_scores"]["linear"] == model.model_scores_["linear"]
     assert run("predict", out, path).out.split() == ["kind", *model.predict(X)]
     assert json.loads(run("evaluate", out, path, "--json").out)["score"] == model.score(X, y)
-    assert "What a plain formula would lose" in (out / "report.html").read_text()
+    assert "What each kind of model scores" in (out / "report.html").read_text()
 
 
 def test_a_rare_class_leads_with_its_auc_and_gets_no_false_warning(run, save):

@@ -25,7 +25,7 @@ _HEAD = """<!doctype html>
 body { font: 16px/1.5 system-ui, sans-serif; color: #1c2529; background: white;
        max-width: 70rem; margin: 2rem auto; padding: 0 1rem; }
 h1, p, li { overflow-wrap: anywhere; }
-pre { background: #f4f7f8; padding: 1rem; overflow: auto; max-height: 60rem; }
+pre { background: #f4f7f8; padding: 1rem; overflow: auto; }
 h2 { margin: 2.5rem 0 .5rem; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { text-align: left; vertical-align: top; padding: .25rem 1.5rem .25rem .25rem;

@@ -10,7 +10,7 @@ from typing import NoReturn
 from antlearn._panel.families import FAMILY_NAMES
 
 _SEARCHES = {
-    "panel": "choose a few columns, and the best model of them: a formula, trees or a kernel",
+    "panel": "choose a few columns, and the best model of them: a formula, curves or a blend",
     "select": "choose the features, C and gamma of a support vector machine",
     "stack": "choose the members and the meta-learner of a stacking ensemble",
 }
@@ -24,6 +24,7 @@ _SAME_NAME = (
 _SPELLINGS = {name: "--" + name.replace("_", "-") for name in _SAME_NAME.split()} | {
     "coverage": "--interval",
     "feature_costs": "--costs",
+    "monotonic_cst": "--increasing or --decreasing",
     "n_jobs": "--jobs",
     "pos_label": "--positive",
     "random_state": "--seed",
@@ -100,6 +101,13 @@ def _add_predict(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
         metavar="T",
         help="for survival: add the chance of an event by the time T; may be repeated",
     )
+    parser.add_argument(
+        "--reasons",
+        type=_integer(lambda n: n >= 1, "a whole number from 1"),
+        default=0,
+        metavar="N",
+        help="for a panel: name the N columns that raise each row's prediction most",
+    )
     parser.add_argument("--out", type=Path, metavar="FILE", help="write here instead of printing")
     _add_file_options(parser)
 
@@ -129,12 +137,17 @@ def _add_evaluate(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
 def _add_export(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     parser = add_parser(
         "export",
-        help="write a saved panel as an ONNX model",
-        description="Write a saved panel, with its preprocessing, for any ONNX runtime.",
+        help="write a saved panel as an ONNX model, an SQL query or a workbook",
+        description="Write a saved panel, with its preprocessing, to be used without antlearn.",
         allow_abbrev=False,
     )
     _add_model(parser)
-    parser.add_argument("file", type=Path, metavar="FILE", help="the .onnx file to write")
+    parser.add_argument("file", type=Path, metavar="FILE", help="ending in .onnx, .sql or .xlsx")
+    parser.add_argument(
+        "--table", default="data", metavar="NAME", help="that the query reads (default: data)"
+    )
+    parser.add_argument("--id", metavar="COLUMN", help="that the query gives beside its answers")
+    parser.add_argument("--overwrite", action="store_true", help="replace a query or a workbook")
 
 
 def _add_labels(parser: argparse.ArgumentParser) -> None:
@@ -245,8 +258,18 @@ def _add_search_options(parser: argparse.ArgumentParser, command: str) -> None:
             choices=["auto", *FAMILY_NAMES],
             default=["auto"],
             metavar="NAME",
-            help=f"auto, or any of {', '.join(FAMILY_NAMES)} (default: auto, which tries them all)",
+            help=f"auto, or any of {', '.join(FAMILY_NAMES)} (default: auto, which blends only "
+            "if that clearly beats a model that can be read)",
         )
+        for flag, verb in (("--increasing", "rise"), ("--decreasing", "fall")):
+            group.add_argument(
+                flag,
+                action="extend",
+                nargs="+",
+                default=[],
+                metavar="COLUMN",
+                help=f"the prediction, or the positive class's chance, may only {verb} with these",
+            )
     if command != "stack":
         group.add_argument(
             "--min-features", type=count, default=1, metavar="N", help="the fewest columns"

@@ -50,7 +50,7 @@ def render_report(summary: Summary) -> str:
 
 
 def _formula(model: Estimator) -> Iterator[str]:
-    yield html.heading("The formula")
+    yield html.heading("The card" if hasattr(model, "points_") else "The formula")
     yield html.paragraph(
         "This is the whole model, with each column in its own unit. It has no p-values, since the "
         "choice of columns makes them false."
@@ -65,14 +65,16 @@ def _effects(result: Run) -> Iterator[str]:
     names = model.feature_names_in_[np.sort(best[:_MOST_IMPORTANCES])]
 
     def effect(name: str, ax: Axes) -> Axes:
-        return plots.plot_effect(model, X, name, ax=ax)
+        plot = plots.plot_curve if result.fit.has_formula else plots.plot_effect
+        return plot(model, X, name, ax=ax)
 
+    drawn = "The mean prediction if every row had that value, and kept its others."
+    if result.fit.has_formula:
+        drawn = "Each column's part in the score, over a rug of its values."
     yield html.heading("How the prediction moves with each column")
     yield html.paragraph(
-        "The mean prediction if every row had that value, and kept its others. This describes the "
-        "model, and not what a change would cause."
-        + f" Only {len(names)} of the columns are drawn."
-        * (len(names) < len(chosen))
+        f"{drawn} This describes the model, and not what a change would cause."
+        + f" Only {len(names)} of the columns are drawn." * (len(names) < len(chosen))
     )
     yield html.figures({name: partial(effect, name) for name in names})
 
@@ -86,11 +88,11 @@ def _families(model: Estimator) -> Iterator[str]:
         alone = [number(score), "+" * bool(change > 0) + number(change)]
         weight = f"{model.model_weights_[name]:.0%}"
         rows.append([name, weight, *(["dropped early", "-"] if np.isnan(score) else alone)])
-    yield html.heading("What a plain formula would lose")
+    yield html.heading("What each kind of model scores")
     yield html.paragraph(
         "Each family of models by itself, on the same columns. A change that is small beside the "
-        "score's interval may be noise. The linear family is a formula: for that alone, pass "
-        "--model linear."
+        "score's interval may be noise. The linear and the additive model can be read: for one of "
+        "them alone, pass --model."
     )
     yield html.table(rows)
 

@@ -6,6 +6,7 @@ import warnings
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from sklearn.base import clone
 
@@ -53,18 +54,23 @@ class Run:
 BaselineFactory = Callable[[Estimator, Dataset], tuple[str, Estimator]]
 
 
+def positive_option(data: Dataset, args: Namespace) -> Any:
+    """Return the option `pos_label`."""
+    classes = class_list(data.task.classes)
+    # A classic search stays as it is unless its scorer could not do without the label.
+    is_needed = classes == ["0", "1"] and args.scoring not in (None, "roc_auc")
+    if data.event or (args.positive is None and not is_needed):
+        return None
+    return positive_class(args.positive or "1", classes)
+
+
 def fit_model(model: Estimator, data: Dataset, args: Namespace) -> Run:
     """Search on all rows. Ctrl-C gives the best model so far."""
     is_robust = args.strategy == "robust"
     # Called only for its checks, so that a table too small to score is refused before the search.
     held_out_rows(data, args.seed, cross_fitted=is_robust)
-    if not data.event and (
-        args.positive is not None or class_list(data.task.classes) == ["0", "1"]
-    ):
-        positive = positive_class(args.positive or "1", class_list(data.task.classes))
-        # A classic search stays as it is unless its scorer could not do without the label.
-        if args.positive is not None or args.scoring not in (None, "roc_auc"):
-            model.set_params(pos_label=positive)
+    if (positive := positive_option(data, args)) is not None:
+        model.set_params(pos_label=positive)
     if args.threshold is not None:
         if len(class_list(data.task.classes) or ()) != 2:
             raise ValueError(

@@ -34,7 +34,7 @@ def as_csv(rows: Iterable[Iterable[object]]) -> str:
     return text.getvalue()
 
 
-def prediction_table(result: Mapping[str, Any], more: Mapping[str, Iterable[float]]) -> str:
+def prediction_table(result: Mapping[str, Any], more: Mapping[str, Iterable[object]]) -> str:
     """Return the CSV form of what ``predict --json`` gives, with any ``actual`` values too."""
     columns = [[result["target"], *result["predictions"]]]
     if "actual" in result:

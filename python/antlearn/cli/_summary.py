@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,7 @@ from antlearn import AntSVC
 from antlearn._estimators.result import positive_label
 from antlearn._scoring.estimate import Estimate
 from antlearn._targets.survival.parsing import describe_event
-from antlearn._text import number
+from antlearn._text import aligned, number
 from antlearn.cli._saved import class_list
 from antlearn.cli._scores import Scores, finite
 from antlearn.cli._search import Run
@@ -120,12 +120,6 @@ class Summary:
 
 def describe_threshold(positive: object, threshold: float | None) -> str:
     return f"it predicts {positive!r} from a probability of {threshold:.4g} on"
-
-
-def aligned(rows: Iterable[Sequence[str]]) -> list[str]:
-    table = list(rows)
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
 
 
 def _to_json_value(value: object) -> object:

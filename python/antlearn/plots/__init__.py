@@ -6,7 +6,7 @@ from antlearn.plots._choices import (
     plot_size_curve,
     plot_stack,
 )
-from antlearn.plots._effects import plot_effect
+from antlearn.plots._effects import plot_curve, plot_effect
 from antlearn.plots._errors import (
     plot_calibration,
     plot_confusion_matrix,
@@ -21,6 +21,7 @@ __all__ = [
     "plot_calibration",
     "plot_confusion_matrix",
     "plot_convergence",
+    "plot_curve",
     "plot_effect",
     "plot_importances",
     "plot_param_trails",

@@ -18,7 +18,7 @@ from antlearn._prediction.calibration import DecisionRule
 from antlearn._scoring.decision import labelled
 from antlearn._targets.kinds import task_of
 from antlearn._targets.survival.parsing import event_coding
-from antlearn._text import number, quote_names
+from antlearn._text import aligned, number, quote_names
 from antlearn._types import Array, Table
 from antlearn.cli._dataset import filled, labelled_rows
 from antlearn.cli._new_rows import NewRows
@@ -26,7 +26,7 @@ from antlearn.cli._output import check_folder
 from antlearn.cli._paths import EVALUATE_FILES
 from antlearn.cli._saved import SavedModel, positive_class, positive_position, require_probabilities
 from antlearn.cli._scores import Scores, check_scoring
-from antlearn.cli._summary import aligned, describe_threshold
+from antlearn.cli._summary import describe_threshold
 
 
 def run(args: Namespace) -> int:

@@ -7,14 +7,15 @@ from typing import Any
 import pandas as pd
 
 from antlearn import AntPanelClassifier, AntPanelRegressor, AntPanelSurvival
-from antlearn._estimators.result import result_of
 from antlearn._targets.classification.task import Classification
 from antlearn._targets.regression.task import Regression
 from antlearn._targets.survival.task import Survival
 from antlearn._text import number
 from antlearn._types import Estimator
+from antlearn.cli._columns import require_columns
 from antlearn.cli._dataset import Dataset, load_dataset
 from antlearn.cli._scores import finite
+from antlearn.cli._search import positive_option
 from antlearn.cli._subsets import choose_columns
 
 _ESTIMATORS = {
@@ -35,7 +36,19 @@ def run(args: Namespace) -> int:
     }
     data = replace(data, X=data.X.assign(**dates))
     model = _ESTIMATORS[data.task.name](model=names if len(names) > 1 else names[0])
+    model.set_params(monotonic_cst=_directions(args, data))
     return choose_columns(model, data, args, _all_features, _describe)
+
+
+def _directions(args: Namespace, data: Dataset) -> dict[str, int] | None:
+    """Return `monotonic_cst`. The flags are about the positive class, and that is of the second."""
+    require_columns("--increasing", args.increasing, list(data.X.columns))
+    require_columns("--decreasing", args.decreasing, list(data.X.columns))
+    if both := sorted({*args.increasing} & {*args.decreasing}):
+        raise ValueError(f"{both[0]!r} cannot be both --increasing and --decreasing")
+    positive = data.task.positive_label(positive_option(data, args))
+    rising = -1 if data.task.positive(positive) == 0 else 1
+    return dict.fromkeys(args.increasing, rising) | dict.fromkeys(args.decreasing, -rising) or None
 
 
 def _describe(model: Estimator) -> tuple[dict[str, Any], dict[str, str]]:
@@ -47,8 +60,8 @@ def _describe(model: Estimator) -> tuple[dict[str, Any], dict[str, str]]:
         alone = (f"{name} {number(score)}" for name, score in scores.items() if score is not None)
         facts["Each alone"] = ", ".join(alone)
     found: dict[str, Any] = {"model_weights": weights, "model_scores": scores}
-    if result_of(model).has_formula:
-        found |= {"coefficients": model.coefficients_, "intercept": model.intercept_}
+    for name in ("coefficients", "curves", "points", "intercept"):
+        found |= {name: vars(model)[f"{name}_"]} if f"{name}_" in vars(model) else {}
     return found, facts
 
 

@@ -42,6 +42,8 @@ def run(args: Namespace) -> int:
     if args.probabilities and probabilities is not None:
         result |= {"classes": saved.classes, "probabilities": probabilities.tolist()}
     more = _further_columns(model, rows.X, args)
+    if args.reasons:
+        more |= _reasons(saved, rows.X, result["predictions"], args)
     text = f"{json.dumps(result | more)}\n" if args.json else prediction_table(result, more)
     if args.out is None:
         print(text, end="", flush=True)
@@ -50,7 +52,7 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _further_columns(model: Any, X: Table, args: Namespace) -> dict[str, list[float]]:
+def _further_columns(model: Any, X: Table, args: Namespace) -> dict[str, list[Any]]:
     found = {
         f"risk_by_{text}": (1 - model.predict_survival(X, float(text))[:, 0]).tolist()
         for text in args.horizon
@@ -58,6 +60,26 @@ def _further_columns(model: Any, X: Table, args: Namespace) -> dict[str, list[fl
     if args.interval is not None:
         found["low"], found["high"] = model.predict_interval(X, args.interval).T.tolist()
     return found
+
+
+def _reasons(saved: SavedModel, X: Table, said: list[Any], args: Namespace) -> dict[str, list[Any]]:
+    """Name the columns that raise each row's prediction most. Those that lower it are left out."""
+    parts, classes = saved.model.explain(X), saved.classes or []
+    if len(classes) == 2:
+        parts = parts if positive_position(saved, args) == 1 else -parts
+    elif classes:
+        # Among more classes: the predicted one unless one is positive, against the row's others.
+        is_named = args.positive is not None or saved.pos_label is not None
+        own = [positive_position(saved, args) if is_named else classes.index(each) for each in said]
+        is_own = np.eye(len(classes))[own]
+        others = (saved.model.predict_proba(X) + 1e-300) * (1 - is_own)
+        parts = np.einsum("ijk,ik->ij", parts, is_own - others / others.sum(axis=1, keepdims=True))
+    order = np.argsort(-parts, axis=1, kind="stable")[:, : args.reasons]
+    names = np.where(
+        np.take_along_axis(parts, order, axis=1) > 0, np.array(saved.schema.names)[order], ""
+    )
+    names = np.pad(names, ((0, 0), (0, args.reasons - order.shape[1])), constant_values="")
+    return {f"reason_{at}": column.tolist() for at, column in enumerate(names.T, 1)}
 
 
 def _check_out(args: Namespace) -> None:
@@ -75,5 +97,7 @@ def _check_options(saved: SavedModel, args: Namespace) -> None:
     has_intervals = not (saved.classes or is_survival) and hasattr(saved.model, "predict_interval")
     if args.interval is not None and not has_intervals:
         raise ValueError("--interval needs a regression, and one of the robust strategy")
+    if args.reasons and not hasattr(saved.model, "explain"):
+        raise ValueError("--reasons needs a panel, which antlearn panel makes")
     if args.probabilities or args.threshold is not None:
         require_probabilities(saved)
