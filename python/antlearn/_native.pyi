@@ -118,6 +118,32 @@ class Engine:
     ) -> list[tuple[NDArray[np.intp], _Floats, _Floats, _Floats] | str]: ...
 
 @final
+class InclusionColony:
+    def __new__(
+        cls,
+        owners: Sequence[Sequence[int]],
+        starts: Sequence[Sequence[int]],
+        least_pace: float,
+        seed: int,
+    ) -> Self: ...
+    def run(self, evaluator: object, max_iter: int, tolerance: float) -> None: ...
+    def error(self) -> float: ...
+    def history(self) -> _Floats: ...
+    def samples(self) -> list[tuple[list[int], float]]: ...
+
+@final
+class Posterior:
+    def __new__(
+        cls,
+        regressions: Sequence[tuple[_Floats, _Floats]],
+        owners: Sequence[Sequence[int]],
+        of_items: Sequence[float],
+        of_further: Sequence[float],
+        of_twos: _Floats,
+    ) -> Self: ...
+    def log_odds(self, subsets: Sequence[Sequence[int]]) -> _Floats: ...
+
+@final
 class EvidenceRows:
     def __new__(cls, parts: Sequence[tuple[Sequence[int], _Floats, Sequence[float]]]) -> Self: ...
 

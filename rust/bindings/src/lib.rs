@@ -6,6 +6,7 @@
 mod boundary;
 mod colony;
 mod evidence;
+mod inclusion;
 mod learners;
 mod models;
 mod relief;
@@ -19,6 +20,8 @@ mod _native {
     use crate::colony::{Bounds, Colony, run_colonies};
     #[pymodule_export]
     use crate::evidence::{EvidenceEngine, EvidenceRows};
+    #[pymodule_export]
+    use crate::inclusion::{InclusionColony, Posterior};
     #[pymodule_export]
     use crate::learners::{
         fit_c45, fit_model_tree, fit_one_r, fit_part, predict_c45, predict_kstar,

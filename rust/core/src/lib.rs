@@ -2,7 +2,8 @@
 //!
 //! A [`colony`] steps a [`graph`], which reads the [`archive`] of scores. These three know items,
 //! parameter levels and scores, and nothing of data or models.
-//! [`svm`], [`booster`], `evidence`, [`relief`] and [`learners`] know data, and nothing of ants.
+//! [`svm`], [`booster`], `evidence`, [`relief`], [`sweep`] and [`learners`] know data, and
+//! nothing of ants.
 
 pub mod archive;
 pub mod booster;
@@ -22,6 +23,7 @@ mod series;
 pub mod simd;
 pub mod survival;
 pub mod svm;
+pub mod sweep;
 
 pub use error::{Error, Result};
 pub use roulette::Generator;

@@ -6,6 +6,7 @@ mod checks;
 mod classifiers;
 mod feature_settings;
 mod features;
+mod inclusion;
 mod leaders;
 mod revision;
 mod subsets;
@@ -17,6 +18,7 @@ pub use bounds::Bounds;
 pub use classifiers::{ClassifierGraph, ClassifierSettings};
 pub use feature_settings::{FeatureSettings, Rule, Table};
 pub use features::FeatureGraph;
+pub use inclusion::{InclusionGraph, Owners};
 pub use subsets::SubsetGraph;
 
 use crate::archive::{Archive, Candidate};
