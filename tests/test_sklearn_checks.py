@@ -7,6 +7,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
 from antlearn import (
+    AntDiscovery,
     AntFeatureSelector,
     AntPanelClassifier,
     AntPanelRegressor,
@@ -19,6 +20,7 @@ from antlearn import (
 QUICK = {"n_ants": 2, "max_iter": 1, "cv": 2, "random_state": 0}
 POOL = [("bayes", GaussianNB()), ("tree", DecisionTreeClassifier(max_depth=3))]
 ESTIMATORS = [
+    AntDiscovery(n_ants=2, random_state=0),
     AntSVC(strategy="classic", **QUICK | {"n_ants": 3, "max_iter": 2}),
     AntSVC(**QUICK),
     AntSVR(**QUICK),
@@ -35,6 +37,8 @@ ESTIMATORS = [
 def checks_that_cannot_hold(estimator):
     if hasattr(estimator, "narrow"):
         reason = "repeated rows change the scaling and the heuristic, and weights do not"
+    elif isinstance(estimator, AntDiscovery):
+        reason = "copies of a row are no further evidence, whatever their number"
     elif isinstance(estimator, AntStackingClassifier) and estimator.strategy == "robust":
         reason = "calibration doubts a member less when it has seen more rows, whatever they weigh"
     else:

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from antlearn._estimators.discovery import AntDiscovery
     from antlearn._estimators.feature_selector import AntFeatureSelector
     from antlearn._estimators.panels import AntPanelClassifier, AntPanelRegressor, AntPanelSurvival
     from antlearn._estimators.stacks import AntStackingClassifier, AntStackingRegressor
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     __version__: str
 
 __all__ = [
+    "AntDiscovery",
     "AntFeatureSelector",
     "AntPanelClassifier",
     "AntPanelRegressor",
@@ -38,6 +40,7 @@ __all__ = [
 # Names load on first use: scikit-learn takes a second to import, and neither the colonies nor
 # `antlearn --help` need it.
 _HOMES = {
+    "AntDiscovery": "_estimators.discovery",
     "AntFeatureSelector": "_estimators.feature_selector",
     "AntPanelClassifier": "_estimators.panels",
     "AntPanelRegressor": "_estimators.panels",

@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn.utils.validation import column_or_1d
 
 from antlearn._data.columns import is_survival
+from antlearn._data.ranks import RankRanges
 from antlearn._data.schema import FileSettings
 from antlearn._errors import OptionError
 from antlearn._prediction.calibration import Calibration
@@ -235,6 +236,10 @@ class Task(ABC):
 
         A random order gives 1. All results are 1 if too few rows differ from the rest to tell.
         """
+
+    @abstractmethod
+    def rank_ranges(self, y: Array, weights: Floats) -> list[RankRanges]:
+        """Return y as one or more independent orders of some rows, which together say all of it."""
 
     def without_outliers(self, y: Array) -> Array:
         return y

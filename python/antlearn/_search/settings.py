@@ -62,9 +62,6 @@ class Settings:
         if not (isinstance(model.error_score, Real) or model.error_score == "raise"):
             raise ValueError(f"error_score={model.error_score!r} must be a number or 'raise'")
         count_workers(model.n_jobs)
-        # Without a seed, a generator of its own leaves the global one untouched.
-        state = model.random_state
-        random = np.random.RandomState() if state is None else check_random_state(state)
         return cls(
             n_ants=given("n_ants", size.n_ants, 100_000),
             max_iter=given("max_iter", size.max_iter),
@@ -77,7 +74,13 @@ class Settings:
             checkpoint=model.checkpoint,
             error_score=model.error_score,
             n_jobs=model.n_jobs,
-            seed=int(random.randint(2**31)),
+            seed=seed_of(model.random_state),
             seeded=isinstance(model.random_state, Integral),
             verbose=bool(model.verbose),
         )
+
+
+def seed_of(random_state: Any) -> int:
+    # Without a seed, a generator of its own leaves the global one untouched.
+    random = np.random.RandomState() if random_state is None else check_random_state(random_state)
+    return int(random.randint(2**31))

@@ -13,6 +13,7 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from sklearn.utils.multiclass import check_classification_targets
 
 from antlearn._data.checks import check_classes
+from antlearn._data.ranks import RankRanges, rank_ranges
 from antlearn._data.task import NamedScorer, TargetCells, Task
 from antlearn._errors import OptionError
 from antlearn._prediction.calibration import LEAST_SCALE, Calibration
@@ -122,6 +123,16 @@ class Classification(Task):
         return np.searchsorted(self.classes, y)
 
     bins = strata
+
+    def rank_ranges(self, y: Array, weights: Floats) -> list[RankRanges]:
+        """Join the two rarest classes again and again. Each join is an order of its rows."""
+        sets, found = np.unique(y, return_inverse=True)[1], []
+        while len(left := np.unique(sets)) > 1:
+            rarest = left[np.argsort(np.bincount(sets, weights)[left], kind="stable")[:2]]
+            rows = np.flatnonzero(np.isin(sets, rarest))
+            found.append(rank_ranges(sets[rows], weights[rows])._replace(rows=rows))
+            sets[rows] = rarest[0]
+        return found
 
     @property
     def n_strata(self) -> int:

@@ -11,6 +11,7 @@ from sklearn.base import RegressorMixin
 from sklearn.model_selection import GroupKFold, KFold
 
 from antlearn._data.outliers import without_isolated_outliers, without_outliers
+from antlearn._data.ranks import RankRanges, rank_ranges
 from antlearn._data.task import TargetCells, Task
 from antlearn._errors import OptionError
 from antlearn._prediction.calibration import Calibration
@@ -100,6 +101,9 @@ class Regression(Task):
             return np.ones(orders.shape[1])
         found = np.square(np.diff(y[orders], axis=0)).sum(axis=0)
         return np.asarray(found / (2 * len(y) * y.var()))
+
+    def rank_ranges(self, y: Array, weights: Floats) -> list[RankRanges]:
+        return [rank_ranges(y, weights)]
 
     def without_outliers(self, y: Array) -> Floats:
         return without_outliers(y)

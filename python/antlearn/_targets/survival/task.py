@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from antlearn import _native
+from antlearn._data.ranks import RankRanges
 from antlearn._data.schema import FileSettings
 from antlearn._data.target import check_target
 from antlearn._data.task import NamedScorer, TargetCells, Task
@@ -165,6 +166,13 @@ class Survival(Task):
         """Return the lower disorder of the times and of the events, since either may leak."""
         parts = np.unique(y["time"], return_inverse=True)[1], self.strata(y)
         return np.asarray(np.min([_NUMBERS.disorder(p, orders, fewest_rows) for p in parts], 0))
+
+    def rank_ranges(self, y: Array, weights: Floats) -> list[RankRanges]:
+        """Rank the times by Kaplan and Meier. A censored row may lie anywhere above its own."""
+        curve = hazards.kaplan_meier(y, weights)
+        before, by = (1 - curve.at(each) for each in (np.nextafter(y["time"], -1), y["time"]))
+        low, high = np.where(y["event"], [before, by], [by, np.ones(len(y))])
+        return [RankRanges(np.arange(len(y)), low, high)]
 
     def output_of(self, model: Estimator, method: str, X: Table) -> Array:
         if method == "predict_survival":
