@@ -19,6 +19,13 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{round(value, 3) + 0:.3f}"
 
 
+def probability(value: float) -> str:
+    """Format a probability with two decimals. It is never said to be certain."""
+    if math.isnan(value):
+        return "-"
+    return "over 0.99" if value > 0.99 else "under 0.01" if value < 0.01 else f"{value:.2f}"
+
+
 def quote_names(names: Sequence[object], limit: int = 8) -> str:
     """Quote the first few names for a message."""
     rest = f" and {len(names) - limit} more" if len(names) > limit else ""

@@ -68,7 +68,7 @@ def test_earlier_results_are_kept_unless_the_user_says_otherwise(run, save, fram
 def test_the_report_leads_with_the_answer_and_holds_every_warning(run, save, frame, tmp_path):
     result = run("select", save(frame), "--out", tmp_path)
     text = "".join(Page(tmp_path / "report.html").texts)
-    order = ["What to measure", "95% interval", "would lose", "Sensitivity", "Stability", "trails"]
+    order = ["What to measure", "95% interval", "would lose", "Sensitivity", "being real", "trails"]
     assert sorted(order, key=text.index) == order
     assert result.err.removeprefix("antlearn: warning: ").strip() in text
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from antlearn._panel.families import FAMILY_NAMES
 
@@ -19,7 +19,7 @@ _FORMATS = "CSV, TSV, ARFF, xlsx, Parquet, Stata, SAS or SPSS"
 #: What the command line calls the options that the library's messages mark.
 _SAME_NAME = (
     "min_features max_features max_cost max_samples max_time max_estimators keep groups model "
-    "checkpoint scoring strategy threshold"
+    "checkpoint scoring strategy threshold max_iter fdr"
 )
 _SPELLINGS = {name: "--" + name.replace("_", "-") for name in _SAME_NAME.split()} | {
     "coverage": "--interval",
@@ -66,10 +66,46 @@ def build_parser() -> argparse.ArgumentParser:
         _add_data_options(command, name)
         _add_search_options(command, name)
         _add_file_options(command)
+    _add_discover(commands.add_parser)
     _add_predict(commands.add_parser)
     _add_evaluate(commands.add_parser)
     _add_export(commands.add_parser)
     return parser
+
+
+def _add_discover(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
+    parser = add_parser(
+        "discover",
+        help="say which columns are real",
+        description="Give each column's probability of telling something that no other does.",
+        allow_abbrev=False,
+    )
+    _add_data_options(parser, "discover")
+    parser.set_defaults(costs=None)
+    group = parser.add_argument_group("the search")
+    group.add_argument(
+        "--fdr",
+        type=_number(lambda share: 0 < share < 1, "a share between 0 and 1, such as 0.1"),
+        default=0.1,
+        metavar="SHARE",
+        help="the highest expected share of false discoveries (default: 0.1)",
+    )
+    group.add_argument(
+        "--keep",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="COLUMN",
+        help="adjust for these, such as age, sex or batch",
+    )
+    group.add_argument(
+        "--max-iter",
+        type=_integer(lambda n: n >= 1, "a whole number from 1"),
+        metavar="N",
+        help="the most iterations, if the ants do not agree sooner (default: up to 1000)",
+    )
+    _add_run_options(group, "20000")
+    _add_file_options(parser)
 
 
 def _add_predict(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
@@ -200,8 +236,8 @@ def _add_data_options(parser: argparse.ArgumentParser, command: str) -> None:
         metavar="COLUMN",
         help="the column to predict (default: the one named class, target or label, else the last)",
     )
-    parser.set_defaults(event=None)
-    if command == "panel":
+    parser.set_defaults(event=None, time=None)
+    if command in ("panel", "discover"):
         parser.add_argument(
             "--event",
             metavar="COLUMN",
@@ -219,14 +255,15 @@ def _add_data_options(parser: argparse.ArgumentParser, command: str) -> None:
         help="columns whose values are categories, even if they look like numbers",
     )
     parser.add_argument(
-        "--groups", metavar="COLUMN", help="rows that share its value are never split apart"
+        "--groups", metavar="COLUMN", help="rows that share its value are not independent"
     )
-    parser.add_argument(
-        "--time",
-        metavar="COLUMN",
-        help="when each row was recorded, to validate only on later rows; it is not the time to "
-        "an event, for which see panel --event",
-    )
+    if command != "discover":
+        parser.add_argument(
+            "--time",
+            metavar="COLUMN",
+            help="when each row was recorded, to validate only on later rows; it is not the time "
+            "to an event, for which see panel --event",
+        )
     _add_labels(parser)
     parser.add_argument(
         "--regression",
@@ -242,9 +279,7 @@ def _add_data_options(parser: argparse.ArgumentParser, command: str) -> None:
     )
     group = parser.add_argument_group("results")
     group.add_argument("--json", action="store_true", help="print the result as one JSON object")
-    group.add_argument(
-        "--out", type=Path, metavar="DIR", help="save the model, a report and the history here"
-    )
+    group.add_argument("--out", type=Path, metavar="DIR", help="save the results and a report here")
     group.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
 
 
@@ -320,6 +355,19 @@ def _add_search_options(parser: argparse.ArgumentParser, command: str) -> None:
     group.add_argument(
         "--checkpoint", type=Path, metavar="PATH", help="record the search, or resume from it"
     )
+    _add_run_options(group, "5000 for panel, 2000 for select, and 4000 for a robust stack")
+    if command == "panel":
+        parser.set_defaults(strategy="robust")
+        return
+    group.add_argument(
+        "--strategy",
+        default="robust",
+        choices=["robust", "classic"],
+        help="classic is the published method (default: robust)",
+    )
+
+
+def _add_run_options(group: Any, most_rows: str) -> None:
     group.add_argument(
         "--seed",
         type=_integer(lambda n: 0 <= n < 2**32, f"a whole number from 0 to {2**32 - 1}"),
@@ -337,17 +385,7 @@ def _add_search_options(parser: argparse.ArgumentParser, command: str) -> None:
         "--max-samples",
         type=_integer(lambda n: n >= 10, "a whole number from 10"),
         metavar="N",
-        help="the most rows of the search (default: 5000 for panel, 2000 for select, and "
-        "4000 for a robust stack)",
-    )
-    if command == "panel":
-        parser.set_defaults(strategy="robust")
-        return
-    group.add_argument(
-        "--strategy",
-        default="robust",
-        choices=["robust", "classic"],
-        help="classic is the published method (default: robust)",
+        help=f"the most rows of the search (default: {most_rows})",
     )
 
 

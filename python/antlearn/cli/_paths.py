@@ -7,9 +7,10 @@ from pathlib import Path
 
 from antlearn._io.archive import model_file
 
-#: What a search, and what ``evaluate``, writes into the folder of --out.
+#: What a search, ``evaluate`` and ``discover`` write into the folder of --out.
 SEARCH_FILES = ("model.skops", "result.json", "held-out.csv", "history.csv", "report.html")
 EVALUATE_FILES = ("result.json", "report.html")
+DISCOVER_FILES = ("result.json", "columns.csv", "report.html")
 
 
 def refuse_to_overwrite_inputs(args: Namespace) -> None:
@@ -47,6 +48,8 @@ def _outputs(args: Namespace) -> Iterator[Path]:
         yield from filter(None, [args.out])
     elif args.command == "evaluate":
         yield from (args.out / name for name in EVALUATE_FILES if args.out)
+    elif args.command == "discover":
+        yield from (args.out / name for name in DISCOVER_FILES if args.out)
     else:
         yield from (args.out / name for name in SEARCH_FILES if args.out)
         for checkpoint in filter(None, [args.checkpoint, second_checkpoint(args)]):

@@ -8,12 +8,14 @@ from matplotlib.axes import Axes
 
 import antlearn
 from antlearn import plots
+from antlearn._data.target import Target
+from antlearn._estimators.discovery import brief_probabilities
 from antlearn._estimators.result import MemberChoice
 from antlearn._report import html
 from antlearn._report.html import Plots
 from antlearn._targets.kinds import report_sections, task_type
-from antlearn._text import number, quote_names
-from antlearn._types import Estimator
+from antlearn._text import number, probability, quote_names
+from antlearn._types import Estimator, Floats
 from antlearn.cli._search import Run
 from antlearn.cli._summary import Summary
 from antlearn.plots._choices import draw_importances
@@ -131,25 +133,31 @@ def _columns(result: Run) -> Iterator[str]:
         drawn["What each column adds on held-out rows."] = partial(
             draw_importances, model, importances
         )
-    caption = "A column that few folds chose may be there by chance, or may have substitutes."
-    drawn[caption] = lambda ax: plots.plot_selection_frequency(model, ax=ax)
     # Digits that are tiny beside the score are noise.
     decimals = 3 if abs(model.estimated_score_) > 0.01 else 12
-    rows = [["Column", "Held-out importance", "Stability", "Substitutes"]]
-    for at in chosen[np.lexsort((-model.selection_frequency_[chosen], -importances[chosen]))]:
-        name, share = model.feature_names_in_[at], model.selection_frequency_[at]
+    real, n_rows = _probabilities(result)
+    rows = [["Column", "Held-out importance", "Probability of being real", "Substitutes"]]
+    for at in chosen[np.lexsort((-real[chosen], -importances[chosen]))]:
+        name, importance = model.feature_names_in_[at], np.round(importances[at], decimals)
         substitutes = ", ".join(model.substitutes_[name]) or "none"
-        rows.append(
-            [name, number(np.round(importances[at], decimals)), f"{share:.0%}", substitutes]
-        )
+        rows.append([name, number(importance), probability(real[at]), substitutes])
     yield html.heading("Each column")
     yield html.paragraph(
         f"Importance is the {result.scoring} that held-out rows lose when the column is shuffled. "
-        "Stability is the share of folds that chose it. A substitute could replace it at no real "
-        "loss."
+        "A real column tells something that the table's other columns do not, so near copies share "
+        f"one probability between them. These are from a short run on {n_rows} rows: antlearn "
+        "discover does it in full. A substitute could replace the column at no real loss."
     )
     yield html.table(rows)
     yield html.figures(drawn)
+
+
+def _probabilities(result: Run) -> tuple[Floats, int]:
+    """Return the probabilities of the chosen columns, their substitutes, and the next best."""
+    model, data = result.model, result.data
+    is_substitute = data.X.columns.isin([n for own in model.substitutes_.values() for n in own])
+    order = np.lexsort((-model.feature_importances_, ~is_substitute, ~model.support_))
+    return brief_probabilities(data.X, Target(data.y, data.task, data.groups), order, result.seed)
 
 
 def _members(model: Estimator, members: MemberChoice) -> Iterator[str]:

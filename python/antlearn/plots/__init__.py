@@ -6,6 +6,7 @@ from antlearn.plots._choices import (
     plot_size_curve,
     plot_stack,
 )
+from antlearn.plots._discovery import plot_inclusion, plot_inclusion_trails
 from antlearn.plots._effects import plot_curve, plot_effect
 from antlearn.plots._errors import (
     plot_calibration,
@@ -24,6 +25,8 @@ __all__ = [
     "plot_curve",
     "plot_effect",
     "plot_importances",
+    "plot_inclusion",
+    "plot_inclusion_trails",
     "plot_param_trails",
     "plot_residuals",
     "plot_risk_groups",
