@@ -208,3 +208,52 @@ def test_the_plots_show_the_probabilities_and_the_trails():
     assert ax.get_yticklabels()[0].get_text() == "x7"
     ax = plots.plot_inclusion_trails(model, ax=Figure().add_subplot())
     assert ax.lines[0].get_ydata()[-1] > 0.99
+
+
+@pytest.mark.parametrize("blur", [0, 0.05])
+def test_a_copy_does_not_make_the_square_of_its_original(blur):
+    X, random = noise(2000, 10)
+    X["x1"] = blur * X["x1"] - 3 * X["x0"]
+    y = X["x0"] + X["x0"] ** 2 + X["x2"] + random.normal(size=2000)
+    assert found(X, y).inclusion_probabilities_[1] <= 0.5
+    assert found(X, y, keep=["x0"]).inclusion_probabilities_[1] < 0.2
+
+
+def test_too_many_copies_are_named():
+    X, random = noise(200, 15)
+    X.iloc[:, :12] = X[["x0"] * 12].to_numpy()
+    with pytest.warns(UserWarning, match="'x0', 'x1', 'x2' and 9 more tell of y, but"):
+        assert found(X, X["x0"] + random.normal(size=200)).credible_sets_ == []
+
+
+def test_a_noisy_flag_of_a_threshold_adds_nothing():
+    X, random = noise(2000, 5)
+    X["x1"] = (X["x0"] > 0.25) ^ (random.random(2000) < 0.05)
+    assert sure(found(X, 2 * (X["x0"] > 0.25) + random.normal(size=2000))) == {"x0"}
+
+
+@pytest.mark.parametrize("kind", ["many batches", "coded batches", "pairs", "waves", "product"])
+def test_columns_that_only_follow_a_kept_one_are_not_real(kind):
+    (X, random), rows = noise(600, 10), np.arange(600)
+    X["sex"], batches = rows % 2, rows % {"many batches": 120, "pairs": 300}.get(kind, 30)
+    shared = 2 * np.sin(3 * X["x9"]) if kind == "waves" else 2 * X["x9"] * (2 * X["sex"] - 1)
+    if kind not in ("waves", "product"):
+        X["x9"], shared = batches, 2 * random.normal(size=300)[batches]
+    X = X.astype({"x9": "category"}) if kind in ("many batches", "pairs") else X
+    X[["x0", "x1", "x2", "x3"]] += np.asarray(shared)[:, None]
+    y = shared + X["x4"] + random.normal(size=600)
+    assert sure(found(X, y, keep=["x9", "sex"])) == {"x4", "x9", "sex"}
+
+
+def test_trends_of_single_groups_are_no_evidence():
+    (X, random), groups = noise(1200, 20), np.arange(1200) // 40
+    trends = random.normal(size=(30, 21))[groups] * (np.arange(1200) % 40 / 10 - 2)[:, None]
+    y = trends[:, 20] + random.normal(size=1200)
+    assert not found(X + trends[:, :20], y, {"groups": groups}).support_.any()
+
+
+def test_copies_of_common_rows_and_those_with_an_identifier_count_once():
+    (X, random), rows = noise(200, 6), np.arange(1000) % 200
+    y = random.random(200) < 0.5
+    assert found(X.round().clip(-1, 1).iloc[rows], y[rows]).n_samples_ == 200
+    assert found(X.iloc[rows].assign(id=np.arange(1000)), y[rows]).n_samples_ == 200

@@ -8,14 +8,17 @@ from scipy.special import expit
 
 from antlearn import _native
 from antlearn._discovery.responses import Response
-from antlearn._discovery.shapes import Singles
+from antlearn._discovery.shapes import Floats32
 from antlearn._types import Floats, Indices, Mask
 
 Subsets = Sequence[Sequence[int]]
 
-#: Beside k present owners of p, a further one has the prior odds (k + _EXPECTED) / p, up to the
-#: second number. So the prior corrects for the number of columns, and learns if many are real.
-_EXPECTED, _HIGHEST_ODDS = 3, 0.25
+#: Beside k present owners of p, a further one has prior odds of about (k + _EXPECTED) / p. Like the
+#: beta-binomial (Scott and Berger, 2010), this corrects for the number of columns, and yet learns
+#: if many are real.
+_EXPECTED = 3
+#: The highest such odds, so that in a narrow table too a column needs evidence.
+_HIGHEST_ODDS = 0.25
 
 
 class Priors(NamedTuple):
@@ -36,23 +39,27 @@ class Priors(NamedTuple):
 
     def beside(self, held: Indices) -> Floats:
         """Return each item's log odds beside items whose owners are `held`."""
-        is_new = ~np.isin(self.owners, present := np.unique(held))
-        is_new[:, 1] &= self.owners[:, 0] != self.owners[:, 1]
+        is_new = ~np.isin(self.owners, present := np.unique(held)) & _is_distinct(self.owners)
         of_new = np.r_[0, self.of_a_further_owner(len(present) + np.arange(2)).cumsum()]
         return np.asarray(self.log_odds + of_new[is_new.sum(axis=1)])
 
     def within(self) -> Floats:
         """Return about what log odds each of these items has, beside all the others."""
-        present, places, counts = np.unique(self.owners, return_inverse=True, return_counts=True)
-        is_sole = counts[places.reshape(-1, 2)[:, 0]] <= 2
-        return self.log_odds + is_sole * self.of_a_further_owner(np.array(len(present) - 1))
+        counts = np.bincount(self.owners[_is_distinct(self.owners)], minlength=1)
+        n_sole = ((counts[self.owners] == 1) & _is_distinct(self.owners)).sum(axis=1)
+        return np.asarray(self.log_odds + n_sole * self.of_a_further_owner((counts > 0).sum() - 1))
+
+
+def _is_distinct(owners: Indices) -> Mask:
+    """Return, for the two owners of each item, whether each is more than a repeat."""
+    return np.column_stack([np.ones(len(owners), dtype=bool), owners[:, 0] != owners[:, 1]])
 
 
 class PoolEvaluator:
     """Tells ants the odds of each item of a pool, given the subset that each of them holds."""
 
     def __init__(
-        self, values: Singles, responses: list[Response], priors: Priors, overlaps: Floats
+        self, values: Floats32, responses: list[Response], priors: Priors, overlaps: Floats
     ) -> None:
         """`overlaps` has the squared correlation of each two of the pool's owners, ascending."""
         #: The owners in the pool, and the positions among them of each item's two.
@@ -62,9 +69,9 @@ class PoolEvaluator:
         for response in responses:
             own = response.whitened(values).astype(float)
             regressions.append(((own.T @ own).ravel(), response.targets @ own))
-        # Near copies are seldom both real, as in George's (2010) dilution prior. Without this,
-        # twins would share the shapes of one curve between them, and both would seem real.
-        of_twos = np.log(np.maximum(1 - np.square(overlaps), 1e-12)) / 2
+        # Near copies would share the shapes of one curve between them, and both seem real. This is
+        # George's (2010) dilution prior for each two, squared again so that a mild overlap is free.
+        of_twos = np.log(np.maximum(1 - np.square(overlaps), 1e-6)) / 2
         np.fill_diagonal(of_twos, 0)
         of_further = priors.of_a_further_owner(np.arange(len(self.owners)))
         prior = self.places.tolist(), priors.log_odds.tolist(), of_further.tolist(), of_twos.ravel()
@@ -85,7 +92,7 @@ class _Model(NamedTuple):
 class Models:
     """The linear models of one response, on some subsets of the items that have these `values`."""
 
-    def __init__(self, values: Singles, response: Response, subsets: list[Indices]) -> None:
+    def __init__(self, values: Floats32, response: Response, subsets: list[Indices]) -> None:
         self.response, self._values, self._models = response, response.whitened(values), []
         exact = self._values.astype(float)
         gram, products = exact.T @ exact + np.eye(exact.shape[1]), response.targets @ exact
@@ -109,12 +116,21 @@ class Models:
         variances = np.einsum("ij,ij->i", self._values @ covariance, self._values)
         return self._values @ self._mean, variances
 
+    def missed_nats(self) -> Floats:
+        """Return, for each subset, the evidence that the response's quadratic loss misses."""
+        found = []
+        for items, slopes, covariance in self._models:
+            own = self._values[:, items]
+            variances = np.einsum("ij,ij->i", own @ covariance, own)
+            found.append(self.response.missed_nats(own @ slopes, variances))
+        return np.array(found)
+
     def held_gains(self) -> list[Floats]:
         """Return, for each subset, the nats that each of its items adds to the others."""
         pairs = ((each.slopes, each.covariance.diagonal()) for each in self._models)
         return [(np.square(slopes) / own + np.log(own)) / 2 for slopes, own in pairs]
 
-    def gains(self, values: Singles) -> list[Singles]:
+    def gains(self, values: Floats32) -> list[Floats32]:
         """Return, for each subset, the nats that each of some other items would add to it.
 
         The first row is for the whole subset, and each further one for it without one of its items.
@@ -137,7 +153,7 @@ class Models:
         return found
 
 
-def chances(models: list[Models], held: list[Priors], values: Singles, priors: Priors) -> Floats:
+def chances(models: list[Models], held: list[Priors], values: Floats32, priors: Priors) -> Floats:
     """Return two rows: the chance that each of some items joins the subsets, and its *merit*.
 
     That also counts taking the place of a held item, as a near copy of it may. `held` has the

@@ -6,18 +6,24 @@ from antlearn._discovery.search import Walk
 from antlearn._selection.heuristics import rank
 from antlearn._types import Floats, Mask
 
-#: Below this probability, an owner is judged alone, and sure ones cannot carry it into a list. So
-#: one of two twins, which have about a half each, is never picked by luck.
+#: Below this probability an owner is judged alone, so sure ones cannot carry it into a list. Two
+#: near copies have about a half each, and neither is picked by luck.
 _LIKELY = 2 / 3
-#: The chance that a credible set holds a real owner, and its most members.
-COVERAGE, _MOST_MEMBERS = 0.95, 10
+#: The least chance that a credible set holds a real owner.
+COVERAGE = 0.95
+MOST_MEMBERS = 10
 #: A member must be this many times as likely where the others are absent as where they are present.
-#: Its squared correlation with the first must reach the second number, as in SuSiE.
-_STANDS_IN, _LEAST_OVERLAP = 2, 0.25
+_STANDS_IN = 2
+#: Its squared correlation with the first member must reach this, which is the threshold of SuSiE.
+_LEAST_OVERLAP = 0.25
 
 
 def q_values(probabilities: Floats) -> Floats:
-    """Return the expected share of false ones among each owner and all that are likelier."""
+    """Return the expected share of false ones among each owner and all that are likelier.
+
+    That is the Bayesian false discovery rate. Below `_LIKELY`, it is the owner's own chance of
+    being false.
+    """
     ordered = np.sort(doubts := 1 - probabilities)
     means = ordered.cumsum() / np.arange(1, len(ordered) + 1)
     return np.where(
@@ -30,17 +36,25 @@ def credible_sets(walk: Walk) -> list[list[int]]:
 
     No two sets share a member, and an owner that is sure enough is a set by itself.
     """
-    probabilities, found = walk.probabilities[walk.owners], []
+    probabilities, found = walk.of_leaders[walk.in_pool], []
     is_free = probabilities < COVERAGE
     for first in rank(probabilities).tolist():
         if probabilities[first] >= COVERAGE:
             found.append([first])
-        elif is_free[first] and probabilities[first] >= COVERAGE / _MOST_MEMBERS:
+        elif is_free[first] and probabilities[first] >= COVERAGE / MOST_MEMBERS:
             may_join = is_free & (walk.overlaps[first] >= _LEAST_OVERLAP)
             members = _grown(walk, first, float(probabilities[first]), may_join)
             is_free[members] = False
             found += [sorted(members, key=lambda at: -probabilities[at])] if members else []
-    return [walk.owners[members].tolist() for members in found]
+    with_twins = (
+        [
+            owner
+            for at in walk.in_pool[members]
+            for owner in np.flatnonzero(walk.leaders == at).tolist()
+        ]
+        for members in found
+    )
+    return [members for members in with_twins if len(members) <= MOST_MEMBERS]
 
 
 def _grown(walk: Walk, first: int, probability: float, may_join: Mask) -> list[int]:
@@ -48,7 +62,7 @@ def _grown(walk: Walk, first: int, probability: float, may_join: Mask) -> list[i
     members, uncovered = [first], walk.weights * ~walk.samples[:, first]
     # The trail says better than the samples how often the first is absent.
     scale = (1 - probability) / max(uncovered.sum(), 1e-300)
-    while len(members) < _MOST_MEMBERS:
+    while len(members) < MOST_MEMBERS:
         covered = walk.weights - uncovered
         without, beside = uncovered @ walk.samples, covered @ walk.samples
         stands_in = without * covered.sum() > _STANDS_IN * beside * uncovered.sum()

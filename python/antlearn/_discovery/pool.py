@@ -4,26 +4,35 @@ import numpy as np
 
 from antlearn._discovery.evidence import Models, PoolEvaluator, Priors, chances
 from antlearn._discovery.responses import Response
-from antlearn._discovery.shapes import SCORE, VALUE, ItemTable, Shapes
+from antlearn._discovery.shapes import FINE_STEP_ODDS, SCORE, VALUE, Floats32, ItemTable, Shapes
 from antlearn._search.executor import Executor
 from antlearn._selection.heuristics import rank
 from antlearn._selection.pairs import MOST_COLUMNS
-from antlearn._types import Floats, Indices
+from antlearn._types import Floats, Indices, Mask
 
-#: The pool has so many items, and so many more for each that an ant holds. That is up to the last
-#: number, or to fewer for several responses.
-_SIZE, _SIZE_FOR_AN_ITEM, _LARGEST = 250, 4, 1000
-#: The pairs that a screen proposes, and the prior odds of one shape for all pairs of a column.
-_SCREENED, _PAIR_ODDS = 150, 0.05
+#: The pool has so many items, and so many more for each item that an ant holds.
+_SIZE, _SIZE_FOR_AN_ITEM = 300, 4
+#: Its largest size, for one response. Several share that work.
+_LARGEST = 1000
+#: The pairs that a screen proposes.
+_SCREENED = 150
+#: The prior odds that a column has a pair of one shape. They are divided among the owners that are
+#: present, which are its likely partners, and which count as at least so many.
+_PAIR_ODDS, _FEWEST_PARTNERS = 0.05, 3
 #: A response learns from so many variables which rows have extreme values.
 _TYPICAL_VARIABLES = 200
 
 
 class Pool:
-    """Knows each item by its position in `items`, to which it adds the pairs that look likely."""
+    """Knows each item by its position in `items`, to which it adds the likely further ones."""
 
     def __init__(
-        self, shapes: Shapes, responses: list[Response], owners: Indices, n_unseen: int
+        self,
+        shapes: Shapes,
+        responses: list[Response],
+        owners: Indices,
+        kept: Floats32,
+        n_unseen: int,
     ) -> None:
         """`owners` has the owner of each variable, or -1 if its column is kept.
 
@@ -37,12 +46,12 @@ class Pool:
         self._n_owners = len(np.unique(of_singles)) + n_unseen
         #: The pool, ascending, and the merit of each item when it was last chosen.
         self.members: Indices = np.zeros(0, dtype=np.intp)
-        self._merits = np.zeros(len(self.items))
+        self._merits, self._joining = np.zeros((2, len(self.items)))
         self._priors = self._priors_beside([self.members])
         plain = self.items[self.items[:, 1] == VALUE]
         typical = shapes.of(plain[:: len(plain) // _TYPICAL_VARIABLES + 1])
         for response in responses:
-            response.start(shapes.of(shapes.singles[is_kept]), typical)
+            response.start(kept, typical)
 
     def evaluator(self) -> PoolEvaluator:
         values = self._shapes.of(self.items[self.members])
@@ -56,10 +65,10 @@ class Pool:
         return [Models(values, response, places) for response in self._responses]
 
     def choose(self, subsets: list[Indices], n_jobs: int | None) -> float:
-        """Weigh all items beside some subsets, and return the highest merit that was left out."""
+        """Choose a pool beside some subsets. Return the highest merit that the old one lacked."""
         held, models = np.unique(np.concatenate(subsets)), self.models(subsets)
         if len(self.members):
-            self._add_pairs(held, models)
+            self._add_items(held, models)
         self._priors = priors = self._priors_beside(subsets)
 
         def weigh(block: slice) -> Floats:
@@ -77,6 +86,22 @@ class Pool:
         self.members, self._merits = np.union1d(rank(merits)[:size], held), merits
         return missed
 
+    def correct(self, subsets: list[Indices]) -> None:
+        """Move the items' priors by what the quadratic losses miss, as far as some subsets show.
+
+        Where classes can nearly be separated, those overrate a rival of the best column by several
+        nats.
+        """
+        missed, held = (
+            sum(each.missed_nats() for each in self.models(subsets)),
+            np.unique(np.concatenate(subsets)),
+        )
+        has = np.array([np.isin(held, each) for each in subsets], dtype=float)
+        has -= has.mean(axis=0)
+        self._priors.log_odds[held] += np.linalg.solve(
+            has.T @ has + np.eye(len(held)), has.T @ missed
+        )
+
     def cost_of_a_step(self, subsets: list[Indices]) -> int:
         """Return about how many numbers change when an ant on such a subset moves."""
         return len(self._responses) * len(self.members) * max(1, *map(len, subsets))
@@ -85,6 +110,7 @@ class Pool:
         """Return each owner's odds of being present by a single item that the pool lacks."""
         outside = np.setdiff1d(np.arange(len(self._of_singles)), self.members)
         owners = self._priors.owners[outside, 0]
+        # These chances are small, so they are about odds.
         return np.bincount(owners, self._joining[outside], n_owners).astype(float)
 
     def _overlaps(self, owners: Indices) -> Floats:
@@ -106,32 +132,44 @@ class Pool:
         second = np.where(self.items[:, 2] < 0, first, other)
         # A pair with a kept column belongs to the other alone.
         owners = np.c_[np.where(first < 0, second, first), np.where(second < 0, first, second)]
-        # A column has a likely partner in each that is present.
-        n_partners = max(sum(len(np.unique(owners[each])) for each in subsets) / len(subsets), 3)
-        of_pairs = np.full(len(first) - len(self._of_singles), np.log(_PAIR_ODDS / n_partners))
-        return Priors(owners, np.r_[self._of_singles, of_pairs], self._n_owners)
+        n_present = sum(len(np.unique(owners[each])) for each in subsets) / len(subsets)
+        is_pair = self.items[len(self._of_singles) :, 2] >= 0
+        odds = np.where(is_pair, _PAIR_ODDS / max(n_present, _FEWEST_PARTNERS), FINE_STEP_ODDS)
+        return Priors(owners, np.r_[self._of_singles, np.log(odds)], self._n_owners)
 
-    def _add_pairs(self, held: Indices, models: list[Models]) -> None:
-        """Add the pairs whose products go most with the residuals, or with the held pairs."""
+    def _add_items(self, held: Indices, models: list[Models]) -> None:
+        """Add finer shapes of the held variables, and the pairs that a screen proposes."""
         n_singles, merits = len(self._of_singles), np.zeros(len(self._owners))
         np.maximum.at(merits, self.items[:n_singles, 0], self._merits[:n_singles])
         is_present = np.isin(self._owners, [-1, *self._priors.owners[held].ravel()])
         variables = np.unique(self._shapes.singles[:, 0])
         variables = np.sort(variables[rank((merits + is_present)[variables])[:MOST_COLUMNS]])
-        scores = self._shapes.standardised(variables, np.full(len(variables), SCORE))
-        bonus = (is_present[variables] * np.log(self._n_owners)).astype(np.float32)
-        is_allowed = np.triu(self._owners[variables][:, None] != self._owners[variables], 1)
-        found, is_single = [], held < n_singles
+        is_single = self.items[held, 2] < 0
+        found = [
+            self.items[n_singles:],
+            self._shapes.finer(np.unique(self.items[held[is_single], 0])),
+        ]
+        # Without the held pairs, the residuals also show those that could stand in for them.
         for is_used in [is_single, *([] if is_single.all() else [np.ones_like(is_single)])]:
-            nats = bonus[:, None] + bonus
-            for each in models:
-                rows, errors = each.response.by_row(each.residuals(is_used))
-                errors = (errors / (np.sqrt(2 * errors @ errors) + 1e-30)).astype(np.float32)
-                nats += np.square(scores[rows].T @ (scores[rows] * errors[:, None]))
-            nats = nats[is_allowed]
-            least = np.partition(nats, -_SCREENED)[-_SCREENED] if len(nats) > _SCREENED else 0
-            found.append(np.flatnonzero(is_allowed)[nats >= least][: 2 * _SCREENED])
-        firsts, seconds = np.divmod(np.concatenate(found), len(variables))
-        pairs = np.r_[self.items[n_singles:], self._shapes.pairs(*variables[[firsts, seconds]])]
-        distinct = np.sort(np.unique(pairs, axis=0, return_index=True)[1])
-        self.items = np.r_[self.items[:n_singles], pairs[distinct]]
+            errors = [each.response.by_row(each.residuals(is_used)) for each in models]
+            found.append(self._screened(variables, is_present[variables], errors))
+        further = np.vstack(found)
+        distinct = np.sort(np.unique(further, axis=0, return_index=True)[1])
+        self.items = np.r_[self.items[:n_singles], further[distinct]]
+
+    def _screened(
+        self, variables: Indices, is_present: Mask, errors: list[tuple[Indices | slice, Floats]]
+    ) -> ItemTable:
+        """Return the pairs of some variables that do best in a score test against some errors."""
+        scores = self._shapes.standardised(variables, np.full(len(variables), SCORE))
+        # An owner that is present has paid its prior already, which is about this.
+        bonus = (is_present * np.log(self._n_owners)).astype(np.float32)
+        nats = bonus[:, None] + bonus
+        for rows, own in errors:
+            scaled = (own / (np.sqrt(2 * own @ own) + 1e-30)).astype(np.float32)
+            nats += np.square(scores[rows].T @ (scores[rows] * scaled[:, None]))
+        is_allowed = np.triu(self._owners[variables][:, None] != self._owners[variables], 1)
+        nats = nats[is_allowed]
+        least = np.partition(nats, -_SCREENED)[-_SCREENED] if len(nats) > _SCREENED else 0
+        best = np.flatnonzero(is_allowed)[nats >= least][: 2 * _SCREENED]
+        return self._shapes.pairs(*variables[np.array(np.divmod(best, len(variables)))])

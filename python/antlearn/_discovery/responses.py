@@ -14,15 +14,15 @@ from scipy.special import log_ndtr, ndtri
 
 from antlearn._data.ranks import RankRanges, rank_ranges
 from antlearn._data.target import Target
-from antlearn._discovery.shapes import Singles
+from antlearn._discovery.shapes import Floats32
 from antlearn._types import Array, Floats, Indices
 
 #: The noise is estimated as if so many more rows had been left wholly unexplained.
 _PRIOR_ROWS = 5
 #: A row is taken to decide at most this share of its own margin.
 _MOST_LEVERAGE = 0.9
-#: The prior variances of the slope of an item, and of a kept column's. The hidden score has 1.
-_SLOPE_VARIANCE, _KEPT_VARIANCE = 0.1, 1.0
+#: The prior variance of an item's slope, where the hidden score has 1.
+_SLOPE_VARIANCE = 0.1
 
 
 class Response:
@@ -41,69 +41,105 @@ class Response:
         self._noise = 1.0
         self._members = sparse.csr_array((np.ones(len(blocks)), (blocks, np.arange(len(blocks)))))
 
-    def start(self, kept: Singles, sizes: Singles) -> None:
-        """Take the kept columns' values, and those of some variables to learn how rows vary."""
-        self._kept, self._roots = kept, np.ones(len(self._blocks))
+    def start(self, kept: Floats32, typical: Floats32) -> None:
+        """Take the features to adjust for, and some typical variables to learn how rows vary."""
+        self._kept, self._root_precisions = kept, np.ones(len(self._blocks))
         self._is_whole = len(self._rows) == len(kept)
-        self._sizes = np.square(self._centred(self._own(sizes))).mean(axis=1) + 1e-9
+        self._typical = self._centred(self._own(typical))
         self._expand(*np.zeros((2, len(self._blocks))))
 
-    def whitened(self, values: Singles) -> Singles:
+    def whitened(self, values: Floats32) -> Floats32:
         """Return some items' values as this regression has them, where their slopes' prior is 1."""
         return self._adjusted(self._centred(self._own(values)), _SLOPE_VARIANCE)
 
     def by_row(self, residuals: Floats) -> tuple[Indices | slice, Floats]:
         """Return some rows of the table, and what these residuals weigh each with in a product."""
-        own = self._project(residuals) * self._roots
+        own = self._project(residuals) * self._root_precisions
         if self._means is not None:
             return slice(None), np.asarray(own @ self._means)
         return slice(None) if self._is_whole else self._rows, own
 
     def refit(self, fitted: Floats, variances: Floats) -> None:
         """Follow a model, given the mean and the variance of what it makes of each of `targets`."""
-        precisions = self._weights * self._curvatures
-        errors = self._project(self.targets - fitted) / self._roots
+        means, variances = self._cavities(fitted, variances)
+        # One step of EM for the variance of the noise.
+        gradients, curvatures = _derivatives(self._ends, means, variances + self._noise)
+        excess = np.average(np.square(gradients) - curvatures, weights=self._weights)
+        noise = self._noise * (1 + self._noise * excess)
+        self._noise = (noise * len(gradients) + _PRIOR_ROWS) / (len(gradients) + _PRIOR_ROWS)
+        self._expand(means, variances)
+
+    def missed_nats(self, fitted: Floats, variances: Floats) -> float:
+        """Return how much more evidence one model has than the quadratic loss gives it.
+
+        This is up to a constant. It is 0 for numbers, and for classes lowest for a model that errs
+        on rows which the ants' models are sure of.
+        """
+        means, variances = self._cavities(fitted, variances)
+        true = _ranges(self._ends, means, variances + self._noise)[-1]
+        spreads = variances + 1 / self._site_precisions
+        assumed = -(np.square(self._site_means - means) / spreads + np.log(spreads)) / 2
+        return float((true - assumed) @ (np.square(self._root_precisions) / self._site_precisions))
+
+    def _cavities(self, fitted: Floats, variances: Floats) -> tuple[Floats, Floats]:
+        """Return the mean and the variance that the other rows leave for each row's margin."""
+        precisions = self._weights * self._site_precisions
+        errors = self._project(self.targets - fitted) / self._root_precisions
         leverages = variances + np.square(self._basis) @ (1 - np.square(1 - self._shrinkage))
         leverages += precisions / (self._members @ precisions)[self._blocks]
         leverages = leverages.clip(max=_MOST_LEVERAGE)
-        # What the other rows say of each row's margin.
-        means = self._working - errors / (1 - leverages)
-        variances = leverages / (1 - leverages) / np.square(self._roots)
-        # One step of EM.
-        scores, curvatures = _derivatives(self._ends, means, variances + self._noise)
-        excess = np.average(np.square(scores) - curvatures, weights=self._weights)
-        noise = self._noise * (1 + self._noise * excess)
-        self._noise = (noise * len(scores) + _PRIOR_ROWS) / (len(scores) + _PRIOR_ROWS)
-        self._expand(means, variances)
+        means = self._site_means - errors / (1 - leverages)
+        return means, leverages / (1 - leverages) / np.square(self._root_precisions)
 
     def _expand(self, means: Floats, variances: Floats) -> None:
         """Make each row's loss quadratic, over the margins that the other rows leave likely."""
-        scores, curvatures = _derivatives(self._ends, means, variances + self._noise)
-        self._working = means + scores / curvatures
-        self._curvatures = curvatures / (1 - variances * curvatures)
-        # Where the rows with extreme values also have the larger errors, all count for less.
-        seen = np.square(self._weights * scores) @ self._sizes
-        expected = (self._weights * curvatures) @ self._sizes
-        self._roots = np.sqrt(self._weights * self._curvatures / max(seen / expected, 1.0))
-        kept = self._centred(self._own(self._kept)) * self._roots[:, None]
-        self._basis, lengths, _ = np.linalg.svd(kept, full_matrices=False)
-        self._shrinkage = 1 - 1 / np.sqrt(1 + _KEPT_VARIANCE * np.square(lengths))
-        self.targets: Floats = self._adjusted(self._centred(self._working[:, None]), 1.0)[:, 0]
+        gradients, curvatures = _derivatives(self._ends, means, variances + self._noise)
+        self._site_means = means + gradients / curvatures
+        self._site_precisions = curvatures / (1 - variances * curvatures)
+        precisions = self._weights * self._site_precisions
+        self._root_precisions = np.sqrt(precisions / self._dispersion(gradients, curvatures))
+        kept = self._centred(self._own(self._kept)) * self._root_precisions[:, None]
+        squares, directions = np.linalg.eigh(kept.T @ kept)
+        squares, directions = squares[squares > 1e-6], directions[:, squares > 1e-6]
+        self._basis, self._shrinkage = (
+            kept @ directions / np.sqrt(squares),
+            1 - (1 + squares) ** -0.5,
+        )
+        self.targets: Floats = self._adjusted(self._centred(self._site_means[:, None]), 1.0)[:, 0]
 
-    def _own(self, values: Singles) -> Singles:
+    def _dispersion(self, gradients: Floats, curvatures: Floats) -> float:
+        """Return how many times more the evidence varies by chance than the model says, from 1.
+
+        This is the sandwich correction. Rows with extreme values may also have the larger errors,
+        and each group may have trends of its own.
+        """
+        sums, sizes = self._weights * gradients, self._weights * curvatures
+        squares = np.square(self._typical).mean(axis=1) + 1e-9
+        found = [1.0, np.square(sums) @ squares / (sizes @ squares)]
+        if (n_free := self._members.shape[0] - 1) > 0:
+            own = self._members @ (sums[:, None] * self._typical)
+            shares = self._members @ (sizes[:, None] * np.square(self._typical)) + 1e-9
+            # What all groups share of a variable's slope is no chance.
+            own -= shares * own.sum(axis=0) / shares.sum(axis=0)
+            ratios = np.square(own).sum(axis=0) / shares.sum(axis=0)
+            # The variables that have such trends count most, beyond what chance gives any.
+            found.append(ratios @ ratios / (ratios.sum() + 1e-30) * (n_free + 1) / (n_free + 2))
+        return float(max(found))
+
+    def _own(self, values: Floats32) -> Floats32:
         if self._means is not None:
             return np.asarray(self._means @ values, dtype=np.float32)
         return values if self._is_whole else values[self._rows]
 
     def _centred(self, values: Array) -> Array:
-        weights = np.square(self._roots).astype(values.dtype)
+        weights = np.square(self._root_precisions).astype(values.dtype)
         if self._members.shape[0] == 1:
             return np.asarray(values - weights @ values / weights.sum())
         means = (self._members * weights) @ values / (self._members @ weights)[:, None]
         return np.asarray(values - means.astype(values.dtype)[self._blocks])
 
     def _adjusted(self, centred: Array, variance: float) -> Array:
-        centred *= (self._roots[:, None] * np.sqrt(variance)).astype(centred.dtype)
+        centred *= (self._root_precisions[:, None] * np.sqrt(variance)).astype(centred.dtype)
         return self._project(centred)
 
     def _project(self, values: Array) -> Array:
@@ -114,14 +150,20 @@ class Response:
         return np.asarray(values - basis @ (basis.T @ values))
 
 
-def _derivatives(ends: Floats, margins: Floats, noise: Floats) -> tuple[Floats, Floats]:
-    """Return the slope and the negated curvature of the log of each row's chance of its range."""
+def _ranges(ends: Floats, margins: Floats, noise: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """Return each row's range in standard scores, a sign if it was mirrored, and its log chance."""
     low, high = (ends - margins) / np.sqrt(noise)
     # The normal distribution is computed best in its lower tail.
     sign = np.where(low + high > 0, -1.0, 1.0)
-    low, high = np.sort([sign * low, sign * high], axis=0)
+    low, high = np.minimum(sign * low, sign * high), np.maximum(sign * low, sign * high)
     high = np.maximum(high, low + 1e-4)
-    log_chance = log_ndtr(high) + np.log(-np.expm1(log_ndtr(low) - log_ndtr(high)))
+    below = log_ndtr(high)
+    return low, high, sign, below + np.log(-np.expm1(log_ndtr(low) - below))
+
+
+def _derivatives(ends: Floats, margins: Floats, noise: Floats) -> tuple[Floats, Floats]:
+    """Return the slope and the negated curvature of the log of each row's chance of its range."""
+    low, high, sign, log_chance = _ranges(ends, margins, noise)
     at_low, at_high = np.exp(-np.square([low, high]) / 2 - log_chance) / np.sqrt(2 * np.pi)
     mean = at_low - at_high
     curvatures = np.square(mean) + high * at_high - low * at_low

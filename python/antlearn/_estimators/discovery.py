@@ -18,10 +18,10 @@ from antlearn._data.likely_codes import warn_of_likely_codes
 from antlearn._data.suspects import warn_of_text
 from antlearn._data.target import Target, check_target
 from antlearn._data.task import Task
-from antlearn._discovery.findings import credible_sets, q_values
+from antlearn._discovery.findings import COVERAGE, MOST_MEMBERS, credible_sets, q_values
 from antlearn._discovery.rows import distinct_rows
 from antlearn._discovery.search import TOLERANCE, Walk, WalkOptions, discover
-from antlearn._errors import OptionWarning
+from antlearn._errors import OptionError, OptionWarning
 from antlearn._search.executor import count_workers
 from antlearn._search.process import one_thread
 from antlearn._search.settings import seed_of
@@ -30,10 +30,13 @@ from antlearn._targets.classification.task import Classification
 from antlearn._targets.kinds import TASKS
 from antlearn._targets.regression.task import Regression
 from antlearn._targets.survival.task import Survival
+from antlearn._text import quote_names
 from antlearn._types import Floats, Indices, Mask, Table
 
 #: Whole numbers are taken for classes if there are at most so many different ones.
 _MOST_CLASSES = 20
+#: After fewer iterations, ants agree because they started alike. The core waits as long.
+_FEWEST_ITERATIONS = 64
 #: The bounds of the run for a panel's report. benches/discovery.py --part report gives its cost.
 _BRIEF_ROWS, _BRIEF_COLUMNS, _BRIEF_EFFORT = 2000, 500, 0.02
 
@@ -78,15 +81,16 @@ class AntDiscovery(SelectorMixin, BaseEstimator):
     inclusion_probabilities_ : ndarray of shape (n_features,)
         The probability that each column is real.
     q_values_ : ndarray of shape (n_features,)
-        The lowest `fdr` that selects each column.
+        The lowest `fdr` that selects each column: the expected share of false ones among it and all
+        that are likelier. Below a probability of 2/3, it is the column's own chance of being false.
     credible_sets_ : list of lists
-        Each holds a real column with a chance of 95%, and has at most ten that stand in for one
-        another, from the likeliest down. They are names, or for an array positions.
+        Each holds a real column with a chance of at least 95%. It has at most ten columns or
+        groups that stand in for one another, from the likeliest down: names, or else positions.
     support_ : ndarray of shape (n_features,)
         Whether each column is selected.
     standard_error_ : float
-        The largest standard error of a probability, from how much the ants disagree. Above 0.02
-        there is a warning.
+        The largest standard error of a trail, from how much the ants disagree. Above 0.02 there is
+        a warning. All ants share one pool of shapes, so two seeds can differ by more.
     trails_ : dict
         The ``columns`` among which the ants walked at last, by position, and their
         ``probabilities`` after each iteration.
@@ -141,7 +145,7 @@ class AntDiscovery(SelectorMixin, BaseEstimator):
         Parameters
         ----------
         X : array-like or frame of shape (n_samples, n_features)
-            The table. Copies of a row count once.
+            The table. Copies of a row count once, unless chance would give as many.
         y : array-like of shape (n_samples,)
             Classes, numbers, or times to an event as `AntPanelSurvival` takes them.
         groups : array-like of shape (n_samples,), optional
@@ -175,7 +179,8 @@ class AntDiscovery(SelectorMixin, BaseEstimator):
             warn_of_likely_codes(X, target)
             warn_of_text(X)
         self.support_, self.n_samples_ = self.q_values_ <= fdr, len(target.y)
-        if self.standard_error_ > TOLERANCE:
+        is_in_doubt = (np.abs(self.inclusion_probabilities_ - 0.5) < 0.45).any()
+        if self.standard_error_ > TOLERANCE or (self.n_iter_ < _FEWEST_ITERATIONS and is_in_doubt):
             message = (
                 "The ants did not agree within {} iterations: a probability has a standard error "
                 "of {:.3f}, so another seed may differ on a close call. Raise `max_iter`"
@@ -194,7 +199,8 @@ class AntDiscovery(SelectorMixin, BaseEstimator):
             return kinds[self.task]
         if y is None or is_survival(y):
             return Survival
-        values = Task.as_array(y)
+        if (values := Task.as_array(y)).dtype.kind in "mM":
+            raise OptionError("`y` holds dates or durations: make it a number, such as their days")
         if values.dtype.kind not in "iuf" or isinstance(
             getattr(y, "dtype", 0), pd.CategoricalDtype
         ):
@@ -226,8 +232,17 @@ class AntDiscovery(SelectorMixin, BaseEstimator):
             [name for member in members for name in names[owners == member].tolist()]
             for members in credible_sets(walk)
         ]
-        columns = np.flatnonzero(np.isin(owners, walk.owners))
-        trails = walk.trails[:, walk.owners.searchsorted(owners[columns])]
+        leaders = np.append(walk.leaders, -1)[owners]
+        columns = np.flatnonzero(np.isin(leaders, walk.in_pool))
+        trails = walk.trails[:, walk.in_pool.searchsorted(leaders[columns])]
+        trails = trails / walk.n_twins[owners[columns]]
+        is_crowded = (walk.n_twins > MOST_MEMBERS) & (walk.probabilities * walk.n_twins >= COVERAGE)
+        if len(crowded := names[np.append(is_crowded, False)[owners]]):
+            warnings.warn(
+                f"{quote_names(crowded.tolist(), 3)} tell of y, but have too many copies to be a "
+                "discovery or a set: drop the copies, or make them one of the feature_groups",
+                stacklevel=3,
+            )
         self.trails_ = {"columns": columns, "probabilities": trails}
         self.standard_error_, self.n_iter_ = walk.error, len(trails)
 

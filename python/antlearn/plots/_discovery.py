@@ -42,7 +42,7 @@ def plot_inclusion(model: AntDiscovery, *, top: int = 20, ax: Axes | None = None
         if len(members) > 1:
             first, last = columns.index(members[0]), columns.index(members[-1])
             ax.plot([1.01, 1.03, 1.03, 1.01], [first, first, last, last], color=ACCENT)
-    name_rows(ax, column_names(model)[columns].tolist())
+    name_rows(ax, column_names(model)[columns].tolist() or [""])
     ax.set(xlim=(0, 1.05), xlabel="Probability of being real (dark if discovered)")
     return ax
 

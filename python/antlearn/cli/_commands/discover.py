@@ -111,7 +111,7 @@ class _Findings:
             )
         for members in self._sets:
             yield (
-                f"At least one of these {len(members)} is real, with a chance of 95%",
+                f"At least one of these {len(members)} is real, with a chance of 95% or more",
                 rows(members),
             )
         shown = {*self._real, *(name for members in self._sets for name in members)}
@@ -133,8 +133,8 @@ class _Findings:
         if model.keep:
             facts["Adjusted for"] = ", ".join(model.keep)
         return facts | {
-            "Search": f"{model.n_iter_} iterations, seed {model.random_state}; each probability "
-            f"has a standard error of at most {model.standard_error_:.3f}"
+            "Search": f"{model.n_iter_} iterations, seed {model.random_state}; the ants "
+            f"differ by a standard error of up to {model.standard_error_:.3f}"
         }
 
     def as_text(self) -> str:

@@ -113,7 +113,8 @@ impl Ant {
         }
     }
 
-    /// Deposits each owner's chance of being present, which varies less than whether it is.
+    /// Deposits an estimate of each owner's presence, which varies less than whether it is present.
+    /// It is unbiased, but may exceed 1 for an owner with several items.
     ///
     /// Two subsets that differ in an owner's only item both deposit that item's chance. Together
     /// they deposit the probability of the larger one, as a plain count would.
@@ -134,6 +135,7 @@ impl Ant {
             for &owner in owners.of(item) {
                 self.deposits[owner] += match counts[owner] {
                     1 => time / (1.0 + (-log_odds[item]).exp()),
+                    // These add up to `time`.
                     several => time / f64::from(several),
                 };
             }
