@@ -37,12 +37,12 @@ def raw_frame(n_rows=90, seed=0):
     return X, y
 
 
-def times_to_event(n_rows=200, seed=0):
+def times_to_event(n_rows=200, seed=0, digits=0):
     """Columns 1 and 4 set the hazard. The times are rounded, so that many are tied or 0."""
     random = np.random.default_rng(seed)
     X = random.normal(size=(n_rows, 8))
     times, ends = 5 * random.exponential(np.exp(X[:, 4] - X[:, 1])), random.uniform(0, 20, n_rows)
-    return X, survival_array(times < ends, np.minimum(times, ends).round())
+    return X, survival_array(times < ends, np.minimum(times, ends).round(digits))
 
 
 def untidy(task, n_rows=400, seed=0):

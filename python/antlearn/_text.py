@@ -26,6 +26,11 @@ def probability(value: float) -> str:
     return "over 0.99" if value > 0.99 else "under 0.01" if value < 0.01 else f"{value:.2f}"
 
 
+def ratio_text(change: float) -> str:
+    """Return the exponential of a change in the score, with three digits."""
+    return f"{math.exp(change):#.3g}".removesuffix(".") if abs(change) < 700 else "-"
+
+
 def quote_names(names: Sequence[object], limit: int = 8) -> str:
     """Quote the first few names for a message."""
     rest = f" and {len(names) - limit} more" if len(names) > limit else ""

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.optimize import minimize
 
 from antlearn import AntPanelSurvival, _native, save_model
 from antlearn._targets.survival import hazards
@@ -16,7 +17,9 @@ from problems import times_to_event
 linear_model, metrics, nonparametric = (
     pytest.importorskip(f"sksurv.{name}") for name in ("linear_model", "metrics", "nonparametric")
 )
-X, Y = times_to_event(300)
+#: The ties of Y are light, and those of GROUPED are heavy.
+X, Y = times_to_event(300, digits=2)
+GROUPED = times_to_event(300)[1]
 ONES = np.ones(300)
 REFERENCE = linear_model.CoxPHSurvivalAnalysis(alpha=3.0, tol=1e-12).fit(X, Y)
 
@@ -33,8 +36,7 @@ def model():
 
 
 def test_the_cox_fit_and_its_baseline_hazard():
-    assert (Y["time"] == 0).any()
-    assert len(np.unique(Y["time"])) < 30
+    assert len(np.unique(Y["time"])) < 280
     slopes = fitted(X, Y, ONES)
     assert_allclose(slopes, REFERENCE.coef_, atol=1e-4)
     theirs = REFERENCE.cum_baseline_hazard_
@@ -43,6 +45,25 @@ def test_the_cox_fit_and_its_baseline_hazard():
         hazards.kaplan_meier(Y, ONES)[:2],
         nonparametric.kaplan_meier_estimator(Y["event"], Y["time"]),
     )
+
+
+def test_heavy_ties_get_the_exact_likelihood_of_grouped_times():
+    steps = np.unique(GROUPED["time"][GROUPED["event"]])
+    rows, at = np.nonzero(GROUPED["time"][:, None] >= steps)
+    has_event = GROUPED["event"][rows] & (GROUPED["time"][rows] == steps[at])
+    design = np.c_[X[rows], np.eye(len(steps))[at]]
+
+    def loss(values):
+        expected = np.exp(design @ values)
+        lost = np.where(has_event, -np.log(-np.expm1(-expected)), expected)
+        return lost.sum() + 1.5 * values[:8] @ values[:8]
+
+    best = minimize(loss, np.zeros(design.shape[1]))
+    assert_allclose(slopes := fitted(X, GROUPED, ONES), best.x[:8], atol=1e-3)
+    nats = Cox().nats((X @ slopes)[:, None], GROUPED, ONES)
+    assert nats + 1.5 * slopes @ slopes == pytest.approx(best.fun, abs=0.01)
+    baseline = hazards.baseline_hazard(GROUPED, X @ slopes, ONES)
+    assert_allclose(baseline.values, np.exp(best.x[8:]).cumsum(), rtol=0.01)
 
 
 def test_the_three_metrics(model, tmp_path, capsys):
@@ -63,6 +84,7 @@ def test_the_three_metrics(model, tmp_path, capsys):
 
 
 def test_a_whole_weight_counts_as_so_many_rows(model):
+    Y = GROUPED
     counts = np.random.default_rng(0).integers(1, 4, 300)
     rows, weights, risks = np.repeat(np.arange(300), counts), counts.astype(float), X[:, 1]
     assert_allclose(fitted(X, Y, weights), fitted(X[rows], Y[rows], np.ones(len(rows))), atol=1e-4)

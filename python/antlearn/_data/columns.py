@@ -211,7 +211,8 @@ def is_survival(y: Any) -> bool:
     """Return whether y has the form of times to an event, which other kinds of target refuse."""
     if is_frame(y := without_arrow(y)):
         return {"event", "time"} <= set(y.columns)
-    return isinstance(y, np.ndarray) and len(y.dtype.names or ()) == 2
+    names = (y.dtype.names or ()) if isinstance(y, np.ndarray) else ()
+    return len(names) == 2 or {"event", "time"} <= set(names)
 
 
 def match_values(texts: Iterable[str], values: Sequence[Any]) -> dict[str, Any]:

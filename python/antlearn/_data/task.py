@@ -63,6 +63,8 @@ class TargetCells(NamedTuple):
     #: For survival: the column of the event, and whether each of its labels means an event.
     events: "pd.Series[Any] | None" = None
     coding: Mapping[str, bool] = {}
+    #: The labels that mean a competing event.
+    competing: Sequence[str] = ()
 
 
 class Task(ABC):
@@ -129,6 +131,11 @@ class Task(ABC):
         if labels.dtype.kind == "f" and np.isinf(labels).any():
             raise OptionError("`y` contains infinity")
         return labels
+
+    @classmethod
+    def as_read_by(cls, model: Estimator, y: Any) -> Any:
+        """Return a y of the user's as a model's options say to read it."""
+        return y
 
     @classmethod
     @abstractmethod
@@ -254,6 +261,11 @@ class Task(ABC):
 
     # Predictions
 
+    def methods_of(self, model: Estimator) -> list[str]:
+        """Return the names of the outputs that `output_of` can get from a model."""
+        names = "predict", "decision_function", "predict_proba"
+        return [name for name in names if hasattr(model, name)]
+
     def output_of(self, model: Estimator, method: str, X: Table) -> Array:
         """Call a model's method on X, and return the result as `FoldPredictions` holds it."""
         said = np.asarray(getattr(model, method)(X))
@@ -302,11 +314,11 @@ class Task(ABC):
     # Losses and intervals
 
     @abstractmethod
-    def row_losses(self, fold: FoldPredictions, y: Array) -> Floats:
+    def row_losses(self, fold: FoldPredictions, y: Array, weights: Floats) -> Floats:
         """Return a loss that is smooth in the model's output, with a column for each row.
 
         An output that has no natural scale is judged at several scales, one in each row of the
-        result.
+        result. The losses are not yet multiplied by the fold's `weights`.
         """
 
     @abstractmethod

@@ -61,7 +61,8 @@ class AntEstimator(BaseEstimator):
     def _check_target(
         self, X: Table, y: ArrayLike, groups: Any, weights: Any, params: Mapping[str, Any]
     ) -> Target:
-        target = check_target(X.shape[0], y, task_type(self), groups=groups, sample_weight=weights)
+        y = (kind := task_type(self)).as_read_by(self, y)
+        target = check_target(X.shape[0], y, kind, groups=groups, sample_weight=weights)
         return target.with_params(params, NOT_BY_ROW)
 
     def _repeats(self, X: Table, target: Target) -> Indices | None:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from antlearn._data.checks import check_number
 from antlearn._data.columns import without_arrow
 from antlearn._data.inputs import take_columns
 from antlearn._data.schema import Schema
@@ -26,6 +27,7 @@ from antlearn._panel.formula import formula_text
 from antlearn._panel.options import check_model, has_directions
 from antlearn._panel.panel import Panel
 from antlearn._panel.readable import Readable, no_formula, readable_steps
+from antlearn._prediction.periods import SurvivalFunction
 from antlearn._prediction.steps import Clip, Cuts, Ramps
 from antlearn._search.settings import ColonySize, Progress
 from antlearn._selection.builder import FittedSelector, ModelBuilder
@@ -364,11 +366,15 @@ class AntPanelSurvival(SurvivalMixin, BasePanel):
 
     y is a structured array of (event, time), as in scikit-survival, or a frame with the columns
     ``event`` and ``time``. The event is False where follow-up ended first. `predict` gives a risk:
-    the log of a row's hazard over that of an average row.
+    the log of a row's hazard over that of an average row. The chances by a time also allow for
+    effects that change with time, where the rows clearly show them.
 
     Parameters
     ----------
     $panel_options
+    cause : label, optional
+        For competing events. The event is then 0 where follow-up ended first, and else a code for
+        its kind, and this is the kind of interest. The risk and the scores are of its incidence.
     scoring : {"harrell_c", "uno_c", "neg_integrated_brier_score"} or callable, optional
         What is estimated, by default Harrell's C. Under any of these names, the panel is chosen by
         the Cox loss.
@@ -398,19 +404,138 @@ class AntPanelSurvival(SurvivalMixin, BasePanel):
     (300, 2)
     """
 
-    def predict_survival(self, X: Table, times: ArrayLike) -> Floats:
-        """Give the chance of no event by each time, calibrated on held-out rows.
+    def __init__(
+        self,
+        *,
+        model: str | Sequence[str] = "auto",
+        cause: Any = None,
+        monotonic_cst: Any = None,
+        heuristic: Any = "auto",
+        min_features: int = 1,
+        max_features: int | None = None,
+        keep: Any = None,
+        feature_groups: Any = None,
+        feature_costs: Any = None,
+        max_cost: float | None = None,
+        max_samples: int | None = 5000,
+        n_ants: int | None = None,
+        max_iter: int | None = None,
+        evaporation: float = 0.1,
+        cv: Any = 5,
+        scoring: Any = None,
+        n_iter_no_change: int | None = None,
+        max_time: float | None = None,
+        callback: Callable[[Progress], object] | None = None,
+        checkpoint: str | Path | None = None,
+        error_score: float | Literal["raise"] = np.nan,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        super().__init__(
+            model=model,
+            monotonic_cst=monotonic_cst,
+            heuristic=heuristic,
+            min_features=min_features,
+            max_features=max_features,
+            keep=keep,
+            feature_groups=feature_groups,
+            feature_costs=feature_costs,
+            max_cost=max_cost,
+            max_samples=max_samples,
+            n_ants=n_ants,
+            max_iter=max_iter,
+            evaporation=evaporation,
+            cv=cv,
+            scoring=scoring,
+            n_iter_no_change=n_iter_no_change,
+            max_time=max_time,
+            callback=callback,
+            checkpoint=checkpoint,
+            error_score=error_score,
+            n_jobs=n_jobs,
+            random_state=random_state,
+            verbose=verbose,
+        )
+        self.cause = cause
+
+    def predict_survival(self, X: Table, times: ArrayLike, survived: ArrayLike = 0) -> Floats:
+        """Give the chance of no event of any kind by each time, calibrated on held-out rows.
 
         Parameters
         ----------
         X : array-like or frame of shape (n_samples, n_features)
             The rows.
         times : float or array-like of shape (n_times,)
-            In the unit of y. One that is past `follow_up_` is refused.
+            In the unit of y, from the start. One that is past `follow_up_` is refused.
+        survived : float or array-like of shape (n_samples,), default=0
+            A time up to which a row is known to have had no event. Its chance until then is 1.
 
         Returns
         -------
         chances : ndarray of shape (n_samples, n_times)
         """
         X = self._rows(X)
-        return self.panel_.predict_survival(X, times)
+        return self.panel_.predict_survival(X, times, survived)
+
+    def predict_incidence(self, X: Table, times: ArrayLike) -> Floats:
+        """Give the chance of the event by each time. With `cause`, that is of this kind alone.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (n_samples, n_features)
+            The rows.
+        times : float or array-like of shape (n_times,)
+            As for `predict_survival`.
+
+        Returns
+        -------
+        chances : ndarray of shape (n_samples, n_times)
+        """
+        X = self._rows(X)
+        return self.panel_.predict_incidence(X, times)
+
+    def predict_time(self, X: Table, quantile: float = 0.5) -> Floats:
+        """Give the time by which the chance of the event reaches a share, by default the median.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (n_samples, n_features)
+            The rows.
+        quantile : float, default=0.5
+            The chance, as `predict_incidence` gives it.
+
+        Returns
+        -------
+        times : ndarray of shape (n_samples,)
+            Infinite where that chance is not reached within the follow-up.
+        """
+        X = self._rows(X)
+        return self.panel_.chances(X).time(check_number("quantile", quantile, 0, 1))
+
+    def predict_survival_function(self, X: Table, return_array: bool = False) -> Array:
+        """Give each row's whole curve of `predict_survival`, as scikit-survival's models do.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (n_samples, n_features)
+            The rows.
+        return_array : bool, default=False
+            Whether to give the chances at `unique_times_`, in place of functions.
+
+        Returns
+        -------
+        curves : ndarray of shape (n_samples,) or (n_samples, n_times)
+            Each function is called with times, and has the attributes ``x`` and ``y``.
+        """
+        chances = self.predict_survival(X, times := self.unique_times_)
+        if return_array:
+            return chances
+        curves = (SurvivalFunction(times, each, (0.0, self.follow_up_)) for each in chances)
+        return np.fromiter(curves, object)
+
+    @property
+    def unique_times_(self) -> Floats:
+        """The times at which a chance can fall, and last the end of follow-up."""
+        check_is_fitted(self)
+        return np.union1d(self.panel_.baseline.times, self.follow_up_)

@@ -3,7 +3,8 @@
 import copy
 import warnings
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -106,7 +107,11 @@ class BaseSelector(SelectorMixin, AntEstimator):
                 target = with_copies_marked(X, target)
             with searching(Settings.of(self, self._COLONY_SIZES[self.strategy])) as search:
                 items = self._items(X)
-                builder = self._builder(target, search.settings.seed)
+                builder, needed = self._builder(target, search.settings.seed), list[int]()
+                for column in builder.needed_columns(X, items):
+                    # A column that the bounds have no room for stays out.
+                    with suppress(ValueError):
+                        items, needed = self._items(X, [*needed, column]), [*needed, column]
                 problem = builder.problem(X, items)
                 search.identify(self, X, target, problem.folds.plain, problem.space)
                 warn_of_likely_codes(X, target)
@@ -242,7 +247,7 @@ class BaseSelector(SelectorMixin, AntEstimator):
         # scikit-learn's own would make one array of a frame, and its numbers text or objects.
         return self._chosen_columns(X)
 
-    def _items(self, X: Table) -> Items:
+    def _items(self, X: Table, needed: Sequence[int] = ()) -> Items:
         return Items(
             X.shape[1],
             getattr(self, "feature_names_in_", None),
@@ -253,6 +258,7 @@ class BaseSelector(SelectorMixin, AntEstimator):
             feature_costs=self.feature_costs,
             max_cost=self.max_cost,
             is_constant=constant_columns(X),
+            needed=needed,
         )
 
     def _estimates(

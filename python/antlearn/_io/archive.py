@@ -16,6 +16,7 @@ from antlearn._panel.panel import Panel, Ranges
 from antlearn._panel.shapley import Background
 from antlearn._panel.terms import Terms
 from antlearn._prediction.calibration import Calibration, DecisionRule
+from antlearn._prediction.periods import Periods
 from antlearn._prediction.ranges import HeldOutErrors
 from antlearn._prediction.steps import Part, Step
 from antlearn._targets.likelihoods import LIKELIHOODS
@@ -33,6 +34,7 @@ PANEL_RECORDS = by_name(
     DecisionRule,
     Ranges,
     Background,
+    Periods,
     HeldOutErrors,
     *get_args(Step),
     *LIKELIHOODS,

@@ -1,6 +1,6 @@
 """A readable panel as a workbook: a cell for each input, and live formulas over some tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from io import BytesIO
 from typing import Any
 
@@ -12,6 +12,7 @@ from openpyxl.utils.exceptions import IllegalCharacterError
 from openpyxl.worksheet.datavalidation import DataValidation
 
 from antlearn._io.expressions import Language, spellings
+from antlearn._io.options import ExportOptions
 from antlearn._panel.panel import Panel
 from antlearn._panel.readable import Curve, Readable
 
@@ -63,23 +64,27 @@ class _Sheet:
         return [f"{self.sheet.title}!${at}${first}:${at}${last}" for at in letters]
 
 
-def to_excel(panel: Panel, missing_codes: Mapping[str, list[float]]) -> bytes:
-    """Return the workbook. `missing_codes` has the numbers that mean missing in each column."""
+def to_excel(panel: Panel, options: ExportOptions) -> bytes:
+    readable = Readable.of(panel)
     try:
-        book = _workbook(panel, Readable.of(panel), missing_codes)
+        book = _workbook(
+            panel, readable.with_periods(panel) if options.horizons else readable, options
+        )
     except IllegalCharacterError as error:
         raise ValueError(f"A name holds a control character: {error} Rename it") from None
     book.save(content := BytesIO())
     return content.getvalue()
 
 
-def _workbook(panel: Panel, readable: Readable, missing_codes: Mapping[str, list[float]]) -> Any:
+def _workbook(panel: Panel, readable: Readable, options: ExportOptions) -> Any:
     book, excel, n_outputs = Workbook(), _Excel(), len(readable.intercept)
     book.active.title = "Calculator"
     front = _Sheet(book.active, [32, 18, 44, 14, *[14] * n_outputs])
     tables = _Sheet(book.create_sheet("Tables"), [32, *[22] * (1 + 2 * n_outputs)])
     labels = [] if panel.classes is None else panel.classes.tolist()
-    outputs = [f" for {label}" for label in labels] if n_outputs > 1 else [""]
+    outputs = ["", *(f" for ratio {at}" for at in range(1, n_outputs))]
+    if len(labels) > 2:
+        outputs = [f" for {label}" for label in labels]
     part = "Points" if readable.is_card else "Part"
     front.add(
         "Column",
@@ -91,7 +96,7 @@ def _workbook(panel: Panel, readable: Readable, missing_codes: Mapping[str, list
     )
     for curve in readable.curves:
         if curve.categories is None:
-            row = _add_number(front, tables, curve, outputs, missing_codes[curve.name])
+            row = _add_number(front, tables, curve, outputs, options.missing_codes[curve.name])
         else:
             row = _add_category(front, tables, curve, outputs)
         front.sheet.cell(row, 2).fill = _INPUT_FILL
@@ -112,6 +117,11 @@ def _workbook(panel: Panel, readable: Readable, missing_codes: Mapping[str, list
         positions = [str(at + 1) for at in range(len(labels))]
         expected = [f"INDEX({listed}, {excel.label(panel, chances, positions)})"]
     front.add("prediction", _Formula(expected[0]), is_heading=True)
+    if options.horizons:
+        formulas = enumerate(map(_Formula, excel.ratios(panel, scores)), 1)
+        ratios = [f"B{front.add(f'hazard ratio {at}', each)}" for at, each in formulas]
+        for name, time in options.horizons.items():
+            front.add(name, _Formula(excel.incidence(panel, ratios, time)), is_heading=True)
     return book
 
 

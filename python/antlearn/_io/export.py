@@ -1,6 +1,7 @@
 """A panel as an ONNX model, an SQL query or a workbook. Only onnx.py imports the package onnx."""
 
 import os
+from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import pandas as pd
 
 from antlearn._data.schema import FileSettings
 from antlearn._data.writing import write_whole
+from antlearn._io.options import ExportOptions
 from antlearn._io.sql import to_sql
 from antlearn._panel.panel import Panel
 from antlearn._types import Estimator
@@ -17,7 +19,9 @@ from antlearn._types import Estimator
 ENDINGS = ".onnx", ".sql", ".xlsx"
 
 
-def export_onnx(model: Estimator, path: str | os.PathLike[str]) -> None:
+def export_onnx(
+    model: Estimator, path: str | os.PathLike[str], *, horizons: Sequence[float] = ()
+) -> None:
     """Write a fitted panel, with its preprocessing, as a file that needs only an ONNX runtime.
 
     Each chosen column is an input of its own name, of shape (n, 1). It takes text if the column
@@ -30,8 +34,10 @@ def export_onnx(model: Estimator, path: str | os.PathLike[str]) -> None:
     model : fitted AntPanelClassifier, AntPanelRegressor or AntPanelSurvival
     path : path
         The file to write. An earlier one is replaced only by a whole new one.
+    horizons : list of float, optional
+        For survival: adds the chance of the event by each time, as ``risk_by_5`` for the time 5.
     """
-    _export_model(model, path, ".onnx")
+    _export_model(model, path, ".onnx", horizons)
 
 
 def export_sql(
@@ -39,6 +45,8 @@ def export_sql(
     path: str | os.PathLike[str],
     table: str = "data",
     id_column: str | None = None,
+    *,
+    horizons: Sequence[float] = (),
 ) -> None:
     """Write a linear, additive or points panel as one SELECT for SQLite, DuckDB or PostgreSQL.
 
@@ -55,11 +63,15 @@ def export_sql(
     id_column : str, optional
         A column of the table to give before the answers. SQL keeps no order of rows, so use this to
         join them back.
+    horizons : list of float, optional
+        For survival: adds the chance of the event by each time, as ``risk_by_5`` for the time 5.
     """
-    _export_model(model, path, ".sql", table, id_column)
+    _export_model(model, path, ".sql", horizons, table, id_column)
 
 
-def export_excel(model: Estimator, path: str | os.PathLike[str]) -> None:
+def export_excel(
+    model: Estimator, path: str | os.PathLike[str], *, horizons: Sequence[float] = ()
+) -> None:
     """Write a linear, additive or points panel as a calculator, in an xlsx workbook.
 
     Its first sheet has a cell for each input, and below them the live formulas of the prediction.
@@ -69,24 +81,25 @@ def export_excel(model: Estimator, path: str | os.PathLike[str]) -> None:
     model : fitted AntPanelClassifier, AntPanelRegressor or AntPanelSurvival
     path : path
         The file to write. An earlier one is replaced only by a whole new one.
+    horizons : list of float, optional
+        For survival: adds the chance of the event by each time, as ``risk_by_5`` for the time 5.
     """
-    _export_model(model, path, ".xlsx")
+    _export_model(model, path, ".xlsx", horizons)
 
 
-def _export_model(
-    model: Estimator, path: str | os.PathLike[str], kind: str, *sql_options: Any
-) -> None:
+def _export_model(model: Estimator, path: str | os.PathLike[str], kind: str, *options: Any) -> None:
     # Imported only now, since the command line exports without scikit-learn.
     from antlearn._estimators.result import result_of
 
     result = result_of(model)
-    write_whole(Path(path), exported(result.panel, result.file_settings, kind, *sql_options))
+    write_whole(Path(path), exported(result.panel, result.file_settings, kind, *options))
 
 
 def exported(
     panel: Panel | None,
     settings: FileSettings,
     kind: str,
+    horizons: Sequence[float],
     table: str = "data",
     id_column: str | None = None,
 ) -> bytes:
@@ -100,17 +113,20 @@ def exported(
         name: [] if panel.schema.kinds.get(at) == "date" else _missing_numbers(settings, name)
         for at, name in enumerate(panel.schema.names)
     }
+    times = panel.likelihood.checked_times(horizons, "horizons") if np.size(horizons) else ()
+    named = {f"risk_by_{time:.12g}": float(time) for time in times}
+    options = ExportOptions(missing_codes, named, table, id_column)
     if kind == ".sql":
-        return to_sql(panel, table, id_column, missing_codes).encode()
+        return to_sql(panel, options).encode()
     if kind == ".xlsx":
         from antlearn._io.excel import to_excel
 
-        return to_excel(panel, missing_codes)
+        return to_excel(panel, options)
     if find_spec("onnx") is None:
         raise ImportError("An export needs the package onnx: pip install 'antlearn[onnx]'")
     from antlearn._io.onnx import to_onnx
 
-    return to_onnx(panel, missing_codes)
+    return to_onnx(panel, options)
 
 
 def _missing_numbers(settings: FileSettings, name: str) -> list[float]:

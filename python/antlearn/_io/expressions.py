@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 from unicodedata import normalize
 
@@ -11,6 +12,7 @@ import numpy as np
 from antlearn._data.columns import spelling
 from antlearn._panel.panel import Panel
 from antlearn._panel.readable import Readable
+from antlearn._prediction.periods import HIGHEST_LOG
 from antlearn._prediction.steps import Exponential, Rescale
 
 #: An exponential overflows or underflows beyond about this power, which some databases refuse.
@@ -41,7 +43,7 @@ class Language(ABC):
             if len(scores) == 1:
                 scores = [self.number(0), *scores][:: int(readable.sign)]
             return [self._probability(own, scores) for own in scores]
-        (centre, unit), [value] = panel.likelihood.origin, scores
+        (centre, unit), value = panel.likelihood.origin, scores[0]
         for step in panel.likelihood.link:
             match step:
                 case Rescale(highest=highest) if math.isfinite(highest):
@@ -51,12 +53,46 @@ class Language(ABC):
                     value = self._exponential(value)
         return [self.at_least(value, panel.least) if math.isfinite(panel.least) else value]
 
+    def ratios(self, panel: Panel, scores: list[str]) -> list[str]:
+        """Return the hazard ratio of each kind and period, from `Readable.with_periods`."""
+        if (periods := panel.periods) is None:
+            return [self._exponential(scores[0], HIGHEST_LOG)]
+        pairs = zip(periods.constants.ravel(), periods.factors.ravel(), strict=True)
+        logs = [
+            f"{self.number(own)} + {self.number(factor)} * {scores[0]}" for own, factor in pairs
+        ]
+        logs = [" + ".join([each, *scores[at + 1 : at + 2]]) for at, each in enumerate(logs)]
+        return [self._exponential(each, HIGHEST_LOG) for each in logs]
+
+    def incidence(self, panel: Panel, ratios: list[str], time: float) -> str:
+        """Return the chance of the event by a time, as `Chances.incidence` computes it."""
+        shares = panel.baseline.shares(np.array([time]))[:, 0]
+        totals = [f"({' + '.join(ratios[at :: len(shares)])})" for at in range(len(shares))]
+        hazards = [
+            f"{self.number(s)} * {total}" for s, total in zip(shares, totals, strict=True) if s
+        ]
+        spared = [
+            "1",
+            *(
+                self._exponential(f"-({' + '.join(hazards[: at + 1])})")
+                for at in range(len(hazards))
+            ),
+        ]
+        if len(ratios) == len(shares):
+            return f"1 - {spared[-1]}"
+        reached = [(ratios[at], totals[at]) for at in np.flatnonzero(shares)]
+        falls = (f"({before} - {after})" for before, after in pairwise(spared))
+        parts = [
+            f"{fall} * {own} / {total}" for fall, (own, total) in zip(falls, reached, strict=True)
+        ]
+        return " + ".join(parts) or self.number(0)
+
     def _probability(self, own: str, scores: list[str]) -> str:
         powers = (f"{other} - {own}" for other in scores if other != own)
         return f"1 / (1 + {' + '.join(map(self._exponential, powers))})"
 
-    def _exponential(self, power: str) -> str:
-        limit = self.number(_HIGHEST_POWER)
+    def _exponential(self, power: str, highest: float = _HIGHEST_POWER) -> str:
+        limit = self.number(highest)
         held = self.choice([f"ABS({power}) >= {limit}"], f"{limit} * SIGN({power})", power)
         return f"EXP({held})"
 

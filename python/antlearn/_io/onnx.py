@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
+from antlearn._io.options import ExportOptions
 from antlearn._panel.panel import Panel
 from antlearn._panel.terms import MISSING
 from antlearn._prediction.calibration import DecisionRule
+from antlearn._prediction.periods import HIGHEST_LOG
 from antlearn._prediction.steps import (
     Clip,
     Cuts,
@@ -80,15 +82,14 @@ def _described(name: str, dtype: Any, shape: list[Any]) -> ValueInfoProto:
     )
 
 
-def to_onnx(panel: Panel, codes: Mapping[str, list[float]]) -> bytes:
-    """Return the model. `codes` has the numbers that mean missing in each column."""
-    if taken := [name for name in panel.schema.names if name in ("", *_OUTPUTS)]:
+def to_onnx(panel: Panel, options: ExportOptions) -> bytes:
+    if taken := [name for name in panel.schema.names if name in ("", *_OUTPUTS, *options.horizons)]:
         raise ValueError(
             f"The column {taken[0]!r} cannot be exported, since an input needs a name that is "
             "neither empty nor that of an output: rename it, and fit again"
         )
     node, calibration = _Graph(panel.schema.names), panel.calibration
-    terms = _terms(node, panel, codes)
+    terms = _terms(node, panel, options.missing_codes)
     parts = [
         node("Mul", _steps(node, part.steps, terms), panel.weights[name])
         for name, part in panel.parts.items()
@@ -97,6 +98,8 @@ def to_onnx(panel: Panel, codes: Mapping[str, list[float]]) -> bytes:
     expected = node("Max", _steps(node, panel.likelihood.link, margins), panel.least)
     if panel.classes is None:
         node.add_output("prediction", node("Reshape", expected, [-1]), float)
+        for name, time in options.horizons.items():
+            node.add_output(name, _incidence(node, panel, margins, terms, time), float)
         return node.as_bytes({})
     labels = np.array(panel.classes.tolist())
     labels = labels.astype(object) if labels.dtype.kind in "US" else labels
@@ -104,6 +107,25 @@ def to_onnx(panel: Panel, codes: Mapping[str, list[float]]) -> bytes:
     node.add_output("prediction", node("Gather", labels, chosen), labels.dtype)
     node.add_output("probabilities", expected, float, len(labels))
     return node.as_bytes({"classes": json.dumps(panel.classes.tolist(), default=str)})
+
+
+def _incidence(node: _Graph, panel: Panel, margins: str, terms: str, time: float) -> str:
+    """Return the chance of the event by a time, as `Chances.incidence` computes it."""
+    logs, shares = margins, panel.baseline.shares(np.array([time]))[:, 0]
+    if (periods := panel.periods) is not None:
+        clipped = _step(node, Clip(panel.terms.limits), terms)
+        of_terms = node("MatMul", clipped, periods.slopes.reshape(len(periods.slopes), -1))
+        logs = node("Add", node("Mul", margins, periods.factors.ravel()), of_terms)
+        logs = node("Add", logs, periods.constants.ravel())
+    logs = node("Max", node("Min", logs, HIGHEST_LOG), -HIGHEST_LOG)
+    ratios = node("Reshape", node("Exp", logs), [0, -1, len(shares)])
+    totals, own = node("ReduceSum", ratios, [1], keepdims=0), node("Gather", ratios, 0, axis=1)
+    before, after = (
+        node("Exp", node("MatMul", totals, -shares[:, None] * np.triu(np.ones(len(shares)), start)))
+        for start in (1, 0)
+    )
+    parts = node("Mul", node("Sub", before, after), node("Div", own, totals))
+    return node("ReduceSum", parts, [1], keepdims=0)
 
 
 def _terms(node: _Graph, panel: Panel, codes: Mapping[str, list[float]]) -> str:

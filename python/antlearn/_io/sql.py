@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from antlearn._io.expressions import Language, spellings
+from antlearn._io.options import ExportOptions
 from antlearn._panel.panel import Panel
 from antlearn._panel.readable import Curve, Readable
 
@@ -28,11 +29,10 @@ class _SQL(Language):
 _sql = _SQL()
 
 
-def to_sql(
-    panel: Panel, table: str, id_column: str | None, missing_codes: Mapping[str, list[float]]
-) -> str:
-    """Return the query. `missing_codes` has the numbers that mean missing in each column."""
+def to_sql(panel: Panel, options: ExportOptions) -> str:
+    missing_codes, horizons, table, id_column = options
     readable, names = Readable.of(panel), panel.schema.names
+    readable = readable.with_periods(panel) if horizons else readable
     if twice := [name for name in names if Counter(map(str.lower, names))[name.lower()] > 1]:
         raise ValueError(f"SQL cannot tell the columns {twice} apart: rename one, and fit again")
     # With the table's name before it, SQLite never takes a missing column for a text.
@@ -57,7 +57,10 @@ def to_sql(
     query = _select(carried | scores, _nested(query, "inputs"))
     expected = _sql.expected(panel, readable, list(scores))
     outputs = {f"p{at}": each for at, each in enumerate(expected)}
-    query, answers = _select(carried | outputs, _nested(query, "scores")), {"prediction": "p0"}
+    ratios = {f"r{at}": each for at, each in enumerate(_sql.ratios(panel, [*scores])) if horizons}
+    query = _select(carried | outputs | ratios, _nested(query, "scores"))
+    answers = {"prediction": "p0"}
+    answers |= {name: _sql.incidence(panel, [*ratios], time) for name, time in horizons.items()}
     if panel.classes is not None:
         labels = panel.classes.tolist()
         answers = {"prediction": _sql.label(panel, list(outputs), list(map(_literal, labels)))}

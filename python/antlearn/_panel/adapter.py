@@ -37,6 +37,10 @@ class PanelModel(BaseEstimator):
     def predict_survival(self, X: Table, times: ArrayLike) -> Floats:
         return self.panel.predict_survival(X, times)
 
+    @available_if(lambda model: "survival" in model.task.predicts)
+    def predict_incidence(self, X: Table, times: ArrayLike) -> Floats:
+        return self.panel.predict_incidence(X, times)
+
     def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         return float(self.task.mixin.score(self, X, y, sample_weight))
 

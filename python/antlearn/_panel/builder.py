@@ -28,7 +28,7 @@ from antlearn._panel.race import WEIGHT_STEPS, leading_proposer
 from antlearn._panel.shapley import BACKGROUND_ROWS, Background
 from antlearn._panel.training import Directions, Training
 from antlearn._prediction.calibration import Adjustments, Calibration
-from antlearn._prediction.folds import FoldPredictions, other_folds
+from antlearn._prediction.folds import FoldPredictions, concatenated, other_folds
 from antlearn._prediction.steps import Part
 from antlearn._scoring.decision import DecisionOptions
 from antlearn._scoring.held_out import HeldOut
@@ -42,6 +42,9 @@ from antlearn._selection.heuristics import Heuristic, f_score, is_users_own
 from antlearn._selection.items import ColumnLookup, Items, compared_sizes
 from antlearn._selection.problem import Problem, SearchPolicy
 from antlearn._selection.proposer import FoldData, Proposer
+from antlearn._targets.survival.changes import crossing_terms, fit_periods
+from antlearn._targets.survival.competing import is_competing
+from antlearn._targets.survival.task import Survival
 from antlearn._types import Estimator, Floats, Indices, Table
 
 #: The nats by which held-out rows must prefer curves to a straight formula.
@@ -49,6 +52,8 @@ _CURVES_COST = 0.5
 #: A blend must gain this many more for each row, which is under half a percent of the loss. The
 #: second number is two standard errors, and always enough. benches/readable.py measures the cost.
 _BLEND_COST_FOR_A_ROW, _HIGHEST_BLEND_COST = 0.003, 8.0
+#: The most rows among which crossing hazards are sought.
+_SCREENED_ROWS = 5000
 
 
 class _Draft(NamedTuple):
@@ -219,30 +224,73 @@ class PanelBuilder(ModelBuilder):
         drafts = [self._draft(X, each.columns, each.params, each.train) for each in models]
         tables = [take_rows(take_columns(X, each.columns), each.test) for each in models]
 
-        def model(at: int, adjustments: Adjustments) -> PanelModel:
-            return PanelModel(drafts[at].finished(adjustments), target.task)
+        def finished(at: int, adjustments: Adjustments) -> Panel:
+            panel = drafts[at].finished(adjustments)
+            return self._with_periods(panel, X, models[at].columns, adjustments)
 
-        def predict(at: int, calibration: Calibration | None) -> FoldPredictions:
-            return self._predict(model(at, Adjustments(calibration)), tables[at], models[at].test)
+        def predict(at: int, panel: Panel) -> FoldPredictions:
+            return self._predict(PanelModel(panel, target.task), tables[at], models[at].test)
 
-        plain = [predict(at, None) for at in range(len(models))]
+        plain = [predict(at, finished(at, Adjustments())) for at in range(len(models))]
         is_log = delivered.params.get("log_target", False)
-        by_others = [
-            _calibration(other_folds(plain, at), target, is_log=is_log) for at in range(len(plain))
+        panels = [
+            finished(at, _adjustments(other_folds(plain, at), target, is_log=is_log))
+            for at in range(len(plain))
         ]
-        folds = list(starmap(predict, enumerate(by_others)))
+        folds = list(starmap(predict, enumerate(panels)))
         record = replace(record, folds=folds, scores=[math.nan] * len(folds))
         ties = partial(equal_rows, take_columns(X, np.array(delivered.items)))
         record, decision = self.decision.learn(record, metric, ties)
         if metric.needs_model:
+            decided = (replace(each, decision=decision or each.decision) for each in panels)
             scores = [
-                metric.predict_and_score(
-                    model(at, Adjustments(own, decision)), tables[at], models[at].test
-                )[1]
-                for at, own in enumerate(by_others)
+                metric.predict_and_score(PanelModel(panel, target.task), table, own.test)[1]
+                for panel, table, own in zip(decided, tables, models, strict=True)
             ]
             record = replace(record, scores=scores)
-        return record, Adjustments(_calibration(plain, target, is_log=is_log), decision)
+        return record, replace(_adjustments(plain, target, is_log=is_log), decision=decision)
+
+    def _with_periods(
+        self, panel: Panel, X: Table, columns: Indices, adjustments: Adjustments
+    ) -> Panel:
+        """Let a survival panel's hazards change with time, if held-out margins call for that."""
+        if adjustments.held_out is None:
+            return panel
+        (rows, margins), sources = adjustments.held_out, panel.terms.sources
+        codes = to_codes(take_rows(take_columns(X, columns), rows), panel.schema.categories)
+        is_directed = self._directions(X, {})[columns] != 0
+        # A card has one total, and a direction must hold at all times.
+        is_fixed = is_directed[sources] | any(load_family(n).stands_alone for n in panel.parts)
+        found = fit_periods(
+            self.target.y[rows],
+            panel.calibration.scale * margins,
+            panel.clipped_terms(codes),
+            np.where(is_fixed, -1, sources),
+            self.target.weights_or_ones(rows),
+            is_directed=bool(is_directed.any()),
+        )
+        if found is None:
+            return panel
+        periods, baseline = found
+        return replace(
+            panel, periods=periods, calibration=replace(panel.calibration, baseline=baseline)
+        )
+
+    def needed_columns(self, X: Table, items: Items) -> list[int]:
+        """For survival, return the columns whose hazards cross."""
+        if not isinstance(self.target.task, Survival) or load_family(self._names[0]).stands_alone:
+            return []
+        rows = self.target.without_copies(self.target.rows_that_count())
+        rows = sample_rows(rows, self.target, _SCREENED_ROWS, self.seed)
+        check_cells(len(rows), X.shape[1])
+        categories = find_categories(X)
+        codes, target = to_codes(take_rows(X, rows), categories), self.target.take(rows)
+        training = Training(codes, categories, target, self.seed)
+        sources, is_directed = training.encoder.sources, self._directions(X, categories) != 0
+        kept = np.flatnonzero(np.isin(items.partition.owners[sources], items.keep))
+        room = items.largest - items.size(items.keep)
+        found = sources[crossing_terms(target.y, training.numbers, training.weights, kept, room)]
+        return [column for column in found.tolist() if not is_directed[column]]
 
     def _predict(self, model: Estimator, X: Table, rows: Indices) -> FoldPredictions:
         panel: Panel = model.panel
@@ -262,7 +310,12 @@ class PanelBuilder(ModelBuilder):
         rows: Indices | None = None,
     ) -> FittedSelector:
         rows = self.target.rows_that_count() if rows is None else rows
-        panel = self._draft(X, columns, params, rows).finished(adjustments)
+        draft = self._draft(X, columns, params, rows)
+        if adjustments.held_out is None and is_competing(self.target.y):
+            # With no time for held-out rows, the competing event still needs its hazard.
+            own = self.target.without_copies(rows), draft.margins[:, 0] - draft.margins.mean()
+            adjustments = replace(adjustments, held_out=own)
+        panel = self._with_periods(draft.finished(adjustments), X, columns, adjustments)
         if any(not load_family(name).is_readable for name in panel.parts):
             sample = sample_rows(rows, self.target, BACKGROUND_ROWS, self.seed)
             table, categories = take_rows(take_columns(X, columns), sample), panel.schema.categories
@@ -312,7 +365,7 @@ class PanelBuilder(ModelBuilder):
         return _Draft(panel, margins, replace(training.target, weights=training.weights))
 
 
-def _calibration(folds: list[FoldPredictions], target: Target, *, is_log: bool) -> Calibration:
+def _adjustments(folds: list[FoldPredictions], target: Target, *, is_log: bool) -> Adjustments:
     """Learn a calibration from held-out predictions, on the scale of the margins that it is for."""
     y, weights = target.y, target.weights_or_ones(np.arange(len(target.y)))
     if is_log:
@@ -320,4 +373,10 @@ def _calibration(folds: list[FoldPredictions], target: Target, *, is_log: bool) 
         y = np.log(np.maximum(y, least))
         logs = [np.log(np.maximum(each.outputs["predict"], least)) for each in folds]
         folds = [f._replace(outputs={"predict": own}) for f, own in zip(folds, logs, strict=True)]
-    return target.task.rescaled(folds[0], folds, y, weights)[0]
+    calibration = target.task.rescaled(folds[0], folds, y, weights)[0]
+    if not isinstance(target.task, Survival):
+        return Adjustments(calibration)
+    rows, _, outputs, _ = concatenated(folds, ["predict"])
+    # Repeated folds, and copies, would make the evidence for a change seem stronger.
+    firsts = np.unique(rows if target.originals is None else target.originals[rows], True)[1]
+    return Adjustments(calibration, held_out=(rows[firsts], outputs["predict"][firsts]))

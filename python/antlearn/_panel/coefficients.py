@@ -1,5 +1,6 @@
 """A linear panel as coefficients, in the columns' own units."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -34,12 +35,21 @@ class Line:
     @classmethod
     def of(cls, panel: Panel) -> "Line":
         """Return a linear panel's formula, with all scales and the calibration in its slopes."""
-        encoding, calibration, categories = panel.terms, panel.calibration, panel.schema.categories
         (_, line), (centre, unit) = linear_steps(panel), panel.likelihood.origin
-        slopes = unit * calibration.scale * line.slopes / encoding.scales[:, None]
-        intercept = centre + unit * (calibration.scale * line.intercepts + calibration.offsets)
+        intercept = centre + unit * panel.calibration.margins(line.intercepts)
+        slopes = unit * panel.calibration.scale * line.slopes
+        return cls.of_columns(panel, range(len(panel.schema.names)), slopes, intercept)
+
+    @classmethod
+    def of_columns(
+        cls, panel: Panel, columns: Iterable[int], slopes: Floats, intercept: Floats
+    ) -> "Line":
+        """Return a formula in the terms of some columns, from the slopes of the scaled terms."""
+        encoding, categories = panel.terms, panel.schema.categories
+        slopes = slopes / encoding.scales[:, None]
         intercept, terms = intercept - encoding.centres @ slopes, []
-        for column, name in enumerate(panel.schema.names):
+        for column in columns:
+            name = panel.schema.names[column]
             own, shown = np.flatnonzero(encoding.sources == column), quoted(name)
             missing = Term(f"{name} is missing", f"[{shown} is missing]", slopes[own[-1]])
             if column not in categories:

@@ -1,17 +1,18 @@
 """A panel that can be read, as text for a paper: its coefficients, its curves or its card."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
 
-from antlearn._panel.coefficients import Line, is_yes_or_no, linear_steps, round_step, usual_step
+from antlearn._panel.changes import changes, columns_with_slopes, period_tables
+from antlearn._panel.coefficients import Line, is_yes_or_no, round_step, usual_step
 from antlearn._panel.panel import Panel
 from antlearn._panel.readable import Curve, Readable, readable_steps
 from antlearn._prediction.likelihood import FormulaEnding, quoted
 from antlearn._prediction.steps import Clip
-from antlearn._text import aligned
+from antlearn._text import aligned, ratio_text
 from antlearn._types import Floats
 
 Number = Callable[[float], str]
@@ -33,17 +34,19 @@ def formula_text(panel: Panel) -> str:
     def number(value: float) -> str:
         return f"{value + 0.0:.{digits}g}"
 
-    ending = FormulaEnding(panel.calibration, panel.decision, panel.least, number)
+    ending = FormulaEnding(panel.calibration, panel.decision, panel.least, number, panel.periods)
     if is_linear:
         body = _coefficients(panel, line, readable.sign, number)
     else:
         body = (_card if readable.is_card else _curves)(panel, readable, number)
-    return "\n".join([*panel.likelihood.formula_lines(ending), "", *body])
-
-
-def ratio_text(change: float) -> str:
-    """Return the exponential of a change in the score, with three digits."""
-    return f"{math.exp(change):#.3g}".removesuffix(".") if abs(change) < 700 else "-"
+    lines = [*panel.likelihood.formula_lines(ending), "", *body]
+    if (periods := panel.periods) is not None:
+        lines += period_tables(panel, periods, number)
+        if not is_linear and (columns := columns_with_slopes(panel, periods.slopes)):
+            lines += ["", *_inputs(panel, number, columns)]
+        if sentences := list(changes(panel)):
+            lines += ["", "Some effects change with time.", *sentences]
+    return "\n".join(lines)
 
 
 def _for_a_step(step: float | None) -> str:
@@ -73,18 +76,21 @@ def _coefficients(panel: Panel, line: Line, sign: float, number: Number) -> Iter
         ratio = ratio_text(values[0] * (term.step or 1)) + more
         rows.append([term.text, *_cells(panel, values, number, ratio)])
     yield "score = the constant, plus each term times its coefficient"
+    if panel.periods is not None:
+        yield "A hazard ratio here is a rough mean. The tables of periods below say how it differs."
     if any(term.text.startswith("[") for term in line.terms):
         yield "A term in brackets is 1 if it holds, and else 0."
-    yield from ["", *aligned(rows), "", *_inputs(panel, number)]
+    yield from ["", *aligned(rows), "", *_inputs(panel, number, range(len(panel.schema.names)))]
 
 
-def _inputs(panel: Panel, number: Number) -> Iterator[str]:
+def _inputs(panel: Panel, number: Number, columns: Iterable[int]) -> Iterator[str]:
     """Say what becomes of each column's value before it enters a linear score."""
-    terms, schema, (clip, _) = panel.terms, panel.schema, linear_steps(panel)
+    terms, schema = panel.terms, panel.schema
     filled = terms.centres + terms.fills * terms.scales
     filled[np.abs(filled) < 1e-12 * terms.scales] = 0
     rows, notes = [["Column", "If missing", "Lowest", "Highest"]], []
-    for column, name in enumerate(map(quoted, schema.names)):
+    for column in columns:
+        name = quoted(schema.names[column])
         if (categories := schema.categories.get(column)) is not None:
             listed = "".join(
                 f"the reference is {quoted(c)}, and "
@@ -93,7 +99,7 @@ def _inputs(panel: Panel, number: Number) -> Iterator[str]:
             notes.append(f"{name}: {listed}a category that is not listed counts as missing.")
             continue
         at = np.searchsorted(terms.sources, column)
-        ends = clip.limits[:, at] * terms.scales[at] + terms.centres[at]
+        ends = terms.limits[:, at] * terms.scales[at] + terms.centres[at]
         # A limit that no possible value can reach is not worth a word.
         is_open = is_yes_or_no(panel, column) | ~np.isfinite(ends)
         is_open[0] |= schema.limits is not None and ends[0] < 0 <= schema.limits[0, column]
@@ -174,7 +180,7 @@ def _card(panel: Panel, card: Readable, number: Number) -> Iterator[str]:
     yield from ["", *aligned(rows)]
     totals, (centre, unit) = np.arange(most + 1), panel.likelihood.origin
     margins = (card.sign * (card.intercept + card.unit * totals[:, None]) - centre) / unit
-    ending = FormulaEnding(panel.calibration, panel.decision, panel.least, number)
+    ending = FormulaEnding(panel.calibration, panel.decision, panel.least, number, panel.periods)
     table = {"Total": list(map(str, totals))} | panel.likelihood.card_rows(margins, ending)
     rows = []
     for start in range(0, most + 1, _TOTALS_IN_A_LINE):

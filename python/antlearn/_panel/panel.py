@@ -15,8 +15,9 @@ from antlearn._panel.shapley import Background, column_parts
 from antlearn._panel.terms import Terms
 from antlearn._prediction.calibration import Calibration, DecisionRule
 from antlearn._prediction.likelihood import Likelihood
+from antlearn._prediction.periods import Baseline, Chances, Periods
 from antlearn._prediction.ranges import HeldOutErrors
-from antlearn._prediction.steps import Part
+from antlearn._prediction.steps import Clip, Part
 from antlearn._types import Array, Floats, Table
 
 
@@ -40,6 +41,8 @@ class Panel:
     ranges: "Ranges | None" = None
     #: What `explain` compares a row with. A model that is a sum over its columns needs none.
     background: Background | None = None
+    #: For survival, unless one hazard ratio holds at all times and for the only kind of event.
+    periods: Periods | None = None
 
     @property
     def classes(self) -> Array | None:
@@ -78,8 +81,26 @@ class Panel:
         found = self.likelihood.origin[1] * self.calibration.scale * blended(self.weights, parts)
         return found[..., 0] if found.shape[2] == 1 else found
 
-    def predict_survival(self, X: Table, times: ArrayLike) -> Floats:
-        return self.likelihood.survival(self.margins(self.schema.codes(X)), self.calibration, times)
+    @property
+    def baseline(self) -> Baseline:
+        return Baseline.of(self.calibration.baseline, self.periods)
+
+    def chances(self, X: Table) -> Chances:
+        codes = self.schema.codes(X)
+        terms = None if self.periods is None else self.clipped_terms(codes)
+        return Chances.of(self.baseline, self.periods, self.margins(codes), terms)
+
+    def clipped_terms(self, codes: Floats) -> Floats:
+        return Clip(self.terms.limits)(self.terms.of_codes(codes))
+
+    def predict_survival(self, X: Table, times: ArrayLike, survived: ArrayLike = 0) -> Floats:
+        chances, since = self.chances(X), self.likelihood.checked_times(survived, "survived")
+        if len(since) not in (1, len(chances.logs)):
+            raise ValueError(f"survived has {len(since)} times: give one, or one for each row")
+        return chances.survival(self.likelihood.checked_times(times), since)
+
+    def predict_incidence(self, X: Table, times: ArrayLike) -> Floats:
+        return self.chances(X).incidence(self.likelihood.checked_times(times))
 
     def predict_interval(self, X: Table, coverage: float = 0.9) -> Floats:
         if self.ranges is None:

@@ -41,6 +41,19 @@ class Curve:
         offsets = (numbers - self.anchors[places])[:, None]
         return np.asarray(self.values[places] + self.slopes[places] * offsets)
 
+    def beside(self, other: "Curve") -> "Curve":
+        """Return the outputs of both curves as one. Neither may jump."""
+        both, missing = (self, other), np.r_[self.missing, other.missing]
+        if self.categories is not None:
+            return replace(self, values=np.hstack([each.values for each in both]), missing=missing)
+        cuts = np.union1d(self.cuts, other.cuts)
+        anchors, starts = np.r_[cuts[:1], cuts] if len(cuts) else self.anchors, np.r_[-np.inf, cuts]
+        values = np.hstack([each.at(anchors) for each in both])
+        slopes = np.hstack([each.slopes[each.cuts.searchsorted(starts, "right")] for each in both])
+        return replace(
+            self, values=values, missing=missing, cuts=cuts, anchors=anchors, slopes=slopes
+        )
+
     def shown(self, value: float) -> str:
         """Return a cut as text, which for a date is its day, and its time if it has one."""
         if self.is_date:
@@ -100,6 +113,15 @@ class Readable:
         lowest = [float(np.r_[each.values[:, 0], each.missing].min()) for each in curves]
         cards = list(map(_as_points, curves, lowest))
         return cls(cards, intercept + unit * sum(lowest), is_card, unit, sign)
+
+    def with_periods(self, panel: Panel) -> Self:
+        """Add an output for each kind of event and period: what terms add to its log ratio."""
+        if panel.periods is None or not panel.periods.slopes.any():
+            return self
+        slopes = panel.periods.slopes.reshape(len(panel.periods.slopes), -1)
+        clip, line = Clip(panel.terms.limits), WeightedSum(slopes, np.zeros(slopes.shape[1]))
+        curves = [own.beside(_curve(panel, clip, line, at)) for at, own in enumerate(self.curves)]
+        return replace(self, curves=curves, intercept=np.r_[self.intercept, line.intercepts])
 
     def curves_attribute(self) -> dict[str, dict[str, Any]]:
         """Return `curves_`, which like `coefficients_` is about the second of two classes."""

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from antlearn._prediction.calibration import Calibration, DecisionRule
+from antlearn._prediction.periods import Periods
 from antlearn._prediction.steps import Step, compute
 from antlearn._types import Array, Floats
 
@@ -79,9 +80,9 @@ class Likelihood(ABC):
         """Return the margins in the form of `FoldPredictions.margins`, or None if it has no use."""
         return None
 
-    def survival(self, margins: Floats, calibration: Calibration, times: ArrayLike) -> Floats:
-        """Return each row's chance of no event by each time."""
-        raise ValueError("Only a survival model gives the chance of no event by a time")
+    def checked_times(self, times: ArrayLike, name: str = "times") -> Floats:
+        """Return the times that a chance is asked for, as a list of numbers."""
+        raise ValueError("Only a survival model gives the chance of an event by a time")
 
     # The formula
 
@@ -114,6 +115,7 @@ class FormulaEnding(NamedTuple):
     #: The lowest number that is predicted.
     least: float
     number: Callable[[float], str]
+    periods: Periods | None
 
 
 def quoted(value: Any) -> str:

@@ -14,7 +14,7 @@ from antlearn._data.splits import period_weights
 from antlearn._data.target import Target, check_target
 from antlearn._data.task import Task
 from antlearn._prediction.folds import FoldPredictions, concatenated
-from antlearn._scoring.metric import METHODS, Metric, resolve_scoring
+from antlearn._scoring.metric import Metric, resolve_scoring
 from antlearn._types import Array, Estimator, Floats, Table
 
 
@@ -43,9 +43,10 @@ class HeldOut:
         groups: Array | None = None,
     ) -> Self:
         """Predict new rows with a model of the `known` task. y may hold classes that it lacks."""
+        y = known.as_read_by(model, y)
         target = check_target(X.shape[0], y, type(known), groups=groups, for_training=False)
         target = replace(target, task=known.widened(target.y))
-        methods = [name for name in (*METHODS, "predict_survival") if hasattr(model, name)]
+        methods = known.methods_of(model)
         # Probabilities rank the rows too, and a user who sets a threshold sets it on them.
         methods = [m for m in methods if m != "decision_function" or "predict_proba" not in methods]
         outputs = {name: target.task.output_of(model, name, X) for name in methods}

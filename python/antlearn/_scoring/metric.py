@@ -83,7 +83,7 @@ class Metric:
     ) -> tuple[FoldPredictions, float]:
         """Predict the test rows X as the scorer needs them, and score those predictions."""
         classes = getattr(model, "classes_", None)
-        available = [name for name in METHODS if hasattr(model, name)]
+        available = self._task.methods_of(model)
         # Given the model itself, a scorer that can use none of its methods says why.
         if self.needs_model or (method := self.method(available)) is None:
             score = self._call(model, X, rows) if self._can_score(rows) else math.nan

@@ -15,7 +15,7 @@ from antlearn._prediction.calibration import Adjustments, Calibration, DecisionR
 from antlearn._prediction.folds import FoldPredictions
 from antlearn._scoring.decision import DecisionOptions
 from antlearn._scoring.held_out import HeldOut
-from antlearn._scoring.metric import METHODS, Metric
+from antlearn._scoring.metric import Metric
 from antlearn._search.candidate import Candidate
 from antlearn._selection.items import Items
 from antlearn._selection.problem import Problem
@@ -125,9 +125,13 @@ class ModelBuilder(ABC):
 
     def _predict(self, model: Estimator, X: Table, rows: Indices) -> FoldPredictions:
         """Return every kind of prediction that a fitted model can give for some rows."""
-        methods = [name for name in (*METHODS, "predict_survival") if hasattr(model, name)]
+        methods = self.target.task.methods_of(model)
         outputs = {name: self.target.task.output_of(model, name, X) for name in methods}
         return FoldPredictions(rows, getattr(model, "classes_", None), outputs)
+
+    def needed_columns(self, X: Table, items: Items) -> list[int]:
+        """Return columns that clearly matter in a way which the search's loss cannot see."""
+        return []
 
     def variants(self, levels: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
         """Return, by name, other levels whose scores a user would compare with that of `levels`."""

@@ -92,12 +92,15 @@ class Items:
         feature_costs: Any = None,
         max_cost: float | None = None,
         is_constant: Mask | None = None,
+        needed: Sequence[int] = (),
     ) -> None:
         lookup = ColumnLookup(n_columns, names)
         self.partition = Partition(_owners(feature_groups, lookup))
         self.widths: list[int] = self.partition.widths.tolist()
         kept = [] if keep is None else lookup.positions("keep", keep)
-        self.keep: list[int] = np.unique(self.partition.owners[kept]).tolist()
+        #: The items of the option `keep`, and those that every subset has, with the `needed` ones.
+        self.kept_by_user: list[int] = np.unique(self.partition.owners[kept]).tolist()
+        self.keep: list[int] = np.unique(self.partition.owners[[*kept, *needed]]).tolist()
         self.column_costs = column_costs(feature_costs, lookup)
         self.costs = self.partition.total(self.column_costs)
         self.bounds = subset_bounds(self.widths, self.keep, min_features, max_features)

@@ -51,7 +51,7 @@ class Loss:
             # Such a metric has no threshold, so the margins are centred on their mean.
             margins = np.asarray(fold.margins)
             fold = fold._replace(margins=margins - weights @ margins)
-        return np.asarray(target.task.row_losses(fold, target.y) @ weights)
+        return np.asarray(target.task.row_losses(fold, target.y, weights) @ weights)
 
     def __call__(self, terms: Floats) -> float:
         """Return the loss of all held-out rows, as judged from the `terms` of one or more folds."""

@@ -114,7 +114,7 @@ class Trials:
                 self.loss = self.loss.having_seen([each.score for each in self.finished])
         if self.allowed:
             self._tune(self._winner().choice, constants.WINNER_SETTINGS)
-            if items.keep:
+            if items.kept_by_user:
                 self._try_as_suggested([self.kept])
                 self._tune(self.kept, constants.BASELINE_SETTINGS)
             self._try_as_suggested([everything])
@@ -239,7 +239,7 @@ class Trials:
 
     def _subset(self, search: FoldSearch, choice: SubsetChoice) -> Subset:
         if choice == self.kept:
-            return tuple(self.problem.items.keep)
+            return tuple(self.problem.items.kept_by_user)
         items, is_all = self.problem.items, choice == self.everything
         return items.without_constants(
             tuple(range(len(items))) if is_all else search.subset(*choice)

@@ -87,15 +87,16 @@ def load_dataset(args: Namespace) -> Dataset:
         advice = "" if args.file else " (to use your own data, put FILE before the options)"
         raise TableError(f"{source}: {error}{advice}") from error
 
-    groups = table.groups
-    if not args.event:
-        groups = None if groups is None else groups[frame[target].notna()]
-        frame = labelled_rows(frame, target)
+    outcomes = [target, *filter(None, [args.event])]
+    if args.event:
+        frame[args.event] = table.as_categories(args.event)
+    groups = None if table.groups is None else table.groups[frame[outcomes].notna().all(axis=1)]
+    frame = labelled_rows(frame, outcomes)
     cells, event = TargetCells(frame[target]), None
     if args.event:
-        events = table.as_categories(args.event).rename(args.event)
-        cells = cells._replace(events=events, coding=event_coding(events, args.positive, {}))
-        event = {"column": args.event, "coding": cells.coding}
+        coding = event_coding(frame[args.event], args.positive, {}, args.competing)
+        cells = cells._replace(events=frame[args.event], coding=coding, competing=args.competing)
+        event = {"column": args.event, "coding": coding, "competing": args.competing}
     y = kind.parse(cells)
     task = kind.of(y, None, for_training=True)
     if kind is Classification and not table.is_nominal(target):
@@ -122,11 +123,12 @@ def load_dataset(args: Namespace) -> Dataset:
     return Dataset(source, settings, X, y, task, list(table.names), groups, times, ids)
 
 
-def labelled_rows(frame: pd.DataFrame, target: str) -> pd.DataFrame:
-    labelled = frame[target].notna()
+def labelled_rows(frame: pd.DataFrame, outcomes: list[str]) -> pd.DataFrame:
+    labelled = frame[outcomes].notna().all(axis=1)
     if labelled.any() and not labelled.all():
+        names = " or ".join(map(repr, outcomes))
         warnings.warn(
-            f"left out {(~labelled).sum()} of {len(frame)} rows that have no label in {target!r}",
+            f"left out {(~labelled).sum()} of {len(frame)} rows that have no label in {names}",
             stacklevel=2,
         )
     return frame[labelled].reset_index(drop=True)
@@ -147,6 +149,8 @@ def _times(column: "pd.Series[Any]") -> NDArray[Any]:
 
 
 def _kind_of_target(table: AnyTable, target: str, args: Namespace) -> type[Task]:
+    if args.competing and not args.event:
+        raise ValueError("--competing names labels of --event, so it needs that too")
     if args.event:
         if args.regression:
             raise ValueError("--event predicts a risk, so it cannot be combined with --regression")

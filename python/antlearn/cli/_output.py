@@ -13,6 +13,8 @@ import pandas as pd
 from antlearn._data.writing import write_whole
 from antlearn._estimators.result import item_names
 from antlearn._io.saving import dump_model
+from antlearn._targets.survival.competing import observed
+from antlearn._targets.survival.parsing import is_of_censoring
 from antlearn._types import Estimator
 from antlearn.cli._main import INTERRUPTED
 from antlearn.cli._paths import SEARCH_FILES
@@ -100,8 +102,10 @@ class Output:
             table["ids"] = [at + 1 if ids is None else ids[at] for at in places]
             table |= {"actual": rows.truth.tolist(), "predictions": rows.predicted.tolist()}
             if result.data.event:
-                table["actual"] = rows.truth["time"].tolist()
-                more = {result.data.event["column"]: rows.truth["event"].astype(int).tolist()}
+                endings, times = observed(rows.truth)
+                table["actual"], column = times.tolist(), result.data.event["column"]
+                # The file has 1 for the event and 2 for a competing one, whatever the labels were.
+                more = {"event" if is_of_censoring(column) else column: endings.tolist()}
             if rows.probabilities is not None:
                 table |= {
                     "classes": rows.target.task.classes,

@@ -129,14 +129,7 @@ def _add_predict(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
         metavar="COVERAGE",
         help="for regression: add a range, from low to high, that holds for this share of rows",
     )
-    parser.add_argument(
-        "--horizon",
-        action="append",
-        default=[],
-        type=_horizon,
-        metavar="T",
-        help="for survival: add the chance of an event by the time T; may be repeated",
-    )
+    _add_horizon(parser)
     parser.add_argument(
         "--reasons",
         type=_integer(lambda n: n >= 1, "a whole number from 1"),
@@ -183,7 +176,19 @@ def _add_export(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
         "--table", default="data", metavar="NAME", help="that the query reads (default: data)"
     )
     parser.add_argument("--id", metavar="COLUMN", help="that the query gives beside its answers")
+    _add_horizon(parser)
     parser.add_argument("--overwrite", action="store_true", help="replace a query or a workbook")
+
+
+def _add_horizon(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--horizon",
+        action="append",
+        default=[],
+        type=_horizon,
+        metavar="T",
+        help="for survival: add the chance of an event by the time T; may be repeated",
+    )
 
 
 def _add_labels(parser: argparse.ArgumentParser) -> None:
@@ -236,12 +241,21 @@ def _add_data_options(parser: argparse.ArgumentParser, command: str) -> None:
         metavar="COLUMN",
         help="the column to predict (default: the one named class, target or label, else the last)",
     )
-    parser.set_defaults(event=None, time=None)
+    parser.set_defaults(event=None, time=None, competing=[])
     if command in ("panel", "discover"):
         parser.add_argument(
             "--event",
             metavar="COLUMN",
             help="for survival: whether the event was seen; --target is then the time to it",
+        )
+    if command == "panel":
+        parser.add_argument(
+            "--competing",
+            action="extend",
+            nargs="+",
+            default=[],
+            metavar="LABEL",
+            help="labels of --event for other kinds of event, after which this one cannot happen",
         )
     parser.add_argument(
         "--drop", action="extend", nargs="+", default=[], metavar="COLUMN", help="columns to ignore"

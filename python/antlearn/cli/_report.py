@@ -31,6 +31,8 @@ def render_report(summary: Summary) -> str:
     if result.scores:
         parts.append(html.table(result.scores.table()))
     parts += _formula(model) if fit.has_formula else []
+    if sentences := summary.extra_text.get("Changes with time"):
+        parts += [html.heading("Effects that change with time"), html.paragraph(sentences)]
     if has_curve:
         parts += _families(model) if fit.panel else []
         parts += _smaller_subsets(model)

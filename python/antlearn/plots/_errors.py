@@ -105,6 +105,8 @@ def plot_risk_groups(
 ) -> Axes:
     """Draw the Kaplan-Meier curve of each third of the rows, by their predicted risk.
 
+    With competing events, these are Aalen-Johansen curves of the share that has had each kind.
+
     Parameters
     ----------
     model : fitted AntPanelSurvival, or a selector around a survival model

@@ -13,6 +13,9 @@ use crate::series::{exp, ln};
 
 /// Higher ranks are not exact in single precision.
 const MOST_RANKS: f64 = 16_777_216.0;
+/// Ties are heavy if some time has this many events, and they are this share of all events.
+const MANY_TIED: f64 = 4.5;
+const TIED_SHARE: f64 = 0.04;
 
 pub(crate) fn check_ranks(ranks: &[f64]) -> Result<()> {
     ensure!(ranks.iter().all(|rank| rank.abs() <= MOST_RANKS), "a rank is out of range");
@@ -24,7 +27,8 @@ fn place(rank: f32) -> usize {
     rank.abs() as usize
 }
 
-/// Gives the negated log of the partial likelihood, with Breslow's rule for ties.
+/// Gives the negated log of the partial likelihood, with Breslow's rule for light ties. With heavy
+/// ties, it is that of [`grouped`] times.
 ///
 /// It sets each row's gradient, and the diagonal of the Hessian. `sums` is working space.
 #[inline(always)]
@@ -52,6 +56,11 @@ pub(crate) fn cox(
         *events += f64::from(event);
         loss += f64::from(event * (largest - margin));
     }
+    let (most, all) =
+        sums.iter().fold((0.0, 0.0), |(most, all), sum| (sum[1].max(most), all + sum[1]));
+    if most > MANY_TIED.max(TIED_SHARE * all) {
+        return grouped((gradients, curvatures), sums.len(), ranks, weights);
+    }
     let mut at_risk = 1e-37;
     for [hazards, _] in sums.iter_mut().rev() {
         at_risk += *hazards;
@@ -71,6 +80,64 @@ pub(crate) fn cox(
         let (hazard, [baseline, variance]) = (f64::from(*gradient), sums[place(rank)]);
         *gradient = (hazard * baseline) as f32 - f32::from(rank > 0.0) * weight;
         *curvature = (hazard * (baseline - hazard * variance)).max(0.0) as f32;
+    }
+    loss
+}
+
+/// The negated log likelihood of times that are known only to a step, such as a year (Prentice and
+/// Gloeckler, 1978), at the best baseline. The gradients come in holding the weighted hazards.
+fn grouped(
+    (gradients, curvatures): (&mut [f32], &mut [f32]),
+    n_places: usize,
+    ranks: &[f32],
+    weights: &[f32],
+) -> f64 {
+    /// The steps of Newton's method for the baseline, which rises to its best from 0.
+    const STEPS: usize = 8;
+    // What an event says, where `h` of them were expected in its step: the slope of
+    // ln(1 - exp(-h)) by ln(h), and the negated slope of that by h.
+    let said = |h: f64| {
+        let slope = if h < 1e-5 { 1.0 - h / 2.0 } else { h / h.exp_m1() };
+        (slope, if h < 1e-5 { 0.5 } else { slope * (slope + h - 1.0) / h })
+    };
+    // For each step, the hazards of the rows that outlast it.
+    let (mut outlasting, mut events) = (vec![0.0; n_places + 1], Vec::new());
+    for (row, ((&hazard, &rank), &weight)) in gradients.iter().zip(ranks).zip(weights).enumerate() {
+        outlasting[place(rank) - usize::from(rank > 0.0)] += f64::from(hazard);
+        if rank > 0.0 && weight > 0.0 {
+            events.push((row, place(rank), f64::from(weight), f64::from(hazard / weight)));
+        }
+    }
+    for at in (0..n_places).rev() {
+        outlasting[at] += outlasting[at + 1];
+    }
+    let mut steps = vec![0.0; n_places];
+    for _ in 0..STEPS {
+        let mut sums = vec![[0.0; 2]; n_places];
+        for &(_, at, weight, hazard) in &events {
+            let (slope, fall) = said(steps[at] * hazard);
+            sums[at] = [sums[at][0] + weight * slope, sums[at][1] + weight * hazard * fall];
+        }
+        for ((step, [slope, fall]), others) in steps.iter_mut().zip(sums).zip(&outlasting) {
+            *step += (slope - *step * others) / (fall + others + 1e-300);
+        }
+    }
+    let mut baseline = steps.clone();
+    for at in 1..n_places {
+        baseline[at] += baseline[at - 1];
+    }
+    let mut loss = 0.0;
+    for ((gradient, curvature), &rank) in gradients.iter_mut().zip(&mut *curvatures).zip(ranks) {
+        let expected = f64::from(*gradient) * baseline[place(rank) - usize::from(rank > 0.0)];
+        (*gradient, *curvature) = (expected as f32, expected as f32);
+        loss += expected;
+    }
+    for (row, at, weight, hazard) in events {
+        let h = (steps[at] * hazard).max(1e-300);
+        let (slope, fall) = said(h);
+        gradients[row] -= (weight * slope) as f32;
+        curvatures[row] += (weight * h * fall) as f32;
+        loss -= weight * (-(-h).exp_m1()).ln();
     }
     loss
 }

@@ -221,7 +221,7 @@ class Classification(Task):
             "predict_proba": said,
         }
 
-    def row_losses(self, fold: FoldPredictions, y: Array) -> Floats:
+    def row_losses(self, fold: FoldPredictions, y: Array, weights: Floats) -> Floats:
         return margins.log_losses(fold, y)
 
     def nats(self, error: float, shares: Floats) -> float:

@@ -156,7 +156,7 @@ class Regression(Task):
         scale = float(np.clip((own @ (said * truth) + pull) / (own @ said**2 + pull), 0, 1))
         return Calibration(scale), {"predict": mean + scale * (fold.outputs["predict"] - mean)}
 
-    def row_losses(self, fold: FoldPredictions, y: Array) -> Floats:
+    def row_losses(self, fold: FoldPredictions, y: Array, weights: Floats) -> Floats:
         return np.square(np.subtract(*self.scored(y, fold, "predict")))[None]
 
     def nats(self, error: float, shares: Floats) -> float:

@@ -1,22 +1,23 @@
-"""The arithmetic of right-censored times. Tied times follow Breslow.
+"""The arithmetic of right-censored times.
 
 y is a structured array with the fields "event" and "time". The ranks of its rows are those of
 rust/core/src/survival.rs: the number of distinct times of events up to a row's own, negated unless
 it had an event.
+
+Light ties follow Breslow. His rule lets a row have several events at once, which flattens the
+hazards where times are whole years. So heavy ties get the exact likelihood of grouped times.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from antlearn._prediction.calibration import LEAST_SCALE
-from antlearn._types import Array, Floats, Mask
+from antlearn._types import Array, Floats, Indices, Mask
 
-#: A time is heavily tied if it has this many events, and they are this share of the rows at risk.
-_MANY_TIED, _TIED_SHARE = 5, 0.02
-#: One over the prior variance of the factor that calibrates risks.
-_PULL = 1.0
+#: Ties are heavy if some time has this many events, and this share of all. The core agrees.
+_MANY_TIED, _TIED_SHARE = 4.5, 0.04
+#: The most steps of Newton's method for the baseline of grouped times.
+_STEPS = 8
 
 
 class StepFunction(NamedTuple):
@@ -40,59 +41,65 @@ def at_risk(ranks: Floats, values: Floats) -> Floats:
     return np.bincount(np.abs(ranks).astype(np.intp), values)[::-1].cumsum()[::-1]
 
 
-def _hazard_by_rank(ranks: Floats, hazards: Floats, weights: Floats) -> Floats:
-    events = np.bincount(np.abs(ranks).astype(np.intp), weights * (ranks > 0))
-    return np.cumsum(events / np.maximum(at_risk(ranks, weights * hazards), 1e-300))
+class Fit(NamedTuple):
+    """How well some margins explain the times, at the baseline that suits them best."""
+
+    #: For each row, unweighted: its loss, the negated slope of that by its margin, which is its
+    #: martingale residual, and its curvature.
+    losses: Floats
+    residuals: Floats
+    curvatures: Floats
+    #: The cumulative hazard by each rank from 0, for the highest of the margins.
+    baseline: Floats
 
 
-def residuals(ranks: Floats, margins: Floats, weights: Floats) -> Floats:
-    """Return the martingale residuals: each row's event minus its expected number of events."""
-    hazards = np.exp(margins - margins.max())
-    baseline = _hazard_by_rank(ranks, hazards, weights)[np.abs(ranks).astype(np.intp)]
-    return np.asarray((ranks > 0) - hazards * baseline)
-
-
-def partial_losses(ranks: Floats, margins: Floats, weights: Floats) -> Floats:
-    """Return each row's unweighted term of the negated log of Cox's partial likelihood."""
+def fit_of(ranks: Floats, margins: Floats, weights: Floats) -> Fit:
     margins = np.maximum(margins - margins.max(), -600)
-    totals = at_risk(ranks, weights * np.exp(margins))[np.abs(ranks).astype(np.intp)]
-    return np.asarray((ranks > 0) * (np.log(np.maximum(totals, 1e-300)) - margins))
+    hazards, places, is_event = np.exp(margins), np.abs(ranks).astype(np.intp), ranks > 0
+    events = np.bincount(places, weights * is_event)
+    if events.max() > max(_MANY_TIED, _TIED_SHARE * events.sum()):
+        return _of_grouped_times(places, is_event, hazards, weights)
+    totals = np.maximum(at_risk(ranks, weights * hazards), 1e-300)
+    baseline = np.cumsum(events / totals)
+    expected = hazards * baseline[places]
+    losses = is_event * (np.log(totals[places]) - margins)
+    return Fit(losses, is_event - expected, expected, baseline)
 
 
-def slope_and_curvature(ranks: Floats, margins: Floats, weights: Floats, scale: float) -> Floats:
-    """Return two derivatives, by the scale, of the sum of `partial_losses` of scaled margins."""
-    hazards, is_event = weights * np.exp(scale * (margins - margins.max())), ranks > 0
-    places = ranks[is_event].astype(np.intp)
-    total, first, second = (at_risk(ranks, hazards * margins**p)[places] for p in range(3))
-    mean, square = np.array([first, second]) / np.maximum(total, 1e-300)
-    return np.asarray(np.array([mean - margins[is_event], square - mean**2]) @ weights[is_event])
+def _of_grouped_times(places: Indices, is_event: Mask, hazards: Floats, weights: Floats) -> Fit:
+    """Fit the model of Prentice and Gloeckler (1978), in which a time is known only to a step."""
+    n_places, outlasted = places.max() + 1, places - is_event
+    others = np.bincount(outlasted, weights * hazards, n_places)[::-1].cumsum()[::-1]
+    at, own, counts = places[is_event], hazards[is_event], weights[is_event]
+    steps = np.zeros(n_places)
+    for _ in range(_STEPS):
+        slopes, falls = _of_an_event(steps[at] * own)
+        excess = np.bincount(at, counts * slopes, n_places) - steps * others
+        steps += excess / (np.bincount(at, counts * own * falls, n_places) + others + 1e-300)
+    baseline, in_step = steps.cumsum(), np.maximum(steps[at] * own, 1e-300)
+    expected, (slopes, falls) = hazards * baseline[outlasted], _of_an_event(in_step)
+    losses, residuals, curvatures = expected.copy(), -expected, expected
+    losses[is_event] -= np.log(-np.expm1(-in_step))
+    residuals[is_event] += slopes
+    curvatures[is_event] += in_step * falls
+    return Fit(losses, residuals, curvatures, baseline)
+
+
+def _of_an_event(expected: Floats) -> tuple[Floats, Floats]:
+    """Return the slope of an event's log chance by its margin, and how that falls with `expected`.
+
+    That is the number of events which its hazard leads one to expect in its step.
+    """
+    expected = expected.clip(1e-6, 600)
+    slopes = expected / np.expm1(expected)
+    return slopes, slopes * (slopes + expected - 1) / expected
 
 
 def baseline_hazard(y: Array, margins: Floats, weights: Floats) -> StepFunction:
-    """Return Breslow's cumulative hazard for a row whose margin is 0."""
-    found = _hazard_by_rank(ranks_of(y), np.exp(margins.clip(-300, 300)), weights)
+    """Return the cumulative hazard for a row whose margin is 0."""
+    margins = margins.clip(-300, 300)
+    found = fit_of(ranks_of(y), margins, weights).baseline * np.exp(-margins.max())
     return StepFunction(np.unique(y["time"][y["event"]]), found[1:], 0.0)
-
-
-def with_true_shares(
-    baseline: StepFunction, y: Array, margins: Floats, weights: Floats
-) -> StepFunction:
-    """Return the baseline with higher steps where times are heavily tied, as whole years are.
-
-    Breslow's hazard lets a row have several events at once, and so foresees too few rows with one.
-    Each such step is moved, by Newton's method, until it foresees as many as there were.
-    """
-    ranks, steps = ranks_of(y), np.diff(baseline.values, prepend=0.0)
-    counts = np.bincount(ranks[y["event"]].astype(np.intp))
-    is_tied = counts >= np.maximum(_MANY_TIED, _TIED_SHARE * at_risk(ranks, np.ones(len(y))))
-    for rank in np.flatnonzero(is_tied):
-        rows = np.abs(ranks) >= rank
-        own, hazards = weights[rows], np.exp(margins[rows].clip(-300, 300))
-        for _ in range(6):
-            spared = own * np.exp(-steps[rank - 1] * hazards)
-            excess = spared.sum() - own[ranks[rows] != rank].sum()
-            steps[rank - 1] += excess / (spared @ hazards + 1e-300)
-    return baseline._replace(values=np.cumsum(steps))
 
 
 def survival(baseline: StepFunction, margins: Floats, times: Floats) -> Floats:
@@ -105,9 +112,9 @@ def kaplan_meier(y: Array, weights: Floats) -> StepFunction:
     return _product_limit(y["time"], y["event"], np.zeros(len(y), dtype=bool), weights)
 
 
-def censoring_curve(y: Array) -> StepFunction:
+def censoring_curve(times: Floats, is_censored: Mask) -> StepFunction:
     """Return the chance of not being censored by each time. At tied times, events come first."""
-    return _product_limit(y["time"], ~y["event"], y["event"], np.ones(len(y)))
+    return _product_limit(times, is_censored, ~is_censored, np.ones(len(times)))
 
 
 def _product_limit(
@@ -117,30 +124,3 @@ def _product_limit(
     every, counted, left = (np.bincount(places, weights * w) for w in (1, counts, leaves_first))
     exposed = np.maximum(every[::-1].cumsum()[::-1] - left, 1e-300)
     return StepFunction(distinct, np.cumprod(np.maximum(1 - counted / exposed, 0)), 1.0)
-
-
-def standardised(risks: Floats) -> Floats:
-    return np.asarray((risks - risks.mean()) / (risks.std() or 1.0))
-
-
-def calibrate_risks(
-    parts: Sequence[tuple[Array, Floats, Floats]],
-) -> tuple[float, StepFunction]:
-    """Return the factor that turns risks into log hazard ratios, and the matching baseline.
-
-    Each part holds y, the risks and the weights of one model's rows. For the factor, a row is
-    compared only with others of its part.
-    """
-    y, risks, weights = map(np.concatenate, zip(*parts, strict=True))
-    ranked = [(ranks_of(own), r, w / weights.mean()) for own, r, w in parts]
-    scale = 1.0
-    for _ in range(20):
-        slope, curvature = sum(
-            (slope_and_curvature(*each, scale) for each in ranked),
-            start=np.array([_PULL * (scale - 1), _PULL]),
-        )
-        last, scale = scale, max(scale - float(np.clip(slope / curvature, -0.5, 0.5)), LEAST_SCALE)
-        if abs(scale - last) < 1e-3:
-            break
-    rows = y, scale * risks, weights
-    return scale, with_true_shares(baseline_hazard(*rows), *rows)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from antlearn._prediction.calibration import Calibration
 from antlearn._prediction.likelihood import FormulaEnding, Likelihood
+from antlearn._prediction.periods import Baseline, Chances
 from antlearn._prediction.steps import Step
 from antlearn._targets.survival import hazards
 from antlearn._types import Array, Floats
@@ -32,13 +32,11 @@ class Cox(Likelihood):
         return hazards.ranks_of(y)[:, None]
 
     def loss(self, margins: Floats, targets: Floats, weights: Floats) -> tuple[float, Floats]:
-        rows = targets[:, 0], margins[:, 0], weights
-        gradient = -weights * hazards.residuals(*rows)
-        return float(weights @ hazards.partial_losses(*rows)), gradient[:, None]
+        fit = hazards.fit_of(targets[:, 0], margins[:, 0], weights)
+        return float(weights @ fit.losses), (-weights * fit.residuals)[:, None]
 
     def curvatures(self, margins: Floats, targets: Floats, weights: Floats) -> tuple[Floats, float]:
-        ranks = targets[:, 0]
-        return weights * ((ranks > 0) - hazards.residuals(ranks, margins[:, 0], weights)), 1.0
+        return weights * hazards.fit_of(targets[:, 0], margins[:, 0], weights).curvatures, 1.0
 
     @property
     def link(self) -> list[Step]:
@@ -59,48 +57,68 @@ class Cox(Likelihood):
 
     def nats(self, margins: Floats, y: Array, weights: Floats) -> float:
         weights = weights / weights.mean()
-        return float(weights @ hazards.partial_losses(hazards.ranks_of(y), margins[:, 0], weights))
+        return float(weights @ hazards.fit_of(hazards.ranks_of(y), margins[:, 0], weights).losses)
 
     def for_least_squares(self, targets: Floats, weights: Floats) -> Floats:
-        return hazards.residuals(targets[:, 0], np.zeros(len(targets)), weights)[:, None]
+        return hazards.fit_of(targets[:, 0], np.zeros(len(targets)), weights).residuals[:, None]
 
     def class_margins(self, margins: Floats) -> Floats:
         return margins
 
-    def survival(self, margins: Floats, calibration: Calibration, times: ArrayLike) -> Floats:
+    def checked_times(self, times: ArrayLike, name: str = "times") -> Floats:
         asked = np.atleast_1d(times)
         if pd.api.types.infer_dtype(asked.ravel()).startswith("timedelta"):
             asked = np.asarray(pd.to_timedelta(asked) / pd.Timedelta(days=1))
         if asked.ndim != 1 or asked.dtype.kind not in "iuf" or not (asked >= 0).all():
-            raise ValueError(f"times={times!r} must be a number from 0, or a list of such")
+            raise ValueError(f"{name}={times!r} must be a number from 0, or a list of such")
         if (asked > self.follow_up * (1 + _ROUNDING)).any():
             raise ValueError(
                 f"The time {asked.max():.9g} is past the follow-up of the training rows, which "
                 f"ends at {self.follow_up:.9g}: nothing is known of later times"
             )
-        steps, values = np.asarray(calibration.baseline)
-        return hazards.survival(hazards.StepFunction(steps, values, 0.0), margins[:, 0], asked)
+        return asked.astype(float)
 
     @property
     def ratio_name(self) -> str:
         return "hazard ratio"
 
     def formula_lines(self, ending: FormulaEnding) -> list[str]:
-        times = self._round_times()
-        [chances] = self.survival(np.zeros((1, 1)), ending.calibration, times)
-        return [
+        times, number = self._round_times(), ending.number
+        if (periods := ending.periods) is None:
+            [chances] = self._chances(np.zeros((1, 1)), ending).survival(np.array(times))
+            return [
+                "risk = score",
+                "chance of no event by a time = S(time) ^ exp(score)",
+                *(f"    S({t:.12g}) = {number(s)}" for t, s in zip(times, chances, strict=True)),
+            ]
+        times = sorted({*times, *periods.ends.tolist()})
+        values = (
+            self._chances(np.zeros((1, 1)), ending).baseline.shares(np.array(times)).sum(axis=0)
+        )
+        lines = [
             "risk = score",
-            "chance of no event by a time = S(time) ^ exp(score)",
-            *(f"    S({t:.12g}) = {ending.number(s)}" for t, s in zip(times, chances, strict=True)),
+            "hazard of a period = exp(its log ratio, below) * the rise of H in it, up to a time",
+            "chance of no event by a time = exp(-the sum of all hazards)",
         ]
+        if len(periods.constants) > 1:
+            lines.append(
+                "chance of the event = the sum over the periods of: the fall of that chance, times "
+                "the event's share of the two hazards"
+            )
+        pairs = zip(times, values, strict=True)
+        return [*lines, *(f"    H({t:.12g}) = {number(value)}" for t, value in pairs)]
 
     def card_rows(self, margins: Floats, ending: FormulaEnding) -> dict[str, list[str]]:
         times = self._round_times()[-4:]
-        chances = 1 - self.survival(margins, ending.calibration, times).T
+        chances = self._chances(margins, ending).incidence(np.array(times)).T
         return {
             f"Chance of an event by {time:.12g}": [f"{each:.3f}" for each in own]
             for time, own in zip(times, chances, strict=True)
         }
+
+    def _chances(self, margins: Floats, ending: FormulaEnding) -> Chances:
+        baseline = Baseline.of(ending.calibration.baseline, ending.periods)
+        return Chances.of(baseline, ending.periods, margins, None)
 
     def _round_times(self) -> list[float]:
         last = self.follow_up

@@ -8,7 +8,8 @@ import numpy as np
 
 from antlearn import _native
 from antlearn._data.task import NamedScorer, ScoredRows
-from antlearn._targets.survival import hazards
+from antlearn._targets.survival import competing, hazards
+from antlearn._targets.survival.calibration import cross_calibrated
 from antlearn._types import Array, Floats
 
 
@@ -35,17 +36,15 @@ def uno_c(task: FollowUp, y: Array, risks: Floats, weights: Floats) -> float:
 def neg_integrated_brier_score(task: FollowUp, y: Array, said: Floats, weights: Floats) -> float:
     """Return the negated Brier score, averaged over the task's horizons.
 
-    If `said` holds risks and not chances, they are first calibrated on these same rows.
+    If `said` holds risks and not chances, each half of the rows calibrates the other.
     """
-    horizons = task.horizons
+    horizons, (endings, times) = task.horizons, competing.observed(y)
     if said.ndim == 1:
-        scale, baseline = hazards.calibrate_risks(
-            [(y, risks := hazards.standardised(said), weights)]
-        )
-        said = hazards.survival(baseline, scale * risks, horizons)
-    has_lasted = y["time"][:, None] > horizons
-    of_events = (y["event"] * _uncensored_weights(task, y["time"]))[:, None]
-    counts = np.where(has_lasted, _uncensored_weights(task, horizons), of_events)
+        said = cross_calibrated(y, said, weights, horizons)
+    is_followed = times[:, None] > horizons
+    has_lasted = is_followed | ~y["event"][:, None]
+    of_events = _uncensored_weights(task, times) * (endings != competing.CENSORED)
+    counts = np.where(is_followed, _uncensored_weights(task, horizons), of_events[:, None])
     scores = weights @ (counts * np.square(has_lasted - said)) / weights.sum()
     if len(horizons) == 1:
         return -float(scores[0])

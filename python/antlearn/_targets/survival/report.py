@@ -11,7 +11,7 @@ from antlearn._report import html
 from antlearn._report.html import Plots
 from antlearn._report.style import ACCENT, CHOSEN, OTHER
 from antlearn._scoring.held_out import HeldOut
-from antlearn._targets.survival import hazards
+from antlearn._targets.survival import competing, hazards
 from antlearn._targets.survival.task import Survival
 from antlearn._types import Floats, Indices
 
@@ -25,11 +25,11 @@ def sections(rows: HeldOut, threshold: float | None) -> Iterator[str]:
     times = np.unique(horizons[[0, len(horizons) // 2, -1]])
     table = [["Third", "Rows", "Events", *(f"Event by {time:g}" for time in times)]]
     for name, own in _thirds(rows).items():
-        shares = (f"{1 - each:.1%}" for each in _curve_of(rows, own).at(times))
+        shares = (f"{each:.1%}" for each in _curve_of(rows, own).at(times))
         table.append([name, str(len(own)), str(y["event"][own].sum()), *shares])
     yield html.table(table)
     drawn: Plots = {
-        "Kaplan-Meier curves of unseen rows, in thirds by their predicted risk.": partial(
+        f"{_method(rows)} curves of unseen rows, in thirds by their predicted risk.": partial(
             draw_risk_groups, rows
         ),
         "Calibration. Chances that can be taken at face value follow the diagonal.": partial(
@@ -50,7 +50,11 @@ def _thirds(rows: HeldOut) -> dict[str, Indices]:
 
 
 def _curve_of(rows: HeldOut, some: Indices) -> hazards.StepFunction:
-    return hazards.kaplan_meier(rows.target.y[some], rows.target.weights_or_ones(some))
+    return competing.incidence(rows.target.y[some], rows.target.weights_or_ones(some))
+
+
+def _method(rows: HeldOut) -> str:
+    return "Aalen-Johansen" if competing.is_competing(rows.target.y) else "Kaplan-Meier"
 
 
 def _horizons_of(rows: HeldOut) -> Floats:
@@ -59,10 +63,16 @@ def _horizons_of(rows: HeldOut) -> Floats:
 
 
 def draw_risk_groups(rows: HeldOut, ax: Axes) -> Axes:
+    y, is_competing = rows.target.y, competing.is_competing(rows.target.y)
     for name, own in _thirds(rows).items():
         curve, label = _curve_of(rows, own), f"{name}: {len(own)} rows"
-        ax.step([0, *curve.times], [1, *curve.values], where="post", c=_GROUPS[name], label=label)
-    ax.set(xlabel="Time", ylabel="Share without an event", xlim=(0, None), ylim=(0, 1.02))
+        times, shares, colour = np.r_[0, curve.times], np.r_[0, curve.values], _GROUPS[name]
+        ax.step(times, shares if is_competing else 1 - shares, where="post", c=colour, label=label)
+        if is_competing:
+            other = competing.incidence(y[own], rows.target.weights_or_ones(own), competing.OTHER)
+            ax.step(times, np.r_[0, other.values], ":", where="post", c=colour)
+    shown = "Share with the event (dotted: a competing one)" if is_competing else None
+    ax.set(xlabel="Time", ylabel=shown or "Share without an event", xlim=(0, None), ylim=(0, 1.02))
     ax.legend(frameon=False)
     return ax
 
@@ -77,10 +87,10 @@ def draw_survival_calibration(rows: HeldOut, ax: Axes) -> Axes:
     bins = np.array_split(np.argsort(said), min(n_bins, len(said)))
     weights = rows.target.weights_or_ones(pooled.rows)
     given = [np.average(said[at], weights=weights[at]) for at in bins]
-    seen = [1 - float(_curve_of(rows, pooled.rows[at]).at(horizon)) for at in bins]
+    seen = [float(_curve_of(rows, pooled.rows[at]).at(horizon)) for at in bins]
     top = min(1, 1.15 * max(*given, *seen, 1e-3))
     ax.plot(given, seen, "o-", color=CHOSEN, clip_on=False)
     ax.plot([0, 1], [0, 1], color=OTHER, linestyle="--", zorder=1)
     ax.set(xlabel=f"Chance given to an event by the time {horizon:g}", xlim=(0, top))
-    ax.set(ylabel="Share that had one, by Kaplan-Meier", ylim=(0, top))
+    ax.set(ylabel=f"Share that had one, by {_method(rows)}", ylim=(0, top))
     return ax

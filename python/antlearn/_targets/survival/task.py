@@ -19,7 +19,8 @@ from antlearn._prediction.calibration import Calibration
 from antlearn._prediction.folds import FoldPredictions
 from antlearn._prediction.likelihood import Likelihood
 from antlearn._targets.regression.task import Regression
-from antlearn._targets.survival import hazards, metrics, parsing
+from antlearn._targets.survival import competing, hazards, metrics, parsing
+from antlearn._targets.survival.calibration import calibrate_risks, standardised
 from antlearn._targets.survival.likelihood import Cox
 from antlearn._types import Array, Estimator, Floats, Indices, Table
 
@@ -39,6 +40,7 @@ class SurvivalMixin:
         """Return Harrell's C: the share of pairs whose earlier event had the higher risk."""
         risks = Survival().output_of(self, "predict", X)
         rows = np.arange(len(risks))
+        y = Survival.as_read_by(self, y)
         own = check_target(len(rows), y, Survival, sample_weight=sample_weight, for_training=False)
         weights = own.weights_or_ones(rows)
         return _native.concordance(hazards.ranks_of(own.y), risks, weights, weights)
@@ -51,7 +53,10 @@ class SurvivalMixin:
 
 @dataclass(frozen=True, eq=False)
 class Survival(Task):
-    """The task of predicting a risk. The output "predict_survival" has a column per horizon."""
+    """The task of predicting a risk. The output "predict_survival" has a column per horizon.
+
+    That is the chance of not having had the event of interest, whatever else has happened.
+    """
 
     name, estimator_type, mixin = "survival", "survival model", SurvivalMixin
     default_scoring, score_name = "harrell_c", "Harrell's C"
@@ -73,9 +78,14 @@ class Survival(Task):
         return parsing.as_survival(y)
 
     @classmethod
+    def as_read_by(cls, model: Estimator, y: Any) -> Any:
+        cause = getattr(model, "cause", None)
+        return y if cause is None or y is None else parsing.as_survival(y, cause)
+
+    @classmethod
     def parse(cls, cells: TargetCells) -> Array:
         assert cells.events is not None
-        return parsing.parse_times(cells.events, cells.values, cells.coding)
+        return parsing.parse_times(cells.events, cells.values, cells.coding, cells.competing)
 
     @classmethod
     def of(cls, y: Array, weights: Floats | None, *, for_training: bool) -> Self:
@@ -105,12 +115,13 @@ class Survival(Task):
 
     @cached_property
     def censoring(self) -> hazards.StepFunction:
-        return hazards.censoring_curve(self.y)
+        endings, times = competing.observed(self.y)
+        return hazards.censoring_curve(times, endings == competing.CENSORED)
 
     @cached_property
     def horizons(self) -> Floats:
         """The times at which survival is scored: from the first event, while rows are followed."""
-        times = self.y["time"]
+        times = competing.observed(self.y)[1]
         first = times[self.y["event"]].min(initial=times.max())
         # Leave out the last time, which would fill the quantiles if most rows are followed to it.
         times = times[(times >= first) & (times < times.max()) & (times <= self.follow_up)]
@@ -132,7 +143,9 @@ class Survival(Task):
         return scorer
 
     def describe(self) -> str:
-        return f"times to an event, which {self.y['event'].sum()} rows had"
+        _, n_events, n_others = np.bincount(competing.observed(self.y)[0], minlength=3)
+        others = f"; {n_others} had a competing one" if n_others else ""
+        return f"times to an event, which {n_events} rows had{others}"
 
     def reported_scorers(self, positive: int | None) -> list[str]:
         return ["harrell_c", *["uno_c", "neg_integrated_brier_score"] * self.has_horizons]
@@ -151,7 +164,9 @@ class Survival(Task):
         return np.unique(self.strata(y) * _has_a_pair(y))
 
     def as_numbers(self, y: Array) -> Floats:
-        return hazards.residuals(hazards.ranks_of(y), np.zeros(len(y)), np.ones(len(y)))[:, None]
+        return hazards.fit_of(hazards.ranks_of(y), np.zeros(len(y)), np.ones(len(y))).residuals[
+            :, None
+        ]
 
     def outputs(self, expected: Floats) -> dict[str, Array]:
         return {"predict": expected[:, 0]}
@@ -174,9 +189,14 @@ class Survival(Task):
         low, high = np.where(y["event"], [before, by], [by, np.ones(len(y))])
         return [RankRanges(np.arange(len(y)), low, high)]
 
+    def methods_of(self, model: Estimator) -> list[str]:
+        names = "predict_incidence", "predict_survival_function"
+        has_chances = any(hasattr(model, name) for name in names)
+        return ["predict", "predict_survival"] if has_chances else ["predict"]
+
     def output_of(self, model: Estimator, method: str, X: Table) -> Array:
         if method == "predict_survival":
-            return np.asarray(model.predict_survival(X, self.horizons))
+            return _without_the_event(model, X, self.horizons)
         said = np.asarray(model.predict(X), dtype=float).ravel()
         return said if _predicts_risks(model) else -said
 
@@ -190,7 +210,7 @@ class Survival(Task):
         return _NUMBERS.expected_in(fold)
 
     def margins(self, model: Estimator, X: Table, outputs: dict[str, Array]) -> Floats:
-        return hazards.standardised(outputs["predict"])[:, None]
+        return standardised(outputs["predict"])[:, None]
 
     def by_row(self, folds: Sequence[FoldPredictions], n_rows: int) -> tuple[Array, None]:
         return _NUMBERS.by_row(folds, n_rows)
@@ -202,16 +222,16 @@ class Survival(Task):
         self, fold: FoldPredictions, by: Sequence[FoldPredictions], y: Array, weights: Floats
     ) -> tuple[Calibration, dict[str, Array]]:
         parts = [(y[each.rows], each.outputs["predict"], weights[each.rows]) for each in by]
-        scale, baseline = hazards.calibrate_risks(parts)
+        scale, baseline = calibrate_risks(parts)
         risks = scale * fold.outputs["predict"]
         chances = hazards.survival(baseline, risks, self.horizons)
         learned = Calibration(scale, baseline=np.array([baseline.times, baseline.values]))
         return learned, {"predict": risks, "predict_survival": chances}
 
-    def row_losses(self, fold: FoldPredictions, y: Array) -> Floats:
+    def row_losses(self, fold: FoldPredictions, y: Array, weights: Floats) -> Floats:
         ranks, margins = hazards.ranks_of(y[fold.rows]), np.asarray(fold.margins)[:, 0]
-        ones = np.ones(len(ranks))
-        return np.array([hazards.partial_losses(ranks, s * margins, ones) for s in _SCALES])
+        weights = weights / weights.mean()
+        return np.array([hazards.fit_of(ranks, s * margins, weights).losses for s in _SCALES])
 
     def nats(self, error: float, shares: Floats) -> float:
         """Convert an error to nats per row, counting about one nat for each event."""
@@ -223,6 +243,15 @@ class Survival(Task):
 
     def wrong_outputs(self, y: Array) -> dict[str, Array]:
         return {method: 1 - values for method, values in self.flawless_outputs(y).items()}
+
+
+def _without_the_event(model: Estimator, X: Table, times: Floats) -> Floats:
+    if hasattr(model, "predict_incidence"):
+        return np.asarray(1 - model.predict_incidence(X, times))
+    # A curve of scikit-survival's ends with its training rows, and stays level from there.
+    curves = model.predict_survival_function(X)
+    places = curves[0].x.searchsorted(times, "right")
+    return np.array([np.r_[1.0, each.y][places] for each in curves])
 
 
 def _has_a_pair(y: Array) -> bool:

@@ -17,7 +17,7 @@ from antlearn._estimators.result import FitResult, new_rows, result_of
 from antlearn._prediction.calibration import DecisionRule
 from antlearn._scoring.decision import labelled
 from antlearn._targets.kinds import task_of
-from antlearn._targets.survival.parsing import event_coding
+from antlearn._targets.survival.parsing import event_coding, is_of_censoring, other_events
 from antlearn._text import aligned, number, quote_names
 from antlearn._types import Array, Table
 from antlearn.cli._dataset import filled, labelled_rows
@@ -54,7 +54,10 @@ def run(args: Namespace) -> int:
         )
     scores, moved = Scores.of(rows, scoring), _shifts(fit, used)
     shifted = [name for name, each in (moved or {}).items() if each.has_shifted]
-    facts = {"Data": f"{args.file}: {len(y)} rows", "Target": target, "Score": scores.headline()}
+    facts = {"Data": f"{args.file}: {len(y)} rows", "Target": target}
+    if saved.settings.event:
+        facts["Target"] += f" ({rows.target.task.describe()})"
+    facts["Score"] = scores.headline()
     claimed = fit.estimate.score
     is_as_trained = args.threshold is None and not (args.scoring or args.positive)
     if math.isfinite(claimed) and is_as_trained:
@@ -98,18 +101,26 @@ def _labelled(
         raise ValueError("--event needs a survival model, which panel --event makes")
     texts = {"--groups": args.groups, "--event": event and (args.event or event["column"])}
     rows = NewRows(saved, args, texts, target)
-    frame = rows.frame if event else labelled_rows(rows.frame, target)
+    outcomes = [target, *filter(None, [texts["--event"]])]
+    frame = labelled_rows(rows.frame, outcomes)
     if frame.empty:
         raise ValueError(f"{args.file}: no row has a label in {target!r}")
     cells = TargetCells(frame[target], saved.classes)
     if event:
-        events = frame[texts["--event"]]
-        coding = event_coding(events, args.positive, event["coding"])
-        cells = cells._replace(events=events, coding=coding)
+        events, positive, competing = frame[texts["--event"]], args.positive, event.get("competing")
+        # A column of censoring may be coded the other way round from the one of training.
+        is_renamed = texts["--event"] != event["column"] and is_of_censoring(texts["--event"])
+        trained = {} if is_renamed else event["coding"]
+        if (cause := getattr(saved.model, "cause", None)) is not None and not competing:
+            # A model from Python reads the codes as it does there.
+            positive = positive or str(cause)
+            competing = other_events(events, positive)
+        coding = event_coding(events, positive, trained, competing or ())
+        cells = cells._replace(events=events, coding=coding, competing=competing or ())
     y = task_of(saved.model).parse(cells)
     if event and not y["event"].any():
         raise ValueError(f"{args.file}: no row has an event, so there is nothing to score")
-    has_label = rows.frame[target].notna().to_numpy()
+    has_label = rows.frame[outcomes].notna().all(axis=1).to_numpy()
     groups = None if rows.groups is None else rows.groups[has_label]
     groups = groups if args.groups is None else filled(frame[args.groups], "--groups")
     return rows.X[has_label], rows.used[has_label], y, groups

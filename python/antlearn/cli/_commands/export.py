@@ -18,7 +18,8 @@ def run(args: Namespace) -> int:
     if kind != ".onnx" and args.file.exists() and not args.overwrite:
         raise ValueError(f"{args.file} exists; name another file, or pass --overwrite")
     try:
-        write_whole(args.file, exported(*load_panel(args.model), kind, args.table, args.id))
+        (panel, settings), horizons = load_panel(args.model), list(map(float, args.horizon))
+        write_whole(args.file, exported(panel, settings, kind, horizons, args.table, args.id))
     except ImportError as error:
         raise ValueError(error) from error
     return 0

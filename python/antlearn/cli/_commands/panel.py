@@ -7,8 +7,10 @@ from typing import Any
 import pandas as pd
 
 from antlearn import AntPanelClassifier, AntPanelRegressor, AntPanelSurvival
+from antlearn._panel.changes import changes
 from antlearn._targets.classification.task import Classification
 from antlearn._targets.regression.task import Regression
+from antlearn._targets.survival.parsing import cause_of
 from antlearn._targets.survival.task import Survival
 from antlearn._text import number
 from antlearn._types import Estimator
@@ -37,6 +39,8 @@ def run(args: Namespace) -> int:
     data = replace(data, X=data.X.assign(**dates))
     model = _ESTIMATORS[data.task.name](model=names if len(names) > 1 else names[0])
     model.set_params(monotonic_cst=_directions(args, data))
+    if data.event and args.competing:
+        model.set_params(cause=cause_of(data.event["coding"]))
     return choose_columns(model, data, args, _all_features, _describe)
 
 
@@ -59,6 +63,8 @@ def _describe(model: Estimator) -> tuple[dict[str, Any], dict[str, str]]:
     if len(scores) > 1 and any(score is not None for score in scores.values()):
         alone = (f"{name} {number(score)}" for name, score in scores.items() if score is not None)
         facts["Each alone"] = ", ".join(alone)
+    if sentences := " ".join(changes(model.panel_)):
+        facts["Changes with time"] = sentences
     found: dict[str, Any] = {"model_weights": weights, "model_scores": scores}
     for name in ("coefficients", "curves", "points", "intercept"):
         found |= {name: vars(model)[f"{name}_"]} if f"{name}_" in vars(model) else {}

@@ -54,7 +54,7 @@ def run(args: Namespace) -> int:
 
 def _further_columns(model: Any, X: Table, args: Namespace) -> dict[str, list[Any]]:
     found = {
-        f"risk_by_{text}": (1 - model.predict_survival(X, float(text))[:, 0]).tolist()
+        f"risk_by_{text}": model.predict_incidence(X, float(text))[:, 0].tolist()
         for text in args.horizon
     }
     if args.interval is not None:
@@ -92,7 +92,7 @@ def _check_out(args: Namespace) -> None:
 
 def _check_options(saved: SavedModel, args: Namespace) -> None:
     is_survival = saved.settings.event is not None
-    if args.horizon and not is_survival:
+    if args.horizon and not (is_survival and hasattr(saved.model, "predict_incidence")):
         raise ValueError("--horizon needs a survival model, which panel --event makes")
     has_intervals = not (saved.classes or is_survival) and hasattr(saved.model, "predict_interval")
     if args.interval is not None and not has_intervals:
