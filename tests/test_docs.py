@@ -58,7 +58,9 @@ def test_the_reference_has_every_public_name_and_option():
     assert [name for name in names if f"`{name}`" not in PAGES["docs/reference.md"]] == []
 
 
-@pytest.mark.parametrize("command", ["panel", "select", "stack", "predict", "evaluate", "export"])
+@pytest.mark.parametrize(
+    "command", ["panel", "select", "stack", "discover", "predict", "evaluate", "export"]
+)
 def test_the_command_line_page_has_every_flag(command, capsys):
     with pytest.raises(SystemExit):
         main([command, "--help"])
