@@ -27,7 +27,7 @@ impl InclusionColony {
         let visibility = |subsets: &[&[usize]]| {
             evaluator.py().check_signals()?;
             let answer = evaluator.call_method1("visibility", (subsets.to_vec(),))?;
-            let log_odds: PyReadonlyArray1<f64> = answer.extract().map_err(PyErr::from)?;
+            let log_odds: PyReadonlyArray1<f64> = answer.extract()?;
             Ok::<_, Failure>(log_odds.as_array().to_vec())
         };
         self.0.run(visibility, max_iter, tolerance)

@@ -89,7 +89,9 @@ impl Swept {
             row[*held] = other[item];
         }
         let pivot = self.sweep(item, &row, 1.0);
-        row.iter_mut().for_each(|each| *each /= pivot);
+        for each in &mut row {
+            *each /= pivot;
+        }
         row[item] = -1.0 / pivot;
         self.rows.push((item, row));
     }

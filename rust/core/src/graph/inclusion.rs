@@ -90,7 +90,9 @@ impl Ant {
         // All rates are divided by the highest odds, which may be too large for a float.
         let highest = rates.iter().copied().fold(0.0, f64::max);
         let one = (-highest).exp();
-        rates.iter_mut().for_each(|rate| *rate = (*rate - highest).exp());
+        for rate in &mut *rates {
+            *rate = (*rate - highest).exp();
+        }
         let total: f64 = rates.iter().zip(paces).map(|(rate, pace)| rate * pace).sum();
         let time = one / total.max(1e-100);
         if time > 0.0 {
