@@ -91,7 +91,7 @@ def test_the_text_of_the_formula_gives_the_chance(fitted, shape):
         heading, *lines = (re.split(r"\s\s+", line) for line in block.split("\n\n")[1].splitlines())
         ratios.append(np.exp(sum(values.get(n, 0) * np.array(own, float) for n, *own in lines)))
     baseline = {float(t): float(h) for t, h in re.findall(r"H\((.+)\) = (.+)", model.formula())}
-    ends = [*(float(each.split()[1]) for each in heading[1:-1]), max(baseline)]
+    ends = [*(float(each.split()[-1]) for each in heading[1:-1]), max(baseline)]
     spared = np.exp(-np.cumsum(np.diff([0, *map(baseline.get, ends)]) * sum(ratios)))
     event = np.cumsum(-np.diff(spared, prepend=1) * ratios[0] / sum(ratios))
     assert_allclose(model.predict_survival(row, ends)[0], spared, atol=1e-4)
@@ -222,6 +222,57 @@ def test_records_are_read_by_their_names(fitted, names):
         model.score(X, np.rec.fromarrays([y["time"], y["event"]], names="AVAL,CNSR"))
 
 
+@pytest.mark.parametrize("name", ["censored", "CNSR", "alive"])
+def test_a_boolean_field_of_censoring_is_not_read_as_the_event(fitted, name):
+    X, y, *_ = rows_of("proportional", 100, 1)
+    with pytest.raises(ValueError, match="may mean that 1 is no event"):
+        fitted("proportional").score(
+            X, np.rec.fromarrays([y["event"] == 0, y["time"]], names=[name, "days"])
+        )
+
+
+def test_fields_of_unknown_names_are_told_apart_by_their_values(fitted):
+    (X, y, *_), model = rows_of("competing", 100, 1), fitted("competing")
+    assert model.score(
+        X, np.rec.fromarrays([y["time"], y["event"]], names="fu,how")
+    ) == model.score(X, y)
+
+
+def test_whole_years_whose_last_one_nobody_outlasts():
+    X, _, times, _ = rows_of("proportional", 2000, 0)
+    y = pd.DataFrame({"event": 1, "time": np.ceil(times).clip(upper=4)})
+    model = AntPanelSurvival(model="linear", **QUICK).fit(X, y)
+    assert model.coefficients_["x0"] == pytest.approx(1, abs=0.1)
+    assert_allclose(model.predict_survival(X, 1)[:, 0], np.exp(-np.exp(X["x0"]) / 2), atol=0.05)
+
+
+@pytest.mark.parametrize("options", [{"max_samples": 1500}, {"max_time": 0}])
+@pytest.mark.filterwarnings("ignore:.*max_time")
+def test_crossing_hazards_on_a_sample_or_with_no_time(options):
+    X, y, times, _ = rows_of("crossing", 20_000, 0)
+    is_followed = np.random.default_rng(0).random(len(X)) < 0.25
+    y = y.assign(event=y["event"] * is_followed, time=y["time"] * is_followed)
+    model = AntPanelSurvival(model="linear", **QUICK, **options).fit(X, y)
+    for time in (1, 3):
+        errors = model.predict_incidence(X, time)[:, 0] - (times <= time)
+        assert errors.groupby(X["arm"]).mean().abs().max() < 0.07
+
+
+def test_a_kind_of_event_that_happens_only_early():
+    X, _, times, _ = rows_of("proportional", 3000, 0)
+    random = np.random.default_rng(1)
+    early = np.where(random.random(3000) < 0.05, random.uniform(0, 0.03, 3000), np.inf)
+    y = pd.DataFrame({"event": np.where(early < times, 1, 2), "time": np.minimum(early, times)})
+    model = AntPanelSurvival(model="linear", cause=1, keep=["x0"], **QUICK).fit(X, y)
+    said = model.predict_incidence(X, [0.03, 3]).mean(axis=0)
+    assert_allclose(said, (early < times).mean(), atol=0.006)
+
+
+def test_a_crossing_column_does_not_take_the_only_place():
+    model = AntPanelSurvival(model="linear", max_features=1, **QUICK)
+    assert [*model.fit(*rows_of("crossing", 3000, 0)[:2]).get_feature_names_out()] == ["x0"]
+
+
 def test_competing_events_from_the_command_line(tmp_path, capsys):
     X, y, *_ = rows_of("competing", 400, 0)
     table = X.assign(days=y["time"], how=np.array(["alive", "relapse", "died"])[y["event"]])
@@ -253,7 +304,7 @@ def test_a_model_from_python_reads_the_codes_of_a_file(fitted, tmp_path, capsys)
 @pytest.mark.parametrize("name", ["CNSR", "is_censored"])
 def test_a_column_of_censoring_needs_positive(name, tmp_path, capsys):
     X, y, *_ = rows_of("proportional", 100, 0)
-    X.assign(AVAL=y["time"], **{name: 1 - y["event"]}).to_csv(
+    X.assign(AVAL=y["time"], **{name: (1 - y["event"]) * (1 + X.index % 2)}).to_csv(
         file := tmp_path / "t.csv", index=False
     )
     arguments = ["panel", str(file), "--target", "AVAL", "--event", name, "--model", "linear"]

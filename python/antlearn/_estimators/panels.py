@@ -374,7 +374,8 @@ class AntPanelSurvival(SurvivalMixin, BasePanel):
     $panel_options
     cause : label, optional
         For competing events. The event is then 0 where follow-up ended first, and else a code for
-        its kind, and this is the kind of interest. The risk and the scores are of its incidence.
+        its kind, and this is the kind of interest. The risk and the scores are of its incidence,
+        and the formula has subdistribution hazard ratios, as in the model of Fine and Gray.
     scoring : {"harrell_c", "uno_c", "neg_integrated_brier_score"} or callable, optional
         What is estimated, by default Harrell's C. Under any of these names, the panel is chosen by
         the Cox loss.

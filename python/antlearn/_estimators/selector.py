@@ -4,7 +4,6 @@ import copy
 import warnings
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -107,11 +106,9 @@ class BaseSelector(SelectorMixin, AntEstimator):
                 target = with_copies_marked(X, target)
             with searching(Settings.of(self, self._COLONY_SIZES[self.strategy])) as search:
                 items = self._items(X)
-                builder, needed = self._builder(target, search.settings.seed), list[int]()
-                for column in builder.needed_columns(X, items):
-                    # A column that the bounds have no room for stays out.
-                    with suppress(ValueError):
-                        items, needed = self._items(X, [*needed, column]), [*needed, column]
+                builder = self._builder(target, search.settings.seed)
+                if needed := builder.needed_columns(X, items):
+                    items = self._items(X, needed)
                 problem = builder.problem(X, items)
                 search.identify(self, X, target, problem.folds.plain, problem.space)
                 warn_of_likely_codes(X, target)

@@ -43,7 +43,6 @@ from antlearn._selection.items import ColumnLookup, Items, compared_sizes
 from antlearn._selection.problem import Problem, SearchPolicy
 from antlearn._selection.proposer import FoldData, Proposer
 from antlearn._targets.survival.changes import crossing_terms, fit_periods
-from antlearn._targets.survival.competing import is_competing
 from antlearn._targets.survival.task import Survival
 from antlearn._types import Estimator, Floats, Indices, Table
 
@@ -256,7 +255,7 @@ class PanelBuilder(ModelBuilder):
         """Let a survival panel's hazards change with time, if held-out margins call for that."""
         if adjustments.held_out is None:
             return panel
-        (rows, margins), sources = adjustments.held_out, panel.terms.sources
+        (rows, margins, weights), sources = adjustments.held_out, panel.terms.sources
         codes = to_codes(take_rows(take_columns(X, columns), rows), panel.schema.categories)
         is_directed = self._directions(X, {})[columns] != 0
         # A card has one total, and a direction must hold at all times.
@@ -266,7 +265,7 @@ class PanelBuilder(ModelBuilder):
             panel.calibration.scale * margins,
             panel.clipped_terms(codes),
             np.where(is_fixed, -1, sources),
-            self.target.weights_or_ones(rows),
+            weights,
             is_directed=bool(is_directed.any()),
         )
         if found is None:
@@ -290,7 +289,7 @@ class PanelBuilder(ModelBuilder):
         kept = np.flatnonzero(np.isin(items.partition.owners[sources], items.keep))
         room = items.largest - items.size(items.keep)
         found = sources[crossing_terms(target.y, training.numbers, training.weights, kept, room)]
-        return [column for column in found.tolist() if not is_directed[column]]
+        return items.affordable(found[~is_directed[found]].tolist())
 
     def _predict(self, model: Estimator, X: Table, rows: Indices) -> FoldPredictions:
         panel: Panel = model.panel
@@ -311,9 +310,10 @@ class PanelBuilder(ModelBuilder):
     ) -> FittedSelector:
         rows = self.target.rows_that_count() if rows is None else rows
         draft = self._draft(X, columns, params, rows)
-        if adjustments.held_out is None and is_competing(self.target.y):
-            # With no time for held-out rows, the competing event still needs its hazard.
-            own = self.target.without_copies(rows), draft.margins[:, 0] - draft.margins.mean()
+        if adjustments.held_out is None and isinstance(self.target.task, Survival):
+            # With no time for held-out rows, the training rows must show how the hazards change.
+            margins, weights = draft.margins[:, 0], np.asarray(draft.target.weights)
+            own = self.target.without_copies(rows), margins - margins.mean(), weights
             adjustments = replace(adjustments, held_out=own)
         panel = self._with_periods(draft.finished(adjustments), X, columns, adjustments)
         if any(not load_family(name).is_readable for name in panel.parts):
@@ -379,4 +379,5 @@ def _adjustments(folds: list[FoldPredictions], target: Target, *, is_log: bool) 
     rows, _, outputs, _ = concatenated(folds, ["predict"])
     # Repeated folds, and copies, would make the evidence for a change seem stronger.
     firsts = np.unique(rows if target.originals is None else target.originals[rows], True)[1]
-    return Adjustments(calibration, held_out=(rows[firsts], outputs["predict"][firsts]))
+    rows, margins = rows[firsts], outputs["predict"][firsts]
+    return Adjustments(calibration, held_out=(rows, margins, weights[rows]))

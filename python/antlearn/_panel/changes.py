@@ -1,6 +1,7 @@
 """How a survival panel's hazards differ between periods and kinds of event, in words."""
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,7 +18,8 @@ def columns_with_slopes(panel: Panel, slopes: Floats) -> list[int]:
 
 def _period_names(periods: Periods) -> list[str]:
     ends = [f"{end:.12g}" for end in periods.ends]
-    return [*(f"until {end}" for end in ends), f"after {ends[-1]}"] if ends else ["always"]
+    spans = [f"from {start} to {end}" for start, end in pairwise(["0", *ends])]
+    return [*spans, f"after {ends[-1]}"] if ends else ["always"]
 
 
 def period_tables(panel: Panel, periods: Periods, number: Callable[[float], str]) -> Iterator[str]:
@@ -39,18 +41,24 @@ def changes(panel: Panel) -> Iterator[str]:
     """Yield a sentence for each effect on the event of interest that changes with time."""
     if (periods := panel.periods) is None or not len(periods.ends):
         return
-    first, *_, last = _period_names(periods)
+    names = _period_names(periods)
     factors, slopes = periods.factors[0], periods.slopes[:, 0]
     if np.ptp(factors) > 1e-9:
-        early, late = f"{factors[0]:.2f} times {first}", f"{factors[-1]:.2f} times {last}"
+        early, late = (f"{factors[at]:.2f} times {names[at]}" for at in _extremes(factors))
         yield f"The whole score counts {early}, and {late}."
     for column in columns_with_slopes(panel, np.ptp(slopes, axis=1) > 1e-9):
         terms = Line.of_columns(panel, [column], slopes, 0 * factors).terms
         # The term that changes most stands for its column.
         term = max(terms, key=lambda each: np.ptp(each.coefficient) * (each.step or 1))
-        early, late = (ratio_text(each * (term.step or 1)) for each in term.coefficient[[0, -1]])
+        logs = term.coefficient * (term.step or 1)
+        early, late = (f"{ratio_text(logs[at])} {names[at]}" for at in _extremes(logs))
         amount = "" if term.text.startswith("[") else f"{term.step or 1:g} more of "
         yield (
-            f"Beside its part in the score, {amount}{term.text} multiplies the hazard by {early} "
-            f"{first}, and by {late} {last}."
+            f"Beside its part in the score, {amount}{term.text} multiplies the hazard by "
+            f"{early}, and by {late}."
         )
+
+
+def _extremes(values: Floats) -> list[int]:
+    """Return the periods of the lowest and the highest value, in the order of time."""
+    return sorted([int(values.argmin()), int(values.argmax())])

@@ -76,6 +76,8 @@ def _coefficients(panel: Panel, line: Line, sign: float, number: Number) -> Iter
         ratio = ratio_text(values[0] * (term.step or 1)) + more
         rows.append([term.text, *_cells(panel, values, number, ratio)])
     yield "score = the constant, plus each term times its coefficient"
+    if panel.periods is not None and len(panel.periods.constants) > 1:
+        yield "With a competing event, these are subdistribution hazard ratios (Fine and Gray)."
     if panel.periods is not None:
         yield "A hazard ratio here is a rough mean. The tables of periods below say how it differs."
     if any(term.text.startswith("[") for term in line.terms):

@@ -83,5 +83,5 @@ class Adjustments:
 
     calibration: Calibration | None = None
     decision: DecisionRule | None = None
-    #: For survival: some rows and their held-out margins, from which changing hazards are learned.
-    held_out: tuple[Indices, Floats] | None = None
+    #: For survival: some rows, their held-out margins and their weights, to learn changing hazards.
+    held_out: tuple[Indices, Floats, Floats] | None = None

@@ -125,6 +125,18 @@ class Items:
     def size(self, items: Sequence[int]) -> int:
         return sum(map(self.widths.__getitem__, items))
 
+    def affordable(self, columns: list[int]) -> list[int]:
+        """Return the first columns, as far as they take at most half of what `keep` leaves free."""
+        free_size = self.largest - self.size(self.keep)
+        free_cost = np.inf if self.max_cost is None else self.max_cost - self.costs[self.keep].sum()
+        found: list[int] = []
+        for column in columns:
+            own = [*{*self.partition.owners[[*found, column]].tolist()} - {*self.keep}]
+            is_small = self.size(own) <= free_size / 2 or self.max_features is None
+            if is_small and self.costs[own].sum() <= free_cost / 2:
+                found.append(column)
+        return found
+
     def without_constants(self, items: Subset) -> Subset:
         """Drop the items that have one value in all rows, as far as the subset stays big enough."""
         spare, dropped = self.size(items) - self.smallest, set()

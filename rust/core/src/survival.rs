@@ -13,7 +13,8 @@ use crate::series::{exp, ln};
 
 /// Higher ranks are not exact in single precision.
 const MOST_RANKS: f64 = 16_777_216.0;
-/// Ties are heavy if some time has this many events, and they are this share of all events.
+/// Ties are heavy if some time has five events or more, and they are this share of all events.
+/// Below either, Breslow's rule is quicker and shrinks a hazard ratio by too little to matter.
 const MANY_TIED: f64 = 4.5;
 const TIED_SHARE: f64 = 0.04;
 
@@ -111,6 +112,8 @@ fn grouped(
     for at in (0..n_places).rev() {
         outlasting[at] += outlasting[at + 1];
     }
+    // A step that no row outlasts has an endless hazard, so its events tell nothing of the risks.
+    events.retain(|&(_, at, ..)| outlasting[at] > 0.0);
     let mut steps = vec![0.0; n_places];
     for _ in 0..STEPS {
         let mut sums = vec![[0.0; 2]; n_places];

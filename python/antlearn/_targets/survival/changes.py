@@ -2,10 +2,11 @@
 
 Time is cut into a few periods with equally many events. A column's effect may follow some slow
 waves over those periods, whose prior variance is 0 unless another clearly raises the evidence. A
-competing event has a hazard of its own, on the same margin and terms.
+competing event has a hazard of its own, on the same margin and terms. That choice of variances is sparse Bayesian learning (Tipping and Faul, 2003).
 
 The fit is by EM. An event is taken to have come at some unseen moment within its step of time, so
-whole years need no other method. Given those moments, each period is a Poisson regression.
+whole years need no other method. Given those moments, each period is a Poisson regression, in which
+a row's exposure is the baseline hazard that it lived through there.
 """
 
 from typing import NamedTuple
@@ -32,20 +33,32 @@ _ROUNDS, _MOST_STEPS = 3, 30
 _SCREEN_DEPTH, _SCREEN_GAIN = 10, 3.0
 
 
+def _period_ends(endings: Indices, times: Floats) -> Floats:
+    """Return times that part each kind's events evenly, and those where one kind starts or ends.
+
+    The kinds share the shape of their baseline within a period, so each needs cuts of its own.
+    """
+    kinds = [np.sort(times[endings == kind]) for kind in {*endings.tolist()} - {competing.CENSORED}]
+    found: list[float] = []
+    for own in kinds:
+        count = np.clip(len(own) // _EVENTS_FOR_A_PERIOD, 1, _MOST_PERIODS // len(kinds))
+        found += own[np.arange(1, count) * len(own) // count].tolist()
+        for other in kinds:
+            found += [own[0]] * int((other < own[0]).sum() >= _EVENTS_FOR_A_PERIOD)
+            found += [own[-1]] * int((other > own[-1]).sum() >= _EVENTS_FOR_A_PERIOD)
+    return np.sort(found)
+
+
 class _Times:
     """The steps of time at which some row had an event of any kind, and their periods."""
 
     def __init__(self, endings: Indices, times: Floats, weights: Floats) -> None:
         self.is_event, self.weights = endings != competing.CENSORED, weights
-        seen = np.sort(times[self.is_event])
-        self.steps = np.unique(seen)
+        self.steps = np.unique(times[self.is_event])
         #: The last step that each row reached, from 1.
         self.places = self.steps.searchsorted(times, "right")
-        count = int(np.clip(len(seen) // _EVENTS_FOR_A_PERIOD, 1, _MOST_PERIODS))
         # The periods end at round times, and each has a step.
-        ends = np.array(
-            [float(f"{end:.2g}") for end in seen[np.arange(1, count) * len(seen) // count]]
-        )
+        ends = np.array([float(f"{end:.2g}") for end in _period_ends(endings, times)])
         reached, firsts = np.unique(self.steps.searchsorted(ends, "right"), return_index=True)
         self.ends: Floats = ends[firsts[(reached > 0) & (reached < len(self.steps))]]
         self._edges = np.r_[0, self.steps.searchsorted(self.ends, "right"), len(self.steps)]
@@ -65,8 +78,8 @@ class _Times:
     def _by_step(self, values: Floats) -> Floats:
         return np.bincount(self.places, values, len(self.steps) + 1).astype(float)
 
-    def exposures(self, ratios: Floats) -> Floats:
-        """Improve the baseline for rows with these hazards, and return each's share by period."""
+    def update_baseline(self, ratios: Floats) -> Floats:
+        """Improve the baseline for rows with these hazards, and return their exposures."""
         own = (ratios * self.has_event).sum(axis=1)
         expected = (self.rises[self.places] * own).clip(1e-6, 600)
         # The share of its step that an event missed. For few ties this is Efron's rule.
@@ -174,6 +187,7 @@ def fit_periods(
     `is_directed`, the chance of the event never falls with the margin.
     """
     endings, observed = competing.observed(y)
+    # The weights sum to Kish's effective number of rows, so uneven ones do not overstate evidence.
     times = _Times(endings, observed, weights * weights.sum() / (weights @ weights))
     features = np.c_[np.ones(len(y)), margins, terms]
     kinds = [competing.CAUSE, *[competing.OTHER] * bool((endings == competing.OTHER).any())]
@@ -223,10 +237,10 @@ def _choices(owners: Indices, n_waves: int, *, has_levels: bool) -> list[_Choice
 def _converged(times: _Times, fitted: list[_Hazard]) -> Floats:
     """Take turns between the baseline and the hazards, and return the rows' exposures."""
     for _ in range(_MOST_STEPS):
-        exposures = times.exposures(np.sum([each.ratios() for each in fitted], axis=0))
+        exposures = times.update_baseline(np.sum([each.ratios() for each in fitted], axis=0))
         if max(each.improve(exposures) for each in fitted) < 1e-3:
             break
-    return times.exposures(np.sum([each.ratios() for each in fitted], axis=0))
+    return times.update_baseline(np.sum([each.ratios() for each in fitted], axis=0))
 
 
 def crossing_terms(y: Array, terms: Floats, weights: Floats, kept: Indices, room: int) -> list[int]:
@@ -236,7 +250,7 @@ def crossing_terms(y: Array, terms: Floats, weights: Floats, kept: Indices, room
     """
     times = _Times(y["event"].astype(np.intp), y["time"], weights)
     for _ in range(3):
-        exposures = times.exposures(np.ones(times.has_event.shape))
+        exposures = times.update_baseline(np.ones(times.has_event.shape))
     # The residuals of a constant effect, and of the two slowest changes.
     residuals = ((times.has_event - exposures) * weights[:, None]) @ times.waves[:, :3]
     terms, found = terms - terms.mean(axis=0), []
@@ -246,7 +260,7 @@ def crossing_terms(y: Array, terms: Floats, weights: Floats, kept: Indices, room
         gains = (
             np.square(terms.T @ residuals) / (np.square(terms).T @ np.square(residuals) + floor) / 2
         )
-        best = int(kept[step] if step < len(kept) else (gains - 0.5).sum(axis=1).argmax())
+        best = int(kept[step] if step < len(kept) else gains.sum(axis=1).argmax())
         if step >= len(kept) and gains[best, 1:].sum() > max(least_gain, gains[best, 0]):
             found.append(best)
         direction = terms[:, best] / (np.linalg.norm(terms[:, best]) + 1e-9)

@@ -1,10 +1,11 @@
 """Competing events, after which the event of interest can no longer happen.
 
 Such a row stays at risk of that event until its follow-up would have ended, as in the model of Fine
-and Gray (1999). That end is imputed from the censoring of the other rows (Ruan and Gray, 2008). The
-result is an ordinary y, whose risks rank the rows by their cumulative incidence. So the search, the
-families and the concordance need know nothing of competing events. A further field of y keeps their
-times, for the chances and the Brier score.
+and Gray (1999). That end is imputed from the censoring of the other rows (Ruan and Gray, 2008),
+once and with evenly spread draws, so that one table always gives one y. The result is an ordinary
+y, whose risks rank the rows by their cumulative incidence. So the search, the families and the
+concordance need know nothing of competing events. A further field of y keeps their times, for the
+chances and the Brier score.
 """
 
 from typing import Any

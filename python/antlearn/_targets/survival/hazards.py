@@ -14,7 +14,7 @@ import numpy as np
 
 from antlearn._types import Array, Floats, Indices, Mask
 
-#: Ties are heavy if some time has this many events, and this share of all. The core agrees.
+#: Ties are heavy if some time has five events or more, and this share of all. The core agrees.
 _MANY_TIED, _TIED_SHARE = 4.5, 0.04
 #: The most steps of Newton's method for the baseline of grouped times.
 _STEPS = 8
@@ -70,6 +70,11 @@ def _of_grouped_times(places: Indices, is_event: Mask, hazards: Floats, weights:
     """Fit the model of Prentice and Gloeckler (1978), in which a time is known only to a step."""
     n_places, outlasted = places.max() + 1, places - is_event
     others = np.bincount(outlasted, weights * hazards, n_places)[::-1].cumsum()[::-1]
+    # The events of a step that no row outlasts tell nothing of the risks. Its hazard would be
+    # endless, so half a row is taken to have outlasted it.
+    last = weights * (is_event & (others[places] <= 0))
+    n_last, is_event = np.bincount(places, last), is_event & (others[places] > 0)
+    last_step = np.log(2 * n_last + 2) * n_last / (np.bincount(places, last * hazards) + 1e-300)
     at, own, counts = places[is_event], hazards[is_event], weights[is_event]
     steps = np.zeros(n_places)
     for _ in range(_STEPS):
@@ -82,7 +87,7 @@ def _of_grouped_times(places: Indices, is_event: Mask, hazards: Floats, weights:
     losses[is_event] -= np.log(-np.expm1(-in_step))
     residuals[is_event] += slopes
     curvatures[is_event] += in_step * falls
-    return Fit(losses, residuals, curvatures, baseline)
+    return Fit(losses, residuals, curvatures, baseline + last_step.cumsum())
 
 
 def _of_an_event(expected: Floats) -> tuple[Floats, Floats]:

@@ -22,10 +22,12 @@ from antlearn._types import Array, Floats, Indices, Mask
 
 _FIELDS = ("event", "time")
 #: The names by which the two fields of a record are told apart, if their types do not say.
-_EVENT_NAME = re.compile(r"(?i)status|event|dead|death|died|delta|outcome")
+_EVENT_NAME = re.compile(r"(?i)status|event|dead|death|died|delta|outcome|cause")
 _TIME_NAME = re.compile(r"(?i)time|duration|days|weeks|months|years|^aval$|^t$")
 #: A column of this name may be 1 where the event was not seen, as in the data of trials.
-_CENSORING_NAME = re.compile(r"(?i)cnsr|censor|(?<![a-z])cens(?![a-z])")
+_CENSORING_NAME = re.compile(r"(?i)cnsr|censor|(?<![a-z])cens(?![a-z])|alive|survived")
+#: In scikit-survival's own tables, these boolean fields are True for an event.
+_MISNAMED_EVENTS = "cens", "censor", "censor_d"
 
 
 def as_survival(y: Any, cause: Any = None) -> Array:
@@ -42,7 +44,8 @@ def as_survival(y: Any, cause: Any = None) -> Array:
         )
     frame = as_pandas(y) if is_frame(y) else pd.DataFrame(y)
     event, time = _FIELDS if set(_FIELDS) <= set(frame.columns) else _event_and_time(frame)
-    if is_of_censoring(event) and frame[event].dtype.kind != "b":
+    is_misnamed = event in _MISNAMED_EVENTS and frame[event].dtype.kind == "b"
+    if is_of_censoring(event) and not is_misnamed:
         raise ValueError(
             f"The name {event!r} may mean that 1 is no event. Name the field 'event', and make it "
             "True where the event was seen"
@@ -53,11 +56,12 @@ def as_survival(y: Any, cause: Any = None) -> Array:
 
 
 def _event_and_time(frame: pd.DataFrame) -> list[str]:
-    """Order two fields by their types, or else by their names, or else leave them as they are."""
+    """Order two fields by their types, or else by their names, or else by their number of values."""
 
-    def is_like_a_time(name: str) -> tuple[bool, bool, bool]:
+    def is_like_a_time(name: str) -> tuple[bool, bool, bool, int]:
         is_flag = _EVENT_NAME.search(name) or is_of_censoring(name)
-        return frame[name].dtype.kind != "b", bool(_TIME_NAME.search(name)), not is_flag
+        is_time, column = bool(_TIME_NAME.search(name)), frame[name]
+        return column.dtype.kind != "b", is_time, not is_flag, column.nunique()
 
     return sorted(frame.columns, key=is_like_a_time)
 
@@ -151,20 +155,27 @@ def event_coding(
     if positive is not None and _plain(positive) in others:
         raise ValueError(f"{positive!r} cannot be both --positive and --competing")
     labels = {text: kind for text, kind in labels.items() if kind not in others}
-    if len(kinds := set(labels.values())) > 2:
-        raise ValueError(
-            f"{held}, which is more than an event and its absence; name the event of interest as "
-            "--positive, and all other kinds of event as --competing. The time is --target"
+    known = {_plain(text): is_event for text, is_event in trained.items()}
+    # In the data of trials, each reason for censoring may have a code of its own.
+    is_doubtful = is_of_censoring(str(column.name))
+    kinds = set(labels.values())
+    if is_doubtful and (_plain(positive) == 0 if positive else known.get(0)) and 0 in kinds:
+        return {text: kind == 0 for text, kind in labels.items()}
+    if len(kinds) > 2 and not (is_doubtful and 0 in kinds and positive is None):
+        advice = (
+            f"the model knows only {quote_names([*trained, *competing])}"
+            if trained
+            else "name the event of interest as --positive, and all other kinds of event as "
+            "--competing. The time is --target"
         )
+        raise ValueError(f"{held}, which is more than an event and its absence; {advice}")
     if positive is not None:
         if _plain(positive) not in kinds:
             raise ValueError(f"{held}, and --positive {positive!r} is not among them")
         return {text: kind == _plain(positive) for text, kind in labels.items()}
-    known = {_plain(text): is_event for text, is_event in trained.items()}
     usual = [{no: False, yes: True} for no, yes in _USUAL_CODINGS]
     # If training read a usual label the other way round, its column was one of censoring.
     is_reversed = any(known.get(k, v) != v for each in usual for k, v in each.items())
-    is_doubtful = is_of_censoring(str(column.name))
     if others and 0 in kinds:
         usual.append({kind: kind != 0 for kind in kinds})
     for coding in [known, *([] if is_reversed or is_doubtful else usual)]:
