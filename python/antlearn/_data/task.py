@@ -119,6 +119,11 @@ class Task(ABC):
                 "`y` holds times to an event, which a {} cannot learn: use AntPanelSurvival",
                 cls.estimator_type,
             )
+        if len(shape := np.asarray(y).shape) == 2 and shape[1] > 1:
+            raise OptionError(
+                "`y` has {} columns, and antlearn takes one target: fit a model for each target",
+                shape[1],
+            )
         labels: Array = column_or_1d(y, warn=True)
         if (missing := np.flatnonzero(pd.isna(labels))).size:
             raise OptionError(

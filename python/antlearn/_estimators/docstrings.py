@@ -15,8 +15,8 @@ _SECTIONS = {
     "threshold": """
     threshold : float or dict, optional
         For two classes: `predict` gives the positive one from this probability on. With
-        ``{"sensitivity": s}``, ``{"precision": p}`` or ``{"share": f}``, it is the probability that
-        meets this aim on the held-out rows.
+        ``{"sensitivity": s}``, ``{"specificity": s}``, ``{"precision": p}`` or ``{"share": f}``, it
+        is the probability that meets this aim on the held-out rows.
     """,
     "threshold_attribute": """
     threshold_ : float or None

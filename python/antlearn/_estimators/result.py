@@ -39,6 +39,8 @@ class ColumnChoice:
     seed: int
     weights: Floats | None
     digest: str | None
+    #: With costs, the attribute `cost_curve_`.
+    by_cost: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,8 @@ class FitResult:
     ranges: Ranges | None = None
     #: For a table of counts: how often each given row was repeated. All else is about the repeats.
     repeats: Indices | None = None
+    #: Whether `held_out` is of another cohort, on which the panel was recalibrated.
+    is_recalibrated: bool = False
 
     @property
     def has_formula(self) -> bool:
@@ -129,6 +133,8 @@ class FitResult:
                 "selection_frequency_": columns.frequency,
                 "substitutes_": columns.substitutes,
             }
+            if columns.by_cost:
+                found["cost_curve_"] = columns.by_cost
             if added := columns.added:
                 found["added_score_"] = float(added.score)
                 found["added_interval_"] = float(added.low), float(added.high)

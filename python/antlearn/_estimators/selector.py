@@ -143,7 +143,7 @@ class BaseSelector(SelectorMixin, AntEstimator):
         sample_weight: ArrayLike | None = None,
         **fit_params: Any,
     ) -> Self:
-        """Fit the best model of `size_curve_` within tighter bounds, with no new search.
+        """Fit the best model that the search found within tighter bounds, with no new search.
 
         Parameters
         ----------
@@ -203,7 +203,7 @@ class BaseSelector(SelectorMixin, AntEstimator):
             model._deliver(builder, X, columns, point["params"], result)
         return model
 
-    def held_out_importances(self, X: Table, y: ArrayLike) -> Floats:
+    def held_out_importances(self, X: Table, y: ArrayLike, scoring: Any = None) -> Floats:
         """Measure how much the score on held-out rows falls when each column is shuffled.
 
         Each fold's model has the columns that were chosen without that fold, so a column that was
@@ -214,11 +214,13 @@ class BaseSelector(SelectorMixin, AntEstimator):
         ----------
         X, y : array-like or frame
             What `fit` was given.
+        scoring : str or callable, optional
+            By default that of the estimate.
 
         Returns
         -------
         importances : ndarray of shape (n_features,)
-            In the unit of `estimated_score_`.
+            In the unit of that score.
         """
         result = result_of(self)
         if not ((held_out := result.scored_rows) and (choice := result.columns)):
@@ -227,7 +229,7 @@ class BaseSelector(SelectorMixin, AntEstimator):
         X, target = repeated(X, self._check_target(X, y, None, None, {}), result.repeats)
         if not np.array_equal(target.y, held_out.target.y):
             raise ValueError("y differs from what fit was given: pass the same rows, in order")
-        curve, metric = choice.curve, held_out.metric(self.scoring)
+        curve, metric = choice.curve, held_out.metric(self.scoring if scoring is None else scoring)
         # Fit with the user's weights. Those of `held_out` may also correct for a sample.
         builder = self._builder(replace(held_out.target, weights=choice.weights), choice.seed)
         params = self.best_params_
@@ -276,14 +278,16 @@ class BaseSelector(SelectorMixin, AntEstimator):
     ) -> ColumnChoice:
         """Build the size curve, selection frequencies and substitutes of the chosen columns."""
         names, seed, folds = column_names(self), estimates.builder.seed, estimates.folds
+        curve = estimates.curve
         lookup = ColumnLookup(len(names), getattr(self, "feature_names_in_", None))
         kept = [] if self.keep is None else lookup.positions("keep", self.keep)
         found = find_substitutes(X, target, columns.tolist(), seed)
         found |= {at: found[at][:0] for at in kept}
         return ColumnChoice(
-            estimates.curve,
+            curve,
             fold_columns=[(at, each.columns) for at, each in estimates.models.items()],
-            by_size=estimates.by_size(names),
+            by_size=estimates.table(curve.by_size(), names),
+            by_cost=estimates.table(curve.by_cost(), names) if curve.of_budgets else None,
             frequency=selection_frequency(folds.values(), len(names)),
             substitutes={str(names[at]): names[others].tolist() for at, others in found.items()},
             added=estimates.added() if kept else None,

@@ -166,7 +166,7 @@ class PanelBuilder(ModelBuilder):
             terms = training.partition(items)
             scores = f_score(training.numbers, training.target.without_outliers())
             scores = terms.total(scores * training.follows_directions())
-            if items.max_cost is None:
+            if not items.has_costs:
                 scores *= EncodedTable(training.numbers, terms).is_original
             return np.sqrt(np.maximum(scores / (scores.max() or 1.0), 1e-6))
 

@@ -18,7 +18,7 @@ from antlearn._scoring.held_out import HeldOut
 from antlearn._scoring.metric import METHODS, Metric
 from antlearn._types import Array, Floats, Indices, Mask
 
-AIMS = ("sensitivity", "precision", "share")
+AIMS = ("sensitivity", "specificity", "precision", "share")
 #: Sums of weights round, and 45 of 50 must count as 0.9.
 _ROUNDING = 1e-9
 #: The powers of a metric's class factors that are tried.
@@ -222,12 +222,18 @@ def _meet_aim(aim: str, value: float, rows: HeldOut, positive: int | None) -> fl
     """Return the threshold half-way between the last row that must be flagged and the next."""
     is_positive = rows.target.strata[rows.rows] == positive
     said = np.asarray(rows.probabilities)[:, positive]
-    # New positives fall between the held-out ones, so only those set a sensitivity.
-    used = is_positive if aim == "sensitivity" and is_positive.any() else slice(None)
+    # New positives fall between the held-out ones, so only those set a sensitivity. Likewise for the
+    # negatives.
+    own = {"sensitivity": is_positive, "specificity": ~is_positive}.get(aim)
+    used = own if own is not None and own.any() else slice(None)
     values, hits, alarms = ranked_counts(is_positive[used], said[used], rows.weights[used])
     flagged = hits + alarms
     if aim == "sensitivity":
         last = np.argmax(hits >= (value - _ROUNDING) * hits[-1])
+    elif aim == "specificity":
+        if not (n_flagged := int((alarms <= (1 - value + _ROUNDING) * alarms[-1]).sum())):
+            return float(values[0] / 2 + np.min(said[said > values[0]], initial=1) / 2)
+        last = np.intp(n_flagged - 1)
     elif aim == "share":
         last = np.abs(flagged / flagged[-1] - value).argmin()
     else:

@@ -12,6 +12,7 @@ from antlearn._prediction.folds import concatenated
 from antlearn._scoring.held_out import HeldOut
 from antlearn._scoring.interval import interval, number_units
 from antlearn._scoring.metric import Metric
+from antlearn._text import number
 
 #: The number of shuffles of the predictions that estimate the score of guessing.
 _SHUFFLES = 10
@@ -88,8 +89,8 @@ def warn_of_a_poor_estimate(
         if other and Estimate.of(held_out, other).low > held_out.trivial(other):
             return
         warnings.warn(
-            f"The model may be no better than {rival}: that trivial baseline scores {trivial:.3g}, "
-            f"and the model's 95% interval is {estimate.low:.3g} to {estimate.high:.3g}",
+            f"The model may be no better than {rival}: that trivial baseline scores {number(trivial)}, "
+            f"and the model's 95% interval is {number(estimate.low)} to {number(estimate.high)}",
             stacklevel=3,
         )
 

@@ -107,13 +107,10 @@ class Estimates:
             return float(self.estimate.score)
         return float(self.on_this_scale(np.array(curve.baseline_score), searched))
 
-    def by_size(self, names: Array) -> dict[str, Any]:
-        """Return `size_curve_`. After a search on a sample, it stays that of the sample."""
+    def table(self, points: list[Point], names: Array) -> dict[str, Any]:
+        """Return `size_curve_` or `cost_curve_`. After a search on a sample, it is of the sample."""
         curve = self.curve
-        points, chosen = (
-            list(filter(curve.rule.allows, curve.points)),
-            curve.rule.choose(curve.points),
-        )
+        chosen = curve.rule.choose(curve.options)
         estimates = np.reshape([each["estimate"] for each in points], (-1, 4))
         if not curve.whole:
             estimates[:, :3] = self.on_this_scale(estimates[:, :3], self._target)

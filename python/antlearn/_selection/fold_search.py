@@ -11,8 +11,9 @@ from antlearn._search.candidate import Candidate
 from antlearn._search.colonies import SubsetColony
 from antlearn._search.loop import RecordedColony
 from antlearn._search.recorder import Recorder
+from antlearn._selection.budgets import BudgetSearch
 from antlearn._selection.heuristics import joined
-from antlearn._selection.items import Subset, searched_sizes
+from antlearn._selection.items import Subset, searched_sizes, starting_size
 from antlearn._selection.proposer import Proposer, Source
 from antlearn._types import Floats, Indices
 
@@ -53,6 +54,18 @@ class FoldSearch:
 
     def best_of_each_size(self) -> dict[int, Candidate]:
         return self._colony.best_of_each_size()
+
+    @cached_property
+    def by_budget(self) -> list[Subset]:
+        """The best subset within each budget. Ask for them only after the ants are done."""
+        best, space = self.best_of_each_size(), self.proposer.space
+        usual = best.get(starting_size(self._items))
+        levels = usual.params if usual else space.values(space.central_and_spread(1)[0])
+        search = BudgetSearch(self.proposer, self.recorded.recorder, levels)
+        search.run(
+            [each.items for each in best.values()], self.proposer.data.search.settings.max_iter
+        )
+        return search.best
 
     @cached_property
     def sources(self) -> dict[str, Source]:

@@ -115,9 +115,10 @@ class Items:
         self.is_bounded = max_features is not None or max_cost is not None
         self.max_features = max_features
         varies = np.ones(n_columns) if is_constant is None else (~is_constant).astype(float)
-        self._constants = set(np.flatnonzero(self.partition.total(varies) == 0).tolist()) - {
-            *self.keep
-        }
+        self.is_constant = self.partition.total(varies) == 0
+        self._constants = set(np.flatnonzero(self.is_constant).tolist()) - {*self.keep}
+        #: Whether some columns cost more than others.
+        self.has_costs = bool(np.ptp(self.column_costs) > 0)
 
     def __len__(self) -> int:
         return len(self.widths)

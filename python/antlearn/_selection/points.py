@@ -10,7 +10,7 @@ import numpy as np
 from antlearn._data.splits import follows_time
 from antlearn._scoring.estimate import Estimate
 from antlearn._scoring.held_out import HeldOut
-from antlearn._scoring.metric import METHODS
+from antlearn._scoring.metric import METHODS, Metric
 from antlearn._search.candidate import Candidate, Evaluation
 from antlearn._selection.builder import ModelBuilder
 from antlearn._selection.size_curve import FoldPoint, Point, SizeCurve
@@ -25,6 +25,13 @@ class Points:
         self._folds = range(len(problem.splits))
         training_rows, are_periods = [t for t, _ in problem.splits], follows_time(problem.splits)
         self.curve = SizeCurve([], trials.rule, math.nan, training_rows, are_periods)
+        #: The metric that a report leads with, if it is not that of the search.
+        self._leading: Metric | None = None
+        name = problem.target.task.scorer_for_rare(builder.target.y)
+        if name and builder.options.scoring is None:
+            self._leading = HeldOut(
+                problem.target, [], [], pos_label=builder.options.pos_label
+            ).metric(name)
         #: The trials of each number of columns. Groups and costs can give two choices the same.
         self._by_size: dict[int, list[Trial]] = defaultdict(list)
 
@@ -33,13 +40,23 @@ class Points:
         trials = self._trials
         for trial in trials.allowed:
             self._by_size[self._problem.items.size(trials.candidate(trial).items)].append(trial)
-        points = [self._point(own) for _, own in sorted(self._by_size.items())]
-        self.curve = replace(self.curve, points=points)
+        behind = [own for _, own in sorted(self._by_size.items())] + trials.of_budgets
+        points, count = list(map(self._point, behind)), len(self._by_size)
+        self.curve = replace(self.curve, points=points[:count], of_budgets=points[count:])
         if of_all := [each for each in trials.finished if each.choice == trials.everything]:
-            self.curve = replace(self.curve, baseline_score=self._score(of_all))
+            self.curve = replace(
+                self.curve, baseline_score=self._score(of_all, self._problem.metric)
+            )
+            if self._leading:
+                self.curve = replace(
+                    self.curve, leading_baseline=self._score(of_all, self._leading)
+                )
         if of_kept := [each for each in trials.finished if each.choice == trials.kept]:
             self.curve = replace(self.curve, kept=self._fold_points(of_kept))
-        best, _ = trials.best(self._by_size[len(self.curve.chosen()["columns"])])
+        chosen = self.curve.chosen()
+        best, _ = trials.best(
+            next(own for own, p in zip(behind, points, strict=True) if p is chosen)
+        )
         candidate = trials.delivered(best)
         if tried := trials.in_every_fold(best, candidate.items):
             self._let_the_lower_figure_stand(tried)
@@ -67,21 +84,24 @@ class Points:
         (best, loss), folds = trials.best(own), self._fold_points(own)
         candidate, held_out = trials.delivered(best), self._record(folds)
         scores = [each for each in held_out.fold_scores(metric) if not math.isnan(each)]
-        return Point(
+        point = Point(  # type: ignore[typeddict-item]
             **trials.option(candidate.items, loss),
             params=dict(self._problem.resolve(candidate).params),
             search_score=best.score,
             folds=folds,
-            variants=self._variants(own),
+            variants=self._variants(own, metric),
             estimate=[*Estimate.of(held_out, metric), float(np.std(scores or math.nan))],
         )
+        if self._leading:
+            point["leading_variants"] = self._variants(own, self._leading)
+        return point
 
-    def _variants(self, own: list[Trial]) -> dict[str, float]:
+    def _variants(self, own: list[Trial], metric: Metric) -> dict[str, float]:
         """Return how much higher each variant of the best trial scores than that trial.
 
         They are differences because a single trial's score does not allow for the choice of it.
         """
-        trials, score = self._trials, cache(lambda trial: self._score([trial]))
+        trials, score = self._trials, cache(lambda trial: self._score([trial], metric))
         best, _ = trials.best(own)
         tried = {each.setting: each for each in own if each.choice == best.choice}
         # The best may be a variant itself, of a trial with further ones. The last of a name stands.
@@ -94,8 +114,8 @@ class Points:
         }
         return {name: score(each) - score(best) for name, each in found.items()}
 
-    def _score(self, own: list[Trial]) -> float:
-        return self._record(self._fold_points(own)).score(self._problem.metric)
+    def _score(self, own: list[Trial], metric: Metric) -> float:
+        return self._record(self._fold_points(own)).score(metric)
 
     def _fold_points(self, own: list[Trial]) -> list[FoldPoint]:
         """Give each fold the trial that the others choose, since that choice is a search too."""

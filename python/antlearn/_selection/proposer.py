@@ -203,11 +203,11 @@ def prior_of(problem: Problem, rows: Indices, table: EncodedTable | None) -> Pri
     """Return the prior of some rows, which offers no item that only repeats another of `table`.
 
     A kernel would use a copy to give a column more weight, and nobody measures one twice. But
-    under a budget, the copy may be the cheaper one.
+    with costs, the copy may be the cheaper one.
     """
     items = problem.items
     is_copy = np.zeros(len(items), dtype=bool)
-    if table and items.max_cost is None:
+    if table and not items.has_costs:
         is_copy = ~table.is_original
     return Prior(problem.heuristic(rows), items, is_copy)
 

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress
-from typing import Any, Self, TypedDict, TypeVar
+from operator import itemgetter
+from typing import Any, NotRequired, Self, TypedDict, TypeVar
 
 import numpy as np
 
@@ -47,6 +48,8 @@ class Point(SizeOption):
     estimate: list[float]
     #: How much higher the same columns score with each of the builder's `variants`.
     variants: dict[str, float]
+    #: The same by the metric that a report leads with, if that is another.
+    leading_variants: NotRequired[dict[str, float]]
 
 
 T = TypeVar("T", bound=SizeOption)
@@ -60,21 +63,26 @@ class SizeRule:
     n_rows: float
     max_features: int | None
     max_cost: float | None
+    #: Whether some columns cost more than others.
+    has_costs: bool = False
 
     def choose(self, options: Iterable[T]) -> T | None:
         """Return the smallest option within the bounds that is not clearly worse than the best.
 
-        The options must come in ascending size.
+        With costs, it is the cheapest. Without, the options must come in ascending size.
         """
         allowed = list(filter(self.allows, options))
         losses = np.array([each["loss"] for each in allowed], dtype=float)
         # Held-out losses are noisy, so a dip counts only as far as the next size bears it out.
-        # Under a budget a dip can be real, since one dear column may beat two cheap ones.
-        if self.max_cost is None:
+        # With costs a dip can be real, since one dear column may beat two cheap ones.
+        if self.max_cost is None and not self.has_costs:
             losses[:-1] = np.fmax(losses[:-1], losses[:-1] / 2 + losses[1:] / 2)
         losses[np.isnan(losses)] = math.inf
         good = compress(allowed, losses <= losses.min(initial=math.inf) + self._tolerance)
-        return min(good, key=lambda each: (len(each["columns"]), each["loss"]), default=None)
+        return min(good, key=self._burden, default=None)
+
+    def _burden(self, option: SizeOption) -> tuple[float, int, float]:
+        return option["cost"] * self.has_costs, len(option["columns"]), option["loss"]
 
     def allows(self, option: SizeOption) -> bool:
         is_small = self.max_features is None or len(option["columns"]) <= self.max_features
@@ -93,7 +101,9 @@ class SizeRule:
         """The nats that a smaller model may lose."""
         is_free = self.max_features is None and self.max_cost is None
         factor = constants.TOLERANCE if is_free else constants.BOUNDED_TOLERANCE
-        return factor * math.sqrt(self.n_rows)
+        # A dear column must beat its cheap twin by more than chance, unless a budget pays for it.
+        least = constants.CLEAR_GAIN if self.has_costs and self.max_cost is None else 0.0
+        return max(factor * math.sqrt(self.n_rows), least)
 
 
 @dataclass(frozen=True)
@@ -112,6 +122,31 @@ class SizeCurve:
     kept: list[FoldPoint] | None = None
     #: Each fold's model of the chosen columns themselves, if even these score below the folds' own.
     lower: list[FoldPoint] | None = None
+    #: With costs, the best model within each of some budgets.
+    of_budgets: list[Point] = field(default_factory=list)
+    #: `baseline_score` by the metric that a report leads with, if that is another.
+    leading_baseline: float = math.nan
+
+    @property
+    def options(self) -> list[Point]:
+        return self.points + self.of_budgets
+
+    def by_size(self) -> list[Point]:
+        """Return a point for each size within the bounds. The chosen one stands for its size."""
+        allowed = [
+            *filter(self.rule.allows, self.points),
+            *filter(None, [self.rule.choose(self.options)]),
+        ]
+        return [point for _, point in sorted({len(p["columns"]): p for p in allowed}.items())]
+
+    def by_cost(self) -> list[Point]:
+        """Return the points within the bounds that beat all cheaper ones, and the chosen one."""
+        found, least, chosen = [], math.inf, self.chosen()
+        for point in sorted(filter(self.rule.allows, self.options), key=itemgetter("cost", "loss")):
+            if point["loss"] < least or point is chosen:
+                found.append(point)
+            least = min(least, point["loss"])
+        return found
 
     @property
     def splits(self) -> list[WholeSplit]:
@@ -121,11 +156,11 @@ class SizeCurve:
 
     def chosen(self) -> Point:
         """Return the point that the rule picks, or raise an error that names the bound to blame."""
-        if point := self.rule.choose(self.points):
+        if point := self.rule.choose(self.options):
             return point
         most = self.rule.max_features
         if not (
-            costs := [p["cost"] for p in self.points if len(p["columns"]) <= (most or math.inf)]
+            costs := [p["cost"] for p in self.options if len(p["columns"]) <= (most or math.inf)]
         ):
             raise OptionError(
                 "`max_features={}` is below the {} columns of the smallest model in size_curve_",
@@ -133,15 +168,14 @@ class SizeCurve:
                 len(self.points[0]["columns"]),
             )
         raise OptionError(
-            "`max_cost={:g}` is below {:g}, the cost of the cheapest model in size_curve_: fit "
-            "again with this `max_cost`",
+            "`max_cost={:g}` is below {:g}, the cost of the cheapest model that the fit found",
             self.rule.max_cost,
             min(costs),
         )
 
     def chosen_without_each_fold(self) -> dict[int, FoldPoint]:
         """Return the rule's pick without each fold, for the folds that have one within bounds."""
-        by_fold = zip(*(point["folds"] for point in self.points), strict=True)
+        by_fold = zip(*(point["folds"] for point in self.options), strict=True)
         return {fold: found for fold, own in enumerate(by_fold) if (found := self.rule.choose(own))}
 
     def held_out(self, folds: Iterable[FoldPoint], target: Target) -> HeldOut:

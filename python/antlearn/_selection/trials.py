@@ -17,7 +17,7 @@ from antlearn._selection import constants
 from antlearn._selection.builder import ModelBuilder
 from antlearn._selection.fold_search import FoldSearch
 from antlearn._selection.items import Subset
-from antlearn._selection.proposer import Tried
+from antlearn._selection.proposer import Source, Tried
 from antlearn._selection.size_curve import SizeOption, SizeRule
 from antlearn._types import Floats
 
@@ -29,7 +29,11 @@ class SubsetChoice(NamedTuple):
     """The name of a source and a size, which together pick a subset from any colony."""
 
     source: str
+    #: For `BUDGET`, the position of a budget in the ladder.
     size: int
+
+
+BUDGET = "budget"
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +63,9 @@ class Trials:
         problem, search, self.loss, *_ = whole.proposer.data
         self.problem, self._search, self._whole, self._folds = problem, search, whole, folds
         self._builder, self._policy, items = builder, problem.policy, problem.items
-        self.rule = SizeRule(self.loss.n_even_rows, items.max_features, items.max_cost)
+        self.rule = SizeRule(
+            self.loss.n_even_rows, items.max_features, items.max_cost, items.has_costs
+        )
         #: The choice of all columns. It is tried for comparison even where the bounds forbid it.
         self.everything = SubsetChoice("ranking", sum(items.widths))
         #: The choice of the columns of `keep` alone, which is likewise only for comparison.
@@ -92,7 +98,15 @@ class Trials:
 
     @property
     def allowed(self) -> list[Trial]:
-        return [each for each in self.finished if self._is_allowed(each.choice)]
+        """The trials of sizes that the bounds allow."""
+        return [
+            t for t in self.finished if t.choice.source != BUDGET and self._is_allowed(t.choice)
+        ]
+
+    @property
+    def of_budgets(self) -> list[list[Trial]]:
+        own = sorted((t for t in self.finished if t.choice.source == BUDGET), key=_size)
+        return [list(trials) for _, trials in groupby(own, _size)]
 
     def run(self) -> None:
         """Score the sources, tune the winner and then score the baselines, until time runs out."""
@@ -121,6 +135,18 @@ class Trials:
             if self._policy.tunes_baseline:
                 self._tune(everything, constants.BASELINE_SETTINGS)
             self._try((t.choice, at) for t, _ in self._bests() for at in self.variants(t).values())
+            if items.has_costs:
+                self._try_budgets()
+
+    def _try_budgets(self) -> None:
+        """Score each budget that gives other subsets than the one below, also as the winner is set."""
+        by_colony = (each.by_budget for each in (self._whole, *self._folds))
+        by_budget = list(zip(*by_colony, strict=True))
+        choices = [SubsetChoice(BUDGET, by_budget.index(each)) for each in dict.fromkeys(by_budget)]
+        tuned = self._winner().setting
+        self._try((each, setting) for each in choices for setting in (self._suggested(each), tuned))
+        bests = [self.best(own)[0] for own in self.of_budgets]
+        self._try((t.choice, at) for t in bests for at in self.variants(t).values())
 
     def variants(self, trial: Trial) -> dict[str, Setting]:
         space = self.problem.space
@@ -156,7 +182,7 @@ class Trials:
         That is its source's handicap. And a loss says little of a subset that lacks an item which
         all the scored ones had, so each such item may cost more.
         """
-        handicap = self._whole.sources[trial.choice.source].handicap
+        handicap = self._source(trial.choice).handicap
         others = [set(each) for at, each in enumerate(trial.subsets) if at != fold]
         if not (self._policy.missing_item_penalty and others):
             return handicap
@@ -220,9 +246,12 @@ class Trials:
         levels = self.problem.space.values(setting) | self._fixed(choice)
         return Candidate(self.subset(search, choice), levels)
 
+    def _source(self, choice: SubsetChoice) -> Source:
+        return self._whole.sources["ranking" if choice.source == BUDGET else choice.source]
+
     def _fixed(self, choice: SubsetChoice) -> dict[str, Any]:
         """Return the parameters that a choice's source sets and that are not searched."""
-        levels, searched = self._whole.sources[choice.source].levels, self.problem.space.levels
+        levels, searched = self._source(choice).levels, self.problem.space.levels
         return {name: value for name, value in levels.items() if name not in searched}
 
     def _key(self, fold: int, choice: SubsetChoice, setting: Setting) -> object:
@@ -240,6 +269,8 @@ class Trials:
     def _subset(self, search: FoldSearch, choice: SubsetChoice) -> Subset:
         if choice == self.kept:
             return tuple(self.problem.items.kept_by_user)
+        if choice.source == BUDGET:
+            return search.by_budget[choice.size]
         items, is_all = self.problem.items, choice == self.everything
         return items.without_constants(
             tuple(range(len(items))) if is_all else search.subset(*choice)
@@ -265,8 +296,11 @@ class Trials:
 
     def _suggest(self, choice: SubsetChoice) -> Setting:
         """Return the setting to try first: the median, or mode, of the folds' ants' best levels."""
-        space, own = self.problem.space, self._whole.sources[choice.source].levels
-        found = [each.suggested_levels(choice.size) for each in self._folds]
+        space, own = self.problem.space, self._source(choice).levels
+        size = choice.size
+        if choice.source == BUDGET:
+            size = self.problem.items.size(self.subset(self._whole, choice))
+        found = [each.suggested_levels(size) for each in self._folds]
         if not (settings := [space.positions({**f, **own}) for f in found if f is not None]):
             return space.central_and_spread(1)[0]
         by_parameter = zip(zip(*settings, strict=True), space.tables(), strict=True)

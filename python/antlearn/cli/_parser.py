@@ -358,7 +358,7 @@ def _add_search_options(parser: argparse.ArgumentParser, command: str) -> None:
             type=_threshold,
             metavar="P",
             help="predict the positive class from this probability on; or sensitivity=S, "
-            "precision=P or share=F, which is met on held-out rows",
+            "specificity=S, precision=P or share=F, which is met on held-out rows",
         )
     group.add_argument(
         "--max-time",
@@ -473,11 +473,11 @@ def _threshold(text: str) -> float | dict[str, float]:
     with suppress(ValueError):
         if not aim and 0 <= float(value) <= 1:
             return float(value)
-        if aim in ("sensitivity", "precision", "share") and 0 < float(value) <= 1:
+        if aim in ("sensitivity", "specificity", "precision", "share") and 0 < float(value) <= 1:
             return {aim: float(value)}
     raise argparse.ArgumentTypeError(
-        f"{text!r} is not a probability, or one of sensitivity=S, precision=P and share=F with a "
-        "number above 0 and at most 1"
+        f"{text!r} is not a probability, or one of sensitivity=S, specificity=S, precision=P and "
+        "share=F with a number above 0 and at most 1"
     )
 
 

@@ -1,6 +1,7 @@
 """Pictures of a fitted model. Each function takes an optional `ax`, draws on it and returns it."""
 
 from antlearn.plots._choices import (
+    plot_cost_curve,
     plot_importances,
     plot_selection_frequency,
     plot_size_curve,
@@ -22,6 +23,7 @@ __all__ = [
     "plot_calibration",
     "plot_confusion_matrix",
     "plot_convergence",
+    "plot_cost_curve",
     "plot_curve",
     "plot_effect",
     "plot_importances",

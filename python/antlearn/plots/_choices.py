@@ -1,6 +1,7 @@
 """What a model chose, and what else it could have chosen."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -25,19 +26,45 @@ def plot_size_curve(model: Estimator, *, ax: Axes | None = None) -> Axes:
     """
     result = result_of(model)
     curve = needed(result.columns, "size_curve_", model).by_size
-    sizes, score, low, high = (curve[key] for key in ("n_features", "score", "low", "high"))
-    ax = axes(ax)
-    ax.fill_between(sizes, low, high, color=CHOSEN, alpha=0.15, linewidth=0)
-    ax.plot(sizes, score, ".-", color=CHOSEN)
-    chosen = len(result.schema.positions)
-    ax.axvline(chosen, color=ACCENT, linestyle="--", label=f"chosen: {chosen}")
-    if np.isfinite(baseline := result.baseline_score):
-        ends = sizes.min(initial=chosen), sizes.max(initial=chosen)
+    return draw_curve(model, curve, "n_features", result.baseline_score, axes(ax))
+
+
+def plot_cost_curve(model: Estimator, *, ax: Axes | None = None) -> Axes:
+    """Draw the score on held-out folds against what the columns cost, with its 95% interval.
+
+    Parameters
+    ----------
+    model : a robust selector that was fitted with `feature_costs`
+    ax : matplotlib Axes, optional
+    """
+    result = result_of(model)
+    curve = needed(needed(result.columns, "cost_curve_", model).by_cost, "cost_curve_", model)
+    return draw_curve(model, curve, "cost", result.baseline_score, axes(ax))
+
+
+def draw_curve(
+    model: Estimator, curve: Mapping[str, Any], key: str, baseline: float, ax: Axes
+) -> Axes:
+    """Draw a `size_curve_` or a `cost_curve_`, against its "n_features" or its "cost"."""
+    places, score, low, high = (curve[each] for each in (key, "score", "low", "high"))
+    # A model that is best within one budget is so within any up to the next.
+    step: Any = "post" if key == "cost" else None
+    ax.fill_between(places, low, high, step=step, color=CHOSEN, alpha=0.15, linewidth=0)
+    ax.plot(places, score, ".-", drawstyle="steps-post" if step else "default", color=CHOSEN)
+    names = model.get_feature_names_out().tolist()
+    chosen = places[curve["features"].index(names)] if step else len(names)
+    ax.axvline(chosen, color=ACCENT, linestyle="--", label=f"chosen: {chosen:g}")
+    if np.isfinite(baseline):
+        ends = places.min(initial=chosen), places.max(initial=chosen)
         ax.hlines(baseline, *ends, color="#55636a", linestyle=":", label="all columns")
-    ax.set(xscale="log", xlabel="Columns", ylabel="Score on held-out folds")
-    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if sizes.max(initial=0) < 1e3 else (1,)))
-    ax.xaxis.set_major_formatter(PLAIN)
-    ax.xaxis.set_minor_formatter(NullFormatter())
+    ax.set(xlabel="Cost" if step else "Columns", ylabel="Score on held-out folds")
+    if places.all():
+        ax.set_xscale("log")
+        ax.xaxis.set_major_locator(
+            LogLocator(subs=(1, 2, 5) if places.max(initial=0) < 1e3 else (1,))
+        )
+        ax.xaxis.set_major_formatter(PLAIN)
+        ax.xaxis.set_minor_formatter(NullFormatter())
     ax.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 1))
     return ax
 
