@@ -3,10 +3,13 @@
 Each is looked up only when it is needed, and raises an error if it is gone.
 """
 
+from contextlib import contextmanager
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+
+import runner
 
 _SELECTION = "antlearn._selection.constants"
 #: For each part of the SVM's search, a constant and the value that switches the part off.
@@ -17,6 +20,13 @@ SVM_SWITCHES = {
     "no-least-noise": (f"{_SELECTION}.LEAST_NOISE", 0.0),
     "no-tolerance": (f"{_SELECTION}.BOUNDED_TOLERANCE", 0.0),
     "no-tuning": (f"{_SELECTION}.WINNER_SETTINGS", 0),
+}
+_ADDITIVE = "antlearn._panel.families.additive"
+#: The same for the curves of an additive model.
+CURVE_SWITCHES = {
+    "no-steps": (f"{_ADDITIVE}._STEP_GAIN", np.inf),
+    "no-tails": (f"{_ADDITIVE}._TAIL_GAIN", np.inf),
+    "no-waves": (f"{_ADDITIVE}._WAVE_GAIN", np.inf),
 }
 #: A pool that counts as small is finished whole.
 NO_RACE = ("antlearn._stacking.constants.FEW_MEMBERS", 1000)
@@ -92,3 +102,56 @@ def blend_weights(held_out, y):
     from antlearn._stacking.blends import BlendClassifier
 
     return BlendClassifier(np.unique(y), weighted=True).fit(np.hstack(held_out), y).weights_
+
+
+def last_walks(X, y, seed, long, short, n_walks=6):
+    """Return the trails of one long last walk of a discovery, and those of several short ones.
+
+    All have one pool and one start. In half of the short ones, the trails steer nothing.
+    """
+    from antlearn import AntDiscovery
+    from antlearn._discovery import search
+
+    with patch.object(search.Ants, "walk", autospec=True, side_effect=search.Ants.walk) as spy:
+        AntDiscovery(max_iter=1, random_state=seed).fit(X, y)
+    ants = spy.call_args.args[0]
+
+    def walked(n_iterations, least_pace):
+        with patch.object(search, "LEAST_PACE", least_pace):
+            return ants.walk(n_iterations, 0.0)[0].history().reshape(n_iterations, -1)[-1]
+
+    paces = {"steering": search.LEAST_PACE, "frozen": 1.0}
+    # The long walk steers by half, so that it favours neither.
+    return walked(long, np.sqrt(search.LEAST_PACE)), {
+        name: np.array([walked(short, pace) for _ in range(n_walks)])
+        for name, pace in paces.items()
+    }
+
+
+@contextmanager
+def seconds_of_probabilities():
+    """Yield a list that gets the seconds which a report spends on its columns' probabilities."""
+    from antlearn._estimators.discovery import brief_probabilities
+
+    def timed(*arguments):
+        found, seconds = runner.timed(brief_probabilities, *arguments)
+        spent.append(seconds)
+        return found
+
+    spent = []
+    with patch("antlearn.cli._report.brief_probabilities", timed):
+        yield spent
+
+
+def further_start(merits):
+    """Return a context in which a panel's colonies also start from the `merits` of terms."""
+    from antlearn._panel.families.linear import LinearProposer
+    from antlearn._selection.heuristics import rank
+
+    def orders(proposer):
+        training, partition = proposer.race.training, proposer.race.partition
+        found = partition.total(merits(training.numbers, training.target.y))
+        return usual(proposer) | {"trails": rank(found)}
+
+    usual = LinearProposer.orders
+    return patch.object(LinearProposer, "orders", orders)

@@ -28,7 +28,16 @@ PAPER_SETS = [
 ]
 REGRESSION_SETS = ["ailerons", "bank32nh", "cpu-act", "pol", "triazines"]
 #: A method that needs one of these is left out, with a message, unless it is installed.
-OPTIONAL_PACKAGES = {"autogluon", "fastcan", "mapie", "sklearnex"}
+OPTIONAL_PACKAGES = {
+    "autogluon",
+    "fastcan",
+    "hazardous",
+    "interpret",
+    "ipss",
+    "mapie",
+    "optbinning",
+    "sklearnex",
+}
 
 
 class Benchmark:
@@ -88,9 +97,9 @@ class Run:
     def measure(self, function, tasks, methods, n_seeds=1, *, keep=True):
         """Return a frame of what `function(run, task, method, seed)` gives for each combination.
 
-        It gives a dict of measurements, and runs on one thread. `n_seeds` may be a function of the
-        task, or None for work that no seed changes. With `keep`, each result is stored, so that a
-        later run need not measure it again.
+        It runs on one thread, and gives a dict of measurements, or None if they do not apply.
+        `n_seeds` may be a function of the task, or None for work that no seed changes. With `keep`,
+        each result is stored, so that a later run need not measure it again.
         """
         # A worker gets a copy of a script's function, which no longer knows its file.
         folder = self.options.results / Path(inspect.getfile(function)).stem / function.__name__
@@ -122,6 +131,8 @@ class Run:
                 raise
             print(f"Left out {name} on {task}: {error.name} is not installed", file=sys.stderr)
             return None
+        if found is None:
+            return None
         if path:
             folder.mkdir(parents=True, exist_ok=True)
             path.write_text(json.dumps(found))
@@ -147,6 +158,8 @@ def _load(data, task):
     X, folder = read_table(paths[0]), paths[0].parent.name
     if folder == "survival":
         y = survival_target(X.pop("event").astype(float), X.pop("time"))
+    elif folder == "competing":
+        y = np.rec.fromarrays([X.pop("event").astype(int), X.pop("time")], names="event,time")
     elif folder == "regression" or name in ("ames", "loan-interest"):
         y = X.pop(X.columns[-1]).to_numpy(float)
     else:

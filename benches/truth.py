@@ -124,7 +124,9 @@ def measure_population(population, seed, **options):
 
 def _population(run, task, method, seed):
     population = populations.draw(seed, run.options.rows, run.options.widths)
-    found, seconds = runner.timed(measure_population, population, seed)
+    if method == "points" and population.kind != "numbers" and population.train.y.max() > 1:
+        return None
+    found, seconds = runner.timed(partial(measure_population, model=method), population, seed)
     (X, y, extras), options = population.train, population.options
     peers = models.plain_models(X, y, extras.get("sample_weight"), options.get("class_weight"))
     peer = max(_true_score(each, None, options["scoring"], population.fresh) for each in peers)
@@ -146,7 +148,7 @@ def gross_failures(results):
 
 def random_populations(run):
     """Print how a default panel does on populations with random traits, and each gross failure."""
-    results = run.measure(_population, ["random"], {"panel": None}, 300)
+    results = run.measure(_population, ["random"], {run.options.model: run.options.model}, 300)
     failures = gross_failures(results)
     results = results.assign(all="all", fails=failures.any(axis=1))
     for by, rows in (("all", results), ("scorer", results), ("traits", results.explode("traits"))):
@@ -235,6 +237,7 @@ BENCHMARK = runner.Benchmark(
     [random_populations, intervals, sites, pairs, probabilities],
     {
         "--most-fits": {"type": int, "default": 300, "help": "of each case"},
+        "--model": {"default": "auto", "help": "of the panels on random populations"},
         "--rows": {"type": int, "nargs": "+", "default": populations.ROWS},
         "--widths": {"type": int, "nargs": "+", "default": populations.WIDTHS},
     },

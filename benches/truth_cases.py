@@ -80,6 +80,36 @@ def censored(share: float, random: Generator, task: str, n_rows: int) -> tuple[R
     return _split(X, _times(random, signal / 1.5, share), n_rows)
 
 
+def times_to_events(
+    shape: str, margins: np.ndarray, arm: np.ndarray, other: np.ndarray, random: Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the times of the event, of a competing one, and of the end of follow-up."""
+    draws, ends = random.exponential(size=(2, len(margins))), random.uniform(0, 6, len(margins))
+    times, others = (draws[0] / np.exp(margins)) ** (1 / 1.5), np.full(len(margins), np.inf)
+    if shape == "whole years":
+        times, ends = np.ceil(1.5 * draws[0] / np.exp(margins)), np.ceil(ends).clip(max=3)
+    if shape == "crossing":
+        # As for surgery against drugs: one arm has an early risk, and the other a late one.
+        times = 2 * draws[0] ** np.where(arm, 2, 1 / 3) * np.exp(-0.4 * margins)
+    if shape == "competing":
+        times, others = 2 * times, 2 * draws[1] / np.exp(other + 0.5 * arm - 0.3 * margins)
+    return times, others, ends
+
+
+def followed(times: np.ndarray, others: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Return y, whose event is 0 for the end of follow-up, 1 for the event and 2 for another."""
+    first = np.minimum(times, others)
+    codes = np.select([ends < first, times <= others], [0, 1], 2)
+    return np.rec.fromarrays([codes, np.minimum(first, ends)], names="event,time")
+
+
+def timed(shape: str, random: Generator, task: str, n_rows: int) -> tuple[Rows, Rows]:
+    X, signal = _draw(random, n_rows)
+    X[:, 11] = X[:, 11] > 0
+    y = followed(*times_to_events(shape, signal / 1.5, X[:, 11], X[:, 5], random))
+    return _split(X, y, n_rows)
+
+
 def many_classes(random: Generator, task: str, n_rows: int) -> tuple[Rows, Rows]:
     """There are twelve classes, and the commonest has four times the rows of the rarest."""
     shares = np.geomspace(1, 4, 12)
@@ -145,6 +175,10 @@ class Case:
 
 _OF_A_RARE_CLASS = ["roc_auc", "f1", "balanced_accuracy", "average_precision", "accuracy"]
 _RARE = {"tasks": BOTH[:1], "scorers": {"classification": _OF_A_RARE_CLASS}}
+_TIMED = {
+    "tasks": EVERY_TASK[2:],
+    "scorers": {"survival": ["harrell_c", "neg_integrated_brier_score"]},
+}
 _COMMON = {
     "classification": [*_OF_A_RARE_CLASS[:-1], "neg_log_loss", "neg_brier_score", "recall"],
     "regression": [f"neg_{name}_error" for name in ("mean_absolute", "root_mean_squared")],
@@ -162,6 +196,9 @@ CASES = {
     "skewed target": Case(skewed, tasks=BOTH[1:]),
     "20 events": Case(partial(censored, 0.8), 100, tasks=EVERY_TASK[2:]),
     "80% censored": Case(partial(censored, 0.8), tasks=EVERY_TASK[2:]),
+    "whole years": Case(partial(timed, "whole years"), **_TIMED),
+    "crossing hazards": Case(partial(timed, "crossing"), **_TIMED),
+    "competing events": Case(partial(timed, "competing"), options={"cause": 1}, **_TIMED),
     "groups": Case(grouped),
     "time": Case(drifting, 600, options={"cv": TimeSeriesSplit(5)}),
     "weights": Case(weighted),

@@ -30,9 +30,23 @@ RUNS = {
         "structure": ["--methods starts-alone"],
         "colony": [""],
     },
+    "discovery": {
+        "planted": ["--tasks wide --methods antlearn each-alone"],
+        "shuffled": ["--tasks classes"],
+        "seeds": ["--tasks classes"],
+        "width": ["--tasks 20"],
+        "trails": ["--tasks classes"],
+        "report": ["--tasks classes"],
+        "panels": ["--tasks classes"],
+    },
     "own_model": {
         "against-peers": ["--tasks classes", "--tasks numbers --methods lasso boosted"],
         "no-bound": ["--tasks numbers"],
+    },
+    "readable": {
+        "against-peers": ["--tasks classes --methods additive points"],
+        "default": ["--tasks classes"],
+        "ablation": ["--tasks numbers --methods no-steps"],
     },
     "resilience": {
         "kills": ["--methods AntSVR"],
@@ -60,7 +74,8 @@ RUNS = {
     "stacking_paper": {"table2": ["--tasks classes"], "optimum": ["--tasks classes"]},
     "survival": {
         "against-peers": ["--tasks times --methods linear score-test coxnet xgboost"],
-        "calibration": ["--tasks curved"],
+        "calibration": ["--tasks curved competing"],
+        "competing": ["--tasks 'kinds 2' --methods antlearn cause-specific-cox"],
         "time": ["--tasks times"],
     },
     "svm_columns": {
@@ -90,6 +105,7 @@ RUNS = {
 #: Smaller values for the constants that set the amount of work.
 SMALL = {
     "ants": {"N_ROWS": 40, "N_TEST": 40},
+    "discovery": {"LONG_WALK": 60},
     "own_model": {"SIZES": (3,)},
     "peers.paper": {"N_TREES": 2, "POPULATION": 10, "GENERATIONS": 2},
     "peers.svm": {"C_LEVELS": [1.0, 4.0], "GAMMA_LEVELS": [1.0]},
@@ -120,6 +136,10 @@ def data(tmp_path_factory):
         "tabular/classes": X.assign(y=np.where(signal > 0, "yes", "no")),
         "regression/numbers": X.assign(y=signal),
         "survival/times": X.assign(time=np.exp(-signal), event=random.binomial(1, 0.7, 90)),
+        "competing/kinds": X.assign(event=random.integers(3, size=90), time=np.exp(-signal)),
+        "wide/wide": pd.DataFrame(random.normal(size=(40, 10)))
+        .add_prefix("x")
+        .assign(y=["a", "b"] * 20),
     }
     for name, table in tables.items():
         (folder / name).parent.mkdir()
@@ -132,7 +152,9 @@ def shortened(fit):
 
     @functools.wraps(fit)
     def short_fit(model, *arguments, **options):
-        model.set_params(n_ants=2, max_iter=1, cv=2 if model.cv == 5 else model.cv)
+        model.set_params(n_ants=2, max_iter=1)
+        if getattr(model, "cv", None) == 5:
+            model.set_params(cv=2)
         if model.get_params().get("estimators", ()) is None:
             is_classifier = isinstance(model, antlearn.AntStackingClassifier)
             kind = LogisticRegression if is_classifier else Ridge
@@ -208,7 +230,13 @@ def test_every_part_has_a_run_here_and_a_command_in_the_manual(script):
 
 
 @pytest.mark.parametrize(
-    "switch", [*private_names.SVM_SWITCHES.values(), private_names.NO_RACE], ids=str
+    "switch",
+    [
+        *private_names.SVM_SWITCHES.values(),
+        *private_names.CURVE_SWITCHES.values(),
+        private_names.NO_RACE,
+    ],
+    ids=str,
 )
 def test_a_switch_changes_a_constant_that_exists(switch):
     name, value = switch

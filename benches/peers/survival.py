@@ -1,13 +1,15 @@
 """Tools that choose a few raw columns for a time to an event, and deliver a model of their own.
 
-Each returns a function that predicts the risks of a new frame.
+Each returns a function that predicts the risks of a new frame, or for competing events the chances.
 """
 
 import numpy as np
-from sksurv.linear_model import CoxnetSurvivalAnalysis
+import pandas as pd
+from sksurv.linear_model import CoxnetSurvivalAnalysis, CoxPHSurvivalAnalysis
 from xgboost import XGBRegressor
 
 from peers import folds, on_first_columns, order_of_entry, top
+from runner import survival_target
 
 _PENALTIES = np.geomspace(3, 0.001, 8)
 
@@ -25,6 +27,50 @@ def coxnet(X, y, size, seed):
 def xgboost(X, y, size, seed):
     """Take the columns with the most gain, and average five Cox boosters of them."""
     return on_first_columns(_by_gain, _booster_bag, X, y, size, seed)
+
+
+def cause_specific_cox(X, codes, times, cause, size, seed):
+    """Fit a Cox model to each kind of event, and return a function of new rows and times."""
+
+    def fit(numbers, *_):
+        kinds = np.unique(codes[codes > 0])
+        models = {
+            kind: CoxPHSurvivalAnalysis(alpha=1.0).fit(
+                numbers, survival_target(codes == kind, times)
+            )
+            for kind in kinds
+        }
+        steps = np.unique(times)
+
+        def predict(new):
+            hazards = {
+                k: m.predict_cumulative_hazard_function(new, True) for k, m in models.items()
+            }
+            rises = {kind: np.diff(each, prepend=0) for kind, each in hazards.items()}
+            falls = -np.diff(np.exp(-sum(hazards.values())), prepend=1)
+            found = np.cumsum(falls * rises[cause] / (sum(rises.values()) + 1e-300), axis=1)
+            return lambda horizons: found[:, steps.searchsorted(horizons, "right") - 1]
+
+        return predict
+
+    return _on_columns_of_the_cause(fit, X, codes == cause, times, size, seed)
+
+
+def survival_boost(X, codes, times, cause, size, seed):
+    """Fit hazardous's SurvivalBoost with its defaults, and return the same."""
+    from hazardous import SurvivalBoost
+
+    def fit(numbers, *_):
+        model = SurvivalBoost(show_progressbar=False, random_state=seed)
+        model.fit(numbers, pd.DataFrame({"event": codes, "duration": times}))
+        return lambda new: lambda at: model.predict_cumulative_incidence(new, times=at)[:, cause]
+
+    return _on_columns_of_the_cause(fit, X, codes == cause, times, size, seed)
+
+
+def _on_columns_of_the_cause(fit, X, events, times, size, seed):
+    predict = on_first_columns(_by_path, fit, X, survival_target(events, times), size, seed)
+    return lambda new, horizons: predict(new)(horizons)
 
 
 def _sums_at_risk(y, values):
