@@ -34,7 +34,8 @@ def period_tables(panel: Panel, periods: Periods, number: Callable[[float], str]
         rows |= {term.text: term.coefficient for term in line.terms}
         table = [[name, *map(number, values)] for name, values in rows.items()]
         yield from ["", f"log ratio{kind} = the constant, plus each term times its coefficient"]
-        yield from ["", *aligned([["Term", *_period_names(periods)], *table])]
+        headings = (name.removeprefix("from ") for name in _period_names(periods))
+        yield from ["", *aligned([["Term", *headings], *table])]
 
 
 def changes(panel: Panel) -> Iterator[str]:
