@@ -139,7 +139,7 @@ def seconds_of_probabilities():
         return found
 
     spent = []
-    with patch("antlearn.cli._report.brief_probabilities", timed):
+    with patch("antlearn._pages.training.brief_probabilities", timed):
         yield spent
 
 
@@ -155,3 +155,22 @@ def further_start(merits):
 
     usual = LinearProposer.orders
     return patch.object(LinearProposer, "orders", orders)
+
+
+def subgroups(model, X, y, by):
+    """Return whether a report says that the subgroups differ, and the interval of each."""
+    from antlearn._estimators.result import new_rows
+    from antlearn._pages.scores import Scores
+    from antlearn._scoring.subgroups import Division
+
+    found = Scores.of(new_rows(model, X, y), None, None, Division.of("by", by)).subgroups
+    return found.differ, [each[1:] for each in found.scores.values()]
+
+
+def rivals(model, other, X, y):
+    """Return the interval of the difference that ``evaluate --against`` gives."""
+    from antlearn._estimators.result import new_rows
+    from antlearn._pages.outside import Rival
+    from antlearn._pages.scores import Scores
+
+    return Rival.of("", Scores.of(new_rows(model, X, y), None), new_rows(other, X, y)).gain[1:]

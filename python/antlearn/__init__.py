@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from antlearn._estimators.svms import AntSVC, AntSVR
     from antlearn._io.export import export_excel, export_onnx, export_sql
     from antlearn._io.saving import load_model, save_model
+    from antlearn._pages.report import report
     from antlearn._search.candidate import Candidate, Evaluation
     from antlearn._search.colonies import ClassifierColony, FeatureColony
 
@@ -34,6 +35,7 @@ __all__ = [
     "export_onnx",
     "export_sql",
     "load_model",
+    "report",
     "save_model",
 ]
 
@@ -57,6 +59,7 @@ _HOMES = {
     "export_onnx": "_io.export",
     "export_sql": "_io.export",
     "load_model": "_io.saving",
+    "report": "_pages.report",
     "save_model": "_io.saving",
 }
 

@@ -12,6 +12,9 @@ from typing import Any
 
 _OPTION = re.compile(r"`([^`=]+)(?:=([^`]*))?`")
 
+#: Spells an option, with any value, as Python or the command line does.
+Spell = Callable[[str, str | None], str]
+
 
 class AboutOptions(Exception):
     """A message whose `template` has each option in backticks, with or without a value.
@@ -27,9 +30,9 @@ class AboutOptions(Exception):
 
     def __init__(self, template: str, *values: Any) -> None:
         self.template, self.values = template, values
-        super().__init__(self.spelled(_as_in_python))
+        super().__init__(self.spelled(as_in_python))
 
-    def spelled(self, spell: Callable[[str, str | None], str]) -> str:
+    def spelled(self, spell: Spell) -> str:
         """Return the message with ``spell(name, value)`` in place of each option."""
         template = _OPTION.sub(lambda option: spell(option[1], option[2]), self.template)
         return template.format(*self.values)
@@ -46,7 +49,7 @@ class OptionWarning(AboutOptions, UserWarning):
     """The options or the data give a result that the user may not expect."""
 
 
-def _as_in_python(name: str, value: str | None) -> str:
+def as_in_python(name: str, value: str | None) -> str:
     return name if value is None else f"{name}={value}"
 
 

@@ -11,12 +11,37 @@ import numpy as np
 
 
 def number(value: float) -> str:
-    """Format a number with three decimals, or none from 1000, or three digits below 0.001."""
+    """Format a number with three decimals, but four digits from 10 and three below 0.001."""
     if not math.isfinite(value):
         return "-"
     if 1e-10 < abs(value) < 0.001:
         return np.format_float_positional(value, 3, fractional=False)
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{round(value, 3) + 0:.3f}"
+    decimals = 3 - sum(abs(value) >= each for each in (10, 100, 1000))
+    return f"{round(value, decimals) + 0:,.{decimals}f}"
+
+
+def difference(value: float, other: float) -> str:
+    """Format how far a value lies above another, with a sign and no more digits than that has."""
+    decimals = len(number(other).partition(".")[2])
+    return (
+        "-" if math.isnan(value - other) else f"{round(value - other, decimals) + 0:+,.{decimals}f}"
+    )
+
+
+def span(low: float, high: float) -> str:
+    return "-" if math.isnan(low) else f"{number(low)} to {number(high)}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[object], limit: int = 12) -> str:
+    """Join the first few names as a sentence would."""
+    shown = [*map(str, names)]
+    if len(shown) > limit:
+        shown[limit - 1 :] = [f"{len(names) - limit + 1} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def probability(value: float) -> str:

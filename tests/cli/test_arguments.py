@@ -42,7 +42,7 @@ def test_summary(run, save, frame):
     assert "features:\n  signal\n\n" in out
     assert "kind (2 classes)" in out
     assert "1.000 accuracy on 40 unseen rows" in out
-    assert "1.000 with a tuned SVC on all features" in out
+    assert "With a tuned SVC on all features it is 1.000" in out
 
 
 def test_options_reach_the_search(run, save, frame, fits):

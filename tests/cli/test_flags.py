@@ -39,7 +39,7 @@ def assert_in_flags(result, message):
         ("select --max-cost 2 --min-features 3", "--min-features 3"),
         ("select --max-time 0", "--max-time ran out"),
         ("stack --threshold share=0.9 --strategy classic", "a share as --threshold"),
-        ("stack --threshold share=0.9 --strategy classic", "--strategy 'robust'"),
+        ("stack --threshold share=0.9 --strategy classic", "--strategy robust"),
     ],
 )
 def test_options(run, save, frame, command, message):

@@ -23,7 +23,9 @@ class Page(HTMLParser):
 
     def handle_starttag(self, tag, attrs):
         self.tags.add(tag)
-        self.links += [value for name, value in attrs if name in ("src", "href")]
+        self.links += [
+            value for name, value in attrs if name in ("src", "href") and value[0] != "#"
+        ]
 
     def handle_data(self, data):
         self.texts.append(data)
@@ -40,7 +42,7 @@ def test_users_text_stays_text(run, save, frame, tmp_path):
     assert SCRIPT in page.texts
     pictures = [re.fullmatch(r"data:image/svg\+xml;base64,(.*)", link)[1] for link in page.links]
     drawn = {t for each in pictures for t in ElementTree.XML(base64.b64decode(each)).itertext()}
-    assert len(pictures) == 11
+    assert len(pictures) == 10
     assert {SCRIPT, "$a^$"} <= drawn
 
     with (tmp_path / "history.csv").open(encoding="utf-8-sig") as file:
@@ -68,7 +70,7 @@ def test_earlier_results_are_kept_unless_the_user_says_otherwise(run, save, fram
 def test_the_report_leads_with_the_answer_and_holds_every_warning(run, save, frame, tmp_path):
     result = run("select", save(frame), "--out", tmp_path)
     text = "".join(Page(tmp_path / "report.html").texts)
-    order = ["What to measure", "95% interval", "would lose", "Sensitivity", "being real", "trails"]
+    order = ["measure 1 of", "95% interval", "would lose", "being real", "Sensitivity", "trails"]
     assert sorted(order, key=text.index) == order
     assert result.err.removeprefix("antlearn: warning: ").strip() in text
 

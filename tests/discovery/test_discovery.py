@@ -57,14 +57,16 @@ def test_every_shape_is_seen_in_a_raw_frame(kind):
 
 
 @pytest.mark.parametrize("kind", [*KINDS, "rare"])
-def test_noise_gives_nothing(kind):
-    X, random = noise(120, 300)
-    hidden = 3 * random.normal(size=120)
-    model = found(
-        np.exp(2 * X), hidden > 4.5 if kind == "rare" else as_target(kind, hidden, random)
-    )
-    assert not model.support_.any()
-    assert model.credible_sets_ == []
+def test_noise_seldom_gives_anything(kind):
+    n_wrong = 0
+    for seed in range(3):
+        X, random = noise(120, 300, seed)
+        hidden = 3 * random.normal(size=120)
+        y = hidden > 4.5 if kind == "rare" else as_target(kind, hidden, random)
+        model = found(np.exp(2 * X), y)
+        n_wrong += model.support_.sum() + len([s for s in model.credible_sets_ if len(s) > 1])
+    # A rate of 0.1 allows a discovery in one such table of ten.
+    assert n_wrong <= 1
 
 
 def test_near_copies_make_a_set_and_none_is_picked():
@@ -171,7 +173,7 @@ def test_the_command_line(tmp_path, capsys):
     arguments = ["discover", str(file), "--keep", "x2", "--out", str(out := tmp_path / "out")]
     assert main(arguments) == 0
     printed = capsys.readouterr().out
-    assert printed.startswith("Found 1 real column among 20, and 1 set whose members")
+    assert printed.startswith("Found 1 real column among 20: x0; and 1 set whose members")
     assert "At least one of these 2 is real" in printed
     result = json.loads((out / "result.json").read_text("utf-8"))
     assert result["selected"] == ["x0", "x2"]

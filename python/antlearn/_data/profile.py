@@ -41,11 +41,11 @@ class Shift(NamedTuple):
     category: str | None
 
 
-def profile_of(X: Table) -> Profile | None:
+def profile_of(X: Table, *, of_all_rows: bool = False) -> Profile | None:
     """Return the distribution of each column, or None if only the user's estimator can read X."""
     if is_sparse(X):
         return None
-    frame = _some_rows(X)
+    frame = as_pandas(X) if of_all_rows else _some_rows(X)
     try:
         counts = {at: frame.iloc[:, at].value_counts() for at in find_categories(frame)}
         common = {

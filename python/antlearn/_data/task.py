@@ -175,6 +175,10 @@ class Task(ABC):
     def describe(self) -> str:
         """Describe what y holds in a few words, such as "3 classes"."""
 
+    @abstractmethod
+    def counts(self, y: Array) -> str:
+        """Say for a paper how often each outcome occurs in y, or how y is spread."""
+
     def positive(self, pos_label: Any) -> int | None:
         """Return the position of the class that `pos_label` names, or None if it is None."""
         if pos_label is not None:

@@ -1,10 +1,11 @@
 """AntPanelClassifier, AntPanelRegressor and AntPanelSurvival."""
 
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from types import MethodType
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,26 +14,35 @@ from sklearn.utils.validation import check_is_fitted
 
 from antlearn._data.checks import check_number
 from antlearn._data.columns import without_arrow
+from antlearn._data.folds import with_copies_marked
 from antlearn._data.inputs import take_columns
+from antlearn._data.profile import profile_of
 from antlearn._data.schema import Schema
 from antlearn._data.target import Target
+from antlearn._data.task import Task
 from antlearn._errors import OptionError
 from antlearn._estimators.docstrings import with_shared_docs
-from antlearn._estimators.result import FitResult, result_of
+from antlearn._estimators.result import FitResult, result_of, set_result
 from antlearn._estimators.selector import BaseSelector
 from antlearn._panel.builder import PanelBuilder
 from antlearn._panel.coefficients import coefficients
 from antlearn._panel.family import load_family
 from antlearn._panel.formula import formula_text
+from antlearn._panel.noise import learn_ranges
 from antlearn._panel.options import check_model, has_directions
 from antlearn._panel.panel import Panel
 from antlearn._panel.readable import Readable, no_formula, readable_steps
+from antlearn._panel.recalibration import recalibrated
+from antlearn._prediction.calibration import Adjustments
 from antlearn._prediction.periods import SurvivalFunction
 from antlearn._prediction.steps import Clip, Cuts, Ramps
+from antlearn._scoring.estimate import Estimate
+from antlearn._scoring.metric import Metric
 from antlearn._search.settings import ColonySize, Progress
 from antlearn._selection.builder import FittedSelector, ModelBuilder
+from antlearn._targets.kinds import task_of
 from antlearn._targets.survival.task import SurvivalMixin
-from antlearn._text import number
+from antlearn._text import number, quote_names
 from antlearn._types import Array, Floats, Table
 
 
@@ -161,6 +171,80 @@ class BasePanel(BaseSelector):
         X = self._rows(X)
         return self.panel_.explain(X)
 
+    def recalibrate(
+        self,
+        X: Table,
+        y: ArrayLike,
+        *,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Give a copy whose offset, scale, ranges and threshold suit another cohort.
+
+        The columns and their relative effects stay. A survival panel gets the cohort's baseline
+        hazard and follow-up.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (n_samples, n_features)
+            The cohort. A frame needs only the chosen columns.
+        y : array-like of shape (n_samples,)
+            Its outcomes.
+        groups, sample_weight : array-like of shape (n_samples,), optional
+            As for `fit`.
+
+        Returns
+        -------
+        model
+            Its `estimated_score_` is for this cohort, where each row is predicted after a
+            recalibration on other rows. It has no `size_curve_`, and cannot be narrowed.
+        """
+        X, result = self._rows(X), result_of(self)
+        target = self._check_target(X, y, groups, sample_weight, {}).with_unit_weights()
+        if (known := task_of(self)).classes is not None:
+            if unknown := {*np.asarray(target.task.classes).tolist()} - {*known.classes.tolist()}:
+                raise ValueError(
+                    f"y holds {quote_names([*unknown])}, which the model cannot predict"
+                )
+            target = replace(target, task=known)
+        places = np.array(result.schema.places(X))
+        columns, target = take_columns(X, places), with_copies_marked(X, target)
+        builder = PanelBuilder(self, target, 0)
+        metric, is_directed = Metric(builder.scoring, target), has_directions(self.monotonic_cst)
+        panel, rows = recalibrated(
+            self.panel_, X, metric, builder.decision, is_directed=is_directed
+        )
+        schema = panel.schema
+        ranges = learn_ranges(rows, X, places, schema) if "numbers" in known.predicts else None
+        if (limits := result.schema.limits) is not None:
+            # A value that is usual in either cohort is no cause for a warning.
+            own = np.asarray(replace(schema, positions=places).with_limits(X).limits)
+            schema = replace(
+                schema, limits=np.array([np.fmin(limits, own)[0], np.fmax(limits, own)[1]])
+            )
+        result = FitResult(
+            schema,
+            result.file_settings,
+            profile_of(columns),
+            result.search,
+            Adjustments(),
+            rows.to_keep(target.task.positive_label(self.pos_label)),
+            Estimate.of(rows, metric),
+            ranges=ranges,
+            is_recalibrated=True,
+        )
+        builder.decision.warn_if_missed(result.scored_rows, panel.decision)
+        panel = replace(panel, schema=schema, ranges=ranges)
+        return copy.copy(self)._moved_to(panel, result, target.task)  # noqa: SLF001
+
+    def _moved_to(self, panel: Panel, result: FitResult, task: Task) -> Self:
+        """Take on a recalibrated panel, and drop the scores that are of the training rows."""
+        for name in ("size_curve_", "cost_curve_", "added_score_", "added_interval_"):
+            self.__dict__.pop(name, None)
+        task.set_attributes(self)
+        set_result(self, self._with_panel(panel, result))
+        return self
+
     @property
     def panel_(self) -> Panel:
         """The fitted model as plain data. Its fields may change from one release to the next."""
@@ -185,9 +269,13 @@ class BasePanel(BaseSelector):
         return take_columns(X, self._result_.schema.places(X))
 
     def _set_model(self, fitted: FittedSelector, X: Table, result: FitResult) -> FitResult:
-        rows, schema = result.scored_rows, Schema.of(X, fitted.columns, all_texts=True)
-        schema = replace(schema, limits=result.schema.limits)
-        panel: Panel = replace(fitted.model.panel, schema=schema, ranges=result.ranges)
+        schema = replace(Schema.of(X, fitted.columns, all_texts=True), limits=result.schema.limits)
+        return self._with_panel(
+            replace(fitted.model.panel, schema=schema, ranges=result.ranges), result
+        )
+
+    def _with_panel(self, panel: Panel, result: FitResult) -> FitResult:
+        """Set the attributes that come from the panel, and return the result with it."""
         self.calibration_ = {"scale": panel.calibration.scale, "factors": panel.decision.factors}
         if panel.classes is not None:
             self.threshold_ = panel.decision.cut(len(panel.classes))
@@ -195,12 +283,12 @@ class BasePanel(BaseSelector):
         families = _families(self)
         self.model_weights_ = {name: float(panel.weights.get(name, 0)) for name in families}
         self.model_scores_ = dict.fromkeys(families, np.nan)
-        if rows and result.columns:
+        if (rows := result.scored_rows) and result.columns:
             perfect = rows.metric(self.scoring).perfect
             for name, gain in result.columns.curve.chosen()["variants"].items():
                 score = float(result.estimate.score + gain)
                 self.model_scores_[name] = perfect if score > perfect and gain > 0 else score
-        return replace(result, schema=schema, panel=panel)
+        return replace(result, schema=panel.schema, panel=panel)
 
     def _set_readable_attributes(self, panel: Panel) -> None:
         # `narrow` starts from a copy, whose model may have been of another kind.

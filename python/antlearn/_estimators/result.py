@@ -175,7 +175,7 @@ def column_names(model: Estimator) -> Array:
     return np.array([f"x{at}" for at in range(model.n_features_in_)]) if names is None else names
 
 
-def new_rows(model: Estimator, X: Table, y: Any, groups: Array | None = None) -> HeldOut:
+def new_rows(model: Estimator, X: Table, y: Any, groups: Any = None) -> HeldOut:
     """Return what a fitted model predicts for labelled rows that it never saw."""
     return HeldOut.of_new_rows(model, task_of(model), positive_label(model), X, y, groups)
 

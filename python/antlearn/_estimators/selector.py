@@ -165,6 +165,8 @@ class BaseSelector(SelectorMixin, AntEstimator):
             `fit` does. This one is left as it is.
         """
         result = result_of(self)
+        if result.is_recalibrated:
+            raise ValueError("narrow the model first, and then recalibrate the narrowed one")
         if not ((choice := result.columns) and choice.curve.points and result.held_out):
             raise ValueError(
                 "narrow needs the size curve of a robust fit that had the time to finish: "

@@ -23,11 +23,14 @@ _BOOSTING, _MOST_ROWS, _MOST_TERMS = BoostingSettings(2, 0.2, 100, 8, 1.0), 5000
 _CLEAR_GAIN = 6.0
 
 
-def learn_ranges(held_out: HeldOut, X: Table, columns: Indices) -> Ranges:
+def learn_ranges(
+    held_out: HeldOut, X: Table, columns: Indices, schema: Schema | None = None
+) -> Ranges:
     """Return the ranges of a model of some columns of X, from its held-out errors.
 
     This is normalised conformal prediction (Papadopoulos, Gammerman and Vovk, 2008). Trees learn
-    the root of each error's size, which is about normal where the errors are.
+    the root of each error's size, which is about normal where the errors are. They read new rows by
+    any `schema`, and else as X has them.
     """
     predicted, truth = np.ravel(held_out.predicted).astype(float), held_out.truth.astype(float)
     plain = HeldOutErrors.of(predicted, truth, held_out.weights)
@@ -40,7 +43,7 @@ def learn_ranges(held_out: HeldOut, X: Table, columns: Indices) -> Ranges:
         rows = held_out.target.without_copies(rows)
     rows = sample_rows(rows, held_out.target, _MOST_ROWS, 0)
     try:
-        schema = Schema.of(X, columns, all_texts=True)
+        schema = schema or Schema.of(X, columns, all_texts=True)
         codes = to_codes(take_rows(take_columns(X, columns), rows), schema.categories)
     except (TypeError, ValueError):
         # Only the user's estimator can read X.

@@ -3,7 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -67,6 +67,10 @@ class Likelihood(ABC):
     def baseline(self, margins: Floats, y: Array, weights: Floats) -> Floats | None:
         """Return the baseline hazard as a row of times and a row of values, if there is one."""
         return None
+
+    def for_cohort(self, y: Array) -> Self:
+        """Return the likelihood with any limits that it took from training moved to suit y."""
+        return self
 
     def for_least_squares(self, targets: Floats, weights: Floats) -> Floats:
         """Return numbers whose least-squares fit approximates the fit of the targets."""

@@ -222,8 +222,8 @@ def _meet_aim(aim: str, value: float, rows: HeldOut, positive: int | None) -> fl
     """Return the threshold half-way between the last row that must be flagged and the next."""
     is_positive = rows.target.strata[rows.rows] == positive
     said = np.asarray(rows.probabilities)[:, positive]
-    # New positives fall between the held-out ones, so only those set a sensitivity. Likewise for the
-    # negatives.
+    # New positives fall between the held-out ones, so only those set a sensitivity. Likewise for
+    # the negatives.
     own = {"sensitivity": is_positive, "specificity": ~is_positive}.get(aim)
     used = own if own is not None and own.any() else slice(None)
     values, hits, alarms = ranked_counts(is_positive[used], said[used], rows.weights[used])

@@ -12,7 +12,7 @@ from antlearn._prediction.folds import concatenated
 from antlearn._scoring.held_out import HeldOut
 from antlearn._scoring.interval import interval, number_units
 from antlearn._scoring.metric import Metric
-from antlearn._text import number
+from antlearn._text import number, span
 
 #: The number of shuffles of the predictions that estimate the score of guessing.
 _SHUFFLES = 10
@@ -89,31 +89,37 @@ def warn_of_a_poor_estimate(
         if other and Estimate.of(held_out, other).low > held_out.trivial(other):
             return
         warnings.warn(
-            f"The model may be no better than {rival}: that trivial baseline scores {number(trivial)}, "
-            f"and the model's 95% interval is {number(estimate.low)} to {number(estimate.high)}",
+            f"The model may be no better than {rival}: that trivial baseline scores "
+            f"{number(trivial)}, and the model's 95% interval is {span(*estimate[1:])}",
             stacklevel=3,
         )
 
 
-def paired_gain(model: HeldOut, rival: HeldOut, metric: Metric) -> Estimate:
+def paired_gain(
+    model: HeldOut, rival: HeldOut, metric: Metric, its_metric: Metric | None = None
+) -> Estimate:
     """Return the model's score minus the rival's, with its 95% interval.
 
-    Both must have the same folds. A group counts as one observation.
+    Both must have the same folds. A group counts as one observation. The rival needs
+    `its_metric` if its labels are of another type.
     """
-    gain = model.score(metric) - rival.score(metric)
-    first, second = model.pooled(metric), rival.pooled(metric)
+    its_metric = its_metric or metric
+    gain = model.score(metric) - rival.score(its_metric)
+    first, second = model.pooled(metric), rival.pooled(its_metric)
     if first and second and not model.are_periods:
         blocks = number_units(first.rows, model.target) % _BLOCKS
         kept = [blocks != each for each in np.unique(blocks)]
-        gains = np.array([metric.score(first.take(k)) - metric.score(second.take(k)) for k in kept])
+        gains = np.array(
+            [metric.score(first.take(k)) - its_metric.score(second.take(k)) for k in kept]
+        )
         gains = gains[np.isfinite(gains)]
         factor = len(gains) - 1.0
     else:
-        gains = model.fold_scores(metric) - rival.fold_scores(metric)
+        gains = model.fold_scores(metric) - rival.fold_scores(its_metric)
         gains = gains[np.isfinite(gains)]
         factor = 1 / max(len(gains) - 1, 1)
     if len(gains) < 2:
         return Estimate(gain)
-    error = math.sqrt(_SHARED_TRAINING * factor * gains.var())
+    error = math.sqrt((_SHARED_TRAINING if len(model.folds) > 1 else 1) * factor * gains.var())
     half = float(special.stdtrit(len(gains) - 1, 0.975)) * error
     return Estimate(gain, gain - half, gain + half)

@@ -70,10 +70,25 @@ class HeldOut:
         F1 and R^2 of a small fold are biased. But scored as one, periods would credit a model with
         the drift between them, and a scorer of the user's own may be a sum.
         """
-        is_pooled = metric.named and not (metric.named.is_by_fold or self.are_periods)
-        if is_pooled and (pooled := self.pooled(metric)):
+        if not self.is_by_fold(metric) and (pooled := self.pooled(metric)):
             return metric.score(pooled)
         return self._mean(self.fold_scores(metric))
+
+    def is_by_fold(self, metric: Metric) -> bool:
+        return not metric.named or metric.named.is_by_fold or self.are_periods
+
+    def as_one_fold(self) -> Self:
+        """Return the rows as if one model had predicted them, each from its first fold."""
+        first = self.folds[0]
+        is_alike = all(np.array_equal(f.classes, first.classes) for f in self.folds)  # type: ignore[arg-type]
+        joined = concatenated(self.folds, first.outputs if is_alike else ["predict"])
+        if not is_alike and self.probabilities is not None:
+            said = self.probabilities[self.rows.searchsorted(joined.rows)]
+            joined = FoldPredictions(
+                joined.rows, self.target.task.classes, joined.outputs | {"predict_proba": said}
+            )
+        fold = joined.take(np.unique(joined.rows, return_index=True)[1])
+        return replace(self, folds=[fold], scores=[math.nan], are_periods=False)
 
     def fold_scores(self, metric: Metric) -> Floats:
         """Return each fold's score, or NaN if it is uninformative or lacks the output to score."""

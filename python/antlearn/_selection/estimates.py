@@ -108,7 +108,7 @@ class Estimates:
         return float(self.on_this_scale(np.array(curve.baseline_score), searched))
 
     def table(self, points: list[Point], names: Array) -> dict[str, Any]:
-        """Return `size_curve_` or `cost_curve_`. After a search on a sample, it is of the sample."""
+        """Return `size_curve_` or `cost_curve_`. After a search on a sample, it is of that."""
         curve = self.curve
         chosen = curve.rule.choose(curve.options)
         estimates = np.reshape([each["estimate"] for each in points], (-1, 4))

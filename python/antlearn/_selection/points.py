@@ -84,17 +84,15 @@ class Points:
         (best, loss), folds = trials.best(own), self._fold_points(own)
         candidate, held_out = trials.delivered(best), self._record(folds)
         scores = [each for each in held_out.fold_scores(metric) if not math.isnan(each)]
-        point = Point(  # type: ignore[typeddict-item]
+        return Point(
             **trials.option(candidate.items, loss),
             params=dict(self._problem.resolve(candidate).params),
             search_score=best.score,
             folds=folds,
             variants=self._variants(own, metric),
+            leading_variants=self._variants(own, self._leading) if self._leading else {},
             estimate=[*Estimate.of(held_out, metric), float(np.std(scores or math.nan))],
         )
-        if self._leading:
-            point["leading_variants"] = self._variants(own, self._leading)
-        return point
 
     def _variants(self, own: list[Trial], metric: Metric) -> dict[str, float]:
         """Return how much higher each variant of the best trial scores than that trial.

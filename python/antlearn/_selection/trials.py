@@ -139,7 +139,7 @@ class Trials:
                 self._try_budgets()
 
     def _try_budgets(self) -> None:
-        """Score each budget that gives other subsets than the one below, also as the winner is set."""
+        """Score each budget that gives new subsets, with its own setting and with the winner's."""
         by_colony = (each.by_budget for each in (self._whole, *self._folds))
         by_budget = list(zip(*by_colony, strict=True))
         choices = [SubsetChoice(BUDGET, by_budget.index(each)) for each in dict.fromkeys(by_budget)]

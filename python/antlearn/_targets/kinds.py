@@ -6,6 +6,7 @@ from importlib import import_module
 from sklearn.utils import get_tags
 
 from antlearn._data.task import Task
+from antlearn._scoring.bias import Bias
 from antlearn._scoring.held_out import HeldOut
 from antlearn._targets.classification.task import Classification
 from antlearn._targets.regression.task import Regression
@@ -32,3 +33,11 @@ def report_sections(rows: HeldOut, threshold: float | None) -> Iterator[str]:
     yield from import_module(f"antlearn._targets.{rows.target.task.name}.report").sections(
         rows, threshold
     )
+
+
+def bias_of(rows: HeldOut) -> Bias | None:
+    """Return how the predictions compare with the outcomes on average, if that can be said."""
+    found: Bias | None = import_module(
+        f"antlearn._targets.{rows.target.task.name}.validation"
+    ).bias(rows)
+    return found

@@ -15,6 +15,7 @@ from antlearn._data.likely_codes import likely_codes, warn_of_codes
 from antlearn._data.schema import FileSettings
 from antlearn._data.suspects import is_free_text
 from antlearn._data.task import TargetCells, Task
+from antlearn._scoring.subgroups import Division
 from antlearn._targets.classification.task import Classification
 from antlearn._targets.regression.task import Regression
 from antlearn._targets.survival.parsing import event_coding
@@ -31,6 +32,8 @@ _EXAMPLE = "scikit-learn's breast-cancer data"
 # With fewer rows or distinct values than this, unique values are no sign of an identifier or of a
 # continuous target.
 _MIN_COUNT_TO_JUDGE = 20
+#: More groups than this are taken for patients or batches, and are not scored one by one.
+_MOST_CENTRES = 30
 #: With fewer different numbers than this, a target is not suspected of being a count.
 _FEWEST_COUNTS = 6
 _IDENTIFIER_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|index|key))$|[a-z]I[dD]$")
@@ -53,6 +56,8 @@ class Dataset:
     groups: NDArray[Any] | None
     times: NDArray[Any] | None
     ids: NDArray[Any] | None
+    #: The subgroups to score apart.
+    division: Division | None
 
     @property
     def target(self) -> str:
@@ -70,7 +75,8 @@ class Dataset:
             "times": self.times,
         }
         taken = {k: v[rows] for k, v in columns.items() if v is not None}
-        return replace(self, **taken, ids=None)
+        division = self.division and self.division._replace(codes=self.division.codes[rows])
+        return replace(self, **taken, ids=None, division=division)
 
 
 def load_dataset(args: Namespace) -> Dataset:
@@ -90,7 +96,11 @@ def load_dataset(args: Namespace) -> Dataset:
     outcomes = [target, *filter(None, [args.event])]
     if args.event:
         frame[args.event] = table.as_categories(args.event)
-    groups = None if table.groups is None else table.groups[frame[outcomes].notna().all(axis=1)]
+    is_labelled = frame[outcomes].notna().all(axis=1)
+    groups = None if table.groups is None else table.groups[is_labelled]
+    # As the file writes them, whether or not they are features.
+    texts = {name: table.as_categories(name) for name in filter(None, [args.by, args.groups])}
+    division = division_of(args, pd.DataFrame(texts, frame.index)[is_labelled])
     frame = labelled_rows(frame, outcomes)
     cells, event = TargetCells(frame[target]), None
     if args.event:
@@ -120,7 +130,18 @@ def load_dataset(args: Namespace) -> Dataset:
         transpose=args.transpose,
     )
     _warn_of_identifiers(X := as_features(X))
-    return Dataset(source, settings, X, y, task, list(table.names), groups, times, ids)
+    return Dataset(source, settings, X, y, task, list(table.names), groups, times, ids, division)
+
+
+def division_of(args: Namespace, frame: pd.DataFrame) -> Division | None:
+    """Return the subgroups of --by, or else those of --groups if they are a few large ones."""
+    if args.by is not None:
+        return Division.of(args.by, frame[args.by])
+    if args.groups is None:
+        return None
+    count = frame[args.groups].nunique()
+    are_centres = 1 < count <= min(_MOST_CENTRES, len(frame) / _MIN_COUNT_TO_JUDGE)
+    return Division.of(args.groups, frame[args.groups]) if are_centres else None
 
 
 def labelled_rows(frame: pd.DataFrame, outcomes: list[str]) -> pd.DataFrame:
@@ -182,7 +203,7 @@ def _open(args: Namespace, options: ReadOptions) -> tuple[AnyTable, str]:
 
 
 def _with_labels(table: FileTable, second: FileTable, args: Namespace) -> tuple[AnyTable, str]:
-    others = [args.event, args.groups, args.time, *getattr(args, "keep", ())]
+    others = [args.event, args.groups, args.time, args.by, *getattr(args, "keep", ())]
     free = [name for name in second.names if name not in (args.id, *others)]
     if args.target is None and len(free) != 1 and not USUAL_TARGETS & {*map(str.casefold, free)}:
         raise TableError(f"--labels holds {quote_names(second.names)}; name one as --target")
@@ -193,6 +214,7 @@ def _with_labels(table: FileTable, second: FileTable, args: Namespace) -> tuple[
 
 def _choose_target(table: AnyTable, target: str | None, args: Namespace) -> str:
     require_columns("--drop", args.drop, table.names)
+    require_columns("--by", filter(None, [args.by]), table.names)
     require_columns("--categorical", args.categorical, table.names)
     require_columns("--missing-in", [name for name, _ in args.missing_in], table.names)
     roles = {"--groups": args.groups, "--time": args.time, "--id": args.id, "--event": args.event}

@@ -23,22 +23,24 @@ from antlearn.cli._spreadsheet import as_csv, prediction_table
 from antlearn.cli._summary import Summary
 
 
-def check_folder(folder: Path, files: Sequence[str], *, overwrite: bool) -> None:
-    """Make the folder of --out, and refuse one that these files could not be written to."""
+def check_folder(
+    folder: Path, files: Sequence[str], *, overwrite: bool, option: str = "--out"
+) -> None:
+    """Make the folder of an option, and refuse one that these files could not be written to."""
     if folder.is_file():
-        raise ValueError(f"--out {folder} is a file; name a folder")
+        raise ValueError(f"{option} {folder} is a file; name a folder")
     if folders := [name for name in files if (folder / name).is_dir()]:
-        raise ValueError(f"--out {folder} holds a folder named {folders[0]}; name another")
+        raise ValueError(f"{option} {folder} holds a folder named {folders[0]}; name another")
     if not overwrite and (existing := _existing(folder, files)):
         raise ValueError(
-            f"--out {folder} already holds {existing}; name another folder, or pass --overwrite"
+            f"{option} {folder} already holds {existing}; name another folder, or pass --overwrite"
         )
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryFile(dir=folder, buffering=0) as probe:
             probe.write(b"antlearn")
     except OSError as error:
-        raise ValueError(f"--out {folder} cannot be written to ({error.strerror})") from error
+        raise ValueError(f"{option} {folder} cannot be written to ({error.strerror})") from error
 
 
 def _existing(folder: Path, files: Sequence[str]) -> str | None:
@@ -95,7 +97,7 @@ class Output:
         """Return the scored rows as CSV, each named by --id or its number among labelled rows."""
         table: dict[str, Any] = {"target": result.data.target, "id": self._args.id or "row"}
         table |= {"ids": [], "actual": [], "predictions": []}
-        more = {}
+        more: dict[str, Any] = {}
         if result.scores and result.scored:
             rows, ids = result.scores.rows, result.data.ids
             places = [result.scored[at] for at in rows.rows]
@@ -106,6 +108,10 @@ class Output:
                 table["actual"], column = times.tolist(), result.data.event["column"]
                 # The file has 1 for the event and 2 for a competing one, whatever the labels were.
                 more = {"event" if is_of_censoring(column) else column: endings.tolist()}
+            if result.data.groups is not None:
+                more[self._args.groups or "group"] = result.data.groups[places].tolist()
+            if division := result.data.division:
+                more[division.name] = [division.labels[at] for at in division.codes[places]]
             if rows.probabilities is not None:
                 table |= {
                     "classes": rows.target.task.classes,
@@ -116,9 +122,9 @@ class Output:
 
 def _report(summary: Summary) -> bytes:
     # Imported only now, since matplotlib takes seconds to import.
-    from antlearn.cli._report import render_report
+    from antlearn._pages.training import training_page
 
-    return render_report(summary).encode()
+    return training_page(summary.study).encode()
 
 
 def _history(model: Estimator) -> Iterator[list[object]]:

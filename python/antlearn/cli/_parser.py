@@ -19,7 +19,7 @@ _FORMATS = "CSV, TSV, ARFF, xlsx, Parquet, Stata, SAS or SPSS"
 #: What the command line calls the options that the library's messages mark.
 _SAME_NAME = (
     "min_features max_features max_cost max_samples max_time max_estimators keep groups model "
-    "checkpoint scoring strategy threshold max_iter fdr"
+    "checkpoint scoring strategy threshold max_iter fdr by recalibrate"
 )
 _SPELLINGS = {name: "--" + name.replace("_", "-") for name in _SAME_NAME.split()} | {
     "coverage": "--interval",
@@ -38,7 +38,7 @@ _SPELLINGS = {name: "--" + name.replace("_", "-") for name in _SAME_NAME.split()
 def as_flag(option: str, value: str | None) -> str:
     """Spell an option of the library, with any value, as it is typed on the command line."""
     flag = _SPELLINGS.get(option, option)
-    return flag if value is None else f"{flag} {value}"
+    return flag if value is None else " ".join([flag, value.strip("'")])
 
 
 class _Parser(argparse.ArgumentParser):
@@ -158,8 +158,15 @@ def _add_evaluate(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     parser.add_argument(
         "--groups", metavar="COLUMN", help="rows that share its value count as one in the interval"
     )
+    _add_by(parser)
+    parser.add_argument(
+        "--against", type=Path, metavar="MODEL", help="compare with this model, on the same rows"
+    )
+    parser.add_argument(
+        "--recalibrate", type=Path, metavar="DIR", help="save a panel that suits these rows here"
+    )
     parser.add_argument("--out", type=Path, metavar="DIR", help="write a validation report here")
-    parser.add_argument("--overwrite", action="store_true", help="replace an earlier report in DIR")
+    parser.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
     _add_file_options(parser)
 
 
@@ -178,6 +185,14 @@ def _add_export(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     parser.add_argument("--id", metavar="COLUMN", help="that the query gives beside its answers")
     _add_horizon(parser)
     parser.add_argument("--overwrite", action="store_true", help="replace a query or a workbook")
+
+
+def _add_by(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--by",
+        metavar="COLUMN",
+        help="also score each centre or subgroup (default: a few --groups)",
+    )
 
 
 def _add_horizon(parser: argparse.ArgumentParser) -> None:
@@ -241,7 +256,7 @@ def _add_data_options(parser: argparse.ArgumentParser, command: str) -> None:
         metavar="COLUMN",
         help="the column to predict (default: the one named class, target or label, else the last)",
     )
-    parser.set_defaults(event=None, time=None, competing=[])
+    parser.set_defaults(event=None, time=None, by=None, competing=[])
     if command in ("panel", "discover"):
         parser.add_argument(
             "--event",
@@ -278,6 +293,7 @@ def _add_data_options(parser: argparse.ArgumentParser, command: str) -> None:
             help="when each row was recorded, to validate only on later rows; it is not the time "
             "to an event, for which see panel --event",
         )
+        _add_by(parser)
     _add_labels(parser)
     parser.add_argument(
         "--regression",

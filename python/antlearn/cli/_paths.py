@@ -37,7 +37,8 @@ def _inputs(args: Namespace) -> list[Path | None]:
     if args.command == "export":
         return [model_file(args.model)]
     if args.command in ("predict", "evaluate"):
-        return [model_file(args.model), args.file, args.labels]
+        rival = getattr(args, "against", None)
+        return [model_file(args.model), rival and model_file(rival), args.file, args.labels]
     return [args.file, args.labels, args.costs]
 
 
@@ -48,6 +49,7 @@ def _outputs(args: Namespace) -> Iterator[Path]:
         yield from filter(None, [args.out])
     elif args.command == "evaluate":
         yield from (args.out / name for name in EVALUATE_FILES if args.out)
+        yield from (args.recalibrate / name for name in SEARCH_FILES[:1] if args.recalibrate)
     elif args.command == "discover":
         yield from (args.out / name for name in DISCOVER_FILES if args.out)
     else:

@@ -11,6 +11,7 @@ from typing import Any
 from sklearn.base import clone
 
 from antlearn._estimators.result import FitResult, new_rows, result_of
+from antlearn._pages.scores import Scores
 from antlearn._scoring.held_out import HeldOut
 from antlearn._search.checkpoint import Checkpoint
 from antlearn._types import Estimator
@@ -18,7 +19,7 @@ from antlearn.cli._dataset import Dataset
 from antlearn.cli._holdout import held_out_rows, time_splits
 from antlearn.cli._paths import second_checkpoint
 from antlearn.cli._saved import class_list, positive_class
-from antlearn.cli._scores import Scores, check_scoring
+from antlearn.cli._scoring import check_scoring
 
 
 @dataclass
@@ -39,10 +40,6 @@ class Run:
     @property
     def fit(self) -> FitResult:
         return result_of(self.model)
-
-    @property
-    def threshold(self) -> float | None:
-        return self.fit.threshold(self.data.task)
 
     @property
     def is_robust(self) -> bool:
@@ -112,7 +109,7 @@ def score_model(result: Run, make_baseline: BaselineFactory, args: Namespace) ->
         except KeyboardInterrupt:
             result.interrupted = True
     elif rows := result.fit.scored_rows:
-        result.scores = Scores.of(rows, result.scoring, result.fit.estimate)
+        result.scores = Scores.of(rows, args.scoring, result.fit.estimate, result.data.division)
         result.scored = list(range(len(result.data.y)))
         result.baseline = make_baseline(model, result.data)[0]
         result.baseline_score = result.fit.baseline_score
@@ -130,7 +127,7 @@ def _score_by_second_search(result: Run, make_baseline: BaselineFactory, args: N
         # Hide warnings: the first search gave them, and the baseline's are not of the user's model.
         warnings.simplefilter("ignore", UserWarning)
         second = _fit(clone(result.model).set_params(checkpoint=checkpoint), train, "for its score")
-        result.scores = Scores.of(scored(second), result.scoring)
+        result.scores = Scores.of(scored(second), args.scoring, None, test.division)
         result.scored = held_out.nonzero()[0].tolist()
         result.baseline, baseline = make_baseline(second, train)
         _fit(baseline.set_params(checkpoint=None, max_iter=1, verbose=0), train)

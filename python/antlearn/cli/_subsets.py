@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from antlearn._pages.scores import finite
 from antlearn._types import Estimator
 from antlearn.cli._columns import require_columns
 from antlearn.cli._dataset import Dataset
@@ -14,16 +15,19 @@ from antlearn.cli._files.formats import open_table
 from antlearn.cli._files.numbers import is_number
 from antlearn.cli._files.options import ReadOptions, TableError
 from antlearn.cli._output import Output
-from antlearn.cli._scores import finite
 from antlearn.cli._search import BaselineFactory, fit_model, score_model
 from antlearn.cli._summary import Summary
 
-#: Gives what a command says of its fitted model: for the JSON, and for the text.
-Describe = Callable[[Estimator], tuple[dict[str, Any], dict[str, str]]]
+#: Gives what a command adds to the JSON of its fitted model.
+Describe = Callable[[Estimator], dict[str, Any]]
 
 
 def choose_columns(
-    model: Estimator, data: Dataset, args: Namespace, baseline: BaselineFactory, describe: Describe
+    model: Estimator,
+    data: Dataset,
+    args: Namespace,
+    baseline: BaselineFactory,
+    describe: Describe = lambda _: {},
 ) -> int:
     require_columns("--keep", args.keep, list(data.X.columns))
     costs = None if args.costs is None else _read_costs(args, data)
@@ -39,18 +43,13 @@ def choose_columns(
     output.write_model(result)
     score_model(result, baseline, args)
 
-    selected = [str(name) for name in model.get_feature_names_out()]
-    heading = f"Selected {len(selected)} of {data.X.shape[1]} features"
-    (extra, facts), cost = describe(model), sum((costs or {}).get(name, 1.0) for name in selected)
-    if costs is not None or args.max_cost is not None:
-        facts["Cost"] = f"{cost:g}" + ("" if args.max_cost is None else f" of {args.max_cost:g}")
     choice = result.fit.columns
     substitutes = choice.substitutes if choice else None
-    extra = {"params": model.best_params_, "cost": cost, "substitutes": substitutes} | extra
+    extra = {"params": model.best_params_, "substitutes": substitutes} | describe(model)
     if choice and choice.added:
         extra["added_score"], low, high = map(finite, choice.added)
         extra["added_interval"] = None if low is None else [low, high]
-    return output.finish(Summary(result, heading, selected, extra, facts, args.warnings))
+    return output.finish(Summary(result, extra, args.warnings))
 
 
 def _read_costs(args: Namespace, data: Dataset) -> dict[str, float]:

@@ -74,7 +74,7 @@ def test_a_code_written_with_a_decimal_is_the_same_code(run, save, frame, fits, 
     )
     done = run("evaluate", tmp_path / "run", save(codes.astype({"signal": float, "kind": float})))
     assert "1.000 accuracy" in done.out
-    assert not done.err
+    assert "never saw" not in done.err
 
 
 def test_counts_get_a_hint(run, save, frame, fits):

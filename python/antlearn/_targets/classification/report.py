@@ -1,5 +1,6 @@
 """What a report says of a classifier."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -16,7 +17,7 @@ from antlearn._scoring.estimate import Estimate
 from antlearn._scoring.held_out import HeldOut
 from antlearn._targets.classification import metrics
 from antlearn._targets.classification.validation import Chances, measures
-from antlearn._text import number
+from antlearn._text import number, span
 from antlearn._types import Floats
 
 #: The table has a threshold for each of these shares of all rows, and of the positive ones.
@@ -37,7 +38,7 @@ def _confusions(rows: HeldOut) -> Iterator[str]:
     classes, counts = np.asarray(rows.target.task.classes), _confusion(rows)
     columns = classes, counts.sum(axis=1), metrics.recall(counts), metrics.precision(counts)
     by_class = [
-        (c, f"{n:.0f}", f"{r:.1%}", f"{p:.1%}") for c, n, r, p in zip(*columns, strict=True)
+        (str(c), f"{n:.0f}", f"{r:.1%}", f"{p:.1%}") for c, n, r, p in zip(*columns, strict=True)
     ]
     yield html.table([("Class", "Rows", "Sensitivity", "Precision"), *by_class])
     drawn: Plots = {"The confusion matrix of unseen rows.": partial(draw_confusion_matrix, rows)}
@@ -53,10 +54,7 @@ def _confusions(rows: HeldOut) -> Iterator[str]:
 
 
 def _measures(found: dict[str, Estimate], positive: Any) -> Iterator[str]:
-    table = [
-        (name, number(s), f"{number(low)} to {number(high)}")
-        for name, (s, low, high) in found.items()
-    ]
+    table = [(name, number(s), span(low, high)) for name, (s, low, high) in found.items()]
     yield html.table([(f"Of {positive}", "Value", "95% interval"), *table])
     yield html.paragraph(
         "Probabilities that can be taken at face value have a slope of 1 and an intercept of 0. A "
@@ -87,7 +85,7 @@ def _thresholds(rows: HeldOut, own: float | None) -> Iterator[str]:
     yield html.paragraph(
         f"A row is flagged as {rows.pos_label!r} when its probability reaches the threshold. "
         + "The marked one is in use. " * (own is not None)
-        + "Pass another to antlearn predict as --threshold, with this class as --positive."
+        + "Another can be given as the threshold, with this class as the positive one."
     )
     header = ["Threshold", *map(str.capitalize, found[0])]
     yield html.table([header, *table], None if own is None else tried.index(own))
@@ -122,6 +120,9 @@ def draw_roc(rows: HeldOut, ax: Axes) -> Axes:
     shown = range(len(classes)) if rows.positive is None else [rows.positive]
     pairs = {at: (rows.truth == classes[at], probabilities[:, at], rows.weights) for at in shown}
     areas = {at: area for at, pair in pairs.items() if np.isfinite(area := metrics.roc_auc(*pair))}
+    if len(classes) == 2 and math.isfinite(quoted := rows.score(rows.metric("roc_auc"))):
+        # The curve pools the folds. Its legend has the mean over them, as the rest of a page does.
+        areas = dict.fromkeys(areas, quoted)
     lines, labels = [], []
     for at in sorted(areas, key=areas.__getitem__)[:_MOST_CURVES]:
         _, hits, alarms = ranked_counts(*pairs[at])

@@ -22,6 +22,7 @@ from antlearn._prediction.likelihood import Likelihood
 from antlearn._scoring.calibration import Calibrator
 from antlearn._targets.classification import margins, metrics, parsing
 from antlearn._targets.classification.likelihood import Binomial, Multinomial
+from antlearn._text import listed
 from antlearn._types import Array, Estimator, Floats, Indices, Table
 
 #: Once one class has this share of the rows, a good model's accuracy may be no higher.
@@ -89,6 +90,11 @@ class Classification(Task):
 
     def describe(self) -> str:
         return f"{len(self.classes)} classes"
+
+    def counts(self, y: Array) -> str:
+        found = zip(np.bincount(self.strata(y)).tolist(), self.classes.tolist(), strict=False)
+        rarest_first = sorted(found, key=lambda pair: pair[0])
+        return listed([f"{n:,} of {label!r} ({n / len(y):.1%})" for n, label in rarest_first], 6)
 
     def positive(self, pos_label: Any) -> int | None:
         if pos_label is None:

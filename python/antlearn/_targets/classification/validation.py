@@ -1,4 +1,4 @@
-"""What a validation study reports of the probabilities of two classes."""
+"""What a validation study reports of a classifier."""
 
 import math
 from dataclasses import replace
@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
+from antlearn._scoring.bias import Bias
 from antlearn._scoring.estimate import Estimate
 from antlearn._scoring.held_out import HeldOut
 from antlearn._scoring.interval import number_units
@@ -89,3 +90,20 @@ def measures(rows: HeldOut) -> dict[str, Estimate]:
 def _recall(rows: HeldOut) -> Estimate:
     has_any = (rows.truth == rows.pos_label).any()
     return Estimate.of(rows, rows.metric("recall")) if has_any else Estimate()
+
+
+def bias(rows: HeldOut) -> Bias | None:
+    """Return the bias of the positive class's probability, or else of the class with the most."""
+    if (said := rows.probabilities) is None:
+        return None
+    classes, line = np.asarray(rows.target.task.classes).tolist(), calibration(rows)
+    found = [
+        Bias.of(
+            rows, f"chance of {label!r}", said[:, at], 1.0 * (rows.truth == label), is_share=True
+        )
+        for at, label in enumerate(classes)
+        if rows.positive in (None, at)
+    ]
+    worst = min(found, key=lambda each: each.p_value)
+    slope = line["slope"] if line else worst.slope
+    return worst._replace(p_value=worst.p_value * len(found), slope=slope)

@@ -1,7 +1,7 @@
 """The squared error of y, or of its logarithm."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -32,8 +32,11 @@ class Squared(Likelihood):
         return cls(centre, scale, is_log, (values.max() - centre) / scale + 1)
 
     def targets(self, y: Array) -> Floats:
-        values = np.log(y.astype(float)) if self.is_log else y.astype(float)
+        values = np.log(np.maximum(y, 1e-300, dtype=float)) if self.is_log else y.astype(float)
         return np.asarray((values[:, None] - self.centre) / self.scale)
+
+    def for_cohort(self, y: Array) -> Self:
+        return replace(self, highest=max(self.highest, float(self.targets(y).max()) + 1))
 
     def loss(self, margins: Floats, targets: Floats, weights: Floats) -> tuple[float, Floats]:
         gradient = (errors := margins - targets) * weights[:, None]

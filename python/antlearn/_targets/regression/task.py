@@ -19,6 +19,7 @@ from antlearn._prediction.folds import FoldPredictions
 from antlearn._prediction.likelihood import Likelihood
 from antlearn._targets.regression.likelihood import Squared
 from antlearn._targets.regression.metrics import SCORERS
+from antlearn._text import number
 from antlearn._types import Array, Estimator, Floats, Indices, Table
 
 #: The number of quantile bins of y that take the place of classes.
@@ -73,6 +74,10 @@ class Regression(Task):
 
     def describe(self) -> str:
         return "numbers"
+
+    def counts(self, y: Array) -> str:
+        low, median, high = np.quantile(y.astype(float), [0.25, 0.5, 0.75])
+        return f"a median of {number(median)}, with quartiles of {number(low)} and {number(high)}"
 
     def reported_scorers(self, positive: int | None) -> list[str]:
         errors = "mean_absolute", "root_mean_squared", "median_absolute"

@@ -2,13 +2,15 @@
 
 Time is cut into a few periods with equally many events. A column's effect may follow some slow
 waves over those periods, whose prior variance is 0 unless another clearly raises the evidence. A
-competing event has a hazard of its own, on the same margin and terms. That choice of variances is sparse Bayesian learning (Tipping and Faul, 2003).
+competing event has a hazard of its own, on the same margin and terms. That choice of variances is
+sparse Bayesian learning (Tipping and Faul, 2003).
 
 The fit is by EM. An event is taken to have come at some unseen moment within its step of time, so
 whole years need no other method. Given those moments, each period is a Poisson regression, in which
 a row's exposure is the baseline hazard that it lived through there.
 """
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -52,15 +54,14 @@ def _period_ends(endings: Indices, times: Floats) -> Floats:
 class _Times:
     """The steps of time at which some row had an event of any kind, and their periods."""
 
-    def __init__(self, endings: Indices, times: Floats, weights: Floats) -> None:
+    def __init__(
+        self, endings: Indices, times: Floats, weights: Floats, ends: Floats | None = None
+    ) -> None:
         self.is_event, self.weights = endings != competing.CENSORED, weights
         self.steps = np.unique(times[self.is_event])
         #: The last step that each row reached, from 1.
         self.places = self.steps.searchsorted(times, "right")
-        # The periods end at round times, and each has a step.
-        ends = np.array([float(f"{end:.2g}") for end in _period_ends(endings, times)])
-        reached, firsts = np.unique(self.steps.searchsorted(ends, "right"), return_index=True)
-        self.ends: Floats = ends[firsts[(reached > 0) & (reached < len(self.steps))]]
+        self.ends = self._round(_period_ends(endings, times)) if ends is None else ends
         self._edges = np.r_[0, self.steps.searchsorted(self.ends, "right"), len(self.steps)]
         periods = np.arange(len(self._edges) - 1)
         #: For each row and period, whether its event lies there.
@@ -74,6 +75,12 @@ class _Times:
         self._n_tied = self._by_step(1.0 * self.is_event)[self.places].clip(min=1)
         #: The baseline hazard of each step, from an empty step 0.
         self.rises = np.zeros(len(self.steps) + 1)
+
+    def _round(self, ends: Floats) -> Floats:
+        """Round the ends of the periods, and keep those that leave each period a step."""
+        ends = np.array([float(f"{end:.2g}") for end in ends])
+        reached, firsts = np.unique(self.steps.searchsorted(ends, "right"), return_index=True)
+        return np.asarray(ends[firsts[(reached > 0) & (reached < len(self.steps))]])
 
     def _by_step(self, values: Floats) -> Floats:
         return np.bincount(self.places, values, len(self.steps) + 1).astype(float)
@@ -107,18 +114,16 @@ class _Choice(NamedTuple):
 class _Hazard:
     """That of one kind of event. It has a coefficient for each wave and feature."""
 
-    def __init__(self, times: _Times, features: Floats, is_own: Mask, *, factor: float) -> None:
-        """The first two features are 1 and the margin, whose prior mean is `factor`."""
-        self._times, self._features, self._factor = times, features, factor
+    def __init__(self, times: _Times, features: Floats, is_own: Mask, prior: Floats) -> None:
+        """The first two features are 1 and the margin. `prior` has their slopes' prior means."""
+        self._times, self._features, self._prior = times, features, prior
         self._events = times.has_event * is_own[:, None]
         self.variances, self._values = np.zeros((2, len(times.waves), features.shape[1]))
         self.variances[:, 0] = _CONSTANT_VARIANCE * np.arange(len(times.waves)).clip(min=1) ** 2
 
     def slopes(self) -> Floats:
         """Return the slope of each feature, by period."""
-        slopes = self._times.waves @ self._values
-        slopes[:, 1] += self._factor
-        return slopes
+        return np.asarray(self._prior + self._times.waves @ self._values)
 
     def ratios(self) -> Floats:
         return np.asarray(np.exp((self._features @ self.slopes().T).clip(-30, 30)))
@@ -198,7 +203,7 @@ def fit_periods(
     by_kind = []
     for kind in kinds:
         is_cause = kind == competing.CAUSE
-        hazard = _Hazard(times, features, endings == kind, factor=float(is_cause))
+        hazard = _Hazard(times, features, endings == kind, is_cause * np.eye(1, len(owners), 1))
         own = owners.copy()
         if is_cause or not is_directed:
             hazard.variances[0, 1] = _FACTOR_VARIANCE
@@ -213,6 +218,33 @@ def fit_periods(
                 return None
             break
         exposures = _converged(times, fitted)
+    return _as_periods(times, fitted, is_directed=is_directed)
+
+
+def refit_periods(
+    periods: Periods,
+    y: Array,
+    margins: Floats,
+    terms: Floats,
+    weights: Floats,
+    *,
+    is_directed: bool,
+) -> tuple[Periods, Floats]:
+    """Fit the baseline, the constants and the factors to another cohort, and keep the changes."""
+    endings, observed = competing.observed(y)
+    times = _Times(endings, observed, weights * weights.sum() / (weights @ weights), periods.ends)
+    features, fitted = np.c_[np.ones(len(y)), margins, terms], []
+    for at, kind in enumerate([competing.CAUSE, competing.OTHER][: len(periods.constants)]):
+        prior = np.c_[periods.constants[at], periods.factors[at], periods.slopes[:, at].T]
+        fitted.append(hazard := _Hazard(times, features, endings == kind, prior))
+        hazard.variances[0, 1] = _FACTOR_VARIANCE * (kind == competing.CAUSE or not is_directed)
+    _converged(times, fitted)
+    return _as_periods(times, fitted, is_directed=is_directed)
+
+
+def _as_periods(
+    times: _Times, fitted: list[_Hazard], *, is_directed: bool
+) -> tuple[Periods, Floats]:
     slopes = np.array([hazard.slopes() for hazard in fitted])
     factors = slopes[:, :, 1].clip(min=0 if is_directed else -np.inf)
     periods = Periods(times.ends, slopes[:, :, 0], factors, slopes[:, :, 2:].transpose(2, 0, 1))
@@ -247,13 +279,14 @@ def crossing_terms(y: Array, terms: Floats, weights: Floats, kept: Indices, room
     """Return the terms that matter mostly by how their effect changes, which Cox's loss cannot see.
 
     They are those among the first `room` of a forward selection by score tests, after the `kept`.
+    Those tests know nothing of the other risks, so a model of the periods must bear each one out.
     """
     times = _Times(y["event"].astype(np.intp), y["time"], weights)
     for _ in range(3):
         exposures = times.update_baseline(np.ones(times.has_event.shape))
     # The residuals of a constant effect, and of the two slowest changes.
     residuals = ((times.has_event - exposures) * weights[:, None]) @ times.waves[:, :3]
-    terms, found = terms - terms.mean(axis=0), []
+    terms, found, margins = (centred := terms - terms.mean(axis=0)), [], np.zeros(len(y))
     floor = 1e-6 * np.square(terms).T @ np.square(residuals) + 1e-300
     least_gain = _CHANGE_GAIN + _SCREEN_GAIN + np.log(terms.shape[1])
     for step in range(len(kept) + min(room, _SCREEN_DEPTH)):
@@ -265,4 +298,9 @@ def crossing_terms(y: Array, terms: Floats, weights: Floats, kept: Indices, room
             found.append(best)
         direction = terms[:, best] / (np.linalg.norm(terms[:, best]) + 1e-9)
         terms = terms - np.outer(direction, direction @ terms)
-    return found
+        # About one step of Newton's method on Cox's loss.
+        margins += direction * (direction @ residuals[:, 0]) / np.mean(weights * y["event"])
+    own, columns = centred[:, found], np.arange(len(found))
+    if not (fit := found and fit_periods(y, margins, own, columns, weights, is_directed=False)):
+        return []
+    return list(compress(found, np.ptp(fit[0].slopes[:, 0], axis=1) > 0))

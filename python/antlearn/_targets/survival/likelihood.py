@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -58,6 +59,9 @@ class Cox(Likelihood):
     def nats(self, margins: Floats, y: Array, weights: Floats) -> float:
         weights = weights / weights.mean()
         return float(weights @ hazards.fit_of(hazards.ranks_of(y), margins[:, 0], weights).losses)
+
+    def for_cohort(self, y: Array) -> Self:
+        return type(self)(float(y["time"].max()))
 
     def for_least_squares(self, targets: Floats, weights: Floats) -> Floats:
         return hazards.fit_of(targets[:, 0], np.zeros(len(targets)), weights).residuals[:, None]

@@ -56,7 +56,7 @@ def as_survival(y: Any, cause: Any = None) -> Array:
 
 
 def _event_and_time(frame: pd.DataFrame) -> list[str]:
-    """Order two fields by their types, or else by their names, or else by their number of values."""
+    """Order two fields by their types, or else their names, or else their number of values."""
 
     def is_like_a_time(name: str) -> tuple[bool, bool, bool, int]:
         is_flag = _EVENT_NAME.search(name) or is_of_censoring(name)

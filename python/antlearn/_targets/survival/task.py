@@ -22,6 +22,7 @@ from antlearn._targets.regression.task import Regression
 from antlearn._targets.survival import competing, hazards, metrics, parsing
 from antlearn._targets.survival.calibration import calibrate_risks, standardised
 from antlearn._targets.survival.likelihood import Cox
+from antlearn._text import counted
 from antlearn._types import Array, Estimator, Floats, Indices, Table
 
 #: With fewer events than this, five folds cannot each hold one out.
@@ -89,15 +90,15 @@ class Survival(Task):
 
     @classmethod
     def of(cls, y: Array, weights: Floats | None, *, for_training: bool) -> Self:
-        counted = y if weights is None else y[weights > 0]
-        if for_training and (n_events := counted["event"].sum()) < _FEWEST_EVENTS:
+        used = y if weights is None else y[weights > 0]
+        if for_training and (n_events := used["event"].sum()) < _FEWEST_EVENTS:
             raise ValueError(
-                f"There are too few events: {n_events} in {len(counted)} sample(s), where a "
+                f"There are too few events: {n_events} in {len(used)} sample(s), where a "
                 f"survival model needs at least {_FEWEST_EVENTS}"
             )
-        if for_training and not _has_a_pair(counted):
+        if for_training and not _has_a_pair(used):
             raise ValueError("No row outlasts an event, so the times say nothing of the risks")
-        return cls(float(counted["time"].max()), y)
+        return cls(float(used["time"].max()), y)
 
     @classmethod
     def of_model(cls, model: Estimator) -> Self:
@@ -146,6 +147,15 @@ class Survival(Task):
         _, n_events, n_others = np.bincount(competing.observed(self.y)[0], minlength=3)
         others = f"; {n_others} had a competing one" if n_others else ""
         return f"times to an event, which {n_events} rows had{others}"
+
+    def counts(self, y: Array) -> str:
+        endings, times = competing.observed(y)
+        n_censored, n_events, n_others = np.bincount(endings, minlength=3).tolist()
+        others = f", {counted(n_others, 'competing event')}" if n_others else ""
+        return (
+            f"{counted(n_events, 'event')}{others} and {n_censored:,} censored, after a median "
+            f"time of {np.median(times):.4g}"
+        )
 
     def reported_scorers(self, positive: int | None) -> list[str]:
         return ["harrell_c", *["uno_c", "neg_integrated_brier_score"] * self.has_horizons]

@@ -7,16 +7,14 @@ from typing import Any
 import pandas as pd
 
 from antlearn import AntPanelClassifier, AntPanelRegressor, AntPanelSurvival
-from antlearn._panel.changes import changes
+from antlearn._pages.scores import finite
 from antlearn._targets.classification.task import Classification
 from antlearn._targets.regression.task import Regression
 from antlearn._targets.survival.parsing import cause_of
 from antlearn._targets.survival.task import Survival
-from antlearn._text import number
 from antlearn._types import Estimator
 from antlearn.cli._columns import require_columns
 from antlearn.cli._dataset import Dataset, load_dataset
-from antlearn.cli._scores import finite
 from antlearn.cli._search import positive_option
 from antlearn.cli._subsets import choose_columns
 
@@ -55,20 +53,12 @@ def _directions(args: Namespace, data: Dataset) -> dict[str, int] | None:
     return dict.fromkeys(args.increasing, rising) | dict.fromkeys(args.decreasing, -rising) or None
 
 
-def _describe(model: Estimator) -> tuple[dict[str, Any], dict[str, str]]:
-    weights, scores = model.model_weights_, {n: finite(s) for n, s in model.model_scores_.items()}
-    blend = ", ".join(f"{weight:.0%} {name}" for name, weight in weights.items() if weight)
-    is_log = model.best_params_.get("log_target", False)
-    facts = {"Model": f"{blend}, on the log of the target" if is_log else blend}
-    if len(scores) > 1 and any(score is not None for score in scores.values()):
-        alone = (f"{name} {number(score)}" for name, score in scores.items() if score is not None)
-        facts["Each alone"] = ", ".join(alone)
-    if sentences := " ".join(changes(model.panel_)):
-        facts["Changes with time"] = sentences
-    found: dict[str, Any] = {"model_weights": weights, "model_scores": scores}
+def _describe(model: Estimator) -> dict[str, Any]:
+    scores = {name: finite(score) for name, score in model.model_scores_.items()}
+    found: dict[str, Any] = {"model_weights": model.model_weights_, "model_scores": scores}
     for name in ("coefficients", "curves", "points", "intercept"):
         found |= {name: vars(model)[f"{name}_"]} if f"{name}_" in vars(model) else {}
-    return found, facts
+    return found
 
 
 def _all_features(model: Estimator, data: Dataset) -> tuple[str, Estimator]:

@@ -1,7 +1,6 @@
 """``antlearn select``: the features and parameters of a support vector machine."""
 
 from argparse import Namespace
-from typing import Any
 
 from sklearn.base import clone
 
@@ -17,12 +16,7 @@ _ESTIMATORS = {Classification.name: AntSVC, Regression.name: AntSVR}
 
 def run(args: Namespace) -> int:
     data = load_dataset(args)
-    return choose_columns(_ESTIMATORS[data.task.name](), data, args, _all_features, _describe)
-
-
-def _describe(model: Estimator) -> tuple[dict[str, Any], dict[str, str]]:
-    levels = (f"{name}={value:.4g}" for name, value in model.best_params_.items())
-    return {}, {"Parameters": ", ".join(levels)}
+    return choose_columns(_ESTIMATORS[data.task.name](), data, args, _all_features)
 
 
 def _all_features(model: Estimator, data: Dataset) -> tuple[str, Estimator]:

@@ -26,10 +26,8 @@ def run(args: Namespace) -> int:
     output.write_model(result)
     score_model(result, _best_member, args)
 
-    heading = f"Selected {len(model.selected_)} of {len(model.pool_)} {data.task.estimator_type}s"
-    meta = model.best_params_["final_estimator"]
-    extra, facts = {"final_estimator": meta}, {"Meta-learner": meta}
-    return output.finish(Summary(result, heading, model.selected_, extra, facts, args.warnings))
+    extra = {"final_estimator": model.best_params_["final_estimator"]}
+    return output.finish(Summary(result, extra, args.warnings))
 
 
 def _best_member(model: Estimator, data: Dataset) -> tuple[str, Estimator]:
