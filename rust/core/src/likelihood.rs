@@ -55,11 +55,10 @@ impl Slopes {
 
 impl Loss {
     pub(crate) fn check(self, targets: Columns) -> Result<()> {
-        if self != Self::Cox {
-            return Ok(());
+        if matches!(self, Self::Logistic | Self::Cox) {
+            ensure!(targets.n_columns() == 1, "this loss has one output");
         }
-        ensure!(targets.n_columns() == 1, "the Cox loss has one output");
-        survival::check_ranks(targets.column(0))
+        if self == Self::Cox { survival::check_ranks(targets.column(0)) } else { Ok(()) }
     }
 
     /// Sets the slopes, and gives the loss of the rows from `first_scored` on.
@@ -103,13 +102,18 @@ impl Loss {
                     }
                 }
                 Self::Logistic => {
+                    // Until the next loop, the losses hold the odds of the less likely class.
                     for i in 0..n {
                         let (margin, odds) = (margins[i], exp(-margins[i].abs()));
+                        losses[i] = odds;
                         let likelier = 1.0 / (1.0 + odds);
                         let p = if margin > 0.0 { likelier } else { odds * likelier };
                         gradients[i] = weights[i] * (p - targets[i]);
                         curvatures[i] = weights[i] * odds * likelier * likelier;
-                        losses[i] += ln(1.0 + odds) + margin.max(0.0) - targets[i] * margin;
+                    }
+                    let scored = margins[first_scored..].iter().zip(&targets[first_scored..]);
+                    for (loss, (margin, target)) in losses[first_scored..].iter_mut().zip(scored) {
+                        *loss = ln(1.0 + *loss) + margin.max(0.0) - target * margin;
                     }
                 }
                 Self::Softmax => {

@@ -26,6 +26,9 @@ const LEAVES: usize = 1 << MOST_DEPTH;
 /// Newton's step would overshoot so far that the next trees swing back and forth.
 const LONGEST_STEP: f32 = 2.0;
 
+/// The gradient and the curvature of each leaf.
+type LeafSums = [[f32; 2]; LEAVES];
+
 /// The rows that the jobs of one call share.
 #[derive(Debug, Clone, Copy)]
 pub struct Data<'a> {
@@ -171,10 +174,11 @@ fn fit<const W: usize>(
 
     for round in 0..=settings.rounds {
         stop.check()?;
-        let loss = data.loss.update(&mut slopes, &margins, &targets, &weights, first_scored);
-        let is_best =
-            if job.valid.is_empty() { round == settings.rounds } else { loss < best.loss };
-        if is_best {
+        // With no rows to stop by, only the last loss is wanted.
+        let is_scored = !job.valid.is_empty() || round == settings.rounds;
+        let first = if is_scored { first_scored } else { n };
+        let loss = data.loss.update(&mut slopes, &margins, &targets, &weights, first);
+        if is_scored && (job.valid.is_empty() || loss < best.loss) {
             (best.loss, n_best) = (loss, round);
             best.gains.clone_from(&grower.gains);
             best.margins.clear();
@@ -190,11 +194,20 @@ fn fit<const W: usize>(
             splits.push(grower.split(depth, settings));
         }
         for (output, margins) in margins.chunks_exact_mut(n).enumerate() {
-            let (mut values, curvatures) =
-                leaf_values(&grower.leaves[..n_train], slopes.of(output), settings);
             let tree = &splits[splits.len() - settings.depth..];
+            let sums = if n_outputs == 1 && settings.row_share >= 1.0 {
+                grower.leaf_sums(settings.depth, tree[settings.depth - 1])
+            } else {
+                leaf_sums(&grower.leaves[..n_train], slopes.of(output), settings.depth)
+            };
+            let mut values = [0.0; LEAVES];
+            for (value, [gradient, curvature]) in values[..1 << settings.depth].iter_mut().zip(sums)
+            {
+                let step = -settings.rate * gradient / (curvature + settings.penalty);
+                *value = step.clamp(-LONGEST_STEP, LONGEST_STEP);
+            }
             let directions = tree.iter().map(|&[at, _]| grower.directions[at as usize]);
-            make_monotonic(&mut values[..1 << settings.depth], &curvatures, &directions);
+            make_monotonic(&mut values[..1 << settings.depth], &sums, &directions);
             for (margin, &leaf) in margins.iter_mut().zip(&grower.leaves) {
                 *margin += values[usize::from(leaf) % LEAVES];
             }
@@ -206,36 +219,42 @@ fn fit<const W: usize>(
     Ok(Model { splits, leaves, potentials: grower.potentials, ..best })
 }
 
-/// A share of each leaf's Newton step, and the leaf's curvature.
 #[inline(always)]
-fn leaf_values(
-    leaves: &[u8],
-    slopes: (&[f32], &[f32]),
-    settings: Settings,
-) -> ([f32; LEAVES], [f32; LEAVES]) {
-    // In double precision, since one leaf may hold most of a million rows. Neighbouring rows add to
-    // different sums, so that none waits for the last.
-    let mut sums = [[[0.0_f64; 2]; 4]; LEAVES];
-    for (row, ((&leaf, &gradient), &curvature)) in
-        leaves.iter().zip(slopes.0).zip(slopes.1).enumerate()
-    {
-        let sum = &mut sums[usize::from(leaf) % LEAVES][row % 4];
-        *sum = [sum[0] + f64::from(gradient), sum[1] + f64::from(curvature)];
+fn leaf_sums(leaves: &[u8], (gradients, curvatures): (&[f32], &[f32]), depth: usize) -> LeafSums {
+    /// The rows whose sums keep enough digits in single precision.
+    const CHUNK: usize = 4096;
+    /// Neighbouring rows add to different sums, so that none waits for the last.
+    const TURNS: usize = 4;
+    let mut totals = [[0.0_f64; 2]; LEAVES];
+    let slopes = gradients.chunks(CHUNK).zip(curvatures.chunks(CHUNK));
+    for (leaves, (gradients, curvatures)) in leaves.chunks(CHUNK).zip(slopes) {
+        let mut sums = [[[0.0_f32; 2]; TURNS]; LEAVES];
+        let mut add = |leaf: u8, turn: usize, gradient: f32, curvature: f32| {
+            let sum = &mut sums[usize::from(leaf) % LEAVES][turn];
+            *sum = [sum[0] + gradient, sum[1] + curvature];
+        };
+        let (whole, rest) = leaves.as_chunks::<TURNS>();
+        let slopes = gradients.as_chunks::<TURNS>().0.iter().zip(curvatures.as_chunks::<TURNS>().0);
+        for (leaves, (gradients, curvatures)) in whole.iter().zip(slopes) {
+            for turn in 0..TURNS {
+                add(leaves[turn], turn, gradients[turn], curvatures[turn]);
+            }
+        }
+        for row in leaves.len() - rest.len()..leaves.len() {
+            add(leaves[row], 0, gradients[row], curvatures[row]);
+        }
+        for (total, sums) in totals[..1 << depth].iter_mut().zip(&sums) {
+            *total =
+                [0, 1].map(|at| total[at] + f64::from(sums.iter().map(|s| s[at]).sum::<f32>()));
+        }
     }
-    let (mut values, mut curvatures) = ([0.0; LEAVES], [0.0; LEAVES]);
-    for (leaf, parts) in sums[..1 << settings.depth].iter().enumerate() {
-        let [gradient, curvature] =
-            [0, 1].map(|at| parts.iter().map(|p| p[at]).sum::<f64>() as f32);
-        let step = -settings.rate * gradient / (curvature + settings.penalty);
-        (values[leaf], curvatures[leaf]) = (step.clamp(-LONGEST_STEP, LONGEST_STEP), curvature);
-    }
-    (values, curvatures)
+    totals.map(|total| total.map(|each| each as f32))
 }
 
 /// Moves the leaves until no split's direction is broken between two that only it tells apart.
 fn make_monotonic(
     values: &mut [f32],
-    curvatures: &[f32],
+    sums: &LeafSums,
     directions: &(impl Iterator<Item = i8> + Clone),
 ) {
     /// How often the leaves that are out of order take their weighted mean.
@@ -251,7 +270,7 @@ fn make_monotonic(
                 // Means only come near the order, so the last sweep raises the high leaf alone.
                 // That keeps the order of the splits that it has passed.
                 if sweep < SWEEPS {
-                    let [own, other] = [low, high].map(|leaf| curvatures[leaf] + 1e-6);
+                    let [own, other] = [low, high].map(|leaf| sums[leaf][1] + 1e-6);
                     values[low] += (values[high] - values[low]) * other / (own + other);
                 }
                 values[high] = values[low];

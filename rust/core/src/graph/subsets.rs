@@ -46,7 +46,7 @@ enum Job {
     Add,
     /// Drops items and adds none, which shows what they were worth.
     Drop,
-    /// Keeps the subset, and changes a parameter.
+    /// Keeps the subset, and changes a parameter. With none to change, it adds.
     Tune,
 }
 
@@ -214,13 +214,14 @@ impl SubsetGraph {
             }
             return ants.into_iter().collect();
         }
+        let can_tune = self.settings.tables.iter().any(|table| table.n_levels > 1);
         let jobs = (0..self.teams.len()).flat_map(|team| TEAM.map(|job| (team, job)));
         for (at, job) in jobs.take(self.settings.n_ants) {
             let team = &self.teams[at];
             let attempts = (0..RETRIES).filter_map(|attempt| match job {
-                Job::Add => Some(self.complete(team, generator)),
+                Job::Tune if can_tune => self.tune(team, generator),
+                Job::Add | Job::Tune => Some(self.complete(team, generator)),
                 Job::Drop => self.shrink(team, attempt, generator),
-                Job::Tune => self.tune(team, generator),
             });
             if let Some(ant) = { attempts }.find(|ant| is_new(ant, &ants)) {
                 self.built.push((ant.clone(), at));
