@@ -67,7 +67,7 @@ class FormerTerms:
     limits: Floats
 
     def upgraded(self) -> Terms:
-        return Terms(**{each.name: getattr(self, each.name) for each in fields(Terms)})
+        return Terms(**{name: own for name, own in vars(self).items() if name != "categories"})
 
 
 @dataclass
