@@ -96,10 +96,8 @@ def without_arrow(X: Table) -> Table:
         X = X.to_pandas(types_mapper=lambda kind: pd.ArrowDtype(kind) if _is_odd(kind) else None)
     if not isinstance(X, pd.DataFrame):
         return X
-    kinds = [
-        dtype.pyarrow_dtype if isinstance(dtype, pd.ArrowDtype) else None for dtype in X.dtypes
-    ]
-    if odd := [at for at, kind in enumerate(kinds) if kind is not None and _is_odd(kind)]:
+    kinds = enumerate(X.dtypes.tolist())
+    if odd := [at for at, k in kinds if type(k) is pd.ArrowDtype and _is_odd(k.pyarrow_dtype)]:
         X = X.copy(deep=False)
     for at in odd:
         cells = X.iloc[:, at].array.__arrow_array__()
@@ -120,7 +118,7 @@ def as_pandas(X: Table) -> pd.DataFrame:
     if isinstance(X, pd.DataFrame):
         return X
     if not is_frame(X):
-        return pd.DataFrame(X)
+        return pd.DataFrame(X, copy=False)
     # Convert column by column, since a frame's own to_pandas needs pyarrow.
     columns: dict[str, Any] = {}
     for column in nw.from_native(X, eager_only=True).iter_columns():
@@ -128,7 +126,7 @@ def as_pandas(X: Table) -> pd.DataFrame:
             columns[column.name] = pd.Categorical(column.to_list(), list(column.dtype.categories))
         else:
             columns[column.name] = column.to_numpy()
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns, copy=False)
 
 
 def days_since_1970(dates: "pd.Series[Any]") -> Floats:

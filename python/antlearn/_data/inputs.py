@@ -27,8 +27,8 @@ def constant_columns(X: Table) -> Mask:
     # Cells that are lists or the like cannot be compared, and only the user's estimator reads them.
     with suppress(TypeError, ValueError):
         # The first rows clear most columns.
-        head = frame.iloc[:10].to_numpy(dtype=object)
-        head = np.where(pd.isna(head), "", head)
+        head = frame.iloc[:10].to_numpy()
+        head = np.where(pd.isna(head), np.zeros(1, head.dtype), head)
         for at in np.flatnonzero((head == head[0]).all(axis=0)).tolist():
             found[at] = frame.iloc[:, at].nunique(dropna=False) == 1
     return found
@@ -40,6 +40,20 @@ def take_rows(X: Table, rows: Indices) -> Table:
 
 def take_columns(X: Table, columns: ArrayLike) -> Table:
     return _safe_indexing(X, np.asarray(columns), axis=1)
+
+
+def take_cells(X: Table, rows: Indices, columns: Indices | None) -> Table:
+    """Return some rows of some or all columns, with no copy of X on the way.
+
+    The columns of an array keep their positions as labels, so that a message can name them.
+    """
+    if columns is None:
+        return take_rows(X, rows)
+    if not is_frame(X):
+        return pd.DataFrame(X[np.ix_(rows, columns)], columns=columns, copy=False)
+    if len(rows) * X.shape[1] < len(columns) * X.shape[0]:
+        return take_columns(take_rows(X, rows), columns)
+    return take_rows(take_columns(X, columns), rows)
 
 
 def as_table(X: Table, *, accept_sparse: bool = False) -> Table:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from antlearn._data.columns import find_categories, is_frame, to_codes
-from antlearn._data.inputs import is_sparse, take_rows
+from antlearn._data.inputs import is_sparse, take_cells
 from antlearn._data.samples import sample_rows
 from antlearn._data.target import Target
 from antlearn._text import as_argument, quote_names
-from antlearn._types import Floats, Table
+from antlearn._types import Floats, Indices, Table
 
 #: What surveys and registries use: 9, 99, 999 and so on with the numbers just below, 77 and 88.
 _HIGH = [10**digits - less for digits in range(1, 10) for less in range(1, 5)]
@@ -26,17 +26,17 @@ _FEWEST_ROWS = 3
 _MOST_NAMED = 3
 
 
-def warn_of_likely_codes(X: Table, target: Target) -> None:
+def warn_of_likely_codes(X: Table, target: Target, columns: Indices | None = None) -> None:
     """Warn of columns whose lowest or highest values look like codes, and stand apart."""
     if is_sparse(X):
         return
     rows = sample_rows(np.arange(len(target.y)), target, _MOST_ROWS, 0)
-    part = take_rows(X, rows)
+    part = take_cells(X, rows, columns)
     try:
         values = to_codes(part, categories := find_categories(part))
     except (TypeError, ValueError):
         return
-    names: Sequence[Any] = X.columns if is_frame(X) else range(X.shape[1])
+    names: Sequence[Any] = list(part.columns) if is_frame(part) else range(X.shape[1])
     may_have = np.isin([np.fmin.reduce(values), np.fmax.reduce(values)], _CODES).any(axis=0)
     suspects = [at for at in np.flatnonzero(may_have).tolist() if at not in categories]
     warn_of_codes({names[at]: likely_codes(values[:, at]) for at in suspects})

@@ -1,6 +1,8 @@
 """Samples of the rows, for steps that cannot afford them all, and a seed for each use."""
 
+import math
 import zlib
+from dataclasses import replace
 
 import numpy as np
 
@@ -48,6 +50,16 @@ def class_factors(rows: Indices, sample: Indices, target: Target) -> Floats | No
     if (np.abs(part - expected) <= 1 + 0.05 * expected).all():
         return None
     return np.asarray(expected / np.maximum(part, 1))
+
+
+def weighted_sample(target: Target, size: int, seed: int) -> tuple[Indices, Target]:
+    """Return some rows that favour any rare class, and their target with weights that undo it."""
+    rows = np.arange(len(target.y))
+    sample = sample_rows(rows, target, size, seed, rows_per_class(size, target, math.inf))
+    own, factors = target.take(sample), class_factors(rows, sample, target)
+    if factors is None:
+        return sample, own
+    return sample, replace(own, weights=factors[own.strata] * target.weights_or_ones(sample))
 
 
 def like_the_sample(rows: Indices, factors: Floats, target: Target, seed: int) -> Indices:

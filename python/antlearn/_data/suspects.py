@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from antlearn._data.columns import as_pandas, find_categories, is_frame, to_codes
-from antlearn._data.inputs import is_sparse, take_rows
+from antlearn._data.inputs import is_sparse, take_cells
 from antlearn._data.samples import mixed_order, sample_rows
 from antlearn._data.target import Target
 from antlearn._text import quote_names
-from antlearn._types import Table
+from antlearn._types import Indices, Table
 
 #: Fewer rows than this tell nothing of a column, and more than `_MOST_ROWS` are not needed.
 _FEWEST_ROWS, _MOST_ROWS = 20, 500
@@ -62,14 +62,14 @@ def is_free_text(column: "pd.Series[Any]", most_categories: int | None = None) -
     return bool(counts.sum() >= _FEWEST_ROWS and 3 * kept[kept > 1].sum() < counts.sum())
 
 
-def warn_of_leaks(X: Table, target: Target) -> None:
+def warn_of_leaks(X: Table, target: Target, columns: Indices | None = None) -> None:
     """Warn of columns that predict y almost perfectly alone, as one derived from y would."""
     if is_sparse(X) or X.shape[1] < 2:
         return
     # Shuffle the rows, so that the order of the table cannot break the ties within a column.
     rows = sample_rows(target.without_copies(np.arange(len(target.y))), target, _MOST_ROWS, 0)
     rows = mixed_order(rows, target, 1)
-    part = take_rows(X, rows)
+    part = take_cells(X, rows, columns)
     try:
         codes = to_codes(part, find_categories(part))
     except (TypeError, ValueError):
@@ -79,7 +79,7 @@ def warn_of_leaks(X: Table, target: Target) -> None:
     orders = (np.argsort(block, axis=0, kind="stable") for block in blocks)
     left = np.concatenate([own.task.disorder(own.y, each, _FEWEST_ROWS) for each in orders])
     if (found := np.flatnonzero(left < _LEAK)).size:
-        names = [X.columns[at] if is_frame(X) else at for at in found.tolist()]
+        names = as_pandas(part).columns[found].tolist()
         subject = f"Column {names[0]!r}" if len(names) == 1 else f"Each of {quote_names(names)}"
         warnings.warn(
             f"{subject} predicts the target suspiciously well by itself. If it is known only once "

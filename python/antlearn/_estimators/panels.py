@@ -82,7 +82,7 @@ def _families(panel: "BasePanel") -> list[str]:
 
 
 class BasePanel(BaseSelector):
-    _COLONY_SIZES: ClassVar = {"robust": ColonySize(16, 12)}
+    _COLONY_SIZES: ClassVar = {"robust": ColonySize(16, 8)}
     strategy = "robust"
 
     def __init__(
@@ -97,7 +97,7 @@ class BasePanel(BaseSelector):
         feature_groups: Any = None,
         feature_costs: Any = None,
         max_cost: float | None = None,
-        max_samples: int | None = 5000,
+        max_samples: int | Literal["auto"] | None = "auto",
         n_ants: int | None = None,
         max_iter: int | None = None,
         evaporation: float = 0.1,
@@ -361,7 +361,7 @@ class AntPanelClassifier(ClassifierMixin, BasePanel):
         feature_groups: Any = None,
         feature_costs: Any = None,
         max_cost: float | None = None,
-        max_samples: int | None = 5000,
+        max_samples: int | Literal["auto"] | None = "auto",
         n_ants: int | None = None,
         max_iter: int | None = None,
         evaporation: float = 0.1,
@@ -506,7 +506,7 @@ class AntPanelSurvival(SurvivalMixin, BasePanel):
         feature_groups: Any = None,
         feature_costs: Any = None,
         max_cost: float | None = None,
-        max_samples: int | None = 5000,
+        max_samples: int | Literal["auto"] | None = "auto",
         n_ants: int | None = None,
         max_iter: int | None = None,
         evaporation: float = 0.1,

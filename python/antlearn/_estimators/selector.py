@@ -3,7 +3,7 @@
 import copy
 import warnings
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -41,6 +41,7 @@ from antlearn._scoring.estimate import (
 from antlearn._search.executor import interruptibly
 from antlearn._search.fingerprint import short_digest
 from antlearn._search.process import one_thread
+from antlearn._search.progress import stage
 from antlearn._search.search import searching
 from antlearn._search.settings import ColonySize, Settings
 from antlearn._selection import classic, robust
@@ -107,12 +108,11 @@ class BaseSelector(SelectorMixin, AntEstimator):
             with searching(Settings.of(self, self._COLONY_SIZES[self.strategy])) as search:
                 items = self._items(X)
                 builder = self._builder(target, search.settings.seed)
-                if needed := builder.needed_columns(X, items):
-                    items = self._items(X, needed)
-                problem = builder.problem(X, items)
-                search.identify(self, X, target, problem.folds.plain, problem.space)
-                warn_of_likely_codes(X, target)
-                warn_of_leaks(X, problem.target)
+                with stage("looking at the table", self.verbose):
+                    problem = builder.problem(X, items := builder.searched_items(X, items))
+                    search.identify(self, X, target, problem.folds.plain, problem.space)
+                    warn_of_likely_codes(X, target, items.searched)
+                    warn_of_leaks(X, problem.target, items.searched)
                 selection: Selection = strategy.select(builder, problem, search)
 
             owners, columns = items.partition.owners, np.array(selection.best.items)
@@ -123,7 +123,10 @@ class BaseSelector(SelectorMixin, AntEstimator):
                 Schema.of(X, columns), settings, None, record, Adjustments(), repeats=repeats
             )
             if curve := selection.curve:
-                estimates = self._estimates(builder, curve, problem.folds, X, record.stop_reason)
+                with stage("estimating the score", self.verbose):
+                    estimates = self._estimates(
+                        builder, curve, problem.folds, X, record.stop_reason
+                    )
                 estimates.warn_if_poor(ran_out=record.stop_reason == "max_time")
                 choice = self._choice(estimates, X, target, columns, short_digest(X))
                 result = replace(
@@ -248,7 +251,7 @@ class BaseSelector(SelectorMixin, AntEstimator):
         # scikit-learn's own would make one array of a frame, and its numbers text or objects.
         return self._chosen_columns(X)
 
-    def _items(self, X: Table, needed: Sequence[int] = ()) -> Items:
+    def _items(self, X: Table) -> Items:
         return Items(
             X.shape[1],
             getattr(self, "feature_names_in_", None),
@@ -259,7 +262,6 @@ class BaseSelector(SelectorMixin, AntEstimator):
             feature_costs=self.feature_costs,
             max_cost=self.max_cost,
             is_constant=constant_columns(X),
-            needed=needed,
         )
 
     def _estimates(
@@ -319,7 +321,8 @@ class BaseSelector(SelectorMixin, AntEstimator):
         result: FitResult,
     ) -> None:
         """Fit the final model on all rows, and set every attribute."""
-        fitted = interruptibly(builder.fit, X, columns, params, result.adjustments)
+        with stage("fitting the model", self.verbose):
+            fitted = interruptibly(builder.fit, X, columns, params, result.adjustments)
         task_type(self).of_model(fitted.model).set_attributes(self)
         self.best_params_ = dict(params)
         self.support_ = np.isin(np.arange(self.n_features_in_), columns)

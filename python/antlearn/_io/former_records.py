@@ -3,7 +3,7 @@
 An old file is read into these, and `upgraded` gives today's form. They need no scikit-learn.
 """
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np

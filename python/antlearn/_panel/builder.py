@@ -2,29 +2,30 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import cache, partial
-from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from antlearn._data.checks import check_cells
+from antlearn._data.checks import check_cells, check_choice
 from antlearn._data.columns import Categories, find_categories, to_codes
 from antlearn._data.copies import equal_rows
-from antlearn._data.folds import Folds
-from antlearn._data.inputs import take_columns, take_rows
-from antlearn._data.samples import sample_rows, stream
+from antlearn._data.folds import Folds, robust_folds
+from antlearn._data.inputs import take_cells, take_columns, take_rows
+from antlearn._data.samples import sample_rows, stream, weighted_sample
 from antlearn._data.schema import Schema
 from antlearn._data.splits import are_independent, rows_of
 from antlearn._data.suspects import warn_of_text
 from antlearn._data.target import Target
 from antlearn._panel.adapter import PanelModel
 from antlearn._panel.evaluator import PanelEvaluator, SearchData, weights_in
-from antlearn._panel.family import Family, load_family
+from antlearn._panel.family import Family, RaceData, load_family
 from antlearn._panel.options import check_directions, check_model, has_directions, is_auto
 from antlearn._panel.panel import Panel, blended
-from antlearn._panel.race import WEIGHT_STEPS, leading_proposer
+from antlearn._panel.race import WEIGHT_STEPS, Winner, follow, is_followed, race_data, race_families
+from antlearn._panel.screen import WIDE, merits_by_block, rows_to_search, shortlist
 from antlearn._panel.shapley import BACKGROUND_ROWS, Background
 from antlearn._panel.training import Directions, Training
 from antlearn._prediction.calibration import Adjustments, Calibration
@@ -39,7 +40,7 @@ from antlearn._search.space import Space
 from antlearn._selection.builder import FittedSelector, FoldModel, ModelBuilder, refuse_fit_params
 from antlearn._selection.encoded import EncodedTable
 from antlearn._selection.heuristics import Heuristic, f_score, is_users_own
-from antlearn._selection.items import ColumnLookup, Items, compared_sizes
+from antlearn._selection.items import ColumnLookup, Items, Partition, Screened, compared_sizes
 from antlearn._selection.problem import Problem, SearchPolicy
 from antlearn._selection.proposer import FoldData, Proposer
 from antlearn._targets.survival.changes import crossing_terms, fit_periods
@@ -53,12 +54,17 @@ _CURVES_COST = 0.5
 _BLEND_COST_FOR_A_ROW, _HIGHEST_BLEND_COST = 0.003, 8.0
 #: The most rows among which crossing hazards are sought.
 _SCREENED_ROWS = 5000
+#: The most training rows that stand in for held-out ones, to fit the periods.
+_PERIOD_ROWS = 100_000
+#: The most cells that one model learns from. It holds about five copies of them.
+MOST_FITTED_CELLS = 30_000_000
 
 
 class _Draft(NamedTuple):
     """A panel without its calibration, and what that needs to know of the training rows."""
 
     panel: Panel
+    rows: Indices
     margins: Floats
     target: Target
 
@@ -102,28 +108,71 @@ class PanelBuilder(ModelBuilder):
         elif not options.scoring:
             self.telling_scorer = target.task.scorer_for_rare(target.y)
 
+    def searched_items(self, X: Table, items: Items) -> Items:
+        """Draw the rows of the search, screen a very wide table, and keep crossing hazards."""
+        if isinstance(size := self.options.max_samples, str):
+            check_choice("max_samples", size, ["auto"])
+            size = rows_to_search(X, self.target, items, self.seed)
+        self._drawn = robust_folds(
+            self.options.cv,
+            X,
+            self.target,
+            self.seed,
+            size,
+            accepts_weights=True,
+            favours_rare_rows=True,
+        )
+        self._shortlists: dict[int, Indices] = {}
+        if X.shape[1] > WIDE:
+            items = self._screened(X, items)
+        needed = self._crossing_columns(X, items)
+        return items.but(needed=needed) if needed else items
+
+    def _screened(self, X: Table, items: Items) -> Items:
+        splits, option, n_jobs = self._drawn.splits, self.options.heuristic, self.options.n_jobs
+        row_sets = {ALL_ROWS: rows_of(splits)} | {at: own for at, (own, _) in enumerate(splits)}
+        if is_users_own(option):
+            merits = list(map(self._users_heuristic(X, items), row_sets.values()))
+        else:
+            found = merits_by_block(X, self.target, [*row_sets.values()], n_jobs)
+            merits = list(map(items.partition.largest, found))
+        size, columns_of = shortlist(items)
+        self._shortlists = dict(zip(row_sets, map(columns_of, merits), strict=True))
+        columns = np.unique(np.concatenate([*self._shortlists.values()]))
+        return items.but(screened=Screened(columns, size)) if len(columns) < X.shape[1] else items
+
     def problem(self, X: Table, items: Items) -> Problem:
-        folds = self._folds(X, accepts_weights=True, favours_rare_rows=True)
+        folds, rows, columns = self._drawn, rows_of(self._drawn.splits), items.searched
         metric, task = Metric(self.scoring, folds.target), self.target.task
-        check_cells(*X.shape)
-        own, categories = folds.target, find_categories(X)
+        check_cells(len(rows), X.shape[1] if columns is None else len(columns))
+        part, searched = take_cells(X, rows, columns), slice(None) if columns is None else columns
+        own, categories = folds.target, find_categories(part)
         if task.offsets_undo_sampling:
             own = replace(own, weights=folds.given_weights)
-        codes, seed = to_codes(X, categories), stream(self.seed, "panel")
-        shown = X if metric.needs_model else None
-        factors, directions = self.decision.rule.factors, self._directions(X, categories)
-        data = SearchData(codes, shown, categories, directions, own, metric, factors, seed)
+        codes, seed = to_codes(part, categories), stream(self.seed, "panel")
+        shown = None
+        if metric.needs_model:
+            shown = X if columns is None else take_columns(X, columns)
+        places = np.arange(X.shape[1])[searched]
+        directions = self._directions(X, {int(places[at]): c for at, c in categories.items()})
+        factors = self.decision.rule.factors
+        data = SearchData(
+            rows, codes, shown, categories, directions[searched], own, metric, factors, seed
+        )
         self._evaluator = PanelEvaluator(data, self.options.n_jobs)
-        warn_of_text(X)
+        # The colony on all rows starts first, and the others may wait for its race.
+        self._winner: Future[Winner] = Future()
+        warn_of_text(part)
+        partition = Partition(items.partition.owners[searched], len(items))
         return Problem(
             items,
             self._space(),
             folds,
             metric,
             self._evaluator,
-            partition=items.partition,
+            partition=partition,
             params=self._params,
-            heuristic=self._heuristic(X, items),
+            heuristic=self._heuristic(X, items, partition),
             class_factors=self._search_factors(folds),
             policy=SearchPolicy(
                 compared_sizes(items),
@@ -154,16 +203,21 @@ class PanelBuilder(ModelBuilder):
             params[self._names[0]] = total = 1
         return params | {name: params[name] / total for name in self._names}
 
-    def _heuristic(self, X: Table, items: Items) -> Callable[[Indices], Floats]:
-        """Return the heuristic: by default the terms' F-score. The families see what it cannot."""
+    def _users_heuristic(self, X: Table, items: Items) -> Heuristic:
         option, n_jobs = self.options.heuristic, self.options.n_jobs
-        if is_users_own(option) or option != "auto":
-            encode = cache(lambda: EncodedTable.of(X, items.partition))
-            return Heuristic(option, X, self.target.without_outliers(), items, n_jobs, encode)
+        encode = cache(lambda: EncodedTable.of(X, items.partition))
+        return Heuristic(option, X, self.target.without_outliers(), items, n_jobs, encode)
+
+    def _heuristic(
+        self, X: Table, items: Items, partition: Partition
+    ) -> Callable[[Indices], Floats]:
+        """Return the heuristic: by default the terms' F-score. The families see what it cannot."""
+        if is_users_own(option := self.options.heuristic) or option != "auto":
+            return self._users_heuristic(X, items)
 
         def f_scores(rows: Indices) -> Floats:
             training = self._evaluator.training(rows)
-            terms = training.partition(items)
+            terms = training.partition(partition)
             scores = f_score(training.numbers, training.target.without_outliers())
             scores = terms.total(scores * training.follows_directions())
             if not items.has_costs:
@@ -185,8 +239,22 @@ class PanelBuilder(ModelBuilder):
         splits = data.problem.splits
         rows = rows_of(splits) if data.fold == ALL_ROWS else splits[data.fold][0]
         are_alike = are_independent(self.options.cv, self.target)
-        training = self._evaluator.training(rows)
-        return leading_proposer(data, rows, training, self._names, rows_are_alike=are_alike)
+
+        def prepared() -> RaceData:
+            training, own = self._evaluator.training(rows), self._shortlists.get(data.fold)
+            return race_data(data, rows, training, own, are_alike=are_alike)
+
+        if data.fold != ALL_ROWS:
+            if is_followed(race := prepared()):
+                return follow(race, self._winner.result())
+            return race_families(race, self._names)[0]
+        try:
+            leader, winner = race_families(prepared(), self._names)
+        except BaseException as error:
+            self._winner.set_exception(error)
+            raise
+        self._winner.set_result(winner)
+        return leader
 
     def variants(self, levels: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
         """Return the levels that give all weight to one family, for each in use or readable."""
@@ -220,8 +288,9 @@ class PanelBuilder(ModelBuilder):
     ) -> tuple[HeldOut, Adjustments]:
         """Score finished panels. Each is calibrated on the others' test rows, if there are any."""
         target, metric = record.target, Metric(self.scoring, record.target)
-        drafts = [self._draft(X, each.columns, each.params, each.train) for each in models]
-        tables = [take_rows(take_columns(X, each.columns), each.test) for each in models]
+        each = Executor(self.options.n_jobs).map_on_threads
+        drafts = each(lambda own: self._draft(X, own.columns, own.params, own.train), models)
+        tables = [take_rows(take_columns(X, own.columns), own.test) for own in models]
 
         def finished(at: int, adjustments: Adjustments) -> Panel:
             panel = drafts[at].finished(adjustments)
@@ -230,18 +299,18 @@ class PanelBuilder(ModelBuilder):
         def predict(at: int, panel: Panel) -> FoldPredictions:
             return self._predict(PanelModel(panel, target.task), tables[at], models[at].test)
 
-        plain = [predict(at, finished(at, Adjustments())) for at in range(len(models))]
+        plain = each(lambda at: predict(at, finished(at, Adjustments())), range(len(models)))
         is_log = delivered.params.get("log_target", False)
         panels = [
             finished(at, _adjustments(other_folds(plain, at), target, is_log=is_log))
             for at in range(len(plain))
         ]
-        folds = list(starmap(predict, enumerate(panels)))
+        folds = each(predict, range(len(panels)), panels)
         record = replace(record, folds=folds, scores=[math.nan] * len(folds))
         ties = partial(equal_rows, take_columns(X, np.array(delivered.items)))
         record, decision = self.decision.learn(record, metric, ties)
         if metric.needs_model:
-            decided = (replace(each, decision=decision or each.decision) for each in panels)
+            decided = (replace(own, decision=decision or own.decision) for own in panels)
             scores = [
                 metric.predict_and_score(PanelModel(panel, target.task), table, own.test)[1]
                 for panel, table, own in zip(decided, tables, models, strict=True)
@@ -275,17 +344,20 @@ class PanelBuilder(ModelBuilder):
             panel, periods=periods, calibration=replace(panel.calibration, baseline=baseline)
         )
 
-    def needed_columns(self, X: Table, items: Items) -> list[int]:
+    def _crossing_columns(self, X: Table, items: Items) -> list[int]:
         """For survival, return the columns whose hazards cross."""
         if not isinstance(self.target.task, Survival) or load_family(self._names[0]).stands_alone:
             return []
         rows = self.target.without_copies(self.target.rows_that_count())
         rows = sample_rows(rows, self.target, _SCREENED_ROWS, self.seed)
-        check_cells(len(rows), X.shape[1])
-        categories = find_categories(X)
-        codes, target = to_codes(take_rows(X, rows), categories), self.target.take(rows)
-        training = Training(codes, categories, target, self.seed)
-        sources, is_directed = training.encoder.sources, self._directions(X, categories) != 0
+        columns = np.arange(X.shape[1]) if items.searched is None else items.searched
+        check_cells(len(rows), len(columns))
+        categories, target = (
+            find_categories(part := take_cells(X, rows, columns)),
+            self.target.take(rows),
+        )
+        training = Training(to_codes(part, categories), categories, target, self.seed)
+        sources, is_directed = columns[training.encoder.sources], self._directions(X, {}) != 0
         kept = np.flatnonzero(np.isin(items.partition.owners[sources], items.keep))
         room = items.largest - items.size(items.keep)
         found = sources[crossing_terms(target.y, training.numbers, training.weights, kept, room)]
@@ -313,7 +385,8 @@ class PanelBuilder(ModelBuilder):
         if adjustments.held_out is None and isinstance(self.target.task, Survival):
             # With no time for held-out rows, the training rows must show how the hazards change.
             margins, weights = draft.margins[:, 0], np.asarray(draft.target.weights)
-            own = self.target.without_copies(rows), margins - margins.mean(), weights
+            some = np.random.default_rng(self.seed).permutation(len(margins))[:_PERIOD_ROWS]
+            own = draft.rows[some], margins[some] - margins.mean(), weights[some]
             adjustments = replace(adjustments, held_out=own)
         panel = self._with_periods(draft.finished(adjustments), X, columns, adjustments)
         if any(not load_family(name).is_readable for name in panel.parts):
@@ -332,6 +405,9 @@ class PanelBuilder(ModelBuilder):
         table, n_threads = take_columns(X, columns), count_threads(self.options.n_jobs)
         schema, seed = Schema.of(table, all_texts=True), stream(self.seed, "panel")
         rows, target = self.target.merged_copies(rows)
+        if len(rows) > (most := MOST_FITTED_CELLS // len(columns)):
+            some, target = weighted_sample(target, most, seed)
+            rows = rows[some]
         codes = to_codes(take_rows(table, rows), schema.categories)
         training = Training(
             codes,
@@ -362,7 +438,7 @@ class PanelBuilder(ModelBuilder):
             self._metric.least_prediction,
             self.decision.rule,
         )
-        return _Draft(panel, margins, replace(training.target, weights=training.weights))
+        return _Draft(panel, rows, margins, replace(training.target, weights=training.weights))
 
 
 def _adjustments(folds: list[FoldPredictions], target: Target, *, is_log: bool) -> Adjustments:

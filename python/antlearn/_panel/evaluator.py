@@ -30,8 +30,10 @@ from antlearn._types import Floats, Indices, Split, Table
 class SearchData:
     """All that the models of one search learn from."""
 
-    #: The table as floats, and as it was given if a scorer needs a model and rows to show it.
+    #: The rows of the search, ascending, and their searched columns as floats.
+    rows: Indices
     codes: Floats
+    #: All rows of those columns as they were given, if a scorer needs a model and rows to show it.
     X: Table | None
     categories: Categories
     directions: Directions
@@ -42,8 +44,11 @@ class SearchData:
     factors: Floats | None
     seed: int
 
+    def codes_of(self, rows: Indices) -> Floats:
+        return self.codes[self.rows.searchsorted(rows)]
+
     def training(self, rows: Indices) -> Training:
-        arguments = self.codes[rows], self.categories, self.target.take(rows), self.seed
+        arguments = self.codes_of(rows), self.categories, self.target.take(rows), self.seed
         return Training(*arguments, directions=self.directions)
 
 
@@ -67,7 +72,7 @@ class Fold:
 
     def __init__(self, data: SearchData, split: Split, training: Training) -> None:
         self._data, (train, self._test), self._training = data, split, training
-        self._test_terms = training.encoder.of_codes(data.codes[self._test])
+        self._test_terms = training.encoder.of_codes(data.codes_of(self._test))
         self._weights = data.metric.target.weights_or_ones(train)
         self._is_reweighted = not np.allclose(
             self._weights / self._weights.mean(), training.weights

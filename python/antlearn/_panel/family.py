@@ -1,7 +1,7 @@
 """What a family of models must offer a panel: a fit, and a proposer for the ants."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
@@ -70,6 +70,8 @@ class RaceData(NamedTuple):
     size: int
     #: Whether the rows follow no groups and no order in time.
     rows_are_alike: bool
+    #: The items of any pairs that say much together.
+    pairs: Indices
 
     @property
     def tested(self) -> Indices:
@@ -125,9 +127,19 @@ class PanelProposer(Proposer):
         """Return the subset that this family enters in the race. It may also set `levels`."""
         return self._best_first(subsets)[0]
 
-    def lead(self, orders: dict[str, Indices], order: Indices, space: Space, method: str) -> None:
-        """Take on the orders of all families, of which `order` suits this one best."""
-        self._orders, self._order, self.space = orders, order, space
+    def lead(
+        self,
+        orders: dict[str, Indices],
+        order: Indices,
+        only_starts: Collection[str],
+        space: Space,
+        method: str,
+    ) -> None:
+        """Take on the families' orders, of which `order` suits this one best.
+
+        Those named in `only_starts` are no sources, since the folds lack them.
+        """
+        self._orders, self._order, self._only_starts, self.space = orders, order, only_starts, space
         self.context = replace(self.context, method=method)
         problem = self.data.problem
         self._metric = (
@@ -174,7 +186,11 @@ class PanelProposer(Proposer):
         found = {
             name: Source(name, order, (), tried, handicap + selection.CLEAR_GAIN)
             for name, order in self._orders.items()
+            if name not in self._only_starts
         }
+        if is_sure:
+            # The ants weighed every start on rows enough to tell. Only a pair may escape them.
+            found = {n: s if n == "pairs" else s._replace(largest=0) for n, s in found.items()}
         if handicap:
             found["ranking"] = Source("ranking", self.prior.ranking)
         return [Source("ants", self._order, subsets, handicap=handicap), *found.values()]

@@ -1,23 +1,25 @@
 """The race within one colony's rows: which family guides the ants, and which blend to try first."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
-from itertools import product
-from typing import Any
+from itertools import product, repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from antlearn._data.splits import rows_of
 from antlearn._panel.families import FAMILY_NAMES
 from antlearn._panel.family import POOL_SIZES, PanelProposer, RaceData, load_family
 from antlearn._panel.panel import blended
-from antlearn._panel.training import Training
+from antlearn._panel.training import ENOUGH_ROWS, Training
+from antlearn._search.executor import Executor
 from antlearn._search.space import Space
 from antlearn._selection import constants as selection
 from antlearn._selection.heuristics import Prior, joined
 from antlearn._selection.items import Partition, Subset, starting_size
 from antlearn._selection.pairs import MOST_COLUMNS, find_pairs
-from antlearn._selection.proposer import FoldData, prior_of
+from antlearn._selection.proposer import FoldData
 from antlearn._types import Indices
 
 #: The nats by which trees or a kernel, and by which curves, must beat the steadiest family.
@@ -29,41 +31,112 @@ _SPREAD, _SPREAD_ROWS = 8.0, 200
 WEIGHT_STEPS = 4
 
 
-def leading_proposer(
-    data: FoldData, rows: Indices, training: Training, names: list[str], *, rows_are_alike: bool
-) -> PanelProposer:
-    """Race the named families, on y and on any logarithm of it, and return the winner."""
+def race_data(
+    data: FoldData, rows: Indices, training: Training, shortlist: Indices | None, *, are_alike: bool
+) -> RaceData:
+    """Return what the families know of one colony's rows, and of any `shortlist` of columns."""
     problem, items = data.problem, data.problem.items
-    prior = prior_of(problem, rows, None)
-    places = np.zeros(len(problem.target.y), dtype=np.intp)
-    places[rows] = training.rows
-    partition = training.partition(items)
-    sees_pairs = any(not load_family(name).is_readable for name in names)
+    # Another colony's shortlist was chosen with the rows that this one must not see.
+    is_own = np.ones(len(items), dtype=bool)
+    if shortlist is not None:
+        is_own = np.isin(np.arange(len(items)), items.partition.owners[shortlist])
+    prior = Prior(problem.heuristic(rows) * is_own, items, ~is_own)
+    order = np.argsort(rows)
+
+    def places(some: Indices) -> Indices:
+        return order[rows.searchsorted(some, sorter=order)]
+
+    partition = training.partition(problem.partition)
+    sees_pairs = any(
+        not load_family(n).is_readable for n in FAMILY_NAMES if n in problem.space.levels
+    )
     pairs = _hidden_pairs(training, partition, prior) if sees_pairs else prior.ranking[:0]
     pool = np.r_[prior.ranking[: int(np.clip(len(rows) // 2, *POOL_SIZES))], pairs]
-    plain = RaceData(
+    return RaceData(
         data,
         rows,
         training,
         training.outcome(is_log=False),
-        splits=[(np.sort(places[train]), places[test]) for train, test in data.splits],
+        splits=[(np.sort(places(train)), places(test)) for train, test in data.splits],
         prior=prior,
         partition=partition,
         pool=np.union1d(pool[prior.is_offered[pool]], np.array(items.keep, dtype=np.intp)),
         size=starting_size(items),
-        rows_are_alike=rows_are_alike,
+        rows_are_alike=are_alike,
+        pairs=pairs,
     )
-    outcomes = training.outcomes[: len(problem.space.levels.get("log_target", [False]))]
-    races = [Race(plain._replace(outcome=each), names, pairs) for each in outcomes]
-    best = min(races, key=Race.loss) if len(races) > 1 else races[0]
-    is_log, leader = best is not races[0], best.leader
 
-    space, found = problem.space, best.levels | {"log_target": is_log}
-    usual = space.values(space.central_and_spread(1)[0]) | dict.fromkeys(names, 0)
+
+class Winner(NamedTuple):
+    """What a race decided. Other colonies on many of the same rows need not decide it again."""
+
+    family: str
+    is_log: bool
+    #: The weights of the blend to try first, and the levels of each family.
+    levels: dict[str, Any]
+    #: The method whose order suits the winner best, and the families whose orders are worth having.
+    method: str
+    advisers: list[str]
+
+
+def race_families(race: RaceData, names: list[str]) -> tuple[PanelProposer, Winner]:
+    """Race the named families, on y and on any logarithm of it, and return the one that leads."""
+    outcomes = race.training.outcomes[: len(race.data.problem.space.levels.get("log_target", [0]))]
+    races = [Race(race._replace(outcome=each), names) for each in outcomes]
+    best = min(races, key=Race.loss) if len(races) > 1 else races[0]
+    advisers = {FAMILY_NAMES[0], best.leader_name, best.authors.get(best.method, best.leader_name)}
+    winner = Winner(
+        best.leader_name, best is not races[0], best.levels, best.method, sorted(advisers)
+    )
+    others = {m for m, name in best.authors.items() if name not in advisers and is_followed(race)}
+    return _leading(best.leader, winner, best.orders, others), winner
+
+
+def is_followed(race: RaceData) -> bool:
+    """Return whether the race on all rows decides for the folds too.
+
+    With so many rows they would seldom decide otherwise, and one choice among a few families cannot
+    flatter their scores.
+    """
+    return (
+        len(race.data.problem.target.without_copies(rows_of(race.data.problem.splits)))
+        > ENOUGH_ROWS
+    )
+
+
+def follow(race: RaceData, winner: Winner) -> PanelProposer:
+    """Return the proposer of a family that won elsewhere, with orders from these rows alone."""
+    race = race._replace(outcome=race.training.outcome(is_log=winner.is_log))
+    proposers = {name: load_family(name).proposer(race) for name in winner.advisers}
+    orders = _orders(race, [each.orders() for each in proposers.values()])
+    leader = proposers[winner.family]
+    leader.levels = {name: winner.levels[name] for name in leader.levels}
+    return _leading(leader, winner, orders)
+
+
+def _orders(race: RaceData, found: list[dict[str, Indices]]) -> dict[str, Indices]:
+    """Return each method's order of all items, best first."""
+    orders = {"ranking": (ranking := race.prior.ranking)}
+    orders |= {method: joined(order, ranking) for own in found for method, order in own.items()}
+    if race.pairs.size:
+        orders["pairs"] = joined(race.pairs, orders.get("trees", orders["stepwise"]))
+    return orders
+
+
+def _leading(
+    leader: PanelProposer,
+    winner: Winner,
+    orders: dict[str, Indices],
+    only_starts: Collection[str] = (),
+) -> PanelProposer:
+    space, found = leader.data.problem.space, winner.levels | {"log_target": winner.is_log}
+    usual = space.values(space.central_and_spread(1)[0]) | dict.fromkeys(FAMILY_NAMES, 0)
     fixed = Space({name: [found.get(name, usual[name])] for name in space.levels})
     # A race that `max_time` cut short may end otherwise, and a checkpoint must tell them apart.
-    fitness = "-".join(map(str, [best.leader_name, is_log, *leader.levels.values()]))
-    leader.lead(best.orders, best.order, fixed, f"{selection.METHOD} {fitness}")
+    fitness = "-".join(map(str, [winner.family, winner.is_log, *leader.levels.values()]))
+    # A fold may have found no pair.
+    order = orders.get(winner.method, orders.get("trees", orders["stepwise"]))
+    leader.lead(orders, order, only_starts, fixed, f"{selection.METHOD} {fitness}")
     return leader
 
 
@@ -86,36 +159,43 @@ class Race:
     Once time is short, no further family starts.
     """
 
-    def __init__(self, race: RaceData, names: Sequence[str], pairs: Indices) -> None:
+    def __init__(self, race: RaceData, names: Sequence[str]) -> None:
         self._race, self._tested = race, race.tested
         proposers: dict[str, PanelProposer] = {}
         self._margins = cache(lambda name, subset: proposers[name].margins(subset))
-        ranking, items = race.prior.ranking, race.data.problem.items
-        #: Each method's order of all items, best first.
-        self.orders: dict[str, Indices] = {"ranking": ranking}
-        for name in dict.fromkeys([FAMILY_NAMES[0], *names]):
-            if name == names[0] or not race.data.search.budget.is_late():
-                proposers[name] = load_family(name).proposer(race)
-                found = proposers[name].orders().items()
-                self.orders |= {method: joined(order, ranking) for method, order in found}
-        names = [name for name in names if name in proposers]
-        fronts = {items.tops(order, [race.size])[0]: order for order in self.orders.values()}
-        subsets = {name: proposers[name].best_start(list(fronts)) for name in names}
-        if pairs.size:
-            paired = self._with_pairs(pairs)
-            fronts = paired | fronts
-            for name in names:
-                subsets[name] = self._better_start(
-                    name, proposers[name], subsets[name], list(paired)
-                )
+        items, search = race.data.problem.items, race.data.search
+        # Where every colony has a race of its own, those already fill the threads.
+        each = Executor(search.settings.n_jobs if is_followed(race) else 1).map_on_threads
 
+        def orders_of(name: str) -> dict[str, Indices]:
+            if name not in (FAMILY_NAMES[0], names[0]) and search.budget.is_late():
+                return {}
+            proposers[name] = load_family(name).proposer(race)
+            return proposers[name].orders()
+
+        found = each(orders_of, entered := [*dict.fromkeys([FAMILY_NAMES[0], *names])])
+        #: The family that each method is of.
+        self.authors = {m: name for name, own in zip(entered, found, strict=True) for m in own}
+        self.orders, names = _orders(race, found), [name for name in names if name in proposers]
+        fronts = {items.tops(o, [race.size])[0]: m for m, o in self.orders.items() if m != "pairs"}
+        paired = self._paired_starts() if race.pairs.size else []
+
+        def start_of(name: str) -> Subset:
+            own = proposers[name].best_start(list(fronts))
+            own = self._better_start(name, proposers[name], own, paired) if paired else own
+            if len(names) > 1:
+                self._margins(name, own)
+            return own
+
+        subsets = dict(zip(names, each(start_of, names), strict=True))
         self.leader_name, blend = names[0], {names[0]: WEIGHT_STEPS}
         if len(names) > 1:
             self.leader_name = min(names, key=lambda name: self._loss({name: 1.0}, subsets[name]))
+            each(self._margins, names, repeat(subsets[self.leader_name], len(names)))
             blend = self._best_blend(names, subsets[self.leader_name])
         self.leader, self._subset = proposers[self.leader_name], subsets[self.leader_name]
         #: The one of `orders` that suits the leader best.
-        self.order = fronts[self._subset]
+        self.method = fronts.get(self._subset, "pairs")
         self.levels: dict[str, Any] = dict(blend)
         for name in names:
             self.levels |= proposers[name].levels
@@ -123,17 +203,13 @@ class Race:
         for name in set(proposers) - {self.leader_name}:
             del proposers[name]
 
-    def _with_pairs(self, pairs: Indices) -> dict[Subset, Indices]:
-        """Add an order that starts with the pairs' items, and return its starts with that order."""
-        items, size = self._race.data.problem.items, self._race.size
-        self.orders["pairs"] = order = joined(
-            pairs, self.orders.get("trees", self.orders["stepwise"])
-        )
+    def _paired_starts(self) -> list[Subset]:
+        race, items = self._race, self._race.data.problem.items
         # A pair is hard to see among other columns, so it also starts without them.
-        fewest = items.size(sorted({*pairs.tolist(), *items.keep}))
-        return dict.fromkeys(
-            items.tops(order, [min(max(fewest, items.smallest), size), size]), order
-        )
+        fewest = max(items.size(sorted({*race.pairs.tolist(), *items.keep})), items.smallest)
+        return [
+            *dict.fromkeys(items.tops(self.orders["pairs"], [min(fewest, race.size), race.size]))
+        ]
 
     def _better_start(
         self, name: str, proposer: PanelProposer, own: Subset, others: list[Subset]

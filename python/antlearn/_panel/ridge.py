@@ -43,6 +43,7 @@ class Ridge:
         self, gram: Floats, products: Floats, total: float, n_rows: int, *, is_kernel: bool = False
     ) -> None:
         squares, self.directions = np.linalg.eigh(gram)
+        self.is_kernel = is_kernel
         self.squares, self.products = np.maximum(squares, 0), self.directions.T @ products
         mean = self.squares.mean() or 1.0
         options = _PENALTIES * np.full(len(squares), mean) + is_kernel * _LEAST_NOISE
@@ -120,8 +121,10 @@ def _fit_likelihood(
     directions, n_outputs = directions[:, is_used], len(shares)
     # The last feature stands for the intercepts.
     rotated = np.ones((directions.shape[1] + 1, len(features)), dtype=np.float32)
+    # Collinear columns need double precision for this, and a kernel's features do not.
+    turn = directions.T.astype(np.float32 if ridge.is_kernel else float)
     for at in range(0, len(features), _CHUNK):
-        rotated[:-1, at : at + _CHUNK] = directions.T @ features[at : at + _CHUNK].T
+        rotated[:-1, at : at + _CHUNK] = turn @ features[at : at + _CHUNK].T.astype(turn.dtype)
     # The margins' sum of squares within the classes is their total less that between them.
     within = (likelihood.classes is not None) * _WITHIN_PENALTY / total
     counts = total * shares * (1 - shares if n_outputs == 1 else 1)

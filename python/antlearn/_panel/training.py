@@ -14,7 +14,7 @@ from antlearn._panel.encoding import learn_terms
 from antlearn._panel.terms import NUMBER
 from antlearn._prediction.likelihood import Likelihood
 from antlearn._prediction.steps import Clip
-from antlearn._selection.items import Items, Partition
+from antlearn._selection.items import Partition
 from antlearn._types import Floats, Indices, Mask, Split
 
 #: The race, and the trees of the search, validate on folds until they have had so many rows.
@@ -105,9 +105,9 @@ class Training:
         is_chosen[list(columns)] = True
         return np.flatnonzero(is_chosen[self.encoder.sources])
 
-    def partition(self, items: Items) -> Partition:
-        """Return the item of each term."""
-        return Partition(items.partition.owners[self.encoder.sources], len(items))
+    def partition(self, of_columns: Partition) -> Partition:
+        """Return the item of each term, given that of each column."""
+        return Partition(of_columns.owners[self.encoder.sources], len(of_columns.widths))
 
     def outcome(self, *, is_log: bool) -> Outcome:
         return self.outcomes[-1 if is_log else 0]

@@ -85,9 +85,10 @@ class RadialBasis:
 
     def __call__(self, values: Floats) -> Floats:
         centres, gamma = self.centres, self.gamma
-        powers = (2 * gamma * values) @ centres.T
-        powers -= gamma * np.einsum("ij,ij->i", centres, centres)
-        powers -= gamma * np.einsum("ij,ij->i", values, values)[:, None]
+        # The two sums of squares join the product as further columns, which spares two passes.
+        own, theirs = (np.einsum("ij,ij->i", each, each)[:, None] for each in (values, centres))
+        others = gamma * np.hstack([2 * centres, -theirs, np.full_like(theirs, -1)])
+        powers = np.hstack([values, np.ones_like(own), own]) @ others.T
         # Far smaller numbers are subnormal once multiplied, which makes arithmetic slow.
         return np.asarray(np.exp(np.maximum(powers, -60, out=powers), out=powers))
 

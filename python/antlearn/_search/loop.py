@@ -1,31 +1,20 @@
 """Running a fit's colonies. The loop is Rust's, and this is what happens between its steps."""
 
 import math
-import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
 
-from tqdm import tqdm
-
 from antlearn._search.candidate import ALL_ROWS
 from antlearn._search.colonies import Colony, ColonyRun, run_colonies
 from antlearn._search.executor import Executor, wait_for
 from antlearn._search.history import Entry
+from antlearn._search.progress import stage
 from antlearn._search.recorder import Recorder
 from antlearn._search.search import Search
 from antlearn._search.settings import Progress
-
-
-class _Bar(tqdm):  # type: ignore[type-arg]
-    """A progress bar without two of tqdm's side effects on the process.
-
-    tqdm's own lock would fix the start method of multiprocessing, and its monitor never ends.
-    """
-
-    _lock, monitor_interval = threading.RLock(), 0
 
 
 @dataclass(frozen=True)
@@ -49,17 +38,16 @@ def run_search(search: Search, colonies: Sequence[RecordedColony], n_threads: in
     """
     settings, history, budget = search.settings, search.history, search.budget
 
-    # Under `max_time`, work that is done ahead might be thrown away.
-    works_ahead = n_threads > 1 and not budget.is_limited
     ahead: deque[Future[None]] = deque()
 
     def work_ahead(each: RecordedColony) -> None:
-        each.update_visibility()
-        each.recorder.evaluate_ahead(each.colony.ask())
+        if not budget.is_spent():
+            each.update_visibility()
+            each.recorder.evaluate_ahead(each.colony.ask())
 
     def prepare(each: RecordedColony) -> None:
         history.iteration = each.colony.iteration + 1
-        if works_ahead:
+        if n_threads > 1:
             if not ahead:
                 ahead.extend(start(work_ahead, c) for c in colonies)
             wait_for(ahead.popleft())
@@ -78,9 +66,8 @@ def run_search(search: Search, colonies: Sequence[RecordedColony], n_threads: in
         return budget.ran_out or (history.iteration < settings.max_iter and budget.is_spent())
 
     runs = [ColonyRun(each.colony, each.recorder, partial(prepare, each)) for each in colonies]
-    hidden = not settings.verbose
     with (
-        _Bar(total=settings.max_iter, desc="ants", leave=False, disable=hidden) as bar,
+        stage("ants", settings.verbose, settings.max_iter) as bar,
         Executor(n_threads).threads() as start,
     ):
         reason = run_colonies(runs, settings.max_iter, settings.n_iter_no_change, should_stop)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, islice, repeat, takewhile
+from itertools import chain, islice, repeat
 
 from antlearn._search.batches import Batches
 from antlearn._search.budget import OutOfTime
@@ -28,13 +28,14 @@ class Recorder:
             search.forecast,
             brief=bool(search.budget.is_limited or search.checkpoint or search.failures.are_raised),
         )
-        self._ahead: list[Evaluation] | None = None
+        self._ahead: list[Evaluation] = []
 
     def evaluate_ahead(self, candidates: Sequence[Candidate]) -> None:
         """Do the work of the next `evaluate` now. It records nothing, so any thread may call it."""
         _, stored = self._look_up(candidates)
-        results, is_spent = self._evaluate_new(candidates, stored), self._search.budget.is_spent
-        self._ahead = [] if is_spent() else list(takewhile(lambda _: not is_spent(), results))
+        results, self._ahead = self._evaluate_new(candidates, stored), []
+        while not self._search.budget.is_spent() and (result := next(results, None)):
+            self._ahead.append(result)
 
     def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
         """Return what a colony is told: each candidate's fitness and weights, no predictions."""
@@ -53,15 +54,16 @@ class Recorder:
         """Yield each evaluation with its fitness, until time runs out."""
         context, budget, checkpoint = self.context, self._search.budget, self._search.checkpoint
         keys, stored = self._look_up(candidates)
-        ahead, self._ahead = self._ahead, None
-        results = iter(ahead or self._evaluate_new(candidates, stored))
+        ahead, self._ahead = self._ahead[::-1], []
+        results = self._evaluate_new(candidates, stored, len(ahead))
         with suppress(OutOfTime):
             for candidate, key, result in zip(candidates, keys, stored, strict=True):
                 if result is None:
                     budget.replaying = False
-                    if budget.is_spent():
+                    # Work that was done ahead counts, even if time has run out since.
+                    if not ahead and budget.is_spent():
                         return
-                    result = self._checked(next(results))
+                    result = self._checked(ahead.pop() if ahead else next(results))
                     if checkpoint:
                         kept = result if keep_predictions else replace(result, predictions=None)
                         checkpoint.add_evaluation(key, kept)
@@ -80,10 +82,10 @@ class Recorder:
         return keys, [checkpoint.evaluation(key) if checkpoint else None for key in keys]
 
     def _evaluate_new(
-        self, candidates: Sequence[Candidate], stored: list[Evaluation | None]
+        self, candidates: Sequence[Candidate], stored: list[Evaluation | None], n_done: int = 0
     ) -> Iterator[Evaluation]:
         new = [each for each, result in zip(candidates, stored, strict=True) if result is None]
-        return self._batches.evaluate(new)
+        return self._batches.evaluate(new[n_done:])
 
     def _checked(self, result: Evaluation) -> Evaluation:
         """Turn a score that is not finite into a failure, and raise a failure if the user asks."""

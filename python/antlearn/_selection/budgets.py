@@ -30,7 +30,7 @@ _BEST, _BEST_FOR_THE_COST = 2, 1
 def ladder(items: Items) -> Floats:
     """Return the budgets, from the cost of the cheapest subset to that of the dearest."""
     lowest = _cost(items, _cheapest(items))
-    highest = np.sort(items.costs)[::-1][: searched_sizes(items)[-1]].sum()
+    highest = np.sort(items.costs[~items.is_constant])[::-1][: searched_sizes(items)[-1]].sum()
     highest = min(highest, math.inf if items.max_cost is None else items.max_cost)
     start = min(lowest or items.costs[items.costs > 0].min(), highest) or 1.0
     count = min(math.ceil(math.log(max(highest, start) / start, _RATIO)) + 1, _MOST_BUDGETS)

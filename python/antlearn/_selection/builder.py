@@ -129,9 +129,9 @@ class ModelBuilder(ABC):
         outputs = {name: self.target.task.output_of(model, name, X) for name in methods}
         return FoldPredictions(rows, getattr(model, "classes_", None), outputs)
 
-    def needed_columns(self, X: Table, items: Items) -> list[int]:
-        """Return columns that clearly matter in a way which the search's loss cannot see."""
-        return []
+    def searched_items(self, X: Table, items: Items) -> Items:
+        """Return the items with any columns that the data rule in or out. It precedes `problem`."""
+        return items
 
     def variants(self, levels: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
         """Return, by name, other levels whose scores a user would compare with that of `levels`."""

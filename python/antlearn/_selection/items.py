@@ -1,8 +1,10 @@
 """The items that ants choose among, which are columns or groups of them, and their bounds."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property, partial
+from itertools import chain, pairwise
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -57,9 +59,12 @@ class Partition:
     def columns(self, items: Sequence[int]) -> tuple[int, ...]:
         if self._trivial:
             return tuple(items)
-        chosen = np.zeros(len(self.widths), dtype=bool)
-        chosen[list(items)] = True
-        return tuple(np.flatnonzero(chosen[self.owners]).tolist())
+        return tuple(sorted(chain.from_iterable(map(self._columns.__getitem__, items))))
+
+    @cached_property
+    def _columns(self) -> list[list[int]]:
+        order, ends = np.argsort(self.owners, kind="stable").tolist(), self.widths.cumsum().tolist()
+        return [order[start:end] for start, end in pairwise([0, *ends])]
 
     def item_weights(self, columns: Sequence[int], weights: Sequence[float]) -> Sequence[float]:
         """Sum the weights of some columns for each of their items, in ascending order."""
@@ -75,6 +80,14 @@ class Partition:
         largest = np.full(len(self.widths), -np.inf)
         np.maximum.at(largest, self.owners, values)
         return largest
+
+
+class Screened(NamedTuple):
+    """What a screen left of a very wide table."""
+
+    #: The columns that some colony may choose, ascending, and how many of them each may.
+    columns: Indices
+    n_each: int
 
 
 class Items:
@@ -93,17 +106,43 @@ class Items:
         max_cost: float | None = None,
         is_constant: Mask | None = None,
         needed: Sequence[int] = (),
+        screened: Screened | None = None,
     ) -> None:
+        #: Makes the same items with `needed` columns, or as `screened`.
+        self.but = partial(
+            Items,
+            n_columns,
+            names,
+            feature_groups=feature_groups,
+            keep=keep,
+            min_features=min_features,
+            max_features=max_features,
+            feature_costs=feature_costs,
+            max_cost=max_cost,
+            is_constant=is_constant,
+            screened=screened,
+        )
         lookup = ColumnLookup(n_columns, names)
-        self.partition = Partition(_owners(feature_groups, lookup))
+        varies = np.ones(n_columns) if is_constant is None else (~is_constant).astype(float)
+        self.column_costs = column_costs(feature_costs, lookup)
+        owners, most = _owners(feature_groups, lookup), max_features
+        #: The columns that may be chosen, or None if all may.
+        self.searched = None if screened is None else screened.columns
+        if screened:
+            # All others make one item, which no subset can hold.
+            is_left_out = np.isin(np.arange(n_columns), screened.columns, invert=True)
+            owners = np.unique(np.where(is_left_out, n_columns, owners), return_inverse=True)[1]
+            varies[is_left_out], most = 0, most or screened.n_each
+        #: The size that stands for all columns.
+        self.n_usable = screened.n_each if screened else n_columns
+        self.partition = Partition(owners)
         self.widths: list[int] = self.partition.widths.tolist()
         kept = [] if keep is None else lookup.positions("keep", keep)
         #: The items of the option `keep`, and those that every subset has, with the `needed` ones.
         self.kept_by_user: list[int] = np.unique(self.partition.owners[kept]).tolist()
         self.keep: list[int] = np.unique(self.partition.owners[[*kept, *needed]]).tolist()
-        self.column_costs = column_costs(feature_costs, lookup)
         self.costs = self.partition.total(self.column_costs)
-        self.bounds = subset_bounds(self.widths, self.keep, min_features, max_features)
+        self.bounds = subset_bounds(self.widths, self.keep, min_features, most)
         sizes = self.bounds.ladder()
         self.smallest, self.largest = sizes[0], sizes[-1]
         self.max_cost = None if max_cost is None else check_number("max_cost", max_cost, 0)
@@ -114,7 +153,6 @@ class Items:
         #: Whether the user has bounded the number of columns or their cost.
         self.is_bounded = max_features is not None or max_cost is not None
         self.max_features = max_features
-        varies = np.ones(n_columns) if is_constant is None else (~is_constant).astype(float)
         self.is_constant = self.partition.total(varies) == 0
         self._constants = set(np.flatnonzero(self.is_constant).tolist()) - {*self.keep}
         #: Whether some columns cost more than others.

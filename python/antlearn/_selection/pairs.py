@@ -15,6 +15,8 @@ MOST_COLUMNS = 2000
 _MOST_WORK, _FEWEST_ROWS = 1e9, 1000
 #: This many of the screen's best pairs are tested on all rows, and at most so many are returned.
 _TESTED, _MOST_PAIRS = 20, 3
+#: So many rows tell a column's median well enough.
+_MEDIAN_ROWS = 500
 #: The chance that a table without any pair gives one.
 _CHANCE = 0.05
 
@@ -27,7 +29,9 @@ def find_pairs(numbers: Floats, residuals: Floats) -> list[tuple[int, int]]:
     n_rows, n_columns = numbers.shape
     if n_columns < 2:
         return []
-    signs = np.sign(numbers - np.median(numbers, axis=0)).astype(np.float32)
+    signs = np.sign(
+        numbers - np.median(numbers[:: n_rows // _MEDIAN_ROWS + 1], axis=0), dtype=np.float32
+    )
     signs -= signs.mean(axis=0)
     signs /= np.maximum(signs.std(axis=0), 1e-6)
     directions = np.linalg.svd(residuals - residuals.mean(axis=0), full_matrices=False)[0].T[:2]

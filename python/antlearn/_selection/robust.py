@@ -13,6 +13,7 @@ from antlearn._data.splits import follows_time, inner_splits
 from antlearn._search.candidate import ALL_ROWS, Candidate
 from antlearn._search.executor import Executor, count_threads
 from antlearn._search.loop import run_search
+from antlearn._search.progress import stage
 from antlearn._search.recorder import SKIPPED, Recorder
 from antlearn._search.search import Search
 from antlearn._selection import constants
@@ -38,7 +39,10 @@ def select(builder: ModelBuilder, problem: Problem, search: Search) -> Selection
     importances = np.mean([each.preference() for each in searches], axis=0)
     trials = Trials(builder, whole, folds)
     if len(folds) == len(problem.splits):
-        with search.budget.up_to(constants.HELD_OUT_TIME):
+        with (
+            search.budget.up_to(constants.HELD_OUT_TIME),
+            stage("trying subsets", search.settings.verbose),
+        ):
             trials.run()
     if trials.allowed:
         chosen, curve = (points := Points(builder, trials)).measure(), points.curve
@@ -68,7 +72,7 @@ def _search(
         return FoldSearch(builder.proposer(FoldData(problem, search, loss, fold, splits)))
 
     asked = [problem.splits, *nested], [ALL_ROWS, *range(len(nested))]
-    with search.budget.up_to(constants.ANT_TIME):
+    with search.budget.up_to(constants.ANT_TIME), stage("ranking columns", settings.verbose):
         executor = Executor(n_threads if problem.policy.folds_on_threads else 1)
         searches = list(filter(None, executor.map_on_threads(start, *asked)))
     if problem.policy.forecasts_time:

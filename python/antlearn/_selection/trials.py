@@ -34,6 +34,8 @@ class SubsetChoice(NamedTuple):
 
 
 BUDGET = "budget"
+#: A simpler model is hopeless once it trails by this many times what its simplicity is worth.
+_HOPELESS = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +69,7 @@ class Trials:
             self.loss.n_even_rows, items.max_features, items.max_cost, items.has_costs
         )
         #: The choice of all columns. It is tried for comparison even where the bounds forbid it.
-        self.everything = SubsetChoice("ranking", sum(items.widths))
+        self.everything = SubsetChoice("ranking", items.n_usable)
         #: The choice of the columns of `keep` alone, which is likewise only for comparison.
         self.kept = SubsetChoice("ranking", 0)
         self.finished: list[Trial] = []
@@ -80,6 +82,7 @@ class Trials:
         self._complexity = cache(
             lambda setting: builder.complexity(problem.space.values(setting), self.rule.n_rows)
         )
+        self._losses: dict[object, float] = {}
         # Sources often agree, and a subset is then scored once.
         self._known: dict[object, tuple[Evaluation, Floats]] = {}
 
@@ -120,6 +123,8 @@ class Trials:
                 for s in sizes
                 if s <= min(most, source.largest)
             ]
+            if not choices:
+                continue
             if source.tried is Tried.AT_THE_BEST_SIZE and self.allowed:
                 self._try_as_suggested(self._near_the_winner(choices, 1))
             elif source.tried is Tried.AT_EVERY_SIZE or self._wins_a_probe(choices):
@@ -134,9 +139,27 @@ class Trials:
             self._try_as_suggested([everything])
             if self._policy.tunes_baseline:
                 self._tune(everything, constants.BASELINE_SETTINGS)
-            self._try((t.choice, at) for t, _ in self._bests() for at in self.variants(t).values())
+            self._try_variants()
             if items.has_costs:
                 self._try_budgets()
+
+    def _try_variants(self) -> None:
+        """Score the winner's variants, and those of each size until they fall hopelessly behind.
+
+        A simple model does best with few columns, so the sizes go upwards.
+        """
+        self._try_variants_of(self._winner())
+        for best, _ in self._bests():
+            tried = self._try_variants_of(best)
+            cost = self._complexity(best.setting)
+            simpler = [self.loss_of(t) for t in tried if self._complexity(t.setting) < cost]
+            if min(simpler, default=-math.inf) > self.loss_of(best) + _HOPELESS * cost:
+                return
+
+    def _try_variants_of(self, trial: Trial) -> list[Trial]:
+        settings = self.variants(trial).values()
+        self._try((trial.choice, each) for each in settings)
+        return [t for t in self.finished if t.choice == trial.choice and t.setting in settings]
 
     def _try_budgets(self) -> None:
         """Score each budget that gives new subsets, with its own setting and with the winner's."""
@@ -191,7 +214,9 @@ class Trials:
         return handicap + self._policy.missing_item_penalty * len(missing)
 
     def loss_of(self, trial: Trial, without: int | None = None) -> float:
-        return self.loss.without(trial.terms, without)
+        if (key := (trial, without, self.loss.observed)) not in self._losses:
+            self._losses[key] = self.loss.without(trial.terms, without)
+        return self._losses[key]
 
     def option(self, subset: Subset, loss: float) -> SizeOption:
         items = self.problem.items
@@ -271,7 +296,10 @@ class Trials:
             return tuple(self.problem.items.kept_by_user)
         if choice.source == BUDGET:
             return search.by_budget[choice.size]
-        items, is_all = self.problem.items, choice == self.everything
+        items, is_all = (
+            self.problem.items,
+            choice == self.everything and self.problem.items.searched is None,
+        )
         return items.without_constants(
             tuple(range(len(items))) if is_all else search.subset(*choice)
         )
@@ -327,9 +355,9 @@ class Trials:
         pairs = [pair for pair in dict.fromkeys(asked) if pair not in self._started]
         self._started.update(pairs)
         while pairs and not self._search.budget.is_spent():
-            # A trial counts once all folds have it. Batches start small, so that when time runs
-            # out, no more work is lost than was finished.
-            count = len(self.finished) + 1
+            # A trial counts once all folds have it. Under `max_time` batches start small, so that
+            # no more work is lost than was finished.
+            count = len(self.finished) + 1 if self._search.budget.is_limited else len(pairs)
             batch, pairs = pairs[:count], pairs[count:]
             folds = range(len(self._folds))
             for some in [folds] if self._policy.folds_on_threads else zip(folds):

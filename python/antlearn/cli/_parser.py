@@ -385,7 +385,10 @@ def _add_search_options(parser: argparse.ArgumentParser, command: str) -> None:
     group.add_argument(
         "--checkpoint", type=Path, metavar="PATH", help="record the search, or resume from it"
     )
-    _add_run_options(group, "5000 for panel, 2000 for select, and 4000 for a robust stack")
+    _add_run_options(
+        group,
+        "5000 or as faint columns need for panel, 2000 for select, and 4000 for a robust stack",
+    )
     if command == "panel":
         parser.set_defaults(strategy="robust")
         return
@@ -408,8 +411,9 @@ def _add_run_options(group: Any, most_rows: str) -> None:
     group.add_argument(
         "--jobs",
         type=_integer(lambda n: n != 0, "a number of cores, or -1 for all"),
+        default=-1,
         metavar="N",
-        help="cores to use, or -1 for all (default: 1)",
+        help="cores to use; any number gives the same result (default: -1, for all)",
     )
     group.add_argument(
         "--max-samples",

@@ -37,7 +37,8 @@ _TAIL = np.array([0.004, 0.015, 0.04, 0.1])
 _WAVE_GAIN, _TAIL_GAIN, _STEP_GAIN = 0.5, 2.5, 9.0
 #: The prior variances to try, in squared margins.
 _VARIANCES = np.geomspace(0.003, 30, 9)[:, None]
-#: At most so many columns bend. With more terms than `_MOST_TERMS`, none does.
+#: At most so many columns bend, or in the search half as many. With more terms than `_MOST_TERMS`,
+#: none does.
 _MOST_CURVES, _MOST_TERMS = 24, 400
 #: The stumps of an ant, and those of each step of an elimination.
 _STUMPS = BoostingSettings(1, 0.8, 16, 16, 1.0), BoostingSettings(1, 0.4, 50, 50, 1.0)
@@ -131,12 +132,15 @@ class CurveFit:
         self, training: Training, terms: Indices, bent: Indices, rows: Indices, variance: float
     ) -> None:
         """Give each term a line, with `variance`. Those in `bent` may get more."""
-        self._rows, self._directions = rows, training.directions
+        self._rows, self._n_rows, self._directions = rows, len(training.rows), training.directions
         self._bases = {term: _basis(training, term) for term in terms.tolist()}
         self._bent, self._shapes = bent.tolist(), [each.line for each in self._bases.values()]
         columns = np.array([each.grid.column for each in self._bases.values()]).T
         lines = columns.clip(*np.array([each.knots for each in self._shapes]).T)
-        self._features, self._variances = lines[rows], np.full(len(terms), variance)
+        self._features, self._variances = (
+            np.asfortranarray(lines[rows]),
+            np.full(len(terms), variance),
+        )
         self._groups: list[tuple[slice, int, float]] = []
         groups = [group for term in self._bent for group in self._bases[term].bends]
         # A category or a missing value may matter far more than the other terms do.
@@ -152,7 +156,8 @@ class CurveFit:
             self._shapes += shapes
             self._variances = np.append(self._variances, [variance] * features.shape[1])
             self._groups.append((slice(start, len(self._variances)), shapes[0].term, least_gain))
-        self._features = np.hstack([self._features, *(g.features[self._rows] for g in groups)])
+        rows = slice(None) if len(self._rows) == self._n_rows else self._rows
+        self._features = np.vstack([self._features.T, *(g.features[rows].T for g in groups)]).T
 
     @property
     def is_straight(self) -> bool:
@@ -300,7 +305,7 @@ def _evidence(signal: Floats, squares: Floats, variance: Floats | float, n_free:
 def _bent_terms(training: Training, terms: Indices, rows: Indices, errors: Floats) -> Indices:
     """Return the terms that may bend. Among too many, those that a line suits least."""
     bent = terms[[_basis(training, term).can_bend for term in terms.tolist()]]
-    if len(bent) <= _MOST_CURVES:
+    if len(bent) <= (most := _MOST_CURVES if training.is_final else _MOST_CURVES // 2):
         return bent
     # Any bend shows in the distance from the median, or in the side of it.
     numbers = training.numbers[np.ix_(rows, bent)]
@@ -308,7 +313,7 @@ def _bent_terms(training: Training, terms: Indices, rows: Indices, errors: Float
     shapes = np.array([np.sign(numbers), np.abs(numbers).clip(max=2)])
     shapes -= shapes.mean(axis=1, keepdims=True)
     merits = np.square(shapes.mT @ errors).sum(axis=2) / (np.square(shapes).sum(axis=1) + 1)
-    return bent[rank(merits.sum(axis=0))[:_MOST_CURVES]]
+    return bent[rank(merits.sum(axis=0))[:most]]
 
 
 def fit_additive(

@@ -1,12 +1,10 @@
 """A penalised linear model of RBF features. Its cost is linear in the rows."""
 
-import warnings
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
-from scipy.linalg import solve_triangular
-from sklearn.cluster import KMeans
-from sklearn.metrics.pairwise import euclidean_distances
+from scipy.linalg.lapack import dpstrf, dtrtri
 
 from antlearn._data.samples import sample_rows
 from antlearn._panel.family import Family, Measured, PanelProposer, RaceData
@@ -24,15 +22,17 @@ from antlearn._types import Floats, Indices
 
 #: The number of a kernel's centres in the search, at a gamma of 1; the factor on that for the
 #: delivered model; and the most cells that the delivered model's features may take.
-_CENTRES, _FINAL_CENTRES, _MOST_FEATURE_CELLS = 128, 3, 30_000_000
+_CENTRES, _FINAL_CENTRES, _MOST_FEATURE_CELLS = 112, 2.5, 30_000_000
 #: A centre of a delivered kernel is the mean of at least this many rows, and so is no single one.
 _FEWEST_SHARING = 3
+#: The steps of k-means that move the centres there.
+_MEANS_STEPS = 3
 #: A kernel takes no term to be further from its mean than so many standard deviations.
 _KERNEL_LIMIT = 4.0
 #: The most rows that the evidence is measured on.
 _EVIDENCE_ROWS = 780
-#: Added to the kernel of each centre with itself, since two centres may be nearly the same.
-_JITTER = 1e-6
+#: A centre is left out if the others explain all but this share of its variance.
+_SPANNED = 3e-4
 
 
 def fit_kernel(
@@ -44,10 +44,11 @@ def fit_kernel(
     points = training.numbers[:, terms][rows].clip(*limits)
     gamma = level / (points.var(axis=0).sum() or 1.0)
     centres = _centres(training, points, rows, level)
-    features = RadialBasis(centres, gamma)
+    # Cholesky's method with pivots leaves out the centres that the others nearly span.
+    factor, order, count, _ = dpstrf(RadialBasis(centres, gamma)(centres), tol=_SPANNED)
+    features = RadialBasis(centres[order[:count] - 1], gamma)
     # In this basis, a plain penalty on the slopes is that of a Gaussian process.
-    factor = np.linalg.cholesky(features(centres) + _JITTER * np.eye(len(centres)))
-    basis = solve_triangular(factor, np.eye(len(centres)), lower=True, check_finite=False).T
+    basis = dtrtri(np.triu(factor[:count, :count]))[0]
     line = fit_ridge(features(points), outcome.take(rows), training.weights[rows], basis)
     return Part([Clip(limits), features, line])
 
@@ -60,13 +61,14 @@ def _centres(training: Training, points: Floats, rows: Indices, level: float) ->
     def sample(size: int) -> Floats:
         if size >= len(rows):
             return points
-        drawn = sample_rows(rows, training.target, size, training.seed)
+        draw = partial(sample_rows, rows, training.target, size, training.seed)
+        drawn = training.shared(f"{size} rows", draw) if rows is training.rows else draw()
         return points[np.searchsorted(rows, drawn)]
 
     if not training.is_final:
         return sample(count)
     affordable = max(_MOST_FEATURE_CELLS // len(rows), _CENTRES // 2)
-    count = min(_FINAL_CENTRES * count, affordable)
+    count = min(round(_FINAL_CENTRES * count), affordable)
     return _shared_centres(sample(20 * count), sample(count))
 
 
@@ -76,18 +78,22 @@ def _shared_centres(points: Floats, starts: Floats) -> Floats:
     One that is left with too few becomes the mean of the points that are nearest to it.
     """
     centres, is_lonely = starts.copy(), np.ones(len(starts), dtype=bool)
-    if len(starts) < len(points):
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Number of distinct clusters")
-            means = KMeans(len(starts), init=starts, max_iter=5).fit(points)
-        centres = means.cluster_centers_
-        is_lonely = np.bincount(means.labels_, minlength=len(starts)) < _FEWEST_SHARING
-    # A centre at a single point may still have several nearest to it after the last step.
-    distances = euclidean_distances(centres, points, squared=True)
-    is_lonely |= distances.min(axis=1) < 1e-9
-    nearest = np.argsort(distances[is_lonely], axis=1, kind="stable")[:, :_FEWEST_SHARING]
+    for _ in range(_MEANS_STEPS if len(starts) < len(points) else 0):
+        owners = _distances(points, centres).argmin(axis=1)
+        counts = np.bincount(owners, minlength=len(centres))
+        sums = np.array([np.bincount(owners, each, len(centres)) for each in points.T]).T
+        is_lonely = counts < _FEWEST_SHARING
+        centres[~is_lonely] = sums[~is_lonely] / counts[~is_lonely, None]
+    distances, count = _distances(centres[is_lonely], points), min(_FEWEST_SHARING, len(points))
+    nearest = np.argpartition(distances, count - 1, axis=1)[:, :count]
     centres[is_lonely] = points[nearest].mean(axis=1)
     return np.unique(centres, axis=0)
+
+
+def _distances(points: Floats, others: Floats) -> Floats:
+    """Return the squared distances, less a constant for each of `points`."""
+    squares = np.square(others).sum(axis=1)
+    return np.asarray(np.c_[points, np.ones(len(points))] @ np.c_[-2 * others, squares].T)
 
 
 class KernelProposer(PanelProposer):
@@ -129,7 +135,7 @@ class KernelProposer(PanelProposer):
         return found
 
     def _gains(self, partial: Subset) -> Floats:
-        gains, pool = np.zeros(len(self.items)), self.race.pool
+        gains, pool = np.zeros(len(self.items)), np.sort(self._order[: selection.POOL_SIZE])
         [gains[pool]] = self._evidence.gains([Candidate(partial, self.levels)], pool)
         return gains
 
