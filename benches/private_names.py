@@ -139,7 +139,7 @@ def seconds_of_probabilities():
         return found
 
     spent = []
-    with patch("antlearn._pages.training.brief_probabilities", timed):
+    with patch("antlearn._pages.training_page.brief_probabilities", timed):
         yield spent
 
 
@@ -170,7 +170,7 @@ def subgroups(model, X, y, by):
 def rivals(model, other, X, y):
     """Return the interval of the difference that ``evaluate --against`` gives."""
     from antlearn._estimators.result import new_rows
-    from antlearn._pages.outside import Rival
     from antlearn._pages.scores import Scores
+    from antlearn._pages.validation import Rival
 
     return Rival.of("", Scores.of(new_rows(model, X, y), None), new_rows(other, X, y)).gain[1:]

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit, logit
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import make_scorer, mean_absolute_error, roc_auc_score
 
 from antlearn import (
     AntDiscovery,
@@ -225,3 +225,34 @@ def test_costs_choose_the_cheaper_twin_and_any_budget_can_be_met():
         assert [*model.narrow(X, y, max_cost=budget).get_feature_names_out()] == names
     assert np.diff(model.cost_curve_["cost"]).min() > 0
     assert "The best panel of each cost" in text_of(report(model, X, y))
+
+
+def test_a_saved_panel_does_not_pass_off_its_own_scorer_as_another(tmp_path):
+    X, y = cohort("numbers", 300, 0)
+    scorer = make_scorer(mean_absolute_error, greater_is_better=False)
+    save_model(
+        model := AntPanelRegressor(model="linear", scoring=scorer, **QUICK).fit(X, y), tmp_path
+    )
+    for each in (model, load_model(tmp_path)):
+        assert "It scores 0.98" in report(each, X.assign(extra=1), y).verdict
+        assert "the 0.98" in report(each, *cohort("numbers", 300, 1)).verdict
+
+
+def test_recalibration_does_not_make_training_rows_unseen(models):
+    model, (X, y) = models["numbers"], cohort("numbers", 1500, 0)
+    with pytest.warns(UserWarning, match="training rows"):
+        assert model.recalibrate(X, y).estimated_score_ == model.estimated_score_
+    others, outcomes = cohort("numbers", 300, 1)
+    mended = model.recalibrate(others, 88 * outcomes)
+    assert mended.score(X, 88 * y) == pytest.approx(model.score(X, y), abs=0.001)
+    assert "rows that it learned from" in report(mended, X, y).verdict
+
+
+def test_a_rival_cannot_win_on_its_own_rows(models, tmp_path, capsys):
+    X, y = cohort("numbers", 200, 1)
+    X.assign(prediction=y).to_csv(file := tmp_path / "rows.csv", index=False)
+    save_model(models["numbers"], first := tmp_path / "first.skops")
+    rival = AntPanelRegressor(model="trees", **QUICK).fit(X, pd.read_csv(file)["prediction"])
+    save_model(rival, second := tmp_path / "second.skops")
+    assert main(["evaluate", str(first), str(file), "--against", str(second)]) == 0
+    assert "no fair test" in capsys.readouterr().out

@@ -1,6 +1,7 @@
 """AntPanelClassifier, AntPanelRegressor and AntPanelSurvival."""
 
 import copy
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, RegressorMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from antlearn._data.checks import check_number
@@ -18,10 +19,11 @@ from antlearn._data.folds import with_copies_marked
 from antlearn._data.inputs import take_columns
 from antlearn._data.profile import profile_of
 from antlearn._data.schema import Schema
-from antlearn._data.target import Target
+from antlearn._data.target import Target, check_target
 from antlearn._data.task import Task
 from antlearn._errors import OptionError
 from antlearn._estimators.docstrings import with_shared_docs
+from antlearn._estimators.own_rows import has_learned_from
 from antlearn._estimators.result import FitResult, result_of, set_result
 from antlearn._estimators.selector import BaseSelector
 from antlearn._panel.builder import PanelBuilder
@@ -38,9 +40,11 @@ from antlearn._prediction.periods import SurvivalFunction
 from antlearn._prediction.steps import Clip, Cuts, Ramps
 from antlearn._scoring.estimate import Estimate
 from antlearn._scoring.metric import Metric
+from antlearn._search.executor import interruptibly
+from antlearn._search.process import one_thread
 from antlearn._search.settings import ColonySize, Progress
 from antlearn._selection.builder import FittedSelector, ModelBuilder
-from antlearn._targets.kinds import task_of
+from antlearn._targets.kinds import task_of, task_type
 from antlearn._targets.survival.task import SurvivalMixin
 from antlearn._text import number, quote_names
 from antlearn._types import Array, Floats, Table
@@ -207,6 +211,12 @@ class BasePanel(BaseSelector):
                     f"y holds {quote_names([*unknown])}, which the model cannot predict"
                 )
             target = replace(target, task=known)
+        if not result.is_recalibrated and has_learned_from(result, X, target.y):
+            warnings.warn(
+                "These are the training rows, which the model suits already: it stays as it is",
+                stacklevel=2,
+            )
+            return copy.copy(self)
         places = np.array(result.schema.places(X))
         columns, target = take_columns(X, places), with_copies_marked(X, target)
         builder = PanelBuilder(self, target, 0)
@@ -232,6 +242,7 @@ class BasePanel(BaseSelector):
             Estimate.of(rows, metric),
             ranges=ranges,
             is_recalibrated=True,
+            earlier_profiles=[*result.earlier_profiles, *filter(None, [result.profile])],
         )
         builder.decision.warn_if_missed(result.scored_rows, panel.decision)
         panel = replace(panel, schema=schema, ranges=ranges)
@@ -628,3 +639,21 @@ class AntPanelSurvival(SurvivalMixin, BasePanel):
         """The times at which a chance can fall, and last the end of follow-up."""
         check_is_fitted(self)
         return np.union1d(self.panel_.baseline.times, self.follow_up_)
+
+
+def refit(model: BasePanel, X: Table, y: Array, groups: Array | None) -> None:
+    """Fit a panel again on more rows, of which X has only the chosen columns. All else stays."""
+    result, options = result_of(model), clone(model)
+    options.feature_names_in_ = np.asarray(X.columns)
+    options.monotonic_cst = {n: d for n, d in (model.monotonic_cst or {}).items() if n in X} or None
+    target = check_target(len(y), y, task_type(model), groups=groups)
+    builder = PanelBuilder(options, target, result.columns.seed if result.columns else 0)
+    # The held-out margins are of other rows.
+    adjustments = replace(result.adjustments, held_out=None)
+    with one_thread():
+        fitted = interruptibly(
+            builder.fit, X, np.arange(X.shape[1]), model.best_params_, adjustments
+        )
+    panel = replace(fitted.model.panel, schema=result.schema, ranges=result.ranges)
+    target.task.set_attributes(model)
+    set_result(model, model._with_panel(panel, result))  # noqa: SLF001

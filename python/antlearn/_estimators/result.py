@@ -1,6 +1,7 @@
 """The result of a fit. The fitted attributes are set from it, and plots and reports read it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -80,6 +81,8 @@ class FitResult:
     repeats: Indices | None = None
     #: Whether `held_out` is of another cohort, on which the panel was recalibrated.
     is_recalibrated: bool = False
+    #: The profiles of training, and of any recalibration before the last.
+    earlier_profiles: Sequence[Profile] = ()
 
     @property
     def has_formula(self) -> bool:
@@ -184,6 +187,21 @@ def positive_label(model: Estimator) -> Any:
     """Return the class that a fitted model's threshold and scores are about, if there is one."""
     held_out = result_of(model).held_out
     return held_out.pos_label if held_out else task_of(model).positive_label(model.pos_label)
+
+
+def estimated_scoring(model: Estimator) -> str | None:
+    """Return the name of the metric of a fitted model's estimate, or None for the user's own."""
+    fit, name = result_of(model), task_of(model).default_scoring
+    if model.scoring is not None:
+        return model.scoring if isinstance(model.scoring, str) else None
+    if not (fit.panel and (rows := fit.scored_rows)):
+        return name
+    # A saved panel has lost any scorer of the user's own, and only its estimate shows that.
+    return (
+        name
+        if math.isclose(rows.score(rows.metric(name)), fit.estimate.score, abs_tol=0.02)
+        else None
+    )
 
 
 def item_names(model: Estimator) -> list[str]:

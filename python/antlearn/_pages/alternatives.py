@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from antlearn._estimators.result import ColumnChoice, result_of
+from antlearn._estimators.result import ColumnChoice, estimated_scoring, result_of
 from antlearn._pages.scores import Scores
 from antlearn._scoring.estimate import Estimate, paired_gain
 from antlearn._scoring.held_out import HeldOut
@@ -56,7 +56,8 @@ class Alternatives:
             return self.scores.lead.score
         if self._is_stored:
             return result_of(self.model).baseline_score
-        return float(self._moved(np.array(self.choice.curve.leading_baseline), self._shift))
+        found = self.choice.curve.leading_baseline if self._is_auc else math.nan
+        return float(self._moved(np.array(found), self._shift))
 
     @cached_property
     def families(self) -> dict[str, float]:
@@ -64,7 +65,7 @@ class Alternatives:
         stored: dict[str, float] = getattr(self.model, "model_scores_", {})
         if self._is_stored:
             return stored
-        gains = self.choice.curve.chosen().get("leading_variants", {})
+        gains = self.choice.curve.chosen().get("leading_variants", {}) if self._is_auc else {}
         lead, perfect = self.scores.lead.score, self.scores.metric.perfect
         return {name: min(lead + gains.get(name, math.nan), perfect) for name in stored}
 
@@ -83,7 +84,12 @@ class Alternatives:
     @property
     def _is_stored(self) -> bool:
         """Whether the fitted attributes are in the leading metric already."""
-        return self.scores.leading == (self.model.scoring or self.scores.scoring)
+        return self.scores.leading == estimated_scoring(self.model)
+
+    @property
+    def _is_auc(self) -> bool:
+        """Whether a rare class has put the AUC first, for which the search keeps a few scores."""
+        return self.scores.leading != self.scores.scoring
 
     @cached_property
     def _shift(self) -> float:
@@ -92,6 +98,7 @@ class Alternatives:
 
     def _moved(self, scores: Floats, shift: float) -> Floats:
         perfect = self.scores.metric.perfect
+        # No move takes a score past a flawless one.
         moved = np.where(scores + shift > perfect, np.maximum(scores, perfect), scores + shift)
         if not self.choice.curve.whole:
             return np.asarray(moved)

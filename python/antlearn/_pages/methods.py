@@ -46,9 +46,13 @@ def _search(study: Study) -> Iterator[str]:
     else:
         final = "" if fit.panel else f" for a model of the class {type(model.estimator_).__name__}"
         yield f"{search} {counted(len(study.selected), 'predictor')}{final}."
-        bounds = [f"at least {model.min_features} predictors"] * bool(model.min_features > 1)
-        bounds += [f"at most {model.max_features} predictors"] * (model.max_features is not None)
-        bounds += [f"a cost of at most {model.max_cost}"] * (model.max_cost is not None)
+        bounds = []
+        if model.min_features > 1:
+            bounds.append(f"at least {model.min_features} predictors")
+        if model.max_features is not None:
+            bounds.append(f"at most {counted(model.max_features, 'predictor')}")
+        if model.max_cost is not None:
+            bounds.append(f"a cost of at most {model.max_cost:g}")
         if model.keep is not None:
             kept = (study.names[k] if isinstance(k, int | np.integer) else k for k in model.keep)
             bounds.append(f"the inclusion of {listed([*kept], 50)}")
@@ -57,12 +61,17 @@ def _search(study: Study) -> Iterator[str]:
     if choice := fit.columns:
         if choice.curve.whole:
             sampled = np.unique(np.concatenate(choice.curve.training_rows))
-            yield f"The search used a sample of {len(sampled):,} rows, and the final fit all."
+            yield f"The search used a sample of {len(sampled):,} rows."
         if choice.curve.points:
             least = "cheapest" if choice.curve.rule.has_costs else "smallest"
             yield f"We took the {least} set that was not clearly worse than the best."
         if choice.weights is not None:
-            yield "The rows were weighted."
+            n_unused = np.count_nonzero(choice.weights == 0)
+            yield "The rows were weighted" + (f", {n_unused:,} of them by 0." if n_unused else ".")
+    if study.file_rows:
+        yield "These rows were drawn at random from {:,}, and the final fit had {:,}.".format(
+            *study.file_rows
+        )
     if study.stop_reason in ("max_time", "interrupted"):
         yield "The search was stopped early."
 
@@ -92,8 +101,8 @@ def _panel(model: Estimator, panel: Panel) -> Iterator[str]:
 
 
 def _decision(study: Study) -> Iterator[str]:
-    if study.fit.panel and study.scores:
-        yield "Its predictions were shrunk or stretched by a factor learned on held-out rows."
+    if (panel := study.fit.panel) and round(scale := panel.calibration.scale, 2) != 1:
+        yield f"Its score was multiplied by {scale:.2f}, a calibration learned on held-out rows."
     if isinstance(aim := getattr(study.model, "threshold", None), Mapping) and study.scores:
         [(name, value)] = aim.items()
         yield f"The threshold, {study.threshold:.4g}, aimed at a held-out {name} of {value:g}."

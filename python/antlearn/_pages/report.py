@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from antlearn._data.columns import as_pandas, is_frame
@@ -18,14 +19,14 @@ from antlearn._data.suspects import warn_of_leaks
 from antlearn._data.target import Target, check_target
 from antlearn._data.writing import write_whole
 from antlearn._estimators.discovery import AntDiscovery
-from antlearn._estimators.result import new_rows, result_of
+from antlearn._estimators.own_rows import are_scored_rows
+from antlearn._estimators.result import estimated_scoring, result_of
 from antlearn._pages.discovery import Findings
-from antlearn._pages.outside import Validation, expected_score
-from antlearn._pages.own_rows import are_own_rows, warn_if_seen
 from antlearn._pages.scores import Scores
 from antlearn._pages.study import Study, outcome_name
-from antlearn._pages.training import training_page
-from antlearn._pages.validation import validation_page
+from antlearn._pages.training_page import training_page
+from antlearn._pages.validation import Validation, expected_score, predictions_for
+from antlearn._pages.validation_page import validation_page
 from antlearn._pages.verdict import verdict
 from antlearn._report.html import in_a_frame
 from antlearn._scoring.estimate import warn_of_a_poor_estimate
@@ -89,16 +90,19 @@ def report(
     X = as_table(X, accept_sparse=True)
     with _noted_warnings() as noted:
         if isinstance(model, AntDiscovery):
-            found = Findings(model, str(getattr(y, "name", None) or "the target"), {}, noted)
+            if by is not None or X.shape[1] != model.n_features_in_:
+                raise ValueError(
+                    "The report of a discovery is of its own fit, and has no subgroups"
+                )
+            found = Findings(model, "the target", {}, noted)
             return Report(found.verdict(), found.as_page())
         fit, kind = result_of(model), task_type(model)
         target = check_target(X.shape[0], kind.as_read_by(model, y), kind, for_training=False)
         division, columns = _division(X, by), take_columns(X, fit.schema.places(X))
-        is_own = are_own_rows(fit, columns, target.y, in_order=True)
-        if is_own and not fit.is_recalibrated:
-            study = _study(model, X, target, division, noted)
+        if not fit.is_recalibrated and are_scored_rows(fit, X, target.y):
+            study = _study(model, _all_columns(model, X), target, division, noted)
             return Report("\n".join(verdict(study)), training_page(study))
-        rows = (fit.scored_rows if is_own else None) or new_rows(model, X, y, groups)
+        rows, has_seen = predictions_for(model, task_of(model), X, target.y, groups)
         scores = Scores.of(rows, model.scoring, None, division, fit.scored_rows)
         validation = Validation(
             fit,
@@ -107,8 +111,8 @@ def report(
             scores,
             fit.threshold(task_of(model)),
             noted,
-            expected_score(fit, model.scoring, scores.leading),
-            has_seen=not is_own and warn_if_seen(fit, columns, target.y),
+            expected_score(model, scores.leading),
+            has_seen=has_seen,
         )
         return Report("\n".join(validation.verdict()), validation_page(validation))
 
@@ -117,8 +121,6 @@ def _study(
     model: Estimator, X: Table, target: Target, division: Division | None, noted: list[str]
 ) -> Study:
     fit, scores = result_of(model), None
-    if X.shape[1] != model.n_features_in_:
-        raise ValueError("These are the training rows, whose report needs all columns of the fit")
     target = replace(target, task=task_of(model).widened(target.y))
     # The fit gave these warnings once, and a reader of the report must see them too.
     warn_of_likely_codes(X, target)
@@ -128,10 +130,21 @@ def _study(
             target = replace(target, groups=rows.target.groups)
         elif division:
             division = division._replace(codes=np.repeat(division.codes, fit.repeats))
-        scores = Scores.of(rows, model.scoring, fit.estimate, division)
+        estimate = fit.estimate if estimated_scoring(model) else None
+        scores = Scores.of(rows, model.scoring, estimate, division)
         warn_of_a_poor_estimate(scores.lead, rows, scores.metric)
     name = "the best single member" if fit.members else "all features"
     return Study(model, X, target, fit.file_settings, scores, (name, fit.baseline_score), noted)
+
+
+def _all_columns(model: Estimator, X: Table) -> Table:
+    """Return the columns of the fit. A frame may have others too, such as that of `by`."""
+    if not result_of(model).schema.reads_names_of(X):
+        return X
+    places = pd.Index(X.columns).get_indexer(model.feature_names_in_)
+    if (places < 0).any():
+        raise ValueError("These are the training rows, whose report needs all columns of the fit")
+    return X if np.array_equal(places, np.arange(X.shape[1])) else take_columns(X, places)
 
 
 def _division(X: Table, by: Any) -> Division | None:

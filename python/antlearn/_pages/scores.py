@@ -34,25 +34,21 @@ class Scores:
         division: Division | None = None,
         trained: HeldOut | None = None,
     ) -> Self:
-        """Score rows by the `given` option. `estimate` is that score, if it is known already.
+        """Score rows by the option `given`, if that is a name. `estimate` is that score, if known.
 
-        With no option, a class that is rare here or in the `trained` rows puts the AUC first.
+        `trained` has the held-out rows of the fit, if these rows are others.
         """
-        task = rows.target.task
-        scoring = leading = given if isinstance(given, str) else task.default_scoring
-        # A scorer of the user's own has no name to show, so its estimate is of no use here.
-        known = None if callable(given) else estimate
-        found = {scoring: known or Estimate.of(rows, rows.metric(scoring))}
-        name = task.scorer_for_rare(rows.target.y)
-        if trained and trained.target.task.n_strata == task.n_strata:
-            name = name or trained.target.task.scorer_for_rare(trained.target.y)
-        if name and given != scoring:
+        scoring = given if isinstance(given, str) else rows.target.task.default_scoring
+        found = {scoring: estimate or Estimate.of(rows, rows.metric(scoring))}
+        if given != scoring and (name := _scorer_for_rare(rows, trained)):
             found[name] = Estimate.of(rows, rows.metric(name))
-            leading = name if math.isfinite(found[name].score) else scoring
-        return cls(rows, scoring, leading, found, division)
+            if math.isfinite(found[name].score):
+                return cls(rows, scoring, name, found, division)
+        return cls(rows, scoring, scoring, found, division)
 
     @property
     def lead(self) -> Estimate:
+        """The estimate by the leading metric."""
         return self.estimates[self.leading]
 
     @cached_property
@@ -115,20 +111,16 @@ class Scores:
         worst, best = min(scores, key=scores.__getitem__), max(scores, key=scores.__getitem__)
         ends = (f"{number(scores[label])} for {label!r}" for label in (worst, best))
         chance = "They differ by more than chance" if found.differ else "Chance could explain that"
-        sentences = [
-            f"By {found.name}, the {self.leading} runs from {' to '.join(ends)}. "
-            f"{chance} (p = {found.p_value:.2g})."
-        ]
+        pooled = " and with the periods pooled" if self.rows.are_periods else ""
+        text = f"By {found.name}{pooled}, the {self.leading} runs from {' to '.join(ends)}. "
+        text += f"{chance} (p = {found.p_value:.2g})."
         biases = self._subgroup_biases
         clear = {label: b for label, b in biases.items() if b and b.is_clear(len(biases))}
-        sides = [
-            f"too {side} for {listed(labels, 4)}"
-            for side, sign in (("high", 1), ("low", -1))
-            if (labels := [repr(name) for name, b in clear.items() if sign * b.excess.score > 0])
-        ]
-        return [
-            " ".join(sentences + [f"The predictions are {', and '.join(sides)}."] * bool(sides))
-        ]
+        for side, sign in (("high", 1), ("low", -1)):
+            if labels := [label for label, b in clear.items() if sign * b.excess.score > 0]:
+                where = listed(list(map(repr, labels)), 4)
+                text += f" The predicted {clear[labels[0]].subject} is too {side} for {where}."
+        return [text]
 
     def subgroup_table(self) -> list[list[str]]:
         if not (found := self.subgroups):
@@ -136,7 +128,7 @@ class Scores:
         table = [[found.name, "Rows", self.leading, "95% interval", "Predicted", "Seen"]]
         for label, (score, low, high) in found.scores.items():
             bias = self._subgroup_biases[label]
-            means = map(bias.text, (bias.predicted, bias.observed)) if bias else "--"
+            means = map(bias.text, (bias.predicted, bias.observed)) if bias else ["-", "-"]
             count = str(len(found.rows[label].rows))
             table.append([label, count, number(score), span(low, high), *means])
         return table
@@ -168,6 +160,16 @@ class Scores:
             if bias := self._subgroup_biases[label]:
                 by[label] |= {"predicted": bias.predicted, "observed": bias.observed}
         return found | {"by": by, "by_p_value": finite(subgroups.p_value)}
+
+
+def _scorer_for_rare(rows: HeldOut, trained: HeldOut | None) -> str | None:
+    """Return the scorer to lead with, if a class is rare in these rows or was in training."""
+    task = rows.target.task
+    if name := task.scorer_for_rare(rows.target.y):
+        return name
+    if trained and trained.target.task.n_strata == task.n_strata:
+        return trained.target.task.scorer_for_rare(trained.target.y)
+    return None
 
 
 def score_and_interval(estimate: Estimate, name: str = "score") -> dict[str, Any]:

@@ -35,6 +35,8 @@ class Study:
     source: str | None = None
     spell: Spell = as_in_python
     is_interrupted: bool = False
+    #: If X is a sample of a file: the rows of that file, and those of the final fit.
+    file_rows: tuple[int, int] | None = None
 
     @property
     def fit(self) -> FitResult:
@@ -88,6 +90,8 @@ class Study:
     def data_facts(self) -> dict[str, str]:
         task, y = self.target.task, self.target.y
         size = f"{len(y)} rows, {self.model.n_features_in_} features"
+        if self.file_rows:
+            size += ", as a sample of {:,}. The final fit had {:,}".format(*self.file_rows)
         event, name = self.settings.event, self.settings.target if self.source else self.outcome
         return {
             "Data": f"{self.source}: {size}" if self.source else size,

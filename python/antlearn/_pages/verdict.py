@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from antlearn._estimators.result import estimated_scoring
 from antlearn._pages.alternatives import Alternatives
 from antlearn._pages.scores import Scores
 from antlearn._pages.study import Study
@@ -50,7 +51,7 @@ def _beside_the_baseline(study: Study, scores: Scores) -> Iterator[str]:
     metric = "" if scores.leading == scores.scoring else f" {scores.scoring}"
     if study.alternatives and math.isfinite(study.alternatives.all_columns):
         score, metric = study.alternatives.all_columns, ""
-    elif callable(study.model.scoring):
+    elif estimated_scoring(study.model) is None:
         return
     if math.isfinite(score):
         own = f", beside this model's {number(scores.estimates[scores.scoring].score)}"
@@ -64,8 +65,9 @@ def _smaller(study: Study, others: Alternatives) -> Iterator[str]:
     if not (is_less.any() and lead.low > trivial):
         return
     is_good = is_less & (curve["score"] - trivial >= _NEARLY_AS_GOOD * (lead.score - trivial))
+    gain = f"{_NEARLY_AS_GOOD:.0%} of the gain over the trivial answer"
     if not is_good.any():
-        yield f"No {word} panel keeps nine tenths of that gain."
+        yield f"No {word} panel keeps {gain}."
         return
     names, at = curve["features"][is_good.argmax()], is_good.argmax()
     option, bound, cost = "max_features", f"{len(names)}", ""
@@ -73,7 +75,7 @@ def _smaller(study: Study, others: Alternatives) -> Iterator[str]:
         option, bound = "max_cost", f"{burdens[at]:.12g}"
         cost = f", at a cost of {burdens[at]:g}"
     yield (
-        f"A {word} panel keeps nine tenths of that gain: {listed(names, 6)}{cost}, with "
+        f"A {word} panel keeps {gain}: {listed(names, 6)}{cost}, with "
         f"{number(curve['score'][at])}. For that, give {study.spell(option, bound)}."
     )
 
@@ -96,7 +98,7 @@ def few_events(scores: Scores) -> Iterator[str]:
     counts = np.bincount(target.strata[rows], minlength=target.task.n_strata)
     labels = target.task.classes
     # Of a time to an event, it is the events that count.
-    at = len(counts) - 1 if labels is None else int(np.where(counts, counts, np.inf).argmin())
+    at = len(counts) - 1 if labels is None else int(counts.argmin())
     if counts[at] < _ENOUGH_EVENTS:
         what = counted(counts[at], "event" if labels is None and at else "row")
         of = "" if labels is None else f" of the class {labels.tolist()[at]!r}"

@@ -74,7 +74,9 @@ def _fitted(panel: Panel, codes: Floats, target: Target, *, is_directed: bool) -
         own = moved(math.exp(log_scale))[0]
         return likelihood.nats(own, y, weights) + log_scale**2 / _VARIANCE / 2
 
-    bounds = math.log(LEAST_SCALE), -math.log(LEAST_SCALE)
+    # A number may have come in another unit.
+    ratio = targets.std() / margins.std() if likelihood.is_quadratic and np.ptp(margins) else 1.0
+    bounds = np.log(np.array([LEAST_SCALE, 1 / LEAST_SCALE]) * (ratio or 1.0)).tolist()
     scale = math.exp(minimize_scalar(loss, bounds=bounds, options={"xatol": 1e-3}).x)
     margins, offsets = moved(scale)
     baseline = likelihood.baseline(margins, y, weights)

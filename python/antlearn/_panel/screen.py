@@ -47,7 +47,7 @@ def merits_by_block(
 
 
 def shortlist(items: Items) -> tuple[int, Callable[[Floats], Indices]]:
-    """Return the size of a colony's shortlist, and what gives its columns from the items' merits."""
+    """Return the size of a colony's shortlist, and what gives its columns from some merits."""
     size = max(_SHORTLIST, items.smallest, items.max_features or 0)
     # Any budget that some column fits must have a panel.
     first = np.array([*items.keep, *[int(items.costs.argmin())] * items.has_costs], dtype=np.intp)

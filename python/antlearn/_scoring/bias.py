@@ -1,4 +1,4 @@
-"""Whether predictions are too high or too low on average, and too extreme or too timid."""
+"""Whether predictions are too high or too low on average, and spread too much or too little."""
 
 import math
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from antlearn._types import Floats
 #: A bias is named only if chance would give one as large so seldom, since a page tests several.
 _CHANCE = 0.01
 #: And only if it matters: this share of the outcome's standard deviation, or this much of a slope.
-_LEAST_SHIFT, _LEAST_TILT = 0.03, 0.1
+_LEAST_SHIFT, _LEAST_SLOPE_ERROR = 0.03, 0.1
 
 
 class Bias(NamedTuple):
@@ -70,9 +70,9 @@ class Bias(NamedTuple):
                 f"{self.text(self.predicted)}, where {self.text(self.observed)} was seen."
             )
         error = (high - low) / 2 / 1.96
-        if abs(slope - 1) > max(_LEAST_TILT, -special.ndtri(_CHANCE / 2) * error):
+        if abs(slope - 1) > max(_LEAST_SLOPE_ERROR, -special.ndtri(_CHANCE / 2) * error):
             found.append(
-                f"The predictions are too {'extreme' if slope < 1 else 'timid'}: their calibration "
-                f"slope is {number(slope)}, and should be 1."
+                f"The predictions are too {'extreme' if slope < 1 else 'close to the mean'}: their "
+                f"calibration slope is {number(slope)}, and should be 1."
             )
         return found

@@ -12,7 +12,7 @@ from antlearn._scoring.estimate import Estimate
 from antlearn._scoring.held_out import HeldOut
 from antlearn._scoring.interval import number_units
 from antlearn._scoring.metric import Metric
-from antlearn._types import Floats, Indices
+from antlearn._types import Floats, Indices, Mask
 
 #: A column with more values is a measurement or an id, and no way to divide a cohort.
 MOST_SUBGROUPS = 100
@@ -31,15 +31,18 @@ class Division(NamedTuple):
 
     @classmethod
     def of(cls, name: str, values: Any) -> "Division":
-        column = pd.Series(np.asarray(values, dtype=object))
-        codes, seen = pd.factorize(column)
+        codes, seen = pd.factorize(
+            pd.Series(values if isinstance(values, pd.Series) else np.asarray(values))
+        )
         if len(seen) > MOST_SUBGROUPS:
             raise OptionError(
                 "`by` has {} different values, and takes up to {}: divide {!r} into a few bands",
                 *(len(seen), MOST_SUBGROUPS, name),
             )
-        # 2.0 is how a column with gaps holds 2.
-        texts = [f"{each:.15g}" if isinstance(each, float) else str(each) for each in seen]
+        texts = seen.astype(str).tolist()
+        if seen.dtype.kind == "f":
+            # 2.0 is how a column with gaps holds 2.
+            texts = [str(each).removesuffix(".0") for each in seen.to_numpy()]
         order = np.lexsort((np.array(texts), np.array(pd.to_numeric(texts, errors="coerce"))))
         labels = [*dict.fromkeys([*(texts[at] for at in order), *["(missing)"] * (-1 in codes)])]
         return cls(name, labels, np.array([*map(labels.index, texts), len(labels) - 1])[codes])
@@ -79,40 +82,50 @@ class Subgroups(NamedTuple):
 def _p_value(held_out: HeldOut, metric: Metric, codes: Indices) -> float:
     """Test by shuffling the subgroups, with each one's deviation in units of its own spread.
 
-    Rows of one patient move together. For a ranking, each subgroup keeps its count of each class.
+    For a ranking, each subgroup keeps its count of each class.
     """
-    if len(present := np.unique(codes)) < 2:
+    if len(np.unique(codes)) < 2:
         return math.nan
     [fold], random = held_out.folds, np.random.default_rng(0)
-    units = number_units(fold.rows, held_out.target)
-    units = np.unique(units * (codes.max() + 1) + codes, return_inverse=True)[1]
-    if units.max() < 2 * len(present):
-        # The subgroups are the groups themselves, and the question is whether those matter.
-        units = np.arange(len(codes))
-    of_units, strata = np.zeros((2, units.max() + 1), dtype=np.intp)
-    of_units[units] = codes
+    units = _units(held_out, codes := np.unique(codes, return_inverse=True)[1])
+    assigned, strata = np.zeros((2, units.max() + 1), dtype=np.intp)
+    assigned[units] = codes
     if metric.is_ranking or metric.class_factors is not None:
         np.maximum.at(strata, units, held_out.target.strata[fold.rows])
-    # Only the largest cells are thinned, so a small subgroup or a rare class keeps all its rows.
-    cells = of_units * (strata.max() + 1) + strata
-    sizes = np.bincount(cells[units])
-    is_used = random.random(len(cells)) * sizes[cells] * np.count_nonzero(sizes) < _MOST_ROWS
-    is_used |= len(codes) <= _MOST_ROWS
+    is_used = _thinned(assigned * (strata.max() + 1) + strata, units, random)
     fold, units = fold.take(is_used[units]), units[is_used[units]]
 
-    def scores() -> list[float]:
-        own = of_units[units]
-        parts = np.split(np.argsort(own, kind="stable"), np.bincount(own)[present].cumsum()[:-1])
+    def scores(of_rows: Indices) -> list[float]:
+        ends = np.bincount(of_rows, minlength=codes.max() + 1).cumsum()[:-1]
+        parts = np.split(np.argsort(of_rows, kind="stable"), ends)
         return [metric.score(fold.take(each)) for each in parts]
 
-    found = [scores()]
+    found = [scores(assigned[units])]
     alike = [np.flatnonzero(is_used & (strata == each)) for each in np.unique(strata)]
     for _ in range(_SHUFFLES):
         for places in alike:
-            of_units[places] = random.permutation(of_units[places])
-        found.append(scores())
+            assigned[places] = random.permutation(assigned[places])
+        found.append(scores(assigned[units]))
     unevenness = _unevenness(np.array(found))
     return float(np.mean(unevenness >= unevenness[0] * (1 - 1e-9)))
+
+
+def _units(held_out: HeldOut, codes: Indices) -> Indices:
+    """Number the sets of rows that move together: those of one group, within one subgroup.
+
+    If the subgroups are about the groups themselves, the question is whether those matter. Then
+    each row moves alone.
+    """
+    groups = number_units(held_out.rows, held_out.target)
+    units = np.unique(groups * (codes.max() + 1) + codes, return_inverse=True)[1]
+    return units if units.max() >= 2 * (codes.max() + 1) else np.arange(len(codes))
+
+
+def _thinned(cells: Indices, units: Indices, random: np.random.Generator) -> Mask:
+    """Return which units to use. A small cell, as of a rare class, keeps all of its own."""
+    sizes = np.bincount(cells[units])
+    most = _MOST_ROWS / np.count_nonzero(sizes) if len(units) > _MOST_ROWS else math.inf
+    return np.asarray(random.random(len(cells)) * sizes[cells] < most)
 
 
 def _unevenness(scores: Floats) -> Floats:

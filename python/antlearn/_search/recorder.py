@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, islice, repeat
+from itertools import chain, islice, repeat, takewhile
 
 from antlearn._search.batches import Batches
 from antlearn._search.budget import OutOfTime
@@ -28,14 +28,16 @@ class Recorder:
             search.forecast,
             brief=bool(search.budget.is_limited or search.checkpoint or search.failures.are_raised),
         )
-        self._ahead: list[Evaluation] = []
+        #: What `evaluate_ahead` found, until it is recorded.
+        self._ahead: dict[object, Evaluation] = {}
 
     def evaluate_ahead(self, candidates: Sequence[Candidate]) -> None:
-        """Do the work of the next `evaluate` now. It records nothing, so any thread may call it."""
+        """Do work of the next `evaluate` now. It records nothing, so any thread may call it."""
         _, stored = self._look_up(candidates)
-        results, self._ahead = self._evaluate_new(candidates, stored), []
-        while not self._search.budget.is_spent() and (result := next(results, None)):
-            self._ahead.append(result)
+        new = [each for each, result in zip(candidates, stored, strict=True) if result is None]
+        results = self._batches.evaluate(new)
+        for candidate in takewhile(lambda _: not self._search.budget.is_spent(), new):
+            self._ahead[_identity(candidate)] = next(results)
 
     def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
         """Return what a colony is told: each candidate's fitness and weights, no predictions."""
@@ -54,16 +56,18 @@ class Recorder:
         """Yield each evaluation with its fitness, until time runs out."""
         context, budget, checkpoint = self.context, self._search.budget, self._search.checkpoint
         keys, stored = self._look_up(candidates)
-        ahead, self._ahead = self._ahead[::-1], []
-        results = self._evaluate_new(candidates, stored, len(ahead))
+        ahead, self._ahead = self._ahead, {}
+        early = [ahead.get(_identity(each)) if ahead else None for each in candidates]
+        found = zip(candidates, stored, early, strict=True)
+        results = self._batches.evaluate([each for each, old, new in found if not (old or new)])
         with suppress(OutOfTime):
-            for candidate, key, result in zip(candidates, keys, stored, strict=True):
+            for candidate, key, result, done in zip(candidates, keys, stored, early, strict=True):
                 if result is None:
                     budget.replaying = False
                     # Work that was done ahead counts, even if time has run out since.
-                    if not ahead and budget.is_spent():
+                    if not done and budget.is_spent():
                         return
-                    result = self._checked(ahead.pop() if ahead else next(results))
+                    result = self._checked(done or next(results))
                     if checkpoint:
                         kept = result if keep_predictions else replace(result, predictions=None)
                         checkpoint.add_evaluation(key, kept)
@@ -80,12 +84,6 @@ class Recorder:
         checkpoint = self._search.checkpoint
         keys = [checkpoint.key(self.context, each) if checkpoint else "" for each in candidates]
         return keys, [checkpoint.evaluation(key) if checkpoint else None for key in keys]
-
-    def _evaluate_new(
-        self, candidates: Sequence[Candidate], stored: list[Evaluation | None], n_done: int = 0
-    ) -> Iterator[Evaluation]:
-        new = [each for each, result in zip(candidates, stored, strict=True) if result is None]
-        return self._batches.evaluate(new[n_done:])
 
     def _checked(self, result: Evaluation) -> Evaluation:
         """Turn a score that is not finite into a failure, and raise a failure if the user asks."""
@@ -110,6 +108,10 @@ class Recorder:
         if all_fail and search.budget.is_late():
             search.failures.raise_first()
         return fitness
+
+
+def _identity(candidate: Candidate) -> object:
+    return candidate.items, repr(candidate.params)
 
 
 def _padded(results: Iterator[Evaluation], count: int) -> list[Evaluation]:

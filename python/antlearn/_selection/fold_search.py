@@ -11,7 +11,7 @@ from antlearn._search.candidate import Candidate
 from antlearn._search.colonies import SubsetColony
 from antlearn._search.loop import RecordedColony
 from antlearn._search.recorder import Recorder
-from antlearn._selection.budgets import BudgetSearch
+from antlearn._selection.cost_search import CostSearch
 from antlearn._selection.heuristics import joined
 from antlearn._selection.items import Subset, searched_sizes, starting_size
 from antlearn._selection.proposer import Proposer, Source
@@ -61,7 +61,7 @@ class FoldSearch:
         best, space = self.best_of_each_size(), self.proposer.space
         usual = best.get(starting_size(self._items))
         levels = usual.params if usual else space.values(space.central_and_spread(1)[0])
-        search = BudgetSearch(self.proposer, self.recorded.recorder, levels)
+        search = CostSearch(self.proposer, self.recorded.recorder, levels)
         search.run(
             [each.items for each in best.values()], self.proposer.data.search.settings.max_iter
         )

@@ -1,7 +1,7 @@
 """The folds' subsets and parameters, scored on the rows that each fold held out."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -231,6 +231,8 @@ class Trials:
     def in_every_fold(self, trial: Trial, subset: Subset) -> Trial | None:
         """Return the trial with one subset in all folds, or None if some fold gives no score."""
         candidate = Candidate(subset, self.candidate(trial).params)
+        asked = {at: [candidate] for at, own in enumerate(trial.subsets) if own != subset}
+        self._work_ahead(self._baseline_recorders, asked)
         results = [
             known if own == subset else recorder.evaluate_in_full([candidate])[0]
             for own, known, recorder in zip(
@@ -380,9 +382,7 @@ class Trials:
             for f in folds
             if new[f]
         }
-        n_threads = min(count_threads(self._search.settings.n_jobs), len(asked))
-        if n_threads > 1 and not (executor := Executor(n_threads)).is_remote:
-            executor.map_on_threads(lambda f: recorders[f].evaluate_ahead(asked[f]), asked)
+        self._work_ahead(recorders, asked)
         for fold, candidates in asked.items():
             results = recorders[fold].evaluate_in_full(candidates)
             for key, result in zip(new[fold], results, strict=True):
@@ -393,6 +393,20 @@ class Trials:
             for at, pair in enumerate(batch)
             if all(self._known[keys[fold][at]][1].size for fold in folds)
         ]
+
+    def _work_ahead(self, recorders: list[Recorder], asked: dict[int, list[Candidate]]) -> None:
+        """Score the folds' candidates on threads. Those of one subset share fits, and a thread."""
+        executor = Executor(n_jobs := self._search.settings.n_jobs)
+        if not self._policy.folds_on_threads or count_threads(n_jobs) == 1 or executor.is_remote:
+            return
+        jobs: dict[tuple[Subset, int], list[Candidate]] = defaultdict(list)
+        for fold, candidates in asked.items():
+            for each in candidates:
+                jobs[each.items, fold].append(each)
+        largest_first = sorted(jobs, key=lambda job: -len(job[0]))
+        executor.map_on_threads(
+            lambda job: recorders[job[1]].evaluate_ahead(jobs[job]), largest_first
+        )
 
     def _trial(self, choice: SubsetChoice, setting: Setting) -> Trial:
         subsets = [self.subset(each, choice) for each in self._folds]

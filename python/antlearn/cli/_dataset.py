@@ -1,6 +1,7 @@
 """Loads the labelled rows of a command, and checks that they can give a meaningful result."""
 
 import re
+import sys
 import warnings
 from argparse import Namespace
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ from antlearn._data.schema import FileSettings
 from antlearn._data.suspects import is_free_text
 from antlearn._data.task import TargetCells, Task
 from antlearn._scoring.subgroups import Division
+from antlearn._search.progress import stage
 from antlearn._targets.classification.task import Classification
 from antlearn._targets.regression.task import Regression
 from antlearn._targets.survival.parsing import event_coding
@@ -58,6 +60,8 @@ class Dataset:
     ids: NDArray[Any] | None
     #: The subgroups to score apart.
     division: Division | None
+    #: The rows of the whole file, if these are a sample of them.
+    n_file_rows: int | None
 
     @property
     def target(self) -> str:
@@ -79,15 +83,21 @@ class Dataset:
         return replace(self, **taken, ids=None, division=division)
 
 
-def load_dataset(args: Namespace) -> Dataset:
-    """Read FILE, or the example data, and check that there is something to predict."""
+def load_dataset(args: Namespace, sampled_cells: int | None = None) -> Dataset:
+    """Read FILE, or the example data, and check that there is something to predict.
+
+    Of a file that is too large, a sample of `sampled_cells` will do, if those are given.
+    """
     source = _EXAMPLE if args.file is None else str(args.file)
     options = read_options(args, [*args.categorical, *filter(None, [args.groups])])
-    options = replace(options, numeric=[args.time] if args.time else [])
+    options = replace(options, numeric=[args.time] if args.time else [], seed=args.seed)
+    if not (args.labels or args.transpose):
+        options = replace(options, sampled_cells=sampled_cells)
     try:
-        table, target = _open(args, options)
-        kind = _kind_of_target(table, target, args)
-        frame = table.to_frame(target, has_classes=kind is Classification, drop=args.drop)
+        with stage("reading the file", sys.stderr.isatty()):
+            table, target = _open(args, options)
+            kind = _kind_of_target(table, target, args)
+            frame = table.to_frame(target, has_classes=kind is Classification, drop=args.drop)
     except TableError as error:
         # An option such as --drop takes several values, so it reads a FILE after it as a column.
         advice = "" if args.file else " (to use your own data, put FILE before the options)"
@@ -130,7 +140,19 @@ def load_dataset(args: Namespace) -> Dataset:
         transpose=args.transpose,
     )
     _warn_of_identifiers(X := as_features(X))
-    return Dataset(source, settings, X, y, task, list(table.names), groups, times, ids, division)
+    return Dataset(
+        source,
+        settings,
+        X,
+        y,
+        task,
+        list(table.names),
+        groups,
+        times,
+        ids,
+        division,
+        table.n_file_rows,
+    )
 
 
 def division_of(args: Namespace, frame: pd.DataFrame) -> Division | None:

@@ -21,7 +21,7 @@ class JoinedTable:
 
     def __init__(self, table: FileTable, second: FileTable, taken: list[str], ids: Array) -> None:
         self._table, self._second, self._taken = table, second, taken
-        self.names, self.skipped_line = [*table.names, *taken], None
+        self.names, self.skipped_line, self.n_file_rows = [*table.names, *taken], None, None
         #: The ids, if any repeats. Such rows share their label, so they are not independent.
         self.groups = ids if len(set(ids)) < len(ids) else None
 

@@ -13,6 +13,7 @@ import pandas as pd
 from antlearn._data.writing import write_whole
 from antlearn._estimators.result import item_names
 from antlearn._io.saving import dump_model
+from antlearn._search.progress import stage
 from antlearn._targets.survival.competing import observed
 from antlearn._targets.survival.parsing import is_of_censoring
 from antlearn._types import Estimator
@@ -122,9 +123,10 @@ class Output:
 
 def _report(summary: Summary) -> bytes:
     # Imported only now, since matplotlib takes seconds to import.
-    from antlearn._pages.training import training_page
+    from antlearn._pages.training_page import training_page
 
-    return training_page(summary.study).encode()
+    with stage("writing the report", summary.result.model.verbose):
+        return training_page(summary.study).encode()
 
 
 def _history(model: Estimator) -> Iterator[list[object]]:

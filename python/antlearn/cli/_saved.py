@@ -1,6 +1,5 @@
 """A saved model, as the commands that apply it see it."""
 
-from argparse import Namespace
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -34,11 +33,16 @@ class SavedModel:
     @classmethod
     def whole(cls, path: Path) -> Self:
         """Load the whole estimator, which imports scikit-learn."""
-        from antlearn._estimators.result import positive_label, result_of
         from antlearn._io.saving import load_model
+
+        return cls.of(load_model(path))
+
+    @classmethod
+    def of(cls, model: Any) -> Self:
+        from antlearn._estimators.result import positive_label, result_of
         from antlearn._targets.kinds import task_of
 
-        result = result_of(model := load_model(path))
+        result = result_of(model)
         classes = class_list(task_of(model).classes)
         return cls(model, result.schema, result.file_settings, classes, positive_label(model))
 
@@ -53,10 +57,10 @@ def require_probabilities(saved: SavedModel) -> None:
         raise ValueError(f"--probabilities and --threshold cannot be used. {error}") from error
 
 
-def positive_position(saved: SavedModel, args: Namespace) -> int:
+def positive_position(saved: SavedModel, text: str | None) -> int:
     """Return the position, among the classes, of the one that --threshold is about."""
     classes = saved.classes or []
-    label = saved.pos_label if args.positive is None else positive_class(args.positive, classes)
+    label = saved.pos_label if text is None else positive_class(text, classes)
     if label is None and len(classes) > 2:
         raise ValueError(f"--threshold needs --positive, to name one of {len(classes)} classes")
     return 1 if label is None else classes.index(label)

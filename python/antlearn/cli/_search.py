@@ -36,6 +36,8 @@ class Run:
     #: The positions in `data` of the rows that `scores` numbers from 0.
     scored: list[int] | None = None
     interrupted: bool = False
+    #: The rows of the final fit, if `data` is only a sample of the file.
+    n_fitted: int | None = None
 
     @property
     def fit(self) -> FitResult:

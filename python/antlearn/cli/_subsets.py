@@ -17,6 +17,7 @@ from antlearn.cli._files.options import ReadOptions, TableError
 from antlearn.cli._output import Output
 from antlearn.cli._search import BaselineFactory, fit_model, score_model
 from antlearn.cli._summary import Summary
+from antlearn.cli._tall import refit_on_more_rows
 
 #: Gives what a command adds to the JSON of its fitted model.
 Describe = Callable[[Estimator], dict[str, Any]]
@@ -40,6 +41,8 @@ def choose_columns(
     )
     output = Output(args)
     result = fit_model(model, data, args)
+    if data.n_file_rows and not result.interrupted:
+        result.n_fitted = refit_on_more_rows(result, args)
     output.write_model(result)
     score_model(result, baseline, args)
 

@@ -30,7 +30,7 @@ _MEANS_STEPS = 3
 #: A kernel takes no term to be further from its mean than so many standard deviations.
 _KERNEL_LIMIT = 4.0
 #: The most rows that the evidence is measured on.
-_EVIDENCE_ROWS = 780
+_EVIDENCE_ROWS = 520
 #: A centre is left out if the others explain all but this share of its variance.
 _SPANNED = 3e-4
 

@@ -40,7 +40,8 @@ def _confusions(rows: HeldOut) -> Iterator[str]:
     by_class = [
         (str(c), f"{n:.0f}", f"{r:.1%}", f"{p:.1%}") for c, n, r, p in zip(*columns, strict=True)
     ]
-    yield html.table([("Class", "Rows", "Sensitivity", "Precision"), *by_class])
+    unit = "Rows" if rows.target.weights is None else "Weighted rows"
+    yield html.table([("Class", unit, "Sensitivity", "Precision"), *by_class])
     drawn: Plots = {"The confusion matrix of unseen rows.": partial(draw_confusion_matrix, rows)}
     if rows.probabilities is not None:
         drawn["The ROC curve. Guessing follows the diagonal."] = partial(draw_roc, rows)

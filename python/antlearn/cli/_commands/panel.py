@@ -17,6 +17,7 @@ from antlearn.cli._columns import require_columns
 from antlearn.cli._dataset import Dataset, load_dataset
 from antlearn.cli._search import positive_option
 from antlearn.cli._subsets import choose_columns
+from antlearn.cli._tall import SAMPLED_CELLS
 
 _ESTIMATORS = {
     Classification.name: AntPanelClassifier,
@@ -26,7 +27,7 @@ _ESTIMATORS = {
 
 
 def run(args: Namespace) -> int:
-    data, names = load_dataset(args), args.model
+    data, names = load_dataset(args, SAMPLED_CELLS), args.model
     if "auto" in names and len(names) > 1:
         raise ValueError("--model auto tries every family, so it cannot be combined with one")
     # Turn days back into dates, so that the panel knows their unit, for its formula and later rows.

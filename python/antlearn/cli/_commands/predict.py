@@ -21,7 +21,7 @@ def run(args: Namespace) -> int:
     model, settings = saved.model, saved.settings
     _check_out(args)
     _check_options(saved, args)
-    positive = None if args.threshold is None else positive_position(saved, args)
+    positive = None if args.threshold is None else positive_position(saved, args.positive)
     rows = NewRows(saved, args, {"--id": args.id})
     if rows.skipped_line and args.id is None:
         warnings.warn(
@@ -66,11 +66,14 @@ def _reasons(saved: SavedModel, X: Table, said: list[Any], args: Namespace) -> d
     """Name the columns that raise each row's prediction most. Those that lower it are left out."""
     parts, classes = saved.model.explain(X), saved.classes or []
     if len(classes) == 2:
-        parts = parts if positive_position(saved, args) == 1 else -parts
+        parts = parts if positive_position(saved, args.positive) == 1 else -parts
     elif classes:
         # Among more classes: the predicted one unless one is positive, against the row's others.
         is_named = args.positive is not None or saved.pos_label is not None
-        own = [positive_position(saved, args) if is_named else classes.index(each) for each in said]
+        own = [
+            positive_position(saved, args.positive) if is_named else classes.index(each)
+            for each in said
+        ]
         is_own = np.eye(len(classes))[own]
         others = (saved.model.predict_proba(X) + 1e-300) * (1 - is_own)
         parts = np.einsum("ijk,ik->ij", parts, is_own - others / others.sum(axis=1, keepdims=True))

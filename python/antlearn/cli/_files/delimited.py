@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -21,6 +22,7 @@ from antlearn.cli._files.layout import (
     name_columns,
 )
 from antlearn.cli._files.options import ReadOptions, TableError
+from antlearn.cli._files.portion import Portion
 from antlearn.cli._files.table import FileTable
 
 # The comma is last because it also occurs inside numbers, and so should lose a tie.
@@ -29,14 +31,23 @@ DELIMITERS = "\t;|,"
 _LONGEST_CELL = 2**26
 
 
-def read_delimited(content: bytes, options: ReadOptions) -> FileTable:
-    """Read delimited text. `content` is UTF-8, and its lines end in a line feed."""
+def read_delimited(
+    content: bytes, options: ReadOptions, more: Iterable[bytes] = (), n_lines: int = 0
+) -> FileTable:
+    """Read delimited text. `content` is UTF-8, and its lines end in a line feed.
+
+    A large file, of `n_lines` in all, goes on in `more` pieces of whole rows.
+    """
     first = options.header_line or _first_line(content)
     content = b"".join(content.split(b"\n", first - 1)[first - 1 :])
-    delimiter = options.delimiter or _find_delimiter(content)
-    if not (given := delimiter).isascii():
-        content, delimiter = content.replace(given.encode(), b"\x1f"), "\x1f"
-    content = _with_plain_quotes(content, delimiter, first)
+    given = options.delimiter or _find_delimiter(content)
+    delimiter = given if given.isascii() else "\x1f"
+
+    def plain(text: bytes, line: int) -> bytes:
+        text = text if given == delimiter else text.replace(given.encode(), delimiter.encode())
+        return _with_plain_quotes(text, delimiter, line)
+
+    content = plain(content, first)
     header, body = find_header(_first_rows(content, delimiter, first), options)
     # A delimiter that ends every row is harmless. In only some rows, it may mean shifted cells.
     width = Counter(len(row.cells) for row in body).most_common(1)[0][0]
@@ -44,7 +55,34 @@ def read_delimited(content: bytes, options: ReadOptions) -> FileTable:
         width = len(header.cells)
     start = sum(map(len, islice(io.BytesIO(content), body[0].line - first)))
     columns, lines = _read_body(content, start, body[0].line, delimiter, header, width)
-    return name_columns(header, columns, lines, options, delimiter)
+    if not n_lines:
+        return name_columns(header, columns, lines, options, delimiter)
+
+    def pieces() -> Iterator[tuple[list[Any], Any]]:
+        yield columns, lines
+        line = first + content.count(b"\n")
+        for text in more:
+            yield _read_body(plain(text, line), 0, line, delimiter, header, width)
+            line += text.count(b"\n")
+
+    portion = Portion.of(names := header.cells[:width], n_lines, options)
+    kept, places, n_rows = _portion_of(pieces(), portion)
+    own = header._replace(cells=[names[at] for at in portion.columns])
+    table = name_columns(own, kept, places, options, delimiter)
+    table.n_file_rows = n_rows if portion.share < 1 else None
+    return table
+
+
+def _portion_of(
+    pieces: Iterable[tuple[list[Any], Any]], portion: Portion
+) -> tuple[list[Any], Any, int]:
+    """Join what a portion keeps of each result of `_read_body`, and count the rows of them all."""
+    tables, places, n_rows = [], [], 0
+    for columns, lines in pieces:
+        rows, n_rows = portion.next_rows(len(lines[0])), n_rows + len(lines[0])
+        tables.append(pa.table({str(at): columns[at].take(rows) for at in portion.columns}))
+        places.append(np.array(lines)[:, rows])
+    return pa.concat_tables(tables).columns, np.hstack(places), n_rows
 
 
 def _first_line(content: bytes) -> int:

@@ -39,6 +39,8 @@ _SIGNATURES = {
 }
 #: Control characters, unless they follow the byte-order mark of UTF-16.
 _UNLIKE_TEXT = re.compile(rb"(?!\xff\xfe|\xfe\xff).*?[\x01-\x03\x0e-\x19]", re.DOTALL)
+#: The characters of a large text that are read at once, and the most lines of a quoted cell there.
+_PIECE, _LONGEST_QUOTE = 2**25, 10_000
 _ARFF_START = re.compile(rb"(?:\s|%.*\n)*+@relation\s", re.IGNORECASE)
 
 
@@ -56,10 +58,15 @@ def open_table(path: str | Path, options: ReadOptions | None = None) -> FileTabl
         return read_statistical(_read_bytes(path), suffix, options)
     if suffix in _OTHER_FORMATS:
         raise TableError(f"{suffix} files are not supported; save the table as CSV or xlsx")
-    content = _read_text(path, options)
-    if suffix == ".arff" or _ARFF_START.match(content):
-        return read_arff(content.decode(), options)
-    return read_delimited(content, options)
+    n_lines, n_cells = _count(path, options)
+    pieces = _read_text(path, options, _PIECE if (is_large := n_cells > MAX_CELLS) else -1)
+    if not (content := next(pieces, b"")) or content.isspace():
+        raise TableError("the file is empty; it needs column names and rows")
+    if suffix != ".arff" and not _ARFF_START.match(content):
+        return read_delimited(content, options, pieces, n_lines * is_large)
+    if is_large:
+        raise TableError(f"an ARFF file may have {MAX_CELLS:,} cells; save this as CSV or Parquet")
+    return read_arff(content.decode(), options)
 
 
 def read_table(
@@ -88,29 +95,42 @@ def _read_bytes(path: Path) -> bytes:
         return bytes(file.read())
 
 
-def _read_text(path: Path, options: ReadOptions) -> bytes:
-    """Return a file's text as UTF-8, with lines that end in a line feed."""
+def _read_text(path: Path, options: ReadOptions, size: int) -> Iterator[bytes]:
+    """Yield a file's text as UTF-8 with line feeds, in pieces of about `size`, or whole for -1."""
     opener, encoding = _opener(path), options.encoding or "utf-8-sig"
     advice = "name the file's encoding, such as --encoding cp1252 or --encoding utf-16"
+    with _peeked(path) as raw:
+        if _UNLIKE_TEXT.match(raw.peek(16)):
+            advice = "it is of an unknown binary format: save the table as CSV or xlsx"
     try:
-        # Skip these checks for a pipe, which can be read only once.
-        with _naming_failures(), opener(path if path.is_file() else os.devnull, "rb") as raw:
-            _refuse_binary(start := raw.peek(16))
-            if _UNLIKE_TEXT.match(start):
-                advice = "it is of an unknown binary format: save the table as CSV or xlsx"
-            _refuse_too_many_cells(raw, options.delimiter or DELIMITERS)
         with _naming_failures(), opener(path, "rt", encoding=encoding) as file:
-            # Files that were joined may each begin with a byte-order mark.
-            text: bytes = file.read().removeprefix("\ufeff").replace("\n\ufeff", "\n").encode()
+            while text := file.read(size) + file.readline():
+                if "\0" in (text := text + _rest_of_a_quote(file, text)):
+                    raise TableError(
+                        f"the file holds NUL bytes, so it is damaged or is not text; {advice}"
+                    )
+                # Files that were joined may each begin with a byte-order mark.
+                yield text.removeprefix("\ufeff").replace("\n\ufeff", "\n").encode()
     except UnicodeDecodeError as error:
         raise TableError(f"the file is not {error.encoding} text; {advice}") from error
     except (LookupError, UnicodeError) as error:
         raise TableError(f"{encoding!r} is not a text encoding for it; {advice}") from error
-    if b"\0" in text:
-        raise TableError(f"the file holds NUL bytes, so it is damaged or is not text; {advice}")
-    if not text or text.isspace():
-        raise TableError("the file is empty; it needs column names and rows")
-    return text
+
+
+def _rest_of_a_quote(file: Any, text: str) -> str:
+    """Read on while a quoted cell is open. A stray quote never closes, so there is a limit."""
+    lines, n_quotes = list[str](), text.count('"')
+    while n_quotes % 2 and len(lines) < _LONGEST_QUOTE:
+        lines.append(line := file.readline())
+        n_quotes += line.count('"')
+    return "".join(lines)
+
+
+@contextmanager
+def _peeked(path: Path) -> Iterator[Any]:
+    """Open a file's bytes for a look ahead. A pipe can be read only once, and so seems empty."""
+    with _naming_failures(), _opener(path)(path if path.is_file() else os.devnull, "rb") as raw:
+        yield raw
 
 
 def _refuse_binary(start: bytes) -> None:
@@ -119,11 +139,14 @@ def _refuse_binary(start: bytes) -> None:
             raise TableError(f"the file is not text, but {kind}; save the table as CSV or xlsx")
 
 
-def _refuse_too_many_cells(file: Any, delimiters: str) -> None:
-    """Refuse a file with too many cells, by counting delimiters and line ends as it streams by."""
-    marks, counts = [b"\n", *map(str.encode, delimiters)], np.zeros(len(delimiters) + 1)
-    while chunk := file.read(2**22):
-        codes = np.frombuffer(chunk, np.uint8)
-        counts += [int(mark in chunk and np.count_nonzero(codes == mark[-1])) for mark in marks]
-        if counts[0] + counts[1:].max() > 1.01 * MAX_CELLS:
-            raise TableError(f"the file has more than the {MAX_CELLS:,} cells that antlearn takes")
+def _count(path: Path, options: ReadOptions) -> tuple[int, int]:
+    """Return about how many lines and cells a text has, from its line ends and delimiters."""
+    marks = [b"\n", b"\r", *map(str.encode, options.delimiter or DELIMITERS)]
+    counts = np.zeros(len(marks), dtype=np.int64)
+    with _peeked(path) as raw:
+        _refuse_binary(raw.peek(16))
+        while chunk := raw.read(2**22):
+            codes = np.frombuffer(chunk, np.uint8)
+            counts += [int(mark in chunk and np.count_nonzero(codes == mark[-1])) for mark in marks]
+    n_lines = int(counts[:2].max())
+    return n_lines - 1, n_lines + int(counts[2:].max())

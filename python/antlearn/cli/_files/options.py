@@ -29,6 +29,13 @@ class ReadOptions:
     #: The column that names the rows. Nothing in it is missing, and nothing is trimmed.
     id: str | None = None
 
+    # Of Parquet or delimited text with too many cells
+
+    #: The only columns to read, and the most cells of a sample of the rows, if one will do.
+    wanted: Collection[str] | None = None
+    sampled_cells: int | None = None
+    seed: int = 0
+
     # What a saved model knows of its training file
 
     #: Columns that the file should have. The first row that names them all is the header.

@@ -6,20 +6,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.dataset
 import pyarrow.parquet
 
-from antlearn._data.checks import check_cells
 from antlearn.cli._files.cells import as_label
 from antlearn.cli._files.options import ReadOptions, TableError
+from antlearn.cli._files.portion import Portion
 from antlearn.cli._files.table import FileTable
+
+#: The bytes of a column that are read at once, from a file that is sampled.
+_BUFFER = 2**20
 
 
 def read_parquet(path: Path, options: ReadOptions) -> FileTable:
     try:
         # Spark's dates would else be read as nanoseconds, which end in the year 2262.
         source = pyarrow.parquet.ParquetDataset(path, coerce_int96_timestamp_unit="us")
-        check_cells(sum(part.count_rows() for part in source.fragments), len(source.schema))
-        table = source.read()
+        n_rows = sum(part.count_rows() for part in source.fragments)
+        table = _read(source, portion := Portion.of(source.schema.names, n_rows, options))
         # pandas cannot hold text as views.
         fields = (
             f.with_type(pa.large_string()) if f.type == pa.string_view() else f
@@ -41,7 +45,28 @@ def read_parquet(path: Path, options: ReadOptions) -> FileTable:
     notes = (source.schema.pandas_metadata or {}).get("columns", [])
     nominal = {each["name"] for each in notes if each["pandas_type"] == "categorical"}
     columns = [(str(name).strip(), _cells(each, name in nominal)) for name, each in frame.items()]
-    return FileTable(columns, options)
+    found = FileTable(columns, options)
+    found.n_file_rows = n_rows if portion.share < 1 else None
+    return found
+
+
+def _read(source: Any, portion: Portion) -> Any:
+    names = [source.schema.names[at] for at in portion.columns]
+    if portion.share == 1:
+        return source.read(names if len(names) < len(source.schema) else None)
+    # The dataset's own scanner would read far ahead, and hold all that.
+    kept = []
+    for part in source.fragments:
+        file = pyarrow.parquet.ParquetFile(
+            part.path, coerce_int96_timestamp_unit="us", buffer_size=_BUFFER, pre_buffer=False
+        )
+        keys = pyarrow.dataset.get_partition_keys(part.partition_expression)
+        for batch in file.iter_batches(columns=[name for name in names if name not in keys]):
+            rows = pa.Table.from_batches([batch.take(portion.next_rows(len(batch)))])
+            for name in keys.keys() & names:
+                rows = rows.append_column(name, pa.repeat(str(keys[name]), len(rows)))
+            kept.append(rows)
+    return pa.concat_tables(kept, promote_options="permissive")
 
 
 def _cells(column: "pd.Series[Any]", is_nominal: bool) -> Any:

@@ -47,6 +47,8 @@ class FileTable:
         self.own_codes: dict[str, list[str]] = {}
         #: The first line within the table that was skipped, as empty or as a repeated header.
         self.skipped_line: int | None = None
+        #: The rows of the whole file, if these are a sample of them.
+        self.n_file_rows: int | None = None
         #: The name and the cells of the first column, even if it was left out as row labels.
         self.first_column = columns[0]
 

@@ -123,7 +123,9 @@ def _smaller_panels(study: Study, others: Alternatives) -> Iterator[str]:
     unit, option = ("cost", "max_cost") if others.key == "cost" else ("size", "max_features")
     yield html.heading("What a smaller or cheaper panel would lose")
     yield html.paragraph(
-        f"The best panel of each {unit}. A change that is small beside the interval may be noise. "
+        f"The best panel of each {unit}, from the search's quicker fits. Scores are moved by as "
+        "much as a full fit moved the chosen one's. "
+        "A change that is small beside the interval may be noise. "
         f"For another panel, give {study.spell(option, None)}."
     )
     yield html.table(rows, chosen)

@@ -19,6 +19,7 @@ from antlearn._selection.items import Items, Subset, searched_sizes
 from antlearn._selection.proposer import Proposer
 from antlearn._types import Floats, Indices
 
+#: benches/decisions.py measures these against a fit for each budget.
 #: Each budget is this many times the last, unless that would make too many.
 _RATIO, _MOST_BUDGETS = 1.3, 24
 #: So many different costs of single items are each a budget too.
@@ -32,7 +33,9 @@ def ladder(items: Items) -> Floats:
     lowest = _cost(items, _cheapest(items))
     highest = np.sort(items.costs[~items.is_constant])[::-1][: searched_sizes(items)[-1]].sum()
     highest = min(highest, math.inf if items.max_cost is None else items.max_cost)
-    start = min(lowest or items.costs[items.costs > 0].min(), highest) or 1.0
+    # A ladder of ratios cannot start from 0, though the cheapest subset or the whole budget may be.
+    first_paid = lowest if lowest > 0 else items.costs[items.costs > 0].min()
+    start = min(first_paid, highest) if highest > 0 else 1.0
     count = min(math.ceil(math.log(max(highest, start) / start, _RATIO)) + 1, _MOST_BUDGETS)
     found = np.r_[lowest, np.geomspace(start, max(highest, start), count)]
     if len(singles := np.unique(items.costs)) <= _FEW_COSTS:
@@ -51,7 +54,7 @@ def _cost(items: Items, subset: Subset) -> float:
     return float(items.costs[list(subset)].sum())
 
 
-class BudgetSearch:
+class CostSearch:
     """The search on one colony's rows. `best` has a subset for each budget of the `ladder`."""
 
     def __init__(self, proposer: Proposer, recorder: Recorder, levels: Mapping[str, Any]) -> None:
@@ -110,6 +113,7 @@ class BudgetSearch:
             self._orders[base] = prior.addable(base, joined(*suited, prior.ranking))
         order = self._orders[base]
         order = order[(items.costs[order] <= left) & (order != without)]
+        # An item's gain is taken to be one over its rank, so this is its cost for its gain.
         thrifty = order[
             np.argsort(items.costs[order] * np.arange(1, len(order) + 1), kind="stable")
         ]
