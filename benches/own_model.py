@@ -41,7 +41,10 @@ def each_size(fit, **options):
 #: Each takes X, y, the sizes and a seed, and returns for each size a function that predicts.
 METHODS = {
     "antlearn": each_size(panel),
-    **{family: each_size(panel, model=family) for family in ("linear", "trees", "kernel")},
+    **{
+        family: each_size(panel, model=family)
+        for family in ("linear", "additive", "trees", "kernel")
+    },
     "svm": each_size(svm),
     "lasso": each_size(models.lasso),
     "stepwise": each_size(models.stepwise),
@@ -58,9 +61,9 @@ def loss_removed(predicted, y, y_train):
     return 100 * (1 - np.log(of_true_class).sum() / np.log(shares[y]).sum())
 
 
-def measure(run, task, method, seed):
+def measure(run, task, method, seed, most_train=2000):
     """Return the score and the seconds of a fit, as means over the sizes."""
-    X, X_test, y, y_test = runner.split(*run.load(task), seed)
+    X, X_test, y, y_test = runner.split(*run.load(task), seed, most_train)
     fits, seconds = runner.timed(method, X, y, SIZES, seed)
     score = np.mean([loss_removed(predict(X_test), y_test, y) for predict in fits])
     return {"rows": len(y), "score": score, "seconds": seconds / len(SIZES)}
@@ -77,6 +80,21 @@ def against_peers(run, methods=METHODS, suites=SUITES):
     table = scores.copy()
     table.loc["Mean"] = scores.mean()
     table.loc["From 1,000 rows"] = scores[runner.by_task(results, "rows") >= 1000].mean()
+    table.loc["Seconds"] = runner.by_task(results, "seconds").mean()
+    runner.print_table(table)
+
+
+def _on_a_whole_table(run, task, method, seed):
+    return measure(run, task, method, seed, most_train=10**9)
+
+
+def whole(run):
+    """Print the same with two thirds of a large table's rows for training."""
+    tasks = ["bank-marketing", "credit-default", "adult", "loan-interest", "pol", "eeg-eye-state"]
+    methods = run.methods({name: METHODS[name] for name in ("antlearn", "boosted")})
+    results = run.measure(_on_a_whole_table, run.tasks(tasks), methods)
+    table = runner.by_task(results, "score")
+    table.loc["Mean"] = table.mean()
     table.loc["Seconds"] = runner.by_task(results, "seconds").mean()
     runner.print_table(table)
 
@@ -98,7 +116,7 @@ def no_bound(run):
     runner.print_table(table)
 
 
-BENCHMARK = runner.Benchmark(__doc__, [against_peers, no_bound])
+BENCHMARK = runner.Benchmark(__doc__, [against_peers, whole, no_bound])
 
 if __name__ == "__main__":
     BENCHMARK.main()

@@ -174,3 +174,14 @@ def rivals(model, other, X, y):
     from antlearn._pages.validation import Rival
 
     return Rival.of("", Scores.of(new_rows(model, X, y), None), new_rows(other, X, y)).gain[1:]
+
+
+def boost(bins, y):
+    """Grow 200 trees of depth 4 with the native booster, on all rows and 32 bins."""
+    from antlearn import _native
+
+    (n_rows, n_columns), targets = bins.shape, 1.0 * y[:, None]
+    table = np.asfortranarray(bins), 32, np.zeros(n_columns, np.int8)
+    job = list(range(n_columns)), np.arange(n_rows), np.arange(0), 0
+    rows = "logistic", targets, 0 * targets, np.ones(n_rows)
+    _native.boost(table, rows, (4, 0.1, 200, 200, 1.0, 0.5), [job], 1)

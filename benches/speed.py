@@ -1,5 +1,6 @@
 """How fast are the SVM engine, whole fits and the reader, and how do time and memory grow?"""
 
+import contextlib
 import importlib.util
 import subprocess
 import sys
@@ -10,6 +11,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import rbf_kernel
@@ -17,8 +20,10 @@ from sklearn.model_selection import cross_val_predict, cross_val_score
 from sklearn.svm import SVC
 
 import own_model
+import private_names
 import runner
-from antlearn import AntPanelClassifier, AntSVC, Candidate
+from antlearn import AntPanelClassifier, AntSVC, Candidate, load_model
+from antlearn.cli import main
 from antlearn.evaluators import SVCEvaluator
 from peers import Encoder, folds, lightgbm
 
@@ -123,7 +128,7 @@ def _two_threads(run, task, fit, seed):
 
 def panel_threads(run):
     """Print what a second thread gains for a panel of at most 10 columns."""
-    tasks = run.tasks(["sonar", "telco-churn", "spambase", "ames", "madelon"])
+    tasks = run.tasks(["telco-churn", "spambase", "ames", "madelon"])
     runner.print_each(run.measure(_two_threads, tasks, {"panel": _panel_on_threads}, keep=False))
 
 
@@ -198,6 +203,72 @@ def sizes(run):
     runner.print_each(results, digits=0)
 
 
+def _on_a_wide_table(shape, seed):
+    X = np.random.default_rng(seed).standard_normal([int(each) for each in shape.split("x")])
+    y = X[:, [0, X.shape[1] // 2, -1]].sum(axis=1) > 0
+    model, seconds = runner.timed(AntPanelClassifier(max_features=10, random_state=seed).fit, X, y)
+    found = model.support_[[0, X.shape[1] // 2, -1]].sum()
+    sizes = {"X, MB": X.nbytes / 2**20, "peak, MB": runner.peak_megabytes()}
+    return sizes | {"seconds": seconds, "of the 3": found}
+
+
+def wide(run):
+    """Print the time and memory of a panel of at most 10 columns. A task is a shape."""
+    shapes = run.tasks(["200x50000", "300x50000", "300x500000"])
+    runner.print_each(run.measure(_in_new_process, shapes, {"panel": _on_a_wide_table}, keep=False))
+
+
+def _write_rare_events(path, n_rows, seed):
+    def part(start):
+        X, y, _ = _rare_events(min(250_000, n_rows - start), [seed, start])
+        return pa.Table.from_pandas(pd.DataFrame(X, dtype="float32").add_prefix("x").assign(y=y))
+
+    with pyarrow.parquet.ParquetWriter(path, part(0).schema, use_dictionary=False) as file:
+        for start in range(0, n_rows, 250_000):
+            file.write_table(part(start))
+
+
+def _command(*arguments):
+    with contextlib.redirect_stdout(None):
+        _, seconds = by_the_wall(main, list(map(str, arguments)))
+    return {"seconds": seconds, "peak, MB": runner.peak_megabytes()}
+
+
+def _on_a_tall_file(run, n_rows, method, seed):
+    with tempfile.TemporaryDirectory() as folder:
+        _write_rare_events(path := Path(folder, "rows.parquet"), int(n_rows), seed)
+        options = "--target", "y", "--max-features", 10, "--jobs", 1, "--out", folder
+        found = runner.in_new_process(_command, "panel", path, *options)
+        X, y, risks = _rare_events(NEW_ROWS, seed + 1)
+        said = load_model(folder).predict_proba(pd.DataFrame(X).add_prefix("x"))[:, 1]
+    areas = {"AUC": roc_auc_score(y, said), "AUC of the true risks": roc_auc_score(y, risks)}
+    return found | {name: 100 * each for name, each in areas.items()}
+
+
+def tall_file(run):
+    """Print the time and memory of the command on a Parquet file. A task is a number of rows."""
+    tasks = run.tasks([500_000, 10_000_000])
+    runner.print_each(run.measure(_on_a_tall_file, tasks, {"panel": None}, keep=False))
+
+
+def _boosted(run, shape, method, seed):
+    random = np.random.default_rng(seed)
+    X = random.integers(32, size=[int(each) for each in shape.split("x")], dtype=np.uint8)
+    y = X[:, 0] / 8 - X[:, 1] / 8 + random.logistic(size=len(X)) > 0
+    return {"milliseconds": 1000 * min(runner.timed(method, X, y)[1] for _ in range(N_TURNS))}
+
+
+def booster(run):
+    """Print the time of 200 trees of 16 leaves, on 32 bins and all rows. A task is a shape."""
+
+    def of_lightgbm(X, y):
+        lightgbm(y, n_estimators=200, num_leaves=16, max_depth=4, max_bin=32).fit(X, y)
+
+    methods = run.methods({"antlearn": private_names.boost, "lightgbm": of_lightgbm})
+    shapes = run.tasks(["1600x10", "1600x100", "50000x10"])
+    runner.print_by_task(run.measure(_boosted, shapes, methods, keep=False), "milliseconds")
+
+
 #: This program imports only its reader, so that the peak of memory is the reader's. It needs Linux.
 _READING = """
 import pkgutil, re, sys, time
@@ -233,7 +304,8 @@ def reading(run):
 
 
 BENCHMARK = runner.Benchmark(
-    __doc__, [engine, whole_fit, panel_threads, svm_threads, tall, sizes, reading]
+    __doc__,
+    [engine, whole_fit, panel_threads, svm_threads, tall, tall_file, wide, booster, sizes, reading],
 )
 
 if __name__ == "__main__":

@@ -30,6 +30,11 @@ RUNS = {
         "structure": ["--methods starts-alone"],
         "colony": [""],
     },
+    "decisions": {
+        "costs": ["--tasks classes"],
+        "subgroups": ["--tasks numbers --methods 'a gap'"],
+        "rivals": ["--tasks classes --methods '200 rows'"],
+    },
     "discovery": {
         "planted": ["--tasks wide --methods antlearn each-alone"],
         "shuffled": ["--tasks classes"],
@@ -41,6 +46,7 @@ RUNS = {
     },
     "own_model": {
         "against-peers": ["--tasks classes", "--tasks numbers --methods lasso boosted"],
+        "whole": ["--tasks classes --methods antlearn"],
         "no-bound": ["--tasks numbers"],
     },
     "readable": {
@@ -60,6 +66,9 @@ RUNS = {
         "panel-threads": ["--tasks numbers"],
         "svm-threads": ["--tasks classes"],
         "tall": ["--tasks 1000"],
+        "wide": ["--tasks 40x60"],
+        "tall-file": ["--tasks 300"],
+        "booster": ["--tasks 200x5"],
         "sizes": ["--tasks 50x8"],
         "reading": ["--tasks mixed --methods antlearn"],
     },
@@ -105,6 +114,7 @@ RUNS = {
 #: Smaller values for the constants that set the amount of work.
 SMALL = {
     "ants": {"N_ROWS": 40, "N_TEST": 40},
+    "decisions": {"BUDGETS": (40,)},
     "discovery": {"LONG_WALK": 60},
     "own_model": {"SIZES": (3,)},
     "peers.paper": {"N_TREES": 2, "POPULATION": 10, "GENERATIONS": 2},

@@ -163,6 +163,7 @@ def test_every_plot_of_a_selector_draws_a_panel():
     X, y = raw_frame(150)
     model = AntPanelClassifier(**QUICK).fit(X, y)
     others = "stack", "residuals", "param_trails", "risk_groups", "survival_calibration", "curve"
+    others += "inclusion", "inclusion_trails", "cost_curve"
     given = {"plot_importances": (X, y), "plot_effect": (X, model.get_feature_names_out()[0])}
     for name in set(plots.__all__) - {f"plot_{each}" for each in others}:
         further = given.get(name, ())

@@ -107,10 +107,10 @@ def test_a_file_with_too_many_cells(name, tmp_path, capsys):
     )
     found = json.loads(capsys.readouterr().out)
     assert (found["selected"], found["n_rows"], found["n_fitted"]) == (["x5", "note"], 4000, 4000)
-    assert 400 < found["n_held_out"] < 600
+    assert 300 < found["n_held_out"] < 600
     assert load_model(out).coefficients_["x5"] == pytest.approx(3, abs=0.005)
     assert main(["predict", out, str(path), "--json"]) == 0
     said = json.loads(capsys.readouterr().out)["predictions"]
     assert np.abs(np.sort(said) - table["y"]).max() < 0.5
     assert main(["select", str(path), *fit]) == 1
-    assert "at most 30,000 cells" in capsys.readouterr().err
+    assert "more than the 30,000 cells" in capsys.readouterr().err

@@ -37,7 +37,7 @@ def make(request):
         return lambda **options: AntSVC(**QUICK | options)
     if request.param == "panel":
         return lambda **options: AntPanelClassifier(**QUICK | {"cv": 5} | options)
-    return lambda **options: AntFeatureSelector(LogisticRegression(), **QUICK | options)
+    return lambda **options: AntFeatureSelector(LogisticRegression(), **QUICK | {"cv": 5} | options)
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +88,7 @@ def test_with_many_classes_a_model_that_says_little_does_not_win():
     ("bounds", "expected"),
     [
         ({"max_features": 2}, {"a", "b"}),
-        ({"max_cost": 4.9}, {"a"}),
+        ({"max_cost": 4.9}, {"a", "c"}),
         ({"max_features": 7, "max_cost": 7.5}, {"a", "b", "c"}),
     ],
 )
@@ -96,10 +96,11 @@ def test_narrow_gives_the_curve_s_model_and_leaves_the_fit_alone(fitted, bounds,
     X, y = plain_assays()
     before = fitted.predict(X), fitted.get_params(), fitted.estimated_score_
     small = fitted.narrow(X, y, **bounds)
-    at = fitted.size_curve_["features"].index(list(small.get_feature_names_out()))
+    curve = fitted.cost_curve_ if "max_cost" in bounds else fitted.size_curve_
+    at = curve["features"].index(list(small.get_feature_names_out()))
     assert chosen(small) == expected
     # The curve's row does not allow for the choice of its size, and narrow's estimate does.
-    assert small.estimated_score_ == pytest.approx(fitted.size_curve_["score"][at], abs=0.02)
+    assert small.estimated_score_ == pytest.approx(curve["score"][at], abs=0.02)
     assert small.estimated_score_ == pytest.approx(small.score(*plain_assays(seed=1)), abs=0.08)
     assert small.substitutes_.keys() == set(small.get_feature_names_out())
     assert bounds.items() <= clone(small).get_params().items()

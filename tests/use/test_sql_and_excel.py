@@ -192,7 +192,6 @@ def test_a_black_box_is_refused_with_the_reason(panel, name, tmp_path, capsys):
     save_model(panel("numbers", "trees"), tmp_path)
     assert main(["export", str(tmp_path), str(tmp_path / name)]) == 1
     assert (
-        "trees, which no formula can show. Fit it with --model 'additive'"
-        in capsys.readouterr().err
+        "trees, which no formula can show. Fit it with --model additive" in capsys.readouterr().err
     )
     assert not (tmp_path / name).exists()

@@ -18,7 +18,7 @@ WholeSplit = tuple[int | None, Indices, Indices]
 _ENOUGH_UNITS = 500
 #: Rows that no search saw are tested in parts of at most this share of the table, so that each
 #: model learns from nearly as many rows as the delivered one.
-_MOST_TESTED = 0.1
+_MOST_TESTED = 0.15
 
 
 def whole_splits(
@@ -40,7 +40,7 @@ def whole_splits(
         return (found if follows_time(whole) else _enough(found, len(sample), target)), target
     n_parts = max(round(len(unseen) / (_MOST_TESTED * len(rows))), 2)
     tests = [test for _, test in shuffled_folds(unseen, target, n_parts, seed)]
-    found = _enough([(None, np.setdiff1d(rows, test), test) for test in tests], len(sample), target)
+    found = _enough([(None, np.setdiff1d(rows, test), test) for test in tests], len(sample) // 2, target)
     # A sample that favours a rare class leaves too little of it.
     if (
         folds.class_factors is not None

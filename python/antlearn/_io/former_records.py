@@ -3,7 +3,7 @@
 An old file is read into these, and `upgraded` gives today's form. They need no scikit-learn.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -67,7 +67,7 @@ class FormerTerms:
     limits: Floats
 
     def upgraded(self) -> Terms:
-        return Terms(**{name: own for name, own in vars(self).items() if name != "categories"})
+        return Terms(**{each.name: getattr(self, each.name) for each in fields(self)[1:]})
 
 
 @dataclass

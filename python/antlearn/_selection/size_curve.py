@@ -175,7 +175,10 @@ class SizeCurve:
 
     def chosen_without_each_fold(self) -> dict[int, FoldPoint]:
         """Return the rule's pick without each fold, for the folds that have one within bounds."""
-        by_fold = zip(*(point["folds"] for point in self.options), strict=True)
+        # A budget's subset may be small in one fold, though its loss is that of larger ones.
+        by_size = replace(self.rule, max_cost=None)
+        options = [*self.points, *filter(by_size.allows, self.of_budgets)]
+        by_fold = zip(*(point["folds"] for point in options), strict=True)
         return {fold: found for fold, own in enumerate(by_fold) if (found := self.rule.choose(own))}
 
     def held_out(self, folds: Iterable[FoldPoint], target: Target) -> HeldOut:

@@ -102,9 +102,14 @@ class Trials:
     @property
     def allowed(self) -> list[Trial]:
         """The trials of sizes that the bounds allow."""
-        return [
-            t for t in self.finished if t.choice.source != BUDGET and self._is_allowed(t.choice)
-        ]
+        own = [t for t in self.finished if t.choice.source != BUDGET and self._is_allowed(t.choice)]
+        return [t for t in own if not self._overshoots(t)] or own
+
+    def _overshoots(self, trial: Trial) -> bool:
+        """Return whether a group made a fold's subset larger than the one that it is scored for."""
+        size = self.problem.items.size
+        own = size(self.subset(self._whole, trial.choice))
+        return max(map(size, trial.subsets)) > max(own, trial.choice.size)
 
     @property
     def of_budgets(self) -> list[list[Trial]]:
@@ -357,9 +362,9 @@ class Trials:
         pairs = [pair for pair in dict.fromkeys(asked) if pair not in self._started]
         self._started.update(pairs)
         while pairs and not self._search.budget.is_spent():
-            # A trial counts once all folds have it. Under `max_time` batches start small, so that
-            # no more work is lost than was finished.
-            count = len(self.finished) + 1 if self._search.budget.is_limited else len(pairs)
+            # A trial counts once all folds have it. Batches start small, so that when time runs
+            # out, no more work is lost than was finished.
+            count = len(self.finished) + 1
             batch, pairs = pairs[:count], pairs[count:]
             folds = range(len(self._folds))
             for some in [folds] if self._policy.folds_on_threads else zip(folds):

@@ -115,8 +115,9 @@ pub fn predict_trees<'py>(
     let splits: Vec<_> =
         flat(&split_columns)?.iter().zip(flat(&thresholds)?).map(position).collect();
     let leaves = flat(&leaves)?;
-    let (py, table) = (x.py(), columns(&x)?);
-    Ok(PyArray1::from_vec(py, py.detach(|| booster::predict(table, &splits, leaves, shape))?))
+    let (py, table, level) = (x.py(), columns(&x)?, level()?);
+    let sums = py.detach(|| booster::predict(level, table, &splits, leaves, shape))?;
+    Ok(PyArray1::from_vec(py, sums))
 }
 
 /// The weighted share of comparable pairs of rows that the risks put in the right order.

@@ -46,7 +46,7 @@ def cross_calibrated(y: Array, risks: Floats, weights: Floats, times: Floats) ->
     """
     risks, found = standardised(risks), np.zeros((len(y), len(times)))
     if not risks.any():
-        return found + hazards.kaplan_meier(y, weights).at(times)
+        return hazards.survival(hazards.baseline_hazard(y, risks, weights), risks, times)
     is_even = np.argsort(np.lexsort((y["time"], y["event"]))) % 2 == 0
     for own in (is_even, ~is_even):
         scale, baseline = calibrate_risks([(y[~own], risks[~own], weights[~own])])

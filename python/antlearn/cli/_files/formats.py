@@ -18,6 +18,7 @@ from antlearn.cli._files.delimited import DELIMITERS, read_delimited
 from antlearn.cli._files.excel import read_xlsx
 from antlearn.cli._files.options import ReadOptions, TableError
 from antlearn.cli._files.parquet import read_parquet
+from antlearn.cli._files.portion import share_to_read
 from antlearn.cli._files.statistical import PROGRAMS, read_statistical
 from antlearn.cli._files.table import FileTable
 
@@ -59,7 +60,10 @@ def open_table(path: str | Path, options: ReadOptions | None = None) -> FileTabl
     if suffix in _OTHER_FORMATS:
         raise TableError(f"{suffix} files are not supported; save the table as CSV or xlsx")
     n_lines, n_cells = _count(path, options)
-    pieces = _read_text(path, options, _PIECE if (is_large := n_cells > MAX_CELLS) else -1)
+    if (is_large := n_cells > MAX_CELLS) and options.wanted is None:
+        # Called for its refusal, which need not wait for any parsing.
+        share_to_read(n_lines, n_cells // n_lines, options)
+    pieces = _read_text(path, options, _PIECE if is_large else -1)
     if not (content := next(pieces, b"")) or content.isspace():
         raise TableError("the file is empty; it needs column names and rows")
     if suffix != ".arff" and not _ARFF_START.match(content):
@@ -149,4 +153,4 @@ def _count(path: Path, options: ReadOptions) -> tuple[int, int]:
             codes = np.frombuffer(chunk, np.uint8)
             counts += [int(mark in chunk and np.count_nonzero(codes == mark[-1])) for mark in marks]
     n_lines = int(counts[:2].max())
-    return n_lines - 1, n_lines + int(counts[2:].max())
+    return max(n_lines - 1, 1), n_lines + int(counts[2:].max())

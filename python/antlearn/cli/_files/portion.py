@@ -24,20 +24,25 @@ class Portion:
     @classmethod
     def of(cls, names: Sequence[str], n_rows: int, options: ReadOptions) -> "Portion":
         """Return all of a file that fits. Of another, return what the options allow, or refuse."""
-        columns, share = list(range(len(names))), 1.0
-        is_large = n_rows * len(names) > MAX_CELLS
+        columns, is_large = list(range(len(names))), n_rows * len(names) > MAX_CELLS
         if is_large and options.wanted is not None:
             wanted = {name.casefold() for name in options.wanted}
             columns = [at for at in columns if names[at].strip().casefold() in wanted] or columns
-        if is_large and (most := (options.sampled_cells or 0) // len(columns)) >= _FEWEST_ROWS:
-            share = min(most / n_rows, 1.0)
-        if share * n_rows * len(columns) > MAX_CELLS:
-            raise TableError(
-                f"the file has {n_rows:,} rows of {len(columns):,} columns, and this takes at most "
-                f"{MAX_CELLS:,} cells; keep fewer rows or columns"
-            )
+        share = share_to_read(n_rows, len(columns), options) if is_large else 1.0
         return cls(columns, share, np.random.default_rng(options.seed))
 
     def next_rows(self, count: int) -> Indices:
         """Return which of the file's next `count` rows to keep. A larger share keeps them too."""
         return np.flatnonzero(self.random.random(count) < self.share)
+
+
+def share_to_read(n_rows: int, n_columns: int, options: ReadOptions) -> float:
+    """Return the share of a large file's rows that the options allow, and refuse too many cells."""
+    most = (options.sampled_cells or 0) // n_columns
+    share = min(most / n_rows, 1.0) if most >= _FEWEST_ROWS else 1.0
+    if share * n_rows * n_columns > MAX_CELLS:
+        raise TableError(
+            f"the file has {n_rows:,} rows of about {n_columns:,} columns, which is more than the "
+            f"{MAX_CELLS:,} cells that can be read here; keep fewer rows or columns"
+        )
+    return share

@@ -286,13 +286,12 @@ fn make_monotonic(
 /// # Errors
 /// If the trees are not whole or do not fit `x`.
 pub fn predict(
+    level: Level,
     x: Columns,
     splits: &[(usize, f64)],
     leaves: &[f32],
     (depth, n_outputs): (usize, usize),
 ) -> Result<Vec<f64>> {
-    /// So many rows of every column stay in the cache while the trees pass.
-    const CHUNK: usize = 1024;
     ensure!((1..=MOST_DEPTH).contains(&depth), "depth must be from 1 to {MOST_DEPTH}");
     ensure!(
         n_outputs > 0 && leaves.len() * depth == (splits.len() * n_outputs) << depth,
@@ -302,6 +301,18 @@ pub fn predict(
     if x.n_rows() == 1 {
         return Ok(predict_one(x, splits, leaves, (depth, n_outputs)));
     }
+    Ok(dispatch!(level, _simd => predict_many(x, splits, leaves, (depth, n_outputs))))
+}
+
+#[inline(always)]
+fn predict_many(
+    x: Columns,
+    splits: &[(usize, f64)],
+    leaves: &[f32],
+    (depth, n_outputs): (usize, usize),
+) -> Vec<f64> {
+    /// So many rows of every column stay in the cache while the trees pass.
+    const CHUNK: usize = 256;
     let (n, mut found) = (x.n_rows(), [0_u64; CHUNK]);
     let mut sums = vec![0.0; n * n_outputs];
     for first in (0..n).step_by(CHUNK) {
@@ -320,7 +331,7 @@ pub fn predict(
             }
         }
     }
-    Ok(sums)
+    sums
 }
 
 /// The same sums for a single row, without the cost of starting a loop over the rows at each split.
