@@ -40,7 +40,9 @@ def whole_splits(
         return (found if follows_time(whole) else _enough(found, len(sample), target)), target
     n_parts = max(round(len(unseen) / (_MOST_TESTED * len(rows))), 2)
     tests = [test for _, test in shuffled_folds(unseen, target, n_parts, seed)]
-    found = _enough([(None, np.setdiff1d(rows, test), test) for test in tests], len(sample) // 2, target)
+    found = _enough(
+        [(None, np.setdiff1d(rows, test), test) for test in tests], len(sample) // 2, target
+    )
     # A sample that favours a rare class leaves too little of it.
     if (
         folds.class_factors is not None

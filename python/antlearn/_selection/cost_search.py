@@ -13,7 +13,6 @@ import numpy as np
 
 from antlearn._search.candidate import Candidate, LossEvaluation
 from antlearn._search.recorder import Recorder
-from antlearn._selection import constants
 from antlearn._selection.heuristics import joined
 from antlearn._selection.items import Items, Subset, searched_sizes
 from antlearn._selection.proposer import Proposer
@@ -21,11 +20,15 @@ from antlearn._types import Floats, Indices
 
 #: benches/decisions.py measures these against a fit for each budget.
 #: Each budget is this many times the last, unless that would make too many.
-_RATIO, _MOST_BUDGETS = 1.3, 24
+_RATIO, _MOST_BUDGETS = 1.2, 40
 #: So many different costs of single items are each a budget too.
 _FEW_COSTS = 12
 #: The items that are tried in a free place: the best that fit, and the best for their cost.
 _BEST, _BEST_FOR_THE_COST = 2, 1
+#: Sizes compete here, so an item must gain these nats, which is what chance gives it.
+_PRICE = 0.5
+#: The most items that one move adds.
+_FILLING = 4
 
 
 def ladder(items: Items) -> Floats:
@@ -85,8 +88,7 @@ class CostSearch:
         for subset, result in zip(new, results, strict=True):
             n_rows = self._proposer.data.loss.n_rows
             loss = result.loss if isinstance(result, LossEvaluation) else -n_rows * result.score
-            # Sizes compete here, so an item must gain more than chance does.
-            loss += constants.CLEAR_GAIN * len(subset)
+            loss += _PRICE * len(subset)
             self._losses[subset] = math.inf if math.isnan(loss) else loss
         ranked = sorted(self._losses, key=self._losses.__getitem__)
         costs = np.array([_cost(items, each) for each in ranked])
@@ -119,3 +121,6 @@ class CostSearch:
         ]
         for item in joined(order[:_BEST], thrifty[:_BEST_FOR_THE_COST]).tolist():
             yield tuple(sorted([*base, item]))
+        # One item a round would take too long to fill a large budget with cheap ones.
+        filling = thrifty[:_FILLING][items.costs[thrifty[:_FILLING]].cumsum() <= left]
+        yield tuple(sorted([*base, *filling.tolist()]))

@@ -144,17 +144,17 @@ class Trials:
             self._try_as_suggested([everything])
             if self._policy.tunes_baseline:
                 self._tune(everything, constants.BASELINE_SETTINGS)
-            self._try_variants()
+            self._try_variants([best for best, _ in self._bests()])
             if items.has_costs:
                 self._try_budgets()
 
-    def _try_variants(self) -> None:
-        """Score the winner's variants, and those of each size until they fall hopelessly behind.
+    def _try_variants(self, bests: list[Trial]) -> None:
+        """Score the winner's variants, and those of some trials until they fall hopelessly behind.
 
-        A simple model does best with few columns, so the sizes go upwards.
+        A simple model does best with few columns, so the trials should ascend in size.
         """
         self._try_variants_of(self._winner())
-        for best, _ in self._bests():
+        for best in bests:
             tried = self._try_variants_of(best)
             cost = self._complexity(best.setting)
             simpler = [self.loss_of(t) for t in tried if self._complexity(t.setting) < cost]
@@ -167,14 +167,12 @@ class Trials:
         return [t for t in self.finished if t.choice == trial.choice and t.setting in settings]
 
     def _try_budgets(self) -> None:
-        """Score each budget that gives new subsets, with its own setting and with the winner's."""
+        """Score each budget that gives new subsets, with the winner's setting."""
         by_colony = (each.by_budget for each in (self._whole, *self._folds))
         by_budget = list(zip(*by_colony, strict=True))
         choices = [SubsetChoice(BUDGET, by_budget.index(each)) for each in dict.fromkeys(by_budget)]
-        tuned = self._winner().setting
-        self._try((each, setting) for each in choices for setting in (self._suggested(each), tuned))
-        bests = [self.best(own)[0] for own in self.of_budgets]
-        self._try((t.choice, at) for t in bests for at in self.variants(t).values())
+        self._try_as_suggested(choices)
+        self._try_variants([self.best(own)[0] for own in self.of_budgets])
 
     def variants(self, trial: Trial) -> dict[str, Setting]:
         space = self.problem.space
@@ -332,10 +330,9 @@ class Trials:
     def _suggest(self, choice: SubsetChoice) -> Setting:
         """Return the setting to try first: the median, or mode, of the folds' ants' best levels."""
         space, own = self.problem.space, self._source(choice).levels
-        size = choice.size
         if choice.source == BUDGET:
-            size = self.problem.items.size(self.subset(self._whole, choice))
-        found = [each.suggested_levels(size) for each in self._folds]
+            return self._winner().setting
+        found = [each.suggested_levels(choice.size) for each in self._folds]
         if not (settings := [space.positions({**f, **own}) for f in found if f is not None]):
             return space.central_and_spread(1)[0]
         by_parameter = zip(zip(*settings, strict=True), space.tables(), strict=True)
