@@ -1,5 +1,7 @@
 """The estimate, its interval, the held-out predictions and the warnings."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,7 @@ from sklearn.base import is_classifier, is_regressor
 from sklearn.metrics import accuracy_score, mean_absolute_error, r2_score
 from sklearn.model_selection import TimeSeriesSplit
 
-from antlearn import AntSVC
+from antlearn import AntPanelRegressor, AntSVC
 from problems import additive
 from searches import ROBUST, Maker
 
@@ -107,6 +109,16 @@ def test_text_that_is_of_no_use_is_named(values, message):
     X, y = make.data()
     with pytest.warns(UserWarning, match=f"'note' hold .*{message}"):
         make().fit(pd.DataFrame(X).add_prefix("x").assign(note=values), y)
+
+
+def test_text_that_repeats_in_the_table_but_not_in_its_sample_is_not_called_useless():
+    random = np.random.default_rng(0)
+    site = random.integers(600, size=3000)
+    X = pd.DataFrame({"site": [f"s{at}" for at in site], "x": random.normal(size=3000)})
+    with warnings.catch_warnings(action="error"):
+        AntPanelRegressor(model="linear", max_samples=100, max_iter=1, random_state=0).fit(
+            X, X["x"] + random.normal(size=3000)
+        )
 
 
 def test_after_a_sample_the_estimate_comes_from_models_of_more_rows():

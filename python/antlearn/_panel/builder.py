@@ -162,7 +162,7 @@ class PanelBuilder(ModelBuilder):
         self._evaluator = PanelEvaluator(data, self.options.n_jobs)
         # The colony on all rows starts first, and the others may wait for its race.
         self._winner: Future[Winner] = Future()
-        warn_of_text(part)
+        warn_of_text(X)
         partition = Partition(items.partition.owners[searched], len(items))
         return Problem(
             items,
