@@ -82,8 +82,9 @@ _SECTIONS = {
         1 for a column with which the prediction may only rise, and -1 for only fall, by name or
         for each column. For two classes, that is the probability of the second. There is then no
         kernel.
-    max_samples : int or None, default=5000
-        The most rows of the search, as a sample that keeps rare classes. The final fit has all.
+    max_samples : int, "auto" or None, default="auto"
+        The most rows of the search, as a sample that keeps rare classes. "auto" takes 5,000, or up
+        to 80,000 if only those show the columns. The final fit has all, up to 30 million cells.
     """,
     "panel_attributes": """
     model_weights_ : dict
