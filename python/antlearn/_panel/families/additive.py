@@ -192,29 +192,23 @@ class CurveFit:
         """
         gained = dict.fromkeys(self._bases, 0.0)
         variances, n_free = self._variances, max(products.shape[1] - 1, 1)
-        # A group leaves and joins this by an update of low rank. Without a variance, it has 0 here.
-        covariance, used = np.zeros_like(gram), np.flatnonzero(variances)
-        covariance[used[:, None], used] = self._covariance(gram, used)
+        used, covariance = np.flatnonzero(variances), None
         for group, term, least_gain in self._groups:
-            if variances[group.start]:
-                own = covariance[group]
-                covariance -= own.T @ np.linalg.solve(own[:, group], own)
-                covariance[group] = covariance[:, group] = variances[group] = 0
-            # Each feature of the group, less what the others explain of it.
-            left = -gram[group] @ covariance
-            left[:, group] = np.eye(len(left))
-            squares, directions = np.linalg.eigh(left @ gram[:, group])
-            left = directions.T @ left
-            signal = np.square(left @ products).sum(axis=1)
+            if variances[group.start] or covariance is None:
+                variances[group] = 0
+                covariance = self._covariance(gram, used := np.flatnonzero(variances))
+            shared = (own := gram[group][:, used]) @ covariance
+            squares, directions = np.linalg.eigh(gram[group, group] - shared @ own.T)
+            unexplained = products[group] - shared @ products[used]
+            signal = np.square(directions.T @ unexplained).sum(axis=1)
             gains = _evidence(signal, squares, _VARIANCES, n_free).sum(axis=1)
-            if gains[best := gains.argmax()] > least_gain:
-                variances[group] = variance = _VARIANCES[best, 0]
-                covariance += left.T / (np.maximum(squares, 0) + 1 / variance) @ left
-                gained[term] += gains[best]
+            if gains.max() > least_gain:
+                variances[group], covariance = _VARIANCES[gains.argmax()], None
+                gained[term] += gains.max()
         # MacKay's update, for the lines.
-        covariance = covariance[: len(self._bases)]
+        covariance = self._covariance(gram, used := np.flatnonzero(variances))[: len(self._bases)]
         freedom = len(covariance) - covariance.trace() / variances[0]
-        squares = np.square(covariance @ products).sum() / n_free
+        squares = np.square(covariance @ products[used]).sum() / n_free
         variances[: len(covariance)] = max(squares / max(freedom, 1e-3), 1e-3)
         return gained
 
