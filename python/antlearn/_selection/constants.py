@@ -60,7 +60,11 @@ FEW_ROWS = 100
 #: The nats, divided by the root of the rows, that a smaller subset may lose against the best one.
 #: With no bound that is about half a standard error of the loss. Breiman's rule of a whole one
 #: loses over two points. Within a bound the columns are paid for, and only noise must stay out.
-TOLERANCE, BOUNDED_TOLERANCE = 0.35, 0.05
+TOLERANCE, BOUNDED_TOLERANCE = 0.35, 0.02
+#: The size curve is smoothed over about so many sizes, among losses that differ by about so many
+#: nats. That gains a panel 0.7 points on up to 160 real rows, and 0.3 on more. On a hundred rows
+#: it also lets in a noise column in about one fit of four.
+NEARBY_SIZES, NOISY_NATS = 2, 8.0
 
 # Substitutes
 

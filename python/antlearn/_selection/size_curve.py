@@ -71,15 +71,16 @@ class SizeRule:
 
         With costs, it is the cheapest. Without, the options must come in ascending size.
         """
-        allowed = list(filter(self.allows, options))
-        losses = np.array([each["loss"] for each in allowed], dtype=float)
-        # Held-out losses are noisy, so a dip counts only as far as the next size bears it out.
+        options = list(options)
+        losses = np.array([each["loss"] for each in options], dtype=float)
+        is_known = np.isfinite(losses)
+        losses[~is_known] = math.inf
         # With costs a dip can be real, since one dear column may beat two cheap ones.
         if self.max_cost is None and not self.has_costs:
-            losses[:-1] = np.fmax(losses[:-1], losses[:-1] / 2 + losses[1:] / 2)
-        losses[np.isnan(losses)] = math.inf
-        good = compress(allowed, losses <= losses.min(initial=math.inf) + self._tolerance)
-        return min(good, key=self._burden, default=None)
+            losses[is_known] = _smoothed(losses[is_known])
+        is_allowed = np.array(list(map(self.allows, options)), dtype=bool)
+        is_good = losses <= losses[is_allowed].min(initial=math.inf) + self._tolerance
+        return min(compress(options, is_allowed & is_good), key=self._burden, default=None)
 
     def _burden(self, option: SizeOption) -> tuple[float, int, float]:
         return option["cost"] * self.has_costs, len(option["columns"]), option["loss"]
@@ -106,6 +107,18 @@ class SizeRule:
         return max(factor * math.sqrt(self.n_rows), least)
 
 
+def _smoothed(losses: Floats) -> Floats:
+    """Average each loss with those of nearby sizes, as far as noise could explain the difference.
+
+    A lucky dip then counts for little, and the steep gain of a true column is not blurred.
+    """
+    places = np.arange(len(losses))
+    by_size = np.subtract.outer(places, places) / constants.NEARBY_SIZES
+    by_loss = np.subtract.outer(losses, losses) / constants.NOISY_NATS
+    weights = np.exp(-(np.square(by_size) + np.square(by_loss)) / 2)
+    return np.asarray(weights @ losses / weights.sum(axis=1))
+
+
 @dataclass(frozen=True)
 class SizeCurve:
     #: The points by ascending size, including those outside the rule's bounds.
@@ -126,6 +139,8 @@ class SizeCurve:
     of_budgets: list[Point] = field(default_factory=list)
     #: `baseline_score` by the metric that a report leads with, if that is another.
     leading_baseline: float = math.nan
+    #: The columns of `baseline_score`, if a screen left fewer than all.
+    n_screened: int | None = None
 
     @property
     def options(self) -> list[Point]:
