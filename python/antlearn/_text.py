@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
+from unicodedata import normalize
 
 import numpy as np
 
@@ -76,3 +77,8 @@ def aligned(rows: Iterable[Sequence[str]]) -> list[str]:
     table = list(rows)
     widths = [max(map(len, column)) for column in zip_longest(*table, fillvalue="")]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+
+
+def folded(name: str) -> str:
+    """Return a name in a form that ignores its case, and how its accents are stored."""
+    return normalize("NFC", name).casefold()

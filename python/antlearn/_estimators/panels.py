@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassifierMixin, RegressorMixin, clone
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from antlearn._data.checks import check_number
@@ -19,7 +19,7 @@ from antlearn._data.folds import with_copies_marked
 from antlearn._data.inputs import take_columns
 from antlearn._data.profile import profile_of
 from antlearn._data.schema import Schema
-from antlearn._data.target import Target, check_target
+from antlearn._data.target import Target
 from antlearn._data.task import Task
 from antlearn._errors import OptionError
 from antlearn._estimators.docstrings import with_shared_docs
@@ -40,11 +40,9 @@ from antlearn._prediction.periods import SurvivalFunction
 from antlearn._prediction.steps import Clip, Cuts, Ramps
 from antlearn._scoring.estimate import Estimate
 from antlearn._scoring.metric import Metric
-from antlearn._search.executor import interruptibly
-from antlearn._search.process import one_thread
 from antlearn._search.settings import ColonySize, Progress
 from antlearn._selection.builder import FittedSelector, ModelBuilder
-from antlearn._targets.kinds import task_of, task_type
+from antlearn._targets.kinds import task_of
 from antlearn._targets.survival.task import SurvivalMixin
 from antlearn._text import number, quote_names
 from antlearn._types import Array, Floats, Table
@@ -639,21 +637,3 @@ class AntPanelSurvival(SurvivalMixin, BasePanel):
         """The times at which a chance can fall, and last the end of follow-up."""
         check_is_fitted(self)
         return np.union1d(self.panel_.baseline.times, self.follow_up_)
-
-
-def refit(model: BasePanel, X: Table, y: Array, groups: Array | None) -> None:
-    """Fit a panel again on more rows, of which X has only the chosen columns. All else stays."""
-    result, options = result_of(model), clone(model)
-    options.feature_names_in_ = np.asarray(X.columns)
-    options.monotonic_cst = {n: d for n, d in (model.monotonic_cst or {}).items() if n in X} or None
-    target = check_target(len(y), y, task_type(model), groups=groups)
-    builder = PanelBuilder(options, target, result.columns.seed if result.columns else 0)
-    # The held-out margins are of other rows.
-    adjustments = replace(result.adjustments, held_out=None)
-    with one_thread():
-        fitted = interruptibly(
-            builder.fit, X, np.arange(X.shape[1]), model.best_params_, adjustments
-        )
-    panel = replace(fitted.model.panel, schema=result.schema, ranges=result.ranges)
-    target.task.set_attributes(model)
-    set_result(model, model._with_panel(panel, result))  # noqa: SLF001

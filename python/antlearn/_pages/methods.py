@@ -68,10 +68,10 @@ def _search(study: Study) -> Iterator[str]:
         if choice.weights is not None:
             n_unused = np.count_nonzero(choice.weights == 0)
             yield "The rows were weighted" + (f", {n_unused:,} of them by 0." if n_unused else ".")
-    if study.file_rows:
-        yield "These rows were drawn at random from {:,}, and the final fit had {:,}.".format(
-            *study.file_rows
-        )
+    if study.n_file_rows:
+        yield f"Our rows were drawn at random from {study.n_file_rows:,}."
+    if study.n_file_features:
+        yield f"A first search on fewer rows took the candidates from {study.n_file_features}."
     if study.stop_reason in ("max_time", "interrupted"):
         yield "The search was stopped early."
 

@@ -35,8 +35,9 @@ class Study:
     source: str | None = None
     spell: Spell = as_in_python
     is_interrupted: bool = False
-    #: If X is a sample of a file: the rows of that file, and those of the final fit.
-    file_rows: tuple[int, int] | None = None
+    #: The rows and the features of a file that is too large, where X has fewer.
+    n_file_rows: int | None = None
+    n_file_features: int | None = None
 
     @property
     def fit(self) -> FitResult:
@@ -60,7 +61,8 @@ class Study:
         if members := self.fit.members:
             kind = self.target.task.estimator_type
             return f"Selected {len(members.selected)} of {len(members.pool)} {kind}s"
-        return f"Selected {len(self.selected)} of {self.model.n_features_in_} features"
+        n_features = self.n_file_features or self.model.n_features_in_
+        return f"Selected {len(self.selected)} of {n_features} features"
 
     @property
     def threshold(self) -> float | None:
@@ -90,8 +92,10 @@ class Study:
     def data_facts(self) -> dict[str, str]:
         task, y = self.target.task, self.target.y
         size = f"{len(y)} rows, {self.model.n_features_in_} features"
-        if self.file_rows:
-            size += ", as a sample of {:,}. The final fit had {:,}".format(*self.file_rows)
+        if self.n_file_rows:
+            size += f"; the rows are a sample of {self.n_file_rows:,}"
+        if self.n_file_features:
+            size += f"; a first search on a sample took the features from {self.n_file_features}"
         event, name = self.settings.event, self.settings.target if self.source else self.outcome
         return {
             "Data": f"{self.source}: {size}" if self.source else size,

@@ -24,15 +24,13 @@ class Cohort(NamedTuple):
     division: Division | None
 
 
-def read_cohort(
-    saved: SavedModel, target: str, args: Namespace, sampled_cells: int | None = None
-) -> Cohort:
+def read_cohort(saved: SavedModel, target: str, args: Namespace) -> Cohort:
     event = saved.settings.event
     if args.event and not event:
         raise ValueError("--event needs a survival model, which panel --event makes")
     texts = {"--groups": args.groups, "--by": args.by}
     texts["--event"] = event and (args.event or event["column"])
-    rows = NewRows(saved, args, texts, target, sampled_cells)
+    rows = NewRows(saved, args, texts, target)
     outcomes = [target, *filter(None, [texts["--event"]])]
     frame = labelled_rows(rows.frame, outcomes)
     if frame.empty:

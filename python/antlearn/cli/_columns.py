@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
-from unicodedata import normalize
 
-from antlearn._text import quote_names
+from antlearn._text import folded, quote_names
 from antlearn.cli._files import TableError
 
 USUAL_TARGETS = {"class", "target", "label"}
@@ -18,20 +17,16 @@ def require_columns(
     known = set(names)
     for name in wanted:
         if name not in known:
-            folded = {other.casefold(): other for other in names}
-            close = get_close_matches(name.casefold(), folded, n=1)
+            lowered = {other.casefold(): other for other in names}
+            close = get_close_matches(name.casefold(), lowered, n=1)
             hint = (
-                f"did you mean {folded[close[0]]!r}?" if close else f"it has {quote_names(names)}"
+                f"did you mean {lowered[close[0]]!r}?" if close else f"it has {quote_names(names)}"
             )
             raise TableError(f"{option} {name!r} is not a column of {file}; {hint}")
 
 
 def respelled(wanted: Sequence[str], names: Sequence[str]) -> list[str]:
     """Replace each absent name by the file's one match, ignoring case and the form of accents."""
-
-    def folded(name: str) -> str:
-        return normalize("NFC", name).casefold()
-
     present = set(names)
     counts = Counter(map(folded, present.symmetric_difference(wanted)))
     spare = {folded(name): name for name in present.difference(wanted)}

@@ -54,7 +54,7 @@ class Dataset:
     task: Task
     #: Every column of the file, used or not.
     names: list[str]
-    #: The values of --groups, --time and --id.
+    #: The values of --groups, --time and --id. The rows of a sample are named by their lines.
     groups: NDArray[Any] | None
     times: NDArray[Any] | None
     ids: NDArray[Any] | None
@@ -83,16 +83,18 @@ class Dataset:
         return replace(self, **taken, ids=None, division=division)
 
 
-def load_dataset(args: Namespace, sampled_cells: int | None = None) -> Dataset:
+def load_dataset(
+    args: Namespace, sampled_cells: int | None = None, wanted: list[str] | None = None
+) -> Dataset:
     """Read FILE, or the example data, and check that there is something to predict.
 
-    Of a file that is too large, a sample of `sampled_cells` will do, if those are given.
+    Of a file that is too large, a sample of `sampled_cells` will do, or the `wanted` columns.
     """
     source = _EXAMPLE if args.file is None else str(args.file)
     options = read_options(args, [*args.categorical, *filter(None, [args.groups])])
     options = replace(options, numeric=[args.time] if args.time else [], seed=args.seed)
     if not (args.labels or args.transpose):
-        options = replace(options, sampled_cells=sampled_cells)
+        options = replace(options, sampled_cells=sampled_cells, wanted=wanted)
     try:
         with stage("reading the file", sys.stderr.isatty()):
             table, target = _open(args, options)
@@ -126,6 +128,8 @@ def load_dataset(args: Namespace, sampled_cells: int | None = None) -> Dataset:
     groups = groups if args.groups is None else filled(frame[args.groups], "--groups")
     times = None if args.time is None else _times(frame[args.time])
     ids = None if args.id is None else frame[args.id].to_numpy(dtype=object, na_value="")
+    if ids is None and isinstance(table, FileTable) and table.n_file_rows:
+        ids = table.lines[is_labelled].astype(object)
     X = frame.drop(columns=[*{target, args.groups, args.time, args.id, args.event} - {None}])
     settings = FileSettings(
         target,
@@ -153,6 +157,15 @@ def load_dataset(args: Namespace, sampled_cells: int | None = None) -> Dataset:
         division,
         table.n_file_rows,
     )
+
+
+def with_dates(data: Dataset) -> Dataset:
+    """Turn days back into dates, so that a panel knows their unit, for its formula and later."""
+    dates = {
+        name: pd.to_datetime((data.X[name] * 86_400_000_000).round(), unit="us")
+        for name in data.settings.dates
+    }
+    return replace(data, X=data.X.assign(**dates))
 
 
 def division_of(args: Namespace, frame: pd.DataFrame) -> Division | None:

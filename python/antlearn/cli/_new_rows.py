@@ -40,11 +40,10 @@ class NewRows:
         args: Namespace,
         as_written: dict[str, str | None],
         target: str | None = None,
-        sampled_cells: int | None = None,
     ) -> None:
         self._saved, self._schema, self._args = saved, saved.schema, args
         self._texts = {option: name for option, name in as_written.items() if name is not None}
-        self._target, self._transpose, self._sampled_cells = target, args.transpose, sampled_cells
+        self._target, self._transpose = target, args.transpose
         try:
             self._read()
         except TableError as error:
@@ -133,7 +132,6 @@ class NewRows:
             below_limit=given.below_limit or settings.below_limit,
             expected=frozenset(sources.values()),
             wanted=self._wanted(sources),
-            sampled_cells=self._sampled_cells,
             numeric={source for name, source in sources.items() if name not in others},
             training_decimal=settings.decimal,
             version_3_missing=settings.version_3_missing,
@@ -141,7 +139,8 @@ class NewRows:
 
     def _wanted(self, sources: dict[str, str]) -> list[str] | None:
         """Return the only columns to read of a large file, if they are known by their names."""
-        others = filter(None, [self._target, self._args.id, *self._texts.values()])
+        coded = [name for name, _ in self._args.missing_in]
+        others = filter(None, [self._target, self._args.id, *self._texts.values(), *coded])
         return [*sources.values(), *others] if sources and not self._transpose else None
 
     def _as_named(self, by_column: Mapping[str, T], sources: dict[str, str]) -> dict[str, T]:

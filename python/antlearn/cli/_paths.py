@@ -29,7 +29,7 @@ def check_output_file(path: Path) -> None:
 
 
 def second_checkpoint(args: Namespace) -> Path | None:
-    """Return the checkpoint of the second search, which scores a classic model."""
+    """Return the checkpoint of a second search: for a classic score, or of a very tall file."""
     return None if args.checkpoint is None else Path(f"{args.checkpoint}.score")
 
 

@@ -36,8 +36,8 @@ class Run:
     #: The positions in `data` of the rows that `scores` numbers from 0.
     scored: list[int] | None = None
     interrupted: bool = False
-    #: The rows of the final fit, if `data` is only a sample of the file.
-    n_fitted: int | None = None
+    #: The features of a file that is too large, if `data` has only those that a sample suggested.
+    n_file_features: int | None = None
 
     @property
     def fit(self) -> FitResult:
@@ -114,6 +114,8 @@ def score_model(result: Run, make_baseline: BaselineFactory, args: Namespace) ->
         result.scores = Scores.of(rows, args.scoring, result.fit.estimate, result.data.division)
         result.scored = list(range(len(result.data.y)))
         result.baseline = make_baseline(model, result.data)[0]
+        if result.n_file_features:
+            result.baseline = "all features that a sample suggested"
         result.baseline_score = result.fit.baseline_score
 
 

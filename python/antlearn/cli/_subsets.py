@@ -17,7 +17,7 @@ from antlearn.cli._files.options import ReadOptions, TableError
 from antlearn.cli._output import Output
 from antlearn.cli._search import BaselineFactory, fit_model, score_model
 from antlearn.cli._summary import Summary
-from antlearn.cli._tall import refit_on_more_rows
+from antlearn.cli._tall import fit_in_two_steps
 
 #: Gives what a command adds to the JSON of its fitted model.
 Describe = Callable[[Estimator], dict[str, Any]]
@@ -40,9 +40,7 @@ def choose_columns(
         max_cost=args.max_cost,
     )
     output = Output(args)
-    result = fit_model(model, data, args)
-    if data.n_file_rows and not result.interrupted:
-        result.n_fitted = refit_on_more_rows(result, args)
+    result = (fit_in_two_steps if data.n_file_rows else fit_model)(model, data, args)
     output.write_model(result)
     score_model(result, baseline, args)
 

@@ -38,7 +38,8 @@ class Summary:
             data.source,
             as_flag,
             result.interrupted,
-            (data.n_file_rows, result.n_fitted or len(data.y)) if data.n_file_rows else None,
+            data.n_file_rows,
+            result.n_file_features,
         )
 
     def as_json(self) -> str:
@@ -62,9 +63,8 @@ class Summary:
             "search_score": finite(model.best_score_),
             "target": data.target,
             "classes": class_list(data.task.classes),
-            "n_rows": data.n_file_rows or len(data.y),
-            **({"n_fitted": result.n_fitted} if result.n_fitted else {}),
-            "n_features": data.X.shape[1],
+            "n_rows": len(data.y),
+            "n_features": result.n_file_features or data.X.shape[1],
             "n_evaluations": model.n_evaluations_,
             "stop_reason": study.stop_reason,
             "seed": result.seed,

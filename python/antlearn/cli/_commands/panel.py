@@ -1,12 +1,10 @@
 """``antlearn panel``: a few columns, and the best model of them."""
 
 from argparse import Namespace
-from dataclasses import replace
 from typing import Any
 
-import pandas as pd
-
 from antlearn import AntPanelClassifier, AntPanelRegressor, AntPanelSurvival
+from antlearn._estimators.result import result_of
 from antlearn._pages.scores import finite
 from antlearn._targets.classification.task import Classification
 from antlearn._targets.regression.task import Regression
@@ -14,7 +12,7 @@ from antlearn._targets.survival.parsing import cause_of
 from antlearn._targets.survival.task import Survival
 from antlearn._types import Estimator
 from antlearn.cli._columns import require_columns
-from antlearn.cli._dataset import Dataset, load_dataset
+from antlearn.cli._dataset import Dataset, load_dataset, with_dates
 from antlearn.cli._search import positive_option
 from antlearn.cli._subsets import choose_columns
 from antlearn.cli._tall import SAMPLED_CELLS
@@ -27,15 +25,9 @@ _ESTIMATORS = {
 
 
 def run(args: Namespace) -> int:
-    data, names = load_dataset(args, SAMPLED_CELLS), args.model
+    data, names = with_dates(load_dataset(args, SAMPLED_CELLS)), args.model
     if "auto" in names and len(names) > 1:
         raise ValueError("--model auto tries every family, so it cannot be combined with one")
-    # Turn days back into dates, so that the panel knows their unit, for its formula and later rows.
-    dates = {
-        name: pd.to_datetime((data.X[name] * 86_400_000_000).round(), unit="us")
-        for name in data.settings.dates
-    }
-    data = replace(data, X=data.X.assign(**dates))
     model = _ESTIMATORS[data.task.name](model=names if len(names) > 1 else names[0])
     model.set_params(monotonic_cst=_directions(args, data))
     if data.event and args.competing:
@@ -63,4 +55,4 @@ def _describe(model: Estimator) -> dict[str, Any]:
 
 
 def _all_features(model: Estimator, data: Dataset) -> tuple[str, Estimator]:
-    return "the same families on all features", None
+    return f"the same families on {result_of(model).baseline_columns}", None

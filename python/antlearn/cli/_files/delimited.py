@@ -32,7 +32,7 @@ _LONGEST_CELL = 2**26
 
 
 def read_delimited(
-    content: bytes, options: ReadOptions, more: Iterable[bytes] = (), n_lines: int = 0
+    content: bytes, options: ReadOptions, more: Iterable[bytes] = (), n_lines: int | None = None
 ) -> FileTable:
     """Read delimited text. `content` is UTF-8, and its lines end in a line feed.
 
@@ -55,7 +55,7 @@ def read_delimited(
         width = len(header.cells)
     start = sum(map(len, islice(io.BytesIO(content), body[0].line - first)))
     columns, lines = _read_body(content, start, body[0].line, delimiter, header, width)
-    if not n_lines:
+    if n_lines is None:
         return name_columns(header, columns, lines, options, delimiter)
 
     def pieces() -> Iterator[tuple[list[Any], Any]]:

@@ -67,7 +67,7 @@ def open_table(path: str | Path, options: ReadOptions | None = None) -> FileTabl
     if not (content := next(pieces, b"")) or content.isspace():
         raise TableError("the file is empty; it needs column names and rows")
     if suffix != ".arff" and not _ARFF_START.match(content):
-        return read_delimited(content, options, pieces, n_lines * is_large)
+        return read_delimited(content, options, pieces, n_lines if is_large else None)
     if is_large:
         raise TableError(f"an ARFF file may have {MAX_CELLS:,} cells; save this as CSV or Parquet")
     return read_arff(content.decode(), options)
@@ -144,7 +144,7 @@ def _refuse_binary(start: bytes) -> None:
 
 
 def _count(path: Path, options: ReadOptions) -> tuple[int, int]:
-    """Return about how many lines and cells a text has, from its line ends and delimiters."""
+    """Return about how many rows and cells a text has. Refuse a binary file before counting."""
     marks = [b"\n", b"\r", *map(str.encode, options.delimiter or DELIMITERS)]
     counts = np.zeros(len(marks), dtype=np.int64)
     with _peeked(path) as raw:

@@ -23,7 +23,8 @@ def read_parquet(path: Path, options: ReadOptions) -> FileTable:
         # Spark's dates would else be read as nanoseconds, which end in the year 2262.
         source = pyarrow.parquet.ParquetDataset(path, coerce_int96_timestamp_unit="us")
         n_rows = sum(part.count_rows() for part in source.fragments)
-        table = _read(source, portion := Portion.of(source.schema.names, n_rows, options))
+        portion = Portion.of(source.schema.names, n_rows, options, _index_columns(source, options))
+        table, numbers = _read(source, portion)
         # pandas cannot hold text as views.
         fields = (
             f.with_type(pa.large_string()) if f.type == pa.string_view() else f
@@ -45,28 +46,37 @@ def read_parquet(path: Path, options: ReadOptions) -> FileTable:
     notes = (source.schema.pandas_metadata or {}).get("columns", [])
     nominal = {each["name"] for each in notes if each["pandas_type"] == "categorical"}
     columns = [(str(name).strip(), _cells(each, name in nominal)) for name, each in frame.items()]
-    found = FileTable(columns, options)
+    found = FileTable(columns, options, numbers)
     found.n_file_rows = n_rows if portion.share < 1 else None
     return found
 
 
-def _read(source: Any, portion: Portion) -> Any:
+def _index_columns(source: Any, options: ReadOptions) -> list[str]:
+    """Return the columns of pandas' index, if that may hold the --id."""
+    stored = (source.schema.pandas_metadata or {}).get("index_columns", [])
+    return [each for each in stored if isinstance(each, str) and options.id is not None]
+
+
+def _read(source: Any, portion: Portion) -> tuple[Any, Any]:
+    """Return a portion of the file and, if that is a sample, its rows' numbers from 1."""
     names = [source.schema.names[at] for at in portion.columns]
     if portion.share == 1:
-        return source.read(names if len(names) < len(source.schema) else None)
+        return source.read(names if len(names) < len(source.schema) else None), None
     # The dataset's own scanner would read far ahead, and hold all that.
-    kept = []
+    kept, numbers, n_before = [], [], 0
     for part in source.fragments:
         file = pyarrow.parquet.ParquetFile(
             part.path, coerce_int96_timestamp_unit="us", buffer_size=_BUFFER, pre_buffer=False
         )
         keys = pyarrow.dataset.get_partition_keys(part.partition_expression)
         for batch in file.iter_batches(columns=[name for name in names if name not in keys]):
-            rows = pa.Table.from_batches([batch.take(portion.next_rows(len(batch)))])
+            rows = pa.Table.from_batches([batch.take(drawn := portion.next_rows(len(batch)))])
+            numbers.append(n_before + drawn + 1)
+            n_before += len(batch)
             for name in keys.keys() & names:
                 rows = rows.append_column(name, pa.repeat(str(keys[name]), len(rows)))
             kept.append(rows)
-    return pa.concat_tables(kept, promote_options="permissive")
+    return pa.concat_tables(kept, promote_options="permissive"), np.concatenate(numbers)
 
 
 def _cells(column: "pd.Series[Any]", is_nominal: bool) -> Any:

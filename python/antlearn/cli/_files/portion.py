@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from antlearn._data.checks import MAX_CELLS
+from antlearn._text import folded
 from antlearn._types import Indices
 from antlearn.cli._files.options import ReadOptions, TableError
 
@@ -22,17 +23,19 @@ class Portion:
     random: np.random.Generator
 
     @classmethod
-    def of(cls, names: Sequence[str], n_rows: int, options: ReadOptions) -> "Portion":
+    def of(
+        cls, names: Sequence[str], n_rows: int, options: ReadOptions, also: Sequence[str] = ()
+    ) -> "Portion":
         """Return all of a file that fits. Of another, return what the options allow, or refuse."""
         columns, is_large = list(range(len(names))), n_rows * len(names) > MAX_CELLS
         if is_large and options.wanted is not None:
-            wanted = {name.casefold() for name in options.wanted}
-            columns = [at for at in columns if names[at].strip().casefold() in wanted] or columns
+            wanted = set(map(folded, [*options.wanted, *also]))
+            columns = [at for at in columns if folded(names[at].strip()) in wanted] or columns
         share = share_to_read(n_rows, len(columns), options) if is_large else 1.0
         return cls(columns, share, np.random.default_rng(options.seed))
 
     def next_rows(self, count: int) -> Indices:
-        """Return which of the file's next `count` rows to keep. A larger share keeps them too."""
+        """Return which of the file's next `count` rows to keep."""
         return np.flatnonzero(self.random.random(count) < self.share)
 
 
@@ -43,6 +46,7 @@ def share_to_read(n_rows: int, n_columns: int, options: ReadOptions) -> float:
     if share * n_rows * n_columns > MAX_CELLS:
         raise TableError(
             f"the file has {n_rows:,} rows of about {n_columns:,} columns, which is more than the "
-            f"{MAX_CELLS:,} cells that can be read here; keep fewer rows or columns"
+            f"{MAX_CELLS:,} cells that can be read here; keep fewer rows or columns. "
+            f"Only antlearn panel can sample it, if {_FEWEST_ROWS:,} rows fit in its sample"
         )
     return share

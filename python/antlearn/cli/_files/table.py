@@ -36,7 +36,8 @@ class FileTable:
             both = "two rows" if options.transpose else f"columns {first} and {second}"
             raise TableError(f"{both} are both named {repeated[0]!r}; rename or remove one")
         self._columns, self._options, self._delimiter = dict(columns), options, delimiter
-        self._lines = np.arange(len(columns[0][1])) + 1 if lines is None else lines
+        #: The line of each row in a text, or else its number in the file.
+        self.lines = np.arange(len(columns[0][1])) + 1 if lines is None else lines
         #: The decimal mark by which `to_frame` read numbers.
         self.decimal = "."
         #: The currency or percent sign of each column that has one, as far as `to_frame` has read.
@@ -58,7 +59,7 @@ class FileTable:
             name: cells.take(rows).reset_index(drop=True) if _is_typed(cells) else cells.take(rows)
             for name, cells in self._columns.items()
         }
-        vars(other).update(_columns=columns, _lines=self._lines[rows])
+        vars(other).update(_columns=columns, lines=self.lines[rows])
         return other
 
     def is_nominal(self, name: str) -> bool:
@@ -137,7 +138,7 @@ class FileTable:
         return pd.DataFrame(found)
 
     def _place(self, row: int) -> str:
-        return f"{'sample' if self._options.transpose else 'line'} {self._lines[row]}"
+        return f"{'sample' if self._options.transpose else 'line'} {self.lines[row]}"
 
     def _typed(self, name: str) -> Any:
         column = self._columns[name]
