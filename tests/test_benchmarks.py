@@ -67,7 +67,7 @@ RUNS = {
         "svm-threads": ["--tasks classes"],
         "tall": ["--tasks 1000"],
         "wide": ["--tasks 40x60"],
-        "tall-file": ["--tasks 300"],
+        "tall-file": ["--tasks 2000"],
         "booster": ["--tasks 200x5"],
         "sizes": ["--tasks 50x8"],
         "reading": ["--tasks mixed --methods antlearn"],

@@ -43,6 +43,35 @@ def test_a_screen_does_not_flatter_noise():
     assert max(np.mean(claims), np.mean(baselines)) < 0.57
 
 
+@pytest.mark.usefixtures("narrow_screen")
+def test_a_screen_sees_gaps_and_a_budget_and_names_its_baseline():
+    random = np.random.default_rng(0)
+    X, is_gone = random.normal(size=(150, 2000)), random.random(150) < 0.4
+    X[is_gone, 0] = np.nan
+    X[:, 100:] += X[:, [3]]
+    y = 2 * is_gone + X[:, 3] + X[:, 5] / 2 + random.normal(size=150) / 4
+    costs = {"feature_costs": np.where(np.arange(2000) < 10, 1, 100), "max_cost": 3}
+    model = AntPanelRegressor(min_features=3, **costs, **QUICK).fit(X, y)
+    assert model.get_support(indices=True).tolist() == [0, 3, 5]
+    assert model._result_.baseline_columns == "the 30 best single features"
+
+
+def test_infinity_outside_the_sample_is_named_by_its_own_row():
+    X = np.random.default_rng(0).normal(size=(3000, 4))
+    X[2500, 3] = np.inf
+    with pytest.raises(ValueError, match="infinity in row 2500 of column 3"):
+        AntPanelRegressor(max_samples=100, **QUICK).fit(X, X[:, 0])
+
+
+def test_narrowing_a_panel_to_its_own_size_changes_nothing():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(3060, 40))
+    y = (X[:, :3] @ [1, 0.8, 0.6] + random.normal(size=3060))[:60]
+    model = AntPanelRegressor(model="linear", max_features=10, random_state=0).fit(X[:60], y)
+    same = model.narrow(X[:60], y, max_features=model.support_.sum())
+    assert_array_equal(same.support_, model.support_)
+
+
 def test_more_rows_decide_among_faint_columns():
     random = np.random.default_rng(0)
     X = random.normal(size=(100_000, 20))
@@ -106,11 +135,37 @@ def test_a_file_with_too_many_cells(name, tmp_path, capsys):
         == 0
     )
     found = json.loads(capsys.readouterr().out)
-    assert (found["selected"], found["n_rows"], found["n_fitted"]) == (["x5", "note"], 4000, 4000)
-    assert 300 < found["n_held_out"] < 600
+    assert (found["selected"], found["n_rows"], found["n_features"]) == (["x5", "note"], 4000, 19)
+    assert found["n_held_out"] == 4000
     assert load_model(out).coefficients_["x5"] == pytest.approx(3, abs=0.005)
     assert main(["predict", out, str(path), "--json"]) == 0
     said = json.loads(capsys.readouterr().out)["predictions"]
     assert np.abs(np.sort(said) - table["y"]).max() < 0.5
     assert main(["select", str(path), *fit]) == 1
     assert "more than the 30,000 cells" in capsys.readouterr().err
+
+
+@pytest.mark.usefixtures("small_limits")
+@pytest.mark.parametrize(("name", "first_line"), [("rows.csv", 2), ("rows.parquet", 1)])
+def test_a_tall_file_s_score_is_that_of_its_model(name, first_line, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("antlearn.cli._tall.MOST_FITTED_CELLS", 25_000)
+    monkeypatch.setattr("antlearn.cli._files.portion.MAX_CELLS", 50_000)
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(16_000, 10)).round(3)).add_prefix("x")
+    shops = random.integers(500, size=16_000)
+    table["shop"] = [f"s{at}" for at in shops]
+    noise = random.normal(size=16_000) / 2
+    table["y"] = (table["x0"] / 2 + random.normal(size=500)[shops] + noise).round(3)
+    table.index = "p" + table.index.astype(str)
+    known, new, path, out = table[:12_000], table[12_000:], tmp_path / name, tmp_path / "out"
+    known.to_csv(path, index=False) if "csv" in name else known.to_parquet(path)
+    both = ["--missing-in", "x9", "9", "--json"]
+    fit = ["--target", "y", "--max-features", "2", "--model", "linear", "--out", str(out)]
+    assert main(["panel", str(path), *fit, *both]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert found["n_rows"] < len(known)
+    assert found["score"] == pytest.approx(load_model(out).score(new, new["y"]), abs=0.03)
+    scored = pd.read_csv(out / "held-out.csv")
+    assert_array_equal(known["y"].iloc[scored["row"] - first_line], scored["y"])
+    named = [] if "csv" in name else ["--id", "patient"]
+    assert main(["predict", str(out), str(path), *named, *both]) == 0

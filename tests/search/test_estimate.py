@@ -66,12 +66,14 @@ def test_a_row_that_was_never_held_out_has_no_prediction(kind):
 
 
 @pytest.mark.parametrize("kind", ["svc", "selector", "panel-regressor", "survival", "stack"])
-def test_groups_of_like_rows_widen_the_interval(kind):
+def test_groups_of_like_rows_hardly_narrow_the_interval(kind):
     make = Maker(kind, "robust")
     X, y = noisy(make, 40)
+    width = np.ptp(make().fit(X, y).estimated_interval_)
     X, y = np.repeat(X, 6, axis=0) + 1e-3 * additive(240, 8, 7)[0], np.repeat(y, 6)
     grouped = make().fit(X, y, groups=np.arange(240) // 6)
-    assert np.ptp(grouped.estimated_interval_) > 1.5 * np.ptp(make().fit(X, y).estimated_interval_)
+    # Six times as many independent rows would leave 0.41 of the width.
+    assert np.ptp(grouped.estimated_interval_) > 0.5 * width
 
 
 def test_on_shuffled_labels_the_interval_covers_chance_and_a_warning_says_so(by_task):

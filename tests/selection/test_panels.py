@@ -34,7 +34,7 @@ def chosen(model):
 @pytest.fixture(scope="module", params=["svc", "panel", "selector"])
 def make(request):
     if request.param == "svc":
-        return lambda **options: AntSVC(**QUICK | options)
+        return lambda **options: AntSVC(**QUICK | {"cv": 5} | options)
     if request.param == "panel":
         return lambda **options: AntPanelClassifier(**QUICK | {"cv": 5} | options)
     return lambda **options: AntFeatureSelector(LogisticRegression(), **QUICK | {"cv": 5} | options)

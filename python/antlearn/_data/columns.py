@@ -17,6 +17,7 @@ from antlearn._types import Floats, Indices, Table
 
 #: Maps the position of each categorical column to its categories.
 Categories = dict[int, list[Any]]
+_CELLS_AT_ONCE = 1_000_000
 
 #: The names that pandas' `infer_dtype` gives to a column of dates.
 DATES = ("datetime64", "datetime", "date")
@@ -71,6 +72,15 @@ def refuse_infinity(codes: Floats, names: Sequence[Any]) -> None:
             row,
             names[at],
         )
+
+
+def refuse_any_infinity(X: Table) -> None:
+    """Do the same for all floats of a table, a few columns at a time, without a copy of it."""
+    frame, width = as_pandas(X), max(_CELLS_AT_ONCE // len(X), 1)
+    places = np.flatnonzero([dtype.kind == "f" for dtype in frame.dtypes])
+    for start in range(0, len(places), width):
+        some = frame.iloc[:, places[start : start + width]]
+        refuse_infinity(some.to_numpy(dtype=float, na_value=np.nan), some.columns.tolist())
 
 
 def without_infinity(X: Table) -> Table:

@@ -40,6 +40,7 @@ def whole_splits(
         return (found if follows_time(whole) else _enough(found, len(sample), target)), target
     n_parts = max(round(len(unseen) / (_MOST_TESTED * len(rows))), 2)
     tests = [test for _, test in shuffled_folds(unseen, target, n_parts, seed)]
+    # These rows test the delivered columns themselves, so half as many as the sample's will do.
     found = _enough(
         [(None, np.setdiff1d(rows, test), test) for test in tests], len(sample) // 2, target
     )

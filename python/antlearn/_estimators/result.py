@@ -89,6 +89,12 @@ class FitResult:
         return bool(self.panel and readable_steps(self.panel))
 
     @property
+    def baseline_columns(self) -> str:
+        """The columns that a selector's `baseline_score` is of, in words."""
+        count = self.columns and self.columns.curve.n_screened
+        return f"the {count:,} best single features" if count else "all features"
+
+    @property
     def scored_rows(self) -> HeldOut | None:
         """The held-out predictions for the training rows, or None if the fit made no estimate."""
         return self.held_out if self.held_out and self.held_out.folds else None

@@ -67,7 +67,8 @@ class FormerTerms:
     limits: Floats
 
     def upgraded(self) -> Terms:
-        return Terms(**{each.name: getattr(self, each.name) for each in fields(self)[1:]})
+        names = [each.name for each in fields(self) if each.name != "categories"]
+        return Terms(**{name: getattr(self, name) for name in names})
 
 
 @dataclass

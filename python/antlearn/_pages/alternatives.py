@@ -56,7 +56,7 @@ class Alternatives:
             return self.scores.lead.score
         if self._is_stored:
             return result_of(self.model).baseline_score
-        found = self.choice.curve.leading_baseline if self._is_auc else math.nan
+        found = self.choice.curve.leading_baseline if self._leads_with_auc else math.nan
         return float(self._moved(np.array(found), self._shift))
 
     @cached_property
@@ -65,7 +65,9 @@ class Alternatives:
         stored: dict[str, float] = getattr(self.model, "model_scores_", {})
         if self._is_stored:
             return stored
-        gains = self.choice.curve.chosen().get("leading_variants", {}) if self._is_auc else {}
+        gains = (
+            self.choice.curve.chosen().get("leading_variants", {}) if self._leads_with_auc else {}
+        )
         lead, perfect = self.scores.lead.score, self.scores.metric.perfect
         return {name: min(lead + gains.get(name, math.nan), perfect) for name in stored}
 
@@ -87,7 +89,7 @@ class Alternatives:
         return self.scores.leading == estimated_scoring(self.model)
 
     @property
-    def _is_auc(self) -> bool:
+    def _leads_with_auc(self) -> bool:
         """Whether a rare class has put the AUC first, for which the search keeps a few scores."""
         return self.scores.leading != self.scores.scoring
 

@@ -133,7 +133,7 @@ def _study(
         estimate = fit.estimate if estimated_scoring(model) else None
         scores = Scores.of(rows, model.scoring, estimate, division)
         warn_of_a_poor_estimate(scores.lead, rows, scores.metric)
-    name = "the best single member" if fit.members else "all features"
+    name = "the best single member" if fit.members else fit.baseline_columns
     return Study(model, X, target, fit.file_settings, scores, (name, fit.baseline_score), noted)
 
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from antlearn._data.checks import check_cells, check_choice
-from antlearn._data.columns import Categories, find_categories, to_codes
+from antlearn._data.checks import check_cells
+from antlearn._data.columns import Categories, find_categories, refuse_any_infinity, to_codes
 from antlearn._data.copies import equal_rows
 from antlearn._data.folds import Folds, robust_folds
 from antlearn._data.inputs import take_cells, take_columns, take_rows
@@ -19,12 +19,20 @@ from antlearn._data.schema import Schema
 from antlearn._data.splits import are_independent, rows_of
 from antlearn._data.suspects import warn_of_text
 from antlearn._data.target import Target
+from antlearn._errors import OptionError
 from antlearn._panel.adapter import PanelModel
 from antlearn._panel.evaluator import PanelEvaluator, SearchData, weights_in
 from antlearn._panel.family import Family, RaceData, load_family
 from antlearn._panel.options import check_directions, check_model, has_directions, is_auto
 from antlearn._panel.panel import Panel, blended
-from antlearn._panel.race import WEIGHT_STEPS, Winner, follow, is_followed, race_data, race_families
+from antlearn._panel.race import (
+    WEIGHT_STEPS,
+    Winner,
+    folds_share_winner,
+    follow,
+    race_data,
+    race_families,
+)
 from antlearn._panel.screen import WIDE, merits_by_block, rows_to_search, shortlist
 from antlearn._panel.shapley import BACKGROUND_ROWS, Background
 from antlearn._panel.training import Directions, Training
@@ -110,10 +118,12 @@ class PanelBuilder(ModelBuilder):
 
     def searched_items(self, X: Table, items: Items) -> Items:
         """Draw the rows of the search, screen a very wide table, and keep crossing hazards."""
+        refuse_any_infinity(X)
         if isinstance(size := self.options.max_samples, str):
-            check_choice("max_samples", size, ["auto"])
+            if size != "auto":
+                raise OptionError("`max_samples={!r}` must be a number, 'auto' or None", size)
             size = rows_to_search(X, self.target, items, self.seed)
-        self._drawn = robust_folds(
+        self._drawn_folds = robust_folds(
             self.options.cv,
             X,
             self.target,
@@ -129,10 +139,14 @@ class PanelBuilder(ModelBuilder):
         return items.but(needed=needed) if needed else items
 
     def _screened(self, X: Table, items: Items) -> Items:
-        splits, option, n_jobs = self._drawn.splits, self.options.heuristic, self.options.n_jobs
+        splits, option, n_jobs = (
+            self._drawn_folds.splits,
+            self.options.heuristic,
+            self.options.n_jobs,
+        )
         row_sets = {ALL_ROWS: rows_of(splits)} | {at: own for at, (own, _) in enumerate(splits)}
         if is_users_own(option):
-            merits = list(map(self._users_heuristic(X, items), row_sets.values()))
+            merits = list(map(self._asked_heuristic(X, items), row_sets.values()))
         else:
             found = merits_by_block(X, self.target, [*row_sets.values()], n_jobs)
             merits = list(map(items.partition.largest, found))
@@ -142,7 +156,7 @@ class PanelBuilder(ModelBuilder):
         return items.but(screened=Screened(columns, size)) if len(columns) < X.shape[1] else items
 
     def problem(self, X: Table, items: Items) -> Problem:
-        folds, rows, columns = self._drawn, rows_of(self._drawn.splits), items.searched
+        folds, rows, columns = self._drawn_folds, rows_of(self._drawn_folds.splits), items.searched
         metric, task = Metric(self.scoring, folds.target), self.target.task
         check_cells(len(rows), X.shape[1] if columns is None else len(columns))
         part, searched = take_cells(X, rows, columns), slice(None) if columns is None else columns
@@ -203,7 +217,7 @@ class PanelBuilder(ModelBuilder):
             params[self._names[0]] = total = 1
         return params | {name: params[name] / total for name in self._names}
 
-    def _users_heuristic(self, X: Table, items: Items) -> Heuristic:
+    def _asked_heuristic(self, X: Table, items: Items) -> Heuristic:
         option, n_jobs = self.options.heuristic, self.options.n_jobs
         encode = cache(lambda: EncodedTable.of(X, items.partition))
         return Heuristic(option, X, self.target.without_outliers(), items, n_jobs, encode)
@@ -213,7 +227,7 @@ class PanelBuilder(ModelBuilder):
     ) -> Callable[[Indices], Floats]:
         """Return the heuristic: by default the terms' F-score. The families see what it cannot."""
         if is_users_own(option := self.options.heuristic) or option != "auto":
-            return self._users_heuristic(X, items)
+            return self._asked_heuristic(X, items)
 
         def f_scores(rows: Indices) -> Floats:
             training = self._evaluator.training(rows)
@@ -245,7 +259,7 @@ class PanelBuilder(ModelBuilder):
             return race_data(data, rows, training, own, are_alike=are_alike)
 
         if data.fold != ALL_ROWS:
-            if is_followed(race := prepared()):
+            if folds_share_winner(race := prepared()):
                 return follow(race, self._winner.result())
             return race_families(race, self._names)[0]
         try:

@@ -190,6 +190,7 @@ class PanelProposer(Proposer):
         }
         if is_sure:
             # The ants weighed every start on rows enough to tell. Only a pair may escape them.
+            # The others stay listed, with no sizes, since the baseline takes the ranking's.
             found = {n: s if n == "pairs" else s._replace(largest=0) for n, s in found.items()}
         if handicap:
             found["ranking"] = Source("ranking", self.prior.ranking)

@@ -74,9 +74,10 @@ class Winner(NamedTuple):
     is_log: bool
     #: The weights of the blend to try first, and the levels of each family.
     levels: dict[str, Any]
-    #: The method whose order suits the winner best, and the families whose orders are worth having.
+    #: The ranking, such as "lasso", that suits the winner best, and the families whose orders the
+    #: other colonies compute.
     method: str
-    advisers: list[str]
+    order_families: list[str]
 
 
 def race_families(race: RaceData, names: list[str]) -> tuple[PanelProposer, Winner]:
@@ -84,15 +85,15 @@ def race_families(race: RaceData, names: list[str]) -> tuple[PanelProposer, Winn
     outcomes = race.training.outcomes[: len(race.data.problem.space.levels.get("log_target", [0]))]
     races = [Race(race._replace(outcome=each), names) for each in outcomes]
     best = min(races, key=Race.loss) if len(races) > 1 else races[0]
-    advisers = {FAMILY_NAMES[0], best.leader_name, best.authors.get(best.method, best.leader_name)}
-    winner = Winner(
-        best.leader_name, best is not races[0], best.levels, best.method, sorted(advisers)
-    )
-    others = {m for m, name in best.authors.items() if name not in advisers and is_followed(race)}
-    return _leading(best.leader, winner, best.orders, others), winner
+    family_of, leader = best.family_of_method, best.leader_name
+    followed = {FAMILY_NAMES[0], leader, family_of.get(best.method, leader)}
+    winner = Winner(leader, best is not races[0], best.levels, best.method, sorted(followed))
+    missing_in_folds = [method for method, name in family_of.items() if name not in followed]
+    only_starts = missing_in_folds if folds_share_winner(race) else []
+    return _leading(best.leader, winner, best.orders, only_starts), winner
 
 
-def is_followed(race: RaceData) -> bool:
+def folds_share_winner(race: RaceData) -> bool:
     """Return whether the race on all rows decides for the folds too.
 
     With so many rows they would seldom decide otherwise, and one choice among a few families cannot
@@ -107,7 +108,7 @@ def is_followed(race: RaceData) -> bool:
 def follow(race: RaceData, winner: Winner) -> PanelProposer:
     """Return the proposer of a family that won elsewhere, with orders from these rows alone."""
     race = race._replace(outcome=race.training.outcome(is_log=winner.is_log))
-    proposers = {name: load_family(name).proposer(race) for name in winner.advisers}
+    proposers = {name: load_family(name).proposer(race) for name in winner.order_families}
     orders = _orders(race, [each.orders() for each in proposers.values()])
     leader = proposers[winner.family]
     leader.levels = {name: winner.levels[name] for name in leader.levels}
@@ -119,8 +120,12 @@ def _orders(race: RaceData, found: list[dict[str, Indices]]) -> dict[str, Indice
     orders = {"ranking": (ranking := race.prior.ranking)}
     orders |= {method: joined(order, ranking) for own in found for method, order in own.items()}
     if race.pairs.size:
-        orders["pairs"] = joined(race.pairs, orders.get("trees", orders["stepwise"]))
+        orders["pairs"] = joined(race.pairs, _general_order(orders))
     return orders
+
+
+def _general_order(orders: dict[str, Indices]) -> Indices:
+    return orders.get("trees", orders["stepwise"])
 
 
 def _leading(
@@ -135,7 +140,7 @@ def _leading(
     # A race that `max_time` cut short may end otherwise, and a checkpoint must tell them apart.
     fitness = "-".join(map(str, [winner.family, winner.is_log, *leader.levels.values()]))
     # A fold may have found no pair.
-    order = orders.get(winner.method, orders.get("trees", orders["stepwise"]))
+    order = orders.get(winner.method, _general_order(orders))
     leader.lead(orders, order, only_starts, fixed, f"{selection.METHOD} {fitness}")
     return leader
 
@@ -162,37 +167,18 @@ class Race:
     def __init__(self, race: RaceData, names: Sequence[str]) -> None:
         self._race, self._tested = race, race.tested
         proposers: dict[str, PanelProposer] = {}
+        self._proposers = proposers
         self._margins = cache(lambda name, subset: proposers[name].margins(subset))
-        items, search = race.data.problem.items, race.data.search
         # Where every colony has a race of its own, those already fill the threads.
-        each = Executor(search.settings.n_jobs if is_followed(race) else 1).map_on_threads
-
-        def orders_of(name: str) -> dict[str, Indices]:
-            if name not in (FAMILY_NAMES[0], names[0]) and search.budget.is_late():
-                return {}
-            proposers[name] = load_family(name).proposer(race)
-            return proposers[name].orders()
-
-        found = each(orders_of, entered := [*dict.fromkeys([FAMILY_NAMES[0], *names])])
-        #: The family that each method is of.
-        self.authors = {m: name for name, own in zip(entered, found, strict=True) for m in own}
-        self.orders, names = _orders(race, found), [name for name in names if name in proposers]
+        n_jobs = race.data.search.settings.n_jobs if folds_share_winner(race) else 1
+        self._on_threads = Executor(n_jobs).map_on_threads
+        found = self._enter(names)
+        self.family_of_method = {method: name for name, own in found.items() for method in own}
+        self.orders = _orders(race, [*found.values()])
+        names, items = [name for name in names if name in proposers], race.data.problem.items
         fronts = {items.tops(o, [race.size])[0]: m for m, o in self.orders.items() if m != "pairs"}
-        paired = self._paired_starts() if race.pairs.size else []
-
-        def start_of(name: str) -> Subset:
-            own = proposers[name].best_start(list(fronts))
-            own = self._better_start(name, proposers[name], own, paired) if paired else own
-            if len(names) > 1:
-                self._margins(name, own)
-            return own
-
-        subsets = dict(zip(names, each(start_of, names), strict=True))
-        self.leader_name, blend = names[0], {names[0]: WEIGHT_STEPS}
-        if len(names) > 1:
-            self.leader_name = min(names, key=lambda name: self._loss({name: 1.0}, subsets[name]))
-            each(self._margins, names, repeat(subsets[self.leader_name], len(names)))
-            blend = self._best_blend(names, subsets[self.leader_name])
+        subsets = self._starts(names, list(fronts))
+        self.leader_name, blend = self._leader_and_blend(subsets)
         self.leader, self._subset = proposers[self.leader_name], subsets[self.leader_name]
         #: The one of `orders` that suits the leader best.
         self.method = fronts.get(self._subset, "pairs")
@@ -202,6 +188,39 @@ class Race:
         # Free the other proposers, which may each hold a copy of the table.
         for name in set(proposers) - {self.leader_name}:
             del proposers[name]
+
+    def _enter(self, names: Sequence[str]) -> dict[str, dict[str, Indices]]:
+        """Make each family's proposer, and return its orders. The linear one always gives some."""
+
+        def orders_of(name: str) -> dict[str, Indices]:
+            if name not in (FAMILY_NAMES[0], names[0]) and self._race.data.search.budget.is_late():
+                return {}
+            self._proposers[name] = load_family(name).proposer(self._race)
+            return self._proposers[name].orders()
+
+        entered = [*dict.fromkeys([FAMILY_NAMES[0], *names])]
+        return dict(zip(entered, self._on_threads(orders_of, entered), strict=True))
+
+    def _starts(self, names: list[str], fronts: list[Subset]) -> dict[str, Subset]:
+        paired = self._paired_starts() if self._race.pairs.size else []
+
+        def start_of(name: str) -> Subset:
+            own = self._proposers[name].best_start(fronts)
+            own = self._better_start(name, self._proposers[name], own, paired) if paired else own
+            if len(names) > 1:
+                # Fill the cache while on a thread.
+                self._margins(name, own)
+            return own
+
+        return dict(zip(names, self._on_threads(start_of, names), strict=True))
+
+    def _leader_and_blend(self, subsets: dict[str, Subset]) -> tuple[str, dict[str, int]]:
+        if len(names := list(subsets)) == 1:
+            return names[0], {names[0]: WEIGHT_STEPS}
+        leader = min(names, key=lambda name: self._loss({name: 1.0}, subsets[name]))
+        # Fill the cache on threads.
+        self._on_threads(self._margins, names, repeat(subsets[leader], len(names)))
+        return leader, self._best_blend(names, subsets[leader])
 
     def _paired_starts(self) -> list[Subset]:
         race, items = self._race, self._race.data.problem.items

@@ -32,7 +32,7 @@ class Division(NamedTuple):
     @classmethod
     def of(cls, name: str, values: Any) -> "Division":
         codes, seen = pd.factorize(
-            pd.Series(values if isinstance(values, pd.Series) else np.asarray(values))
+            pd.Series(values if isinstance(values, pd.Series | list) else np.asarray(values))
         )
         if len(seen) > MOST_SUBGROUPS:
             raise OptionError(

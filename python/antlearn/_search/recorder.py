@@ -34,9 +34,9 @@ class Recorder:
     def evaluate_ahead(self, candidates: Sequence[Candidate]) -> None:
         """Do work of the next `evaluate` now. It records nothing, so any thread may call it."""
         _, stored = self._look_up(candidates)
-        new = [each for each, result in zip(candidates, stored, strict=True) if result is None]
-        results = self._batches.evaluate(new)
-        for candidate in takewhile(lambda _: not self._search.budget.is_spent(), new):
+        pending = [each for each, old in zip(candidates, stored, strict=True) if old is None]
+        results = self._batches.evaluate(pending)
+        for candidate in takewhile(lambda _: not self._search.budget.is_spent(), pending):
             self._ahead[_identity(candidate)] = next(results)
 
     def evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
@@ -56,18 +56,18 @@ class Recorder:
         """Yield each evaluation with its fitness, until time runs out."""
         context, budget, checkpoint = self.context, self._search.budget, self._search.checkpoint
         keys, stored = self._look_up(candidates)
-        ahead, self._ahead = self._ahead, {}
-        early = [ahead.get(_identity(each)) if ahead else None for each in candidates]
-        found = zip(candidates, stored, early, strict=True)
-        results = self._batches.evaluate([each for each, old, new in found if not (old or new)])
+        ahead = [self._ahead.get(_identity(each)) if self._ahead else None for each in candidates]
+        self._ahead = {}
+        known = zip(candidates, stored, ahead, strict=True)
+        results = self._batches.evaluate([each for each, *found in known if not any(found)])
         with suppress(OutOfTime):
-            for candidate, key, result, done in zip(candidates, keys, stored, early, strict=True):
+            for candidate, key, result, early in zip(candidates, keys, stored, ahead, strict=True):
                 if result is None:
                     budget.replaying = False
                     # Work that was done ahead counts, even if time has run out since.
-                    if not done and budget.is_spent():
+                    if early is None and budget.is_spent():
                         return
-                    result = self._checked(done or next(results))
+                    result = self._checked(early or next(results))
                     if checkpoint:
                         kept = result if keep_predictions else replace(result, predictions=None)
                         checkpoint.add_evaluation(key, kept)

@@ -130,7 +130,10 @@ class ModelBuilder(ABC):
         return FoldPredictions(rows, getattr(model, "classes_", None), outputs)
 
     def searched_items(self, X: Table, items: Items) -> Items:
-        """Return the items with any columns that the data rule in or out. It precedes `problem`."""
+        """Return the items with any columns that the data rule in or out.
+
+        It precedes `problem`, and may keep the folds that it drew for that.
+        """
         return items
 
     def variants(self, levels: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:

@@ -91,7 +91,7 @@ class FoldSearch:
         if self._items.size(front) == size:
             return front
         first: Indices = np.array(front, dtype=np.intp)
-        return self._items.tops(joined(first, order) if front else order, [size])[0]
+        return self._items.front_within(joined(first, order) if front else order, size)
 
     def suggested_levels(self, size: int) -> Mapping[str, Any] | None:
         """Return the model's levels that the ants found best for subsets of about this size."""

@@ -108,7 +108,7 @@ class Items:
         needed: Sequence[int] = (),
         screened: Screened | None = None,
     ) -> None:
-        #: Makes the same items with `needed` columns, or as `screened`.
+        #: Makes the same items with other `needed` or `screened` columns.
         self.but = partial(
             Items,
             n_columns,
@@ -120,6 +120,7 @@ class Items:
             feature_costs=feature_costs,
             max_cost=max_cost,
             is_constant=is_constant,
+            needed=needed,
             screened=screened,
         )
         lookup = ColumnLookup(n_columns, names)
@@ -133,7 +134,7 @@ class Items:
             is_left_out = np.isin(np.arange(n_columns), screened.columns, invert=True)
             owners = np.unique(np.where(is_left_out, n_columns, owners), return_inverse=True)[1]
             varies[is_left_out], most = 0, most or screened.n_each
-        #: The size that stands for all columns.
+        #: The columns that one colony may choose among: all, or those of its shortlist.
         self.n_usable = screened.n_each if screened else n_columns
         self.partition = Partition(owners)
         self.widths: list[int] = self.partition.widths.tolist()
@@ -188,6 +189,20 @@ class Items:
     def tops(self, ranking: Indices, sizes: Sequence[int]) -> list[tuple[int, ...]]:
         """Return, for each size, the allowed subset from the front of a ranking of all items."""
         return [tuple(items) for items in self.bounds.tops(ranking.tolist(), sizes)]
+
+    def front_within(self, ranking: Indices, size: int) -> Subset:
+        """Return the same for one size, but pass over any group that would make it too large."""
+        [front] = self.tops(ranking, [size])
+        if self.size(front) <= size:
+            return front
+        room, fitting = size - self.size(self.keep), []
+        for item in ranking.tolist():
+            if item not in self.keep and self.widths[item] <= room:
+                fitting.append(item)
+                room -= self.widths[item]
+        if room:
+            return front
+        return self.tops(np.r_[fitting, ranking[~np.isin(ranking, fitting)]].astype(int), [size])[0]
 
 
 def _owners(groups: Any, lookup: ColumnLookup) -> Indices:

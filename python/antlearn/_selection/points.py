@@ -24,7 +24,10 @@ class Points:
         self._builder, self._trials, self._problem = builder, trials, (problem := trials.problem)
         self._folds = range(len(problem.splits))
         training_rows, are_periods = [t for t, _ in problem.splits], follows_time(problem.splits)
-        self.curve = SizeCurve([], trials.rule, math.nan, training_rows, are_periods)
+        n_screened = None if problem.items.searched is None else problem.items.n_usable
+        self.curve = SizeCurve(
+            [], trials.rule, math.nan, training_rows, are_periods, n_screened=n_screened
+        )
         #: The metric that a report leads with, if it is not that of the search.
         self._leading: Metric | None = None
         name = problem.target.task.scorer_for_rare(builder.target.y)

@@ -68,7 +68,8 @@ class Trials:
         self.rule = SizeRule(
             self.loss.n_even_rows, items.max_features, items.max_cost, items.has_costs
         )
-        #: The choice of all columns. It is tried for comparison even where the bounds forbid it.
+        #: The choice of all columns, or of a whole shortlist. It is tried for comparison even where
+        #: the bounds forbid it.
         self.everything = SubsetChoice("ranking", items.n_usable)
         #: The choice of the columns of `keep` alone, which is likewise only for comparison.
         self.kept = SubsetChoice("ranking", 0)

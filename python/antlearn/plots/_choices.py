@@ -56,7 +56,8 @@ def draw_curve(
     ax.axvline(chosen, color=ACCENT, linestyle="--", label=f"chosen: {chosen:g}")
     if np.isfinite(baseline):
         ends = places.min(initial=chosen), places.max(initial=chosen)
-        ax.hlines(baseline, *ends, color="#55636a", linestyle=":", label="all columns")
+        label = result_of(model).baseline_columns.replace("features", "columns")
+        ax.hlines(baseline, *ends, color="#55636a", linestyle=":", label=label)
     ax.set(xlabel="Cost" if step else "Columns", ylabel="Score on held-out folds")
     if places.all():
         ax.set_xscale("log")

@@ -79,18 +79,21 @@ def _shared_centres(points: Floats, starts: Floats) -> Floats:
     """
     centres, is_lonely = starts.copy(), np.ones(len(starts), dtype=bool)
     for _ in range(_MEANS_STEPS if len(starts) < len(points) else 0):
-        owners = _distances(points, centres).argmin(axis=1)
+        owners = _shifted_distances(points, centres).argmin(axis=1)
         counts = np.bincount(owners, minlength=len(centres))
         sums = np.array([np.bincount(owners, each, len(centres)) for each in points.T]).T
         is_lonely = counts < _FEWEST_SHARING
         centres[~is_lonely] = sums[~is_lonely] / counts[~is_lonely, None]
-    distances, count = _distances(centres[is_lonely], points), min(_FEWEST_SHARING, len(points))
+    distances, count = (
+        _shifted_distances(centres[is_lonely], points),
+        min(_FEWEST_SHARING, len(points)),
+    )
     nearest = np.argpartition(distances, count - 1, axis=1)[:, :count]
     centres[is_lonely] = points[nearest].mean(axis=1)
     return np.unique(centres, axis=0)
 
 
-def _distances(points: Floats, others: Floats) -> Floats:
+def _shifted_distances(points: Floats, others: Floats) -> Floats:
     """Return the squared distances, less a constant for each of `points`."""
     squares = np.square(others).sum(axis=1)
     return np.asarray(np.c_[points, np.ones(len(points))] @ np.c_[-2 * others, squares].T)
