@@ -47,4 +47,5 @@ def test_the_interval_holds_on_populations_with_random_traits():
     drawn = (populations.draw(seed, rows=[200, 500], widths=[8]) for seed in range(30))
     results = pd.DataFrame(truth.measure_population(each, 0, **quick) for each in drawn)
     assert results["true"].between(results["low"], results["high"]).mean() >= 0.9
-    assert abs((results["claimed"] - results["true"]).mean()) < 0.025
+    optimism = results["claimed"] - results["true"]
+    assert abs(optimism.mean()) < 0.015 + 2 * optimism.sem()
