@@ -203,8 +203,8 @@ fn fit<const W: usize>(
             let mut values = [0.0; LEAVES];
             for (value, [gradient, curvature]) in values[..1 << settings.depth].iter_mut().zip(sums)
             {
-                let step = -settings.rate * gradient / (curvature + settings.penalty);
-                *value = step.clamp(-LONGEST_STEP, LONGEST_STEP);
+                let newton = -settings.rate * gradient / (curvature + settings.penalty);
+                *value = newton.clamp(-LONGEST_STEP, LONGEST_STEP);
             }
             let directions = tree.iter().map(|&[at, _]| grower.directions[at as usize]);
             make_monotonic(&mut values[..1 << settings.depth], &sums, &directions);
