@@ -75,7 +75,7 @@ def _smaller(study: Study, others: Alternatives) -> Iterator[str]:
         option, bound = "max_cost", f"{burdens[at]:.12g}"
         cost = f", at a cost of {burdens[at]:g}"
     yield (
-        f"A {word} panel keeps {gain}: {listed(names, 6)}{cost}, with "
+        f"A {word} panel keeps at least {gain}: {listed(names, 6)}{cost}, with "
         f"{number(curve['score'][at])}. For that, give {study.spell(option, bound)}."
     )
 
