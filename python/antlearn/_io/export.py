@@ -123,7 +123,7 @@ def exported(
 
         return to_excel(panel, options)
     if find_spec("onnx") is None:
-        raise ImportError("An export needs the package onnx: pip install 'antlearn[onnx]'")
+        raise ImportError("An export needs the package onnx: pip install onnx")
     from antlearn._io.onnx import to_onnx
 
     return to_onnx(panel, options)

@@ -55,4 +55,4 @@ def _describe(model: Estimator) -> dict[str, Any]:
 
 
 def _all_features(model: Estimator, data: Dataset) -> tuple[str, Estimator]:
-    return f"the same families on {result_of(model).baseline_columns}", None
+    return f"the same kind of model on {result_of(model).baseline_columns}", None
