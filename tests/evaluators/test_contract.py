@@ -68,8 +68,9 @@ def test_the_predictions_of_ants_are_not_kept(kind, strategy, tmp_path):
     predictions = type(SVCEvaluator(X, Y).evaluate([Candidate((0,))])[0].predictions[0])
     alive, make = [], Maker(kind, strategy)
     count_alive()
-    make(max_iter=1, callback=count_alive, checkpoint=tmp_path / "run").fit(*make.data())
-    assert alive[1] <= alive[0]
+    make(max_iter=1, cv=3, callback=count_alive, checkpoint=tmp_path / "run").fit(*make.data())
+    # The thread that scored the last ant holds its three folds until it has ended.
+    assert alive[1] <= alive[0] + 3
 
 
 @pytest.mark.parametrize("kind", PUBLIC)
