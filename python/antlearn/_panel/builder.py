@@ -190,6 +190,7 @@ class PanelBuilder(ModelBuilder):
             class_factors=self._search_factors(folds),
             policy=SearchPolicy(
                 compared_sizes(items),
+                is_panel=True,
                 folds_on_threads=True,
                 tunes_baseline=False,
                 calibrates_scores=self.decision.moves_labels or not metric.is_accuracy,

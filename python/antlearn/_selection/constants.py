@@ -57,12 +57,15 @@ WINNER_SETTINGS, BASELINE_SETTINGS = 18, 7
 CLEAR_GAIN = 2.0
 #: Beyond this many rows, the estimate allows ever less for the optimism that folds share.
 FEW_ROWS = 100
-#: The nats, divided by the root of the rows, that a smaller subset may lose against the best one.
+#: The nats, divided by the root of the rows, that a smaller panel may lose against the best one.
 #: With no bound that is about half a standard error of the loss. Breiman's rule of a whole one
 #: loses over two points. Within a bound the columns are paid for, and only noise must stay out.
-TOLERANCE, BOUNDED_TOLERANCE = 0.35, 0.02
-#: The size curve is smoothed over about so many sizes, among losses that differ by about so many
-#: nats. That gains a panel 0.7 points on up to 160 real rows, and 0.3 on more. On a hundred rows
+PANEL_TOLERANCE, BOUNDED_TOLERANCE = 0.35, 0.02
+#: The same with no bound for an SVM or a wrapped estimator, whose score matters more than its size.
+#: A panel's rule, with its smoothing, costs an SVM a point of accuracy, and a ridge two of R^2.
+TOLERANCE = 0.1
+#: A panel's size curve is smoothed over about so many sizes, among losses that differ by about so
+#: many nats. That gains 0.7 points on up to 160 real rows, and 0.3 on more. On a hundred rows
 #: it also lets in a noise column in about one fit of four.
 NEARBY_SIZES, NOISY_NATS = 2, 8.0
 

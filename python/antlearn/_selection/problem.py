@@ -26,6 +26,8 @@ class SearchPolicy:
 
     #: The subset sizes that held-out rows compare, ascending.
     sizes: list[int]
+    #: Whether `SizeRule` treats the model as a panel.
+    is_panel: bool = False
     #: Whether several folds may be started and scored side by side on threads.
     folds_on_threads: bool = False
     #: Whether to time the first fits, and warn if the search will be long.

@@ -65,6 +65,8 @@ class SizeRule:
     max_cost: float | None
     #: Whether some columns cost more than others.
     has_costs: bool = False
+    #: Whether the model is a panel, which gives up more of its score for fewer columns.
+    is_panel: bool = False
 
     def choose(self, options: Iterable[T]) -> T | None:
         """Return the smallest option within the bounds that is not clearly worse than the best.
@@ -76,7 +78,7 @@ class SizeRule:
         is_known = np.isfinite(losses)
         losses[~is_known] = math.inf
         # With costs a dip can be real, since one dear column may beat two cheap ones.
-        if self.max_cost is None and not self.has_costs:
+        if self.is_panel and self.max_cost is None and not self.has_costs:
             losses[is_known] = _smoothed(losses[is_known])
         is_allowed = np.array(list(map(self.allows, options)), dtype=bool)
         is_good = losses <= losses[is_allowed].min(initial=math.inf) + self._tolerance
@@ -100,8 +102,9 @@ class SizeRule:
     @property
     def _tolerance(self) -> float:
         """The nats that a smaller model may lose."""
-        is_free = self.max_features is None and self.max_cost is None
-        factor = constants.TOLERANCE if is_free else constants.BOUNDED_TOLERANCE
+        factor = constants.BOUNDED_TOLERANCE
+        if self.max_features is None and self.max_cost is None:
+            factor = constants.PANEL_TOLERANCE if self.is_panel else constants.TOLERANCE
         # A dear column must beat its cheap twin by more than chance, unless a budget pays for it.
         least = constants.CLEAR_GAIN if self.has_costs and self.max_cost is None else 0.0
         return max(factor * math.sqrt(self.n_rows), least)

@@ -66,7 +66,11 @@ class Trials:
         self.problem, self._search, self._whole, self._folds = problem, search, whole, folds
         self._builder, self._policy, items = builder, problem.policy, problem.items
         self.rule = SizeRule(
-            self.loss.n_even_rows, items.max_features, items.max_cost, items.has_costs
+            self.loss.n_even_rows,
+            items.max_features,
+            items.max_cost,
+            has_costs=items.has_costs,
+            is_panel=problem.policy.is_panel,
         )
         #: The choice of all columns, or of a whole shortlist. It is tried for comparison even where
         #: the bounds forbid it.
