@@ -101,7 +101,9 @@ def blend_weights(held_out, y):
     """Return the non-negative weights that a stack's own blend gives to these members."""
     from antlearn._stacking.blends import BlendClassifier
 
-    return BlendClassifier(np.unique(y), weighted=True).fit(np.hstack(held_out), y).weights_
+    # A class of one row is never held out, so y may lack it.
+    classes = np.arange(held_out.shape[2])
+    return BlendClassifier(classes, weighted=True).fit(np.hstack(held_out), y).weights_
 
 
 def last_walks(X, y, seed, long, short, n_walks=6):
