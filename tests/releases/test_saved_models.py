@@ -5,6 +5,7 @@ import copy
 import pytest
 
 from antlearn import load_model, save_model
+from antlearn._estimators.result import result_of
 from releases import answers
 from releases.records import FOLDER, assert_same, recorded, run_json
 
@@ -61,3 +62,9 @@ def test_a_model_reads_its_file_as_the_release_that_saved_it_did(name, expected,
     for model in (stored, tmp_path):
         found = run_json("predict", model, stored.with_name(name))["predictions"]
         assert found == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize("name", REFITS)
+def test_a_saved_selector_gets_the_size_rule_of_its_kind(name):
+    model = load_model(FOLDER / f"{name}.skops")
+    assert result_of(model).columns.curve.rule.is_panel == ("Panel" in type(model).__name__)

@@ -125,7 +125,7 @@ def _result(model: Estimator, metadata: dict[str, Any], panel: Panel | None) -> 
             state.get("estimated_score_", math.nan), *state.get("estimated_interval_", ())
         ),
         baseline_score=state.get("baseline_score_", math.nan),
-        columns=_columns(state) if "size_curve_" in state else None,
+        columns=_columns(state, is_panel=panel is not None) if "size_curve_" in state else None,
         members=_members(state) if "selected_" in state else None,
         panel=panel,
         ranges=_ranges(held_out) if held_out and held_out.folds and is_regressor(model) else None,
@@ -179,7 +179,7 @@ def _positive_label(model: Estimator) -> Any:
     return model.classes_.tolist()[1] if is_default else model.pos_label
 
 
-def _columns(state: dict[str, Any]) -> ColumnChoice:
+def _columns(state: dict[str, Any], *, is_panel: bool) -> ColumnChoice:
     by_size = state["size_curve_"]
     # The first release had no intervals, but only the spread over the folds.
     ends = {"low": by_size["score"] - by_size["std"], "high": by_size["score"] + by_size["std"]}
@@ -188,7 +188,7 @@ def _columns(state: dict[str, Any]) -> ColumnChoice:
     if "added_score_" in state:
         added = Estimate(state["added_score_"], *state["added_interval_"])
     return ColumnChoice(
-        _curve(state["_curve_"]) if "_curve_" in state else curve,
+        _curve(state["_curve_"], is_panel=is_panel) if "_curve_" in state else curve,
         state.get("_fold_columns_", []),
         ends | by_size,
         state["selection_frequency_"],
@@ -200,7 +200,7 @@ def _columns(state: dict[str, Any]) -> ColumnChoice:
     )
 
 
-def _curve(stored: dict[str, Any]) -> SizeCurve:
+def _curve(stored: dict[str, Any], *, is_panel: bool) -> SizeCurve:
     def fold_points(olds: list[dict[str, Any]], params: dict[str, Any]) -> list[dict[str, Any]]:
         """Give each fold the parameters that all folds chose, since its own were not kept."""
         return [
@@ -214,7 +214,8 @@ def _curve(stored: dict[str, Any]) -> SizeCurve:
         for old in stored["points"]
     ]
     kept = stored.get("kept") and fold_points(stored["kept"], points[0]["params"])
-    changes: dict[str, Any] = {"points": points, "rule": SizeRule(**stored["rule"]), "kept": kept}
+    rule = SizeRule(**stored["rule"] | {"is_panel": is_panel})
+    changes: dict[str, Any] = {"points": points, "rule": rule, "kept": kept}
     return SizeCurve(**{key: stored[key] for key in stored if key != "is_refitted"} | changes)
 
 
