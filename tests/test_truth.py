@@ -44,8 +44,7 @@ def test_the_interval_holds_and_the_estimate_is_not_optimistic(kind):
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_the_interval_holds_on_populations_with_random_traits():
     quick = {"model": ["linear", "trees"], "n_ants": 1, "max_iter": 1}
-    drawn = (populations.draw(seed, rows=[200, 500], widths=[8]) for seed in range(30))
+    drawn = (populations.draw(seed, rows=[200, 500], widths=[8]) for seed in range(60))
     results = pd.DataFrame(truth.measure_population(each, 0, **quick) for each in drawn)
     assert results["true"].between(results["low"], results["high"]).mean() >= 0.9
-    optimism = results["claimed"] - results["true"]
-    assert abs(optimism.mean()) < 0.015 + 2 * optimism.sem()
+    assert abs((results["claimed"] - results["true"]).mean()) < 0.025

@@ -1,6 +1,7 @@
 """What all three evaluators promise, and the one path by which a search calls them."""
 
 import gc
+import threading
 
 import numpy as np
 import pytest
@@ -62,15 +63,17 @@ def test_a_search_calls_the_public_method_and_takes_bare_scores_from_it(kind, mo
 @pytest.mark.parametrize("strategy", ["robust", "classic"])
 def test_the_predictions_of_ants_are_not_kept(kind, strategy, tmp_path):
     def count_alive(*_):
+        # The thread that scored the last ant holds its predictions until it has ended.
+        for thread in {*threading.enumerate()} - earlier:
+            thread.join(timeout=1)
         gc.collect()
         alive.append(sum(type(each) is predictions for each in gc.get_objects()))
 
     predictions = type(SVCEvaluator(X, Y).evaluate([Candidate((0,))])[0].predictions[0])
-    alive, make = [], Maker(kind, strategy)
+    alive, make, earlier = [], Maker(kind, strategy), {*threading.enumerate()}
     count_alive()
-    make(max_iter=1, cv=3, callback=count_alive, checkpoint=tmp_path / "run").fit(*make.data())
-    # The thread that scored the last ant holds its three folds until it has ended.
-    assert alive[1] <= alive[0] + 3
+    make(max_iter=1, callback=count_alive, checkpoint=tmp_path / "run").fit(*make.data())
+    assert alive[1] <= alive[0]
 
 
 @pytest.mark.parametrize("kind", PUBLIC)
