@@ -57,9 +57,9 @@ WINNER_SETTINGS, BASELINE_SETTINGS = 18, 7
 CLEAR_GAIN = 2.0
 #: Beyond this many rows, the estimate allows ever less for the optimism that folds share.
 FEW_ROWS = 100
-#: The nats, divided by the root of the rows, that a smaller panel may lose against the best one.
-#: With no bound that is about half a standard error of the loss. Breiman's rule of a whole one
-#: loses over two points. Within a bound the columns are paid for, and only noise must stay out.
+#: The nats, divided by the root of the rows, that a smaller subset may lose against the best one.
+#: For a panel with no bound that is about half a standard error of the loss. Breiman's whole one
+#: loses over two points. Within any bound the columns are paid for, and only noise must stay out.
 PANEL_TOLERANCE, BOUNDED_TOLERANCE = 0.35, 0.02
 #: The same with no bound for an SVM or a wrapped estimator, whose score matters more than its size.
 #: A panel's rule, with its smoothing, costs an SVM a point of accuracy, and a ridge two of R^2.
